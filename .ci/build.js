@@ -1,0 +1,24 @@
+// Builds dist/, one module for each source file. With --types it also writes the declarations of the public API.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import { build } from 'esbuild';
+
+process.chdir(path.join(import.meta.dirname, '..'));
+
+const sources = ['src', 'workers']
+  .flatMap((folder) => fs.readdirSync(folder, { recursive: true }).map((file) => path.join(folder, file)))
+  .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts') && !file.startsWith('src/console/app/'));
+
+fs.rmSync('dist', { recursive: true, force: true });
+await build({ entryPoints: sources, outdir: 'dist', outbase: '.', format: 'esm', target: 'node20', platform: 'node' });
+
+for (const bin of Object.values(JSON.parse(fs.readFileSync('package.json', 'utf8')).bin)) {
+  if (fs.existsSync(bin)) fs.chmodSync(bin, 0o755);
+}
+
+if (process.argv.includes('--types')) {
+  const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
+  execFileSync(process.execPath, [tsc, '-p', '.ci/tsconfig.types.json'], { stdio: 'inherit' });
+}

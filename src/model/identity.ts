@@ -1,0 +1,24 @@
+import { hash } from 'node:crypto';
+import type { LinkOptions } from './request.js';
+
+/** An id is 96 bits of SHA-256, in base64url. At a billion ids, the chance that any two collide is 6 in a trillion. */
+export const ID_BYTES = 12;
+export const ID_LENGTH = 16;
+
+export function digest(content: string | Uint8Array): string {
+  return hash('sha256', content, 'base64url').slice(0, ID_LENGTH);
+}
+
+/** Two requests are duplicates when their ids match. `url` has no fragment. For `dedupe: false`, see `ownRequestId`. */
+export function requestId(url: string, { step, role, dedupeKey, method, body }: LinkOptions): string {
+  // A file is the same file whichever step asks for it.
+  const reader = role === 'download' ? '' : step;
+  if (dedupeKey !== undefined) return digest(`${reader}\n\n${dedupeKey}`);
+  if (method === undefined && body === undefined) return digest(`${reader}\n${url}`);
+  return digest(`${reader}\n${url}\n${method ?? 'GET'}\n${body ?? ''}`);
+}
+
+/** The id under `dedupe: false`: of the `occurrence`th such request (from 0) that this parent makes. */
+export function ownRequestId(sharedId: string, parentId: string, occurrence: number): string {
+  return digest(`${sharedId}\n${parentId}\n${occurrence}`);
+}

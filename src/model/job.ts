@@ -1,0 +1,122 @@
+// What the coordinator sends to a worker. Plain data, so that it can cross threads and machines.
+import type { JsonObject, JsonValue } from './json.js';
+import type { LinkOptions } from './request.js';
+import type { Settings } from './settings.js';
+
+/** What all jobs of a crawl share. */
+export interface JobContext {
+  readonly crawl: string;
+  /** The bundle's hash. */
+  readonly bundle: string;
+  /** With paths made absolute. */
+  readonly settings: Settings;
+  readonly params: Readonly<Record<string, string>>;
+  /** Values to mask in logs, errors and the archive. */
+  readonly secrets: readonly string[];
+}
+
+interface JobBase {
+  /** Names this try, never used twice. The outcome repeats it, so that a late one is ignored. */
+  readonly attempt: string;
+  /** A `JobContext` as JSON. Text is cheap to copy, and a worker parses each text once. */
+  readonly context: string;
+}
+
+/** How to reach the URL. The coordinator has decided each of these. */
+export interface Route {
+  /** The host may resolve to a loopback, private or link-local address. */
+  readonly allowPrivate: boolean;
+  /** `basicAuth`, and `Authorization` and `Cookie` from the `headers` setting, may be sent. */
+  readonly sendCredentials: boolean;
+  /** From the request or the `proxy` setting. With none, the worker's environment decides. */
+  readonly proxy?: string;
+}
+
+/** What an earlier round learnt of the page. If it still holds, the outcome is `unchanged` and no step runs. */
+export interface Validators {
+  readonly etag?: string;
+  readonly lastModified?: string;
+  readonly bodyHash: string;
+}
+
+export interface BrowserCookie {
+  readonly name: string;
+  readonly value: string;
+  /** With a leading dot if subdomains get it too. */
+  readonly domain: string;
+  readonly path: string;
+  readonly secure: boolean;
+  readonly httpOnly: boolean;
+}
+
+/** Fetch one URL, with no redirect followed, and run its step. */
+export interface PageJob extends JobBase {
+  readonly kind: 'page';
+  /** The request's id: the parent of its links under `dedupe: false`. */
+  readonly id: string;
+  readonly url: string;
+  /** The URL before any redirect. */
+  readonly requestUrl: string;
+  readonly options: LinkOptions;
+  readonly depth: number;
+  readonly route: Route;
+  /** The jar's `Cookie` header for this URL. `options.cookies` is still to be applied. */
+  readonly cookie?: string;
+  /** Only when the page is rendered: the jar's cookies, and the hosts that subresources may reach though they are private. */
+  readonly browser?: { readonly cookies: readonly BrowserCookie[]; readonly privateHosts: readonly string[] };
+  readonly known?: Validators;
+  /**
+   * The page from the archive, as a gzipped WARC record. With `known`, the step runs on it if the server answers 304,
+   * and an equal body hash doesn't make the page unchanged. Without `known`, the step runs on it and nothing is fetched.
+   */
+  readonly archived?: Uint8Array;
+  /** Return the response as a WARC record. */
+  readonly archive?: true;
+  /** Return the hash of the page's text, for the trap rule `content`. */
+  readonly hashText?: true;
+}
+
+/** Fetch robots.txt, following its redirects. */
+export interface RobotsJob extends JobBase {
+  readonly kind: 'robots';
+  readonly url: string;
+  readonly route: Route;
+  /** How long to rest before following a redirect. */
+  readonly restMs: number;
+}
+
+/** Turn start URLs into links: the given ones, or else the next stretch of the spider's own. */
+export interface StartJob extends JobBase {
+  readonly kind: 'start';
+  readonly urls?: readonly string[];
+  /** How many of the spider's start entries to pass over. */
+  readonly offset: number;
+  /** Tells one reading of `start` from the next, so that a thread can keep its place in a lazy one. */
+  readonly round: number;
+}
+
+interface HookJobBase extends JobBase {
+  readonly id: string;
+  readonly step: string;
+  readonly url: string;
+  readonly data?: JsonObject;
+}
+
+export interface DoneJob extends HookJobBase {
+  readonly kind: 'done';
+  readonly reports: readonly JsonValue[];
+  readonly succeeded: number;
+  readonly failed: number;
+}
+
+export interface FailedJob extends HookJobBase {
+  readonly kind: 'failed';
+  readonly error: string;
+}
+
+/** Load and validate the spider, with no network. */
+export interface DescribeJob extends JobBase {
+  readonly kind: 'describe';
+}
+
+export type Job = PageJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;

@@ -1,0 +1,38 @@
+// Limits that are no setting. The table in the docs comes from this file.
+
+export interface Limit {
+  readonly value: number;
+  readonly unit: 'bytes' | 'characters' | 'ms' | 'count';
+  /** What is limited, and what happens past the limit. */
+  readonly help: string;
+}
+
+const limit = (value: number, unit: Limit['unit'], help: string): Limit => ({ value, unit, help });
+const KB = 1024;
+const MB = 1024 * KB;
+
+// prettier-ignore
+export const LIMITS = {
+  headerSize: limit(256 * KB, 'bytes', "A response's headers. Past it the request fails."),
+  nesting: limit(512, 'count', 'Depth of the page tree. Deeper elements become siblings, as in a browser.'),
+  linksPerPage: limit(200_000, 'count', 'Requests that one page makes. Past it the request fails.'),
+  urlLength: limit(64 * KB, 'characters', 'Any URL. A longer link is skipped, whatever `traps` says.'),
+  trapUrlLength: limit(2048, 'characters', "A link's URL, under the trap rule `length`."),
+  trapRepeats: limit(8, 'count', 'Times that one path segment, or one query pair, occurs in a link, under the trap rules `segments` and `query`.'),
+  trapSameContent: limit(20, 'count', 'Pages in a chain that all have the same text, under the trap rule `content`.'),
+  anchorText: limit(200, 'characters', 'Anchor text kept for a link. The rest is cut.'),
+
+  itemSize: limit(8 * MB, 'bytes', 'One item as JSON. Past it the request fails.'),
+  itemKey: limit(8 * KB, 'characters', 'A key given to `emit`. Past it the request fails.'),
+  pageOutput: limit(64 * MB, 'bytes', 'All the items, requests and reports of one page. Past it the request fails.'),
+
+  cookiesPerHost: limit(180, 'count', 'Cookies for one domain. The least recently used is dropped.'),
+  cookiesPerCrawl: limit(20_000, 'count', 'Cookies in one crawl. Those of the least recently used domain are dropped.'),
+  cookieSize: limit(4 * KB, 'bytes', "A cookie's name and value. A larger one is ignored, as in a browser."),
+
+  robotsSize: limit(500 * KB, 'bytes', 'robots.txt. The rest is ignored.'),
+  robotsRedirects: limit(5, 'count', 'Redirects of robots.txt. Past it the file counts as missing.'),
+  robotsAge: limit(86_400_000, 'ms', 'How long robots.txt is cached.'),
+  hostHold: limit(86_400_000, 'ms', 'The longest `Retry-After` or `Crawl-delay`. A longer one counts as this.'),
+  loginTries: limit(3, 'count', 'Logins in a row that fail or bring no page. Then the crawl stops.'),
+} as const;

@@ -1,0 +1,115 @@
+// What a worker sends back. Errors are data too: every job ends in exactly one outcome.
+import type { Validators } from './job.js';
+import type { JsonValue } from './json.js';
+import type { PackedLinks } from './links.js';
+import type { SpiderOutline } from './outline.js';
+
+export interface EmittedItem {
+  /** Left out for the default key, which the ledger makes. */
+  readonly key?: string;
+  /** A JSON object, as text. */
+  readonly json: string;
+}
+
+/** What a step told `next`, even on the last page. Dates are in epoch milliseconds, durations in milliseconds. */
+export interface ListingFacts {
+  readonly newest?: number;
+  readonly oldest?: number;
+  readonly overlap?: number;
+  readonly earliest?: number;
+  readonly fullEvery?: number;
+}
+
+/** All the effects of one run of a step, a `done` or a `failed`. */
+export interface StepOutput {
+  /** After the pipeline. */
+  readonly items: readonly EmittedItem[];
+  /** In the order that the step made them, with no id twice. */
+  readonly links: PackedLinks;
+  readonly reports?: readonly JsonValue[];
+  /** Set whenever the step called `next`. */
+  readonly listing?: ListingFacts;
+  /** The step read `page.depth`, so its output holds for that depth only. */
+  readonly usedDepth?: true;
+  /** Each rule of a spider without code that ran, and whether it matched. */
+  readonly rules?: Readonly<Record<string, boolean>>;
+  /** Short remarks that the summary counts, such as `field price: a value is no number`. Their number is bounded. */
+  readonly notes?: readonly string[];
+}
+
+export interface ResponseFacts extends Validators {
+  readonly status: number;
+  /** The media type, with no parameters. */
+  readonly type: string;
+  readonly bytes: number;
+  readonly textHash?: string;
+  /** The page has scripts and almost no text or links, so it may need `render`. */
+  readonly scriptOnly?: true;
+}
+
+/**
+ * `unreachable`: no connection was made (DNS, refused, connect time-out), so nothing was sent.
+ * `offline`: as that, and the error points at this machine's network rather than at the host.
+ * `network`: the connection broke, or the response was cut short or unreadable.
+ * `timeout`: the response took longer than `timeout`.
+ * `tls`: a certificate was refused. `private`: the private-address guard refused the address.
+ * `limit`: a stated limit was passed. `step`: the spider's code failed. `browser`: Chromium crashed.
+ * `setup`: no request of this crawl can work until a person acts (no Chromium, a broken spider, a full disk).
+ */
+export type ErrorKind =
+  'unreachable' | 'offline' | 'network' | 'timeout' | 'tls' | 'private' | 'limit' | 'step' | 'browser' | 'setup';
+
+export interface LogLine {
+  readonly level: 'debug' | 'info' | 'warn' | 'error';
+  readonly message: string;
+}
+
+/** Set when the job went to the network. It holds no clock reading, as machines' clocks differ. */
+export interface Timing {
+  /** From the start of the request to the end of the response. */
+  readonly tookMs: number;
+  /** From the end of the response to the end of the job. The host has rested that long already. */
+  readonly sinceMs: number;
+}
+
+export interface SetCookie {
+  readonly url: string;
+  /** One `Set-Cookie` value. */
+  readonly header: string;
+}
+
+export type Ending =
+  /** The step ran, or the file was saved or filtered out. */
+  | {
+      readonly kind: 'page';
+      readonly response: ResponseFacts;
+      readonly output: StepOutput;
+      readonly record?: Uint8Array;
+    }
+  /** A 304, or the same body. Validators are given where the server sent new ones. */
+  | { readonly kind: 'unchanged'; readonly etag?: string; readonly lastModified?: string }
+  /** `location` is absolute and has no fragment. */
+  | { readonly kind: 'redirect'; readonly status: number; readonly location: string; readonly record?: Uint8Array }
+  /** A status that the step doesn't accept. */
+  | { readonly kind: 'status'; readonly status: number; readonly retryAfterMs?: number }
+  /** `login.expired` was true of the response. */
+  | { readonly kind: 'expired' }
+  /** `record` is the page behind a failed step. */
+  | { readonly kind: 'error'; readonly error: ErrorKind; readonly message: string; readonly record?: Uint8Array }
+  /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
+  | { readonly kind: 'robots'; readonly text: string }
+  /** `nextOffset` is left out after the last stretch. */
+  | { readonly kind: 'start'; readonly links: PackedLinks; readonly nextOffset?: number }
+  | { readonly kind: 'hook'; readonly output: StepOutput }
+  | { readonly kind: 'described'; readonly outline: SpiderOutline }
+  /** The job's thread or machine went away through no fault of the job. It costs no retry. */
+  | { readonly kind: 'lost' };
+
+export type Outcome = Ending & {
+  readonly attempt: string;
+  readonly timing?: Timing;
+  /** They count even if the step failed. */
+  readonly cookies?: readonly SetCookie[];
+  /** From `page.log`. */
+  readonly logs?: readonly LogLine[];
+};

@@ -1,0 +1,41 @@
+// What the coordinator knows of a spider. It never imports the spider's code.
+import type { WrittenSettings } from './settings.js';
+
+/** A spider, ready to run on any machine. */
+export interface Bundle {
+  /** The digest of the rest. Threads read it as JSON from the file of this name in their bundle folder. */
+  readonly hash: string;
+  /** `module`: an ES module. `declared`: a spider without code, as YAML or JSON text. `builtin`: `site` or `images`. */
+  readonly format: 'module' | 'declared' | 'builtin';
+  readonly code: string;
+  /** The user's file, for messages. */
+  readonly file: string;
+  /** Changes when the spider may give other results: not with a comment, its `settings`, or a release of crawld. */
+  readonly behaviour: string;
+}
+
+export interface StepOutline {
+  readonly name: string;
+  /** How long a page stays fresh, in milliseconds: 0 for `always`, `Number.MAX_SAFE_INTEGER` for `never`. */
+  readonly refresh: number;
+  readonly revisitLinks: boolean;
+  readonly listingPages?: number;
+  readonly archive?: boolean;
+  readonly render?: boolean;
+  readonly hasDone: boolean;
+  readonly hasFailed: boolean;
+}
+
+export interface SpiderOutline {
+  readonly name?: string;
+  readonly settings: WrittenSettings;
+  /** Start URLs go to the first. */
+  readonly steps: readonly StepOutline[];
+  /** The first few start URLs. They name a crawl, and tell when it has been pointed at another site. */
+  readonly firstStartUrls: readonly string[];
+  /** The step that reads the sitemaps that robots.txt names. */
+  readonly sitemapStep?: string;
+  readonly loginUrl?: string;
+  /** The params to mask, besides those named like a password or a token. */
+  readonly secrets: readonly string[];
+}

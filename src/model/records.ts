@@ -1,0 +1,135 @@
+// What a crawl stores, as JSON. src/store/keys.ts says under which key.
+import type { Validators } from './job.js';
+import type { JsonValue } from './json.js';
+import type { OutboxSpan } from './outbox.js';
+import type { EmittedItem, ListingFacts } from './outcome.js';
+import type { Attempt, LinkOptions, ListingPlace } from './request.js';
+import type { CrawlState, Hold, RoundCounts, RoundFindings, RoundResult } from './status.js';
+
+/** Where a gzipped WARC record lies in a crawl's archive. */
+export interface ArchiveRef {
+  readonly file: string;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** The page as it was last read. It outlasts failures, so that a later round can still find it unchanged. */
+export interface PageContent extends Validators {
+  /** After redirects. */
+  readonly url: string;
+  readonly status: number;
+  readonly type: string;
+  readonly bytes: number;
+  /** When the server last gave or confirmed it. */
+  readonly checkedAt: number;
+  /** The digest of the spider's behaviour, the params and the request's data. */
+  readonly input: string;
+  /** Set if the step read it. */
+  readonly depth?: number;
+  readonly textHash?: string;
+  readonly items: readonly EmittedItem[];
+  readonly linkCount: number;
+  readonly reports?: readonly JsonValue[];
+  readonly listing?: ListingFacts;
+  readonly archived?: ArchiveRef;
+  /** What the redesign alarm misses on it. */
+  readonly missing?: readonly string[];
+}
+
+export type SkipVerdict = 'robots' | 'scope' | 'depth' | 'trap';
+export type Verdict = 'fetched' | 'failed' | 'gone' | SkipVerdict;
+
+/** How a request last ended. */
+export interface PageRecord {
+  readonly url: string;
+  readonly options: LinkOptions;
+  readonly depth: number;
+  readonly parent?: string;
+  readonly anchor?: string;
+  readonly position?: number;
+  readonly listing?: ListingPlace;
+  readonly round: number;
+  readonly at: number;
+  readonly verdict: Verdict;
+  /** It quotes the rule or the error. */
+  readonly reason: string;
+  /** Each try and hop of that round. */
+  readonly attempts?: readonly Attempt[];
+  /** Why its links were not all followed, so that what lies below it is not removed. */
+  readonly cut?: string;
+  readonly content?: PageContent;
+  /** The page behind a failed step. */
+  readonly failedPage?: ArchiveRef;
+}
+
+/** A key's current item. */
+export interface LedgerEntry {
+  readonly key: string;
+  readonly json: string;
+  readonly url: string;
+  /** The id of the request that gave it. */
+  readonly page: string;
+  /** The last round that gave it. */
+  readonly round: number;
+  readonly changedAt: number;
+}
+
+/** A request that failed for good in `round`. */
+export interface FailureRecord {
+  readonly url: string;
+  readonly step: string;
+  readonly error: string;
+  readonly attempts: number;
+  readonly round: number;
+}
+
+export interface RobotsRecord {
+  readonly fetchedAt: number;
+  /** Empty where the site has no robots.txt. */
+  readonly text: string;
+}
+
+/** The requests of one priority in one queue. They have the numbers from `low` up to `end`, less those that have ended. */
+export interface Lane {
+  readonly priority: number;
+  low: number;
+  end: number;
+}
+
+export interface QueueRecord {
+  readonly lanes: readonly Lane[];
+  /** From `Retry-After`. */
+  readonly holdUntil?: number;
+}
+
+export interface RoundRecord {
+  readonly round: number;
+  readonly startedAt: number;
+  readonly endedAt: number;
+  readonly result: RoundResult;
+  readonly counts: RoundCounts;
+}
+
+/** A crawl's progress. It is rewritten in every commit. */
+export interface Progress {
+  state: CrawlState;
+  round: number;
+  /** The round has begun and not ended. */
+  open: boolean;
+  /** The round reads the archive, not the network. */
+  replay: boolean;
+  startedAt: number | null;
+  endedAt: number | null;
+  result: RoundResult | null;
+  lastSuccessAt: number | null;
+  /** Why it is stopped, where no user asked for that. */
+  stopReason: string | null;
+  hold: Hold | null;
+  counts: RoundCounts;
+  findings: RoundFindings;
+  outbox: OutboxSpan;
+  /** How far the start URLs are read. `source` tells which ones they are. */
+  start: { source: string; offset: number; done: boolean };
+  /** How far the work at the round's end has come. */
+  closing: { phase: number; after: string | null } | null;
+}

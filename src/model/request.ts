@@ -1,0 +1,105 @@
+import type { JsonObject } from './json.js';
+
+export interface RenderOptions {
+  readonly waitFor?: string;
+  readonly scroll?: number;
+  readonly click?: string;
+  /** Also save a picture of the page, as a download. */
+  readonly screenshot?: boolean;
+}
+
+export interface DownloadFilter {
+  /** Media types, such as `image/png` or `image/*`. */
+  readonly types?: readonly string[];
+  readonly minBytes?: number;
+}
+
+/** What a link asks for besides its URL, as plain data: times in milliseconds, `form` and `json` already in `body`. */
+export interface LinkOptions {
+  readonly step: string;
+  /**
+   * `next`: the next page of a listing; it keeps its page's depth.
+   * `download`: saved to a file and given to no step; exempt from `hosts`, `include` and `maxDepth`.
+   * `sitemap`: keeps its page's depth and is exempt from scope.
+   */
+  readonly role?: 'next' | 'download' | 'sitemap';
+  readonly data?: JsonObject;
+  readonly priority?: number;
+  /** Upper case. Left out for GET. */
+  readonly method?: string;
+  /** Names in lower case. */
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly cookies?: Readonly<Record<string, string>> | false;
+  readonly body?: string;
+  /** `body` holds bytes that are no text. */
+  readonly bodyEncoding?: 'base64';
+  readonly timeout?: number;
+  readonly connectTimeout?: number;
+  readonly retries?: number;
+  readonly retryPause?: number;
+  readonly redirects?: number;
+  readonly proxy?: string;
+  readonly render?: RenderOptions | false;
+  readonly filter?: DownloadFilter;
+  readonly label?: string;
+  readonly dedupeKey?: string;
+  readonly dedupe?: false;
+}
+
+/** One try of a request, as `why` shows it. */
+export interface Attempt {
+  readonly at: number;
+  readonly url: string;
+  /** `status 503`, `redirected to …`, or the error. */
+  readonly result: string;
+  readonly ms?: number;
+}
+
+/** A place in a listing, which is named by the id of its first page. That page has number 1. */
+export interface ListingPlace {
+  readonly id: string;
+  readonly page: number;
+}
+
+/** A request as the frontier stores it. Redirects and retries continue the same request. */
+export interface CrawlRequest {
+  readonly id: string;
+  /** As it was linked. */
+  readonly url: string;
+  readonly options: LinkOptions;
+  readonly depth: number;
+  /** The id of the first page that found it. Start URLs, and requests added by hand, have none. */
+  readonly parent?: string;
+  readonly anchor?: string;
+  /** Its place among the parent's links. */
+  readonly position?: number;
+  readonly listing?: ListingPlace;
+  /** The nearest ancestor with a `done`, and a path from there that sorts in link order. */
+  readonly tree?: { readonly id: string; readonly path: string };
+  /** The text hash of the pages that led here, and how many in a row had it. */
+  readonly sameText?: { readonly hash: string; readonly run: number };
+  /** Where redirects have led so far, and what is left of the method, body and headers. */
+  readonly hop?: {
+    readonly url: string;
+    readonly options: LinkOptions;
+    readonly count: number;
+    readonly crossedOrigin: boolean;
+  };
+  /** Tries that went wrong so far. */
+  readonly failures?: number;
+  readonly attempts?: readonly Attempt[];
+  /** The login generation of its first hop. */
+  readonly generation?: number;
+  /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */
+  readonly hook?: { readonly name: 'done' } | { readonly name: 'failed'; readonly error: string };
+}
+
+/** The step of `login.url`, whose handler is `login.run`. */
+export const LOGIN_STEP = '(login)';
+/** The step of the requests that `login.run` makes. They run no handler. */
+export const LOGIN_REPLY_STEP = '(login reply)';
+
+export const isLoginStep = (step: string): boolean => step === LOGIN_STEP || step === LOGIN_REPLY_STEP;
+
+/** The URL that the request's next try goes to. */
+export const currentUrl = (request: CrawlRequest): string => request.hop?.url ?? request.url;

@@ -1,0 +1,140 @@
+// The kinds of value that settings take. Each reads both the command line's text and a spider's or config file's value.
+import { UsageError } from './errors.js';
+import { LONGEST_TIMER_MS, parseDuration, parseSize } from './units.js';
+
+export interface SettingType<Value> {
+  /** How the docs name it. */
+  readonly name: string;
+  parse(given: unknown): Value;
+}
+
+function refuse(given: unknown, wanted: string): never {
+  throw new UsageError(`${JSON.stringify(given)} is not ${wanted}`);
+}
+
+export const duration: SettingType<number> = { name: 'duration', parse: parseDuration };
+export const size: SettingType<number> = { name: 'size', parse: parseSize };
+
+export const timeLimit: SettingType<number> = {
+  name: 'duration',
+  parse(given) {
+    const ms = parseDuration(given);
+    return ms > 0 && ms <= LONGEST_TIMER_MS ? ms : refuse(given, 'between 1ms and 24d');
+  },
+};
+
+export const flag: SettingType<boolean> = {
+  name: 'true or false',
+  parse(given) {
+    const word = String(given).toLowerCase();
+    return word === 'true' || word === 'false' ? word === 'true' : refuse(given, 'true or false');
+  },
+};
+
+export const text: SettingType<string> = {
+  name: 'text',
+  parse: (given) =>
+    typeof given === 'string' && /^[^\r\n\0]+$/.test(given) ? given : refuse(given, 'one line of text'),
+};
+
+export const headerValue: SettingType<string> = {
+  name: 'text',
+  parse: (given) =>
+    typeof given === 'string' && /^[\t\x20-\x7e\x80-\xff]*$/.test(given)
+      ? given
+      : refuse(given, 'one line of Latin-1 text'),
+};
+
+export const share: SettingType<number> = {
+  name: 'percentage',
+  parse(given) {
+    if (given === 0 || given === '0') return 0;
+    const percent = Number(typeof given === 'string' ? /^(\d+(?:\.\d+)?) ?%$/.exec(given)?.[1] : NaN);
+    return percent <= 100 ? percent / 100 : refuse(given, 'a percentage, such as 1%');
+  },
+};
+
+export function count(least: number, most = Number.MAX_SAFE_INTEGER): SettingType<number> {
+  const wanted = `a whole number ${most === Number.MAX_SAFE_INTEGER ? `of at least ${least}` : `from ${least} to ${most}`}`;
+  return {
+    name: 'number',
+    parse(given) {
+      const value = typeof given === 'string' && /^\d+$/.test(given) ? Number(given) : given;
+      const fits = typeof value === 'number' && Number.isInteger(value) && value >= least && value <= most;
+      return fits ? value : refuse(given, wanted);
+    },
+  };
+}
+
+/** A type that also takes one special word, which stands for `null`. */
+export function orWord<Value>(word: string, type: SettingType<Value>): SettingType<Value | null> {
+  return {
+    name: `${type.name} or \`${word}\``,
+    parse: (given) => (given === word || given === null ? null : type.parse(given)),
+  };
+}
+
+export function listOf<Value>(type: SettingType<Value>): SettingType<Value[]> {
+  return {
+    name: 'list',
+    parse(given) {
+      const written = typeof given === 'boolean' ? String(given) : given;
+      const members: unknown = typeof written === 'string' ? written.split(',').map((part) => part.trim()) : written;
+      if (!Array.isArray(members)) refuse(given, 'a list');
+      return members.filter((member) => member !== '').map((member) => type.parse(member));
+    },
+  };
+}
+
+/** `example.com`, `example.com:8080`, `example.com:*`, `*.example.com` or `*`, in the form that URLs have. */
+export const hostPattern: SettingType<string> = {
+  name: 'host',
+  parse(given) {
+    if (given === '*') return given;
+    const [, star = '', name, port = ''] =
+      /^(\*\.)?([^/*?#@:\s]+|\[[\da-f:.]+\])(:\d+|:\*)?$/i.exec(text.parse(given)) ?? [];
+    const hostname = name && URL.parse(`http://${name}/`)?.hostname;
+    return hostname ? star + hostname + port : refuse(given, 'a host, such as example.com or *.example.com');
+  },
+};
+
+export const proxyUrl: SettingType<string> = {
+  name: 'URL',
+  parse(given) {
+    const written = text.parse(given);
+    const url = URL.parse(written.includes('://') ? written : `http://${written}`);
+    if (url?.hostname && /^(https?|socks5h?):$/.test(url.protocol)) return url.href;
+    // Not quoted, as it may hold a password.
+    throw new UsageError('a proxy is an http://, https:// or socks5:// URL');
+  },
+};
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+
+/** An object, or `Name: value, Other: value`. A comma starts a new header only where a name and a colon follow it. */
+export const headers: SettingType<Record<string, string>> = {
+  name: 'headers',
+  parse(given) {
+    const wanted = 'headers are written as "Name: value", with commas between them';
+    let pairs: [string, unknown][];
+    if (typeof given === 'string') {
+      const lines = given.split(/,\s*(?=[\w-]+:(?!\/\/))/).filter(Boolean);
+      if (!lines.every((line) => line.includes(':'))) throw new UsageError(wanted);
+      pairs = lines.map((line) => [line.slice(0, line.indexOf(':')).trim(), line.slice(line.indexOf(':') + 1).trim()]);
+    } else if (typeof given === 'object' && given !== null && !Array.isArray(given)) pairs = Object.entries(given);
+    else throw new UsageError(wanted);
+    return Object.fromEntries(
+      pairs.map(([name, value]) => [
+        HEADER_NAME.test(name) ? name.toLowerCase() : refuse(name, 'a header name'),
+        headerValue.parse(typeof value === 'number' ? String(value) : value),
+      ]),
+    );
+  },
+};
+
+export function oneOf<const Word extends string>(words: readonly Word[]): SettingType<Word> {
+  return {
+    name: words.join(', '),
+    parse: (given) => words.find((word) => word === String(given)) ?? refuse(given, `one of ${words.join(', ')}`),
+  };
+}

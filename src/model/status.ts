@@ -1,0 +1,93 @@
+import type { ArchiveRef, SkipVerdict } from './records.js';
+
+export const CRAWL_STATES = ['running', 'paused', 'held', 'stopped', 'idle'] as const;
+export type CrawlState = (typeof CRAWL_STATES)[number];
+
+export type RoundResult = 'complete' | 'partial' | 'cancelled';
+
+/** Of this round. robots.txt and logins are not counted. */
+export interface RoundCounts {
+  /** Pages that a step read. Unchanged ones are not among them. */
+  fetched: number;
+  /** Pages that were still fresh, or the same as before. */
+  unchanged: number;
+  gone: number;
+  failed: number;
+  skipped: number;
+  /** Waiting, for a first try or a later one. */
+  queued: number;
+  inFlight: number;
+  items: number;
+  added: number;
+  changed: number;
+  removed: number;
+  /** Items dropped because a different item had their key. */
+  conflicts: number;
+}
+
+/** What a summary needs to explain a round. Each map is bounded. */
+export interface RoundFindings {
+  /** By verdict; traps also by rule, as `trap: segments`. */
+  skipped: Partial<Record<SkipVerdict | `trap: ${string}`, number>>;
+  /** The first skip of each kind. */
+  firstSkips: Record<string, { url: string; reason: string }>;
+  /** Failures by cause, with the first URL of each. */
+  failures: Record<string, { count: number; url: string }>;
+  /** Pages by step. A step that is missing was never reached. */
+  steps: Record<string, number>;
+  /** Whether each rule of a spider without code ever matched. */
+  rules: Record<string, boolean>;
+  notes: Record<string, number>;
+  /** Pages with scripts and almost no text or links. */
+  scriptOnly: number;
+}
+
+export interface HoldPage {
+  readonly id: string;
+  readonly url: string;
+  readonly archived?: ArchiveRef;
+}
+
+/** Why the redesign alarm holds a crawl. */
+export interface Hold {
+  readonly step: string;
+  /** A field's name, `(items)` or `(links)`. */
+  readonly field: string;
+  readonly message: string;
+  readonly lastGood: HoldPage | null;
+  readonly firstBad: HoldPage;
+}
+
+export interface SinkStatus {
+  /** With no password in it. */
+  readonly name: string;
+  readonly state: 'ok' | 'retrying';
+  /** How far behind it is, in bytes of the outbox. */
+  readonly backlog: number;
+  readonly error: string | null;
+}
+
+export interface CrawlStatus {
+  readonly name: string;
+  readonly round: number;
+  readonly state: CrawlState;
+  /** Of the last round that ended. */
+  readonly result: RoundResult | null;
+  readonly counts: RoundCounts;
+  readonly findings: RoundFindings;
+  /** Times are ISO 8601. */
+  readonly startedAt: string | null;
+  readonly endedAt: string | null;
+  readonly lastSuccessAt: string | null;
+  /** Why it is stopped or what it waits for, in a sentence. */
+  readonly reason: string | null;
+  readonly hold: Hold | null;
+  readonly sinks: readonly SinkStatus[];
+}
+
+/** The exit code of `crawld run` and `crawlctl wait` for a crawl that has come to rest. */
+export function exitCodeFor({ state, result }: Pick<CrawlStatus, 'state' | 'result'>): 0 | 3 | 4 {
+  if (state === 'held') return 3;
+  if (state !== 'idle' || result === 'cancelled') return 4;
+  return result === 'partial' ? 3 : 0;
+}

@@ -1,0 +1,104 @@
+// Every key of the store is made here. Values are JSON unless a comment says otherwise.
+import type { KeyRange } from '../model/backend.js';
+
+/** All keys that start with `prefix`, which ends in a slash. */
+export const under = (prefix: string): KeyRange => ({ gte: prefix, lt: `${prefix.slice(0, -1)}0` });
+
+/** What is left of a range after `key`. */
+export const after = (range: KeyRange, key: string): KeyRange => ({ gte: `${key}\u0001`, lt: range.lt });
+
+/** A whole number as text that sorts as the number does: a letter for its length, then its digits. */
+export function sortable(value: number): string {
+  const digits = value.toString(36);
+  return String.fromCharCode(96 + digits.length) + digits;
+}
+
+export const fromSortable = (text: string): number => parseInt(text.slice(1), 36);
+
+/** A set of keys with one prefix. */
+export interface Table<Parts extends unknown[]> {
+  readonly all: KeyRange;
+  key(...parts: Parts): string;
+  /** A key without its prefix. */
+  rest(key: string): string;
+}
+
+function table<Parts extends unknown[]>(prefix: string, join: (...parts: Parts) => string): Table<Parts> {
+  return { all: under(prefix), key: (...parts) => prefix + join(...parts), rest: (key) => key.slice(prefix.length) };
+}
+
+const byName = (prefix: string): Table<[name: string]> => table(prefix, (name: string) => name);
+const byNumber = (prefix: string): Table<[value: number]> => table(prefix, sortable);
+
+export const globalKeys = {
+  /** The format version, as digits. */
+  format: 'format',
+  /** `CrawlDefinition`, by crawl. */
+  definitions: byName('definition/'),
+  /** `Bundle`, by hash. */
+  bundles: byName('bundle/'),
+  /** Start URLs as lines of text, by the list's hash and the chunk's number. */
+  startLists: table('list/', (hash: string, chunk: number) => `${hash}/${sortable(chunk)}`),
+  users: byName('user/'),
+  audit: byNumber('audit/'),
+} as const;
+
+export type CrawlKeys = ReturnType<typeof keysOfCrawl>;
+
+// The tables of each URL have one-letter names, as they are repeated in every key.
+// eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- CrawlKeys is derived from it
+export function keysOfCrawl(crawl: string) {
+  const root = `c/${crawl}/`;
+  return {
+    all: under(root),
+    /** `Progress`. */
+    progress: `${root}progress`,
+    /** `RoundRecord`, by round. */
+    rounds: byNumber(`${root}round/`),
+    /** The hosts of this round's start URLs: `named`, or `redirected` where a start URL led there. */
+    startHosts: byName(`${root}host/`),
+    /** `RobotsRecord`, by origin. */
+    robots: byName(`${root}robots/`),
+    /** The cookies of one domain. */
+    cookies: byName(`${root}cookies/`),
+    /** The digest of the cookie file that was last imported. */
+    cookieFile: `${root}cookie-file`,
+    login: `${root}login`,
+    alarm: `${root}alarm`,
+    /** Each sink's cursor, by the digest of its name. */
+    cursors: byName(`${root}cursor/`),
+    /** `StoredChunk`, by number. */
+    outbox: byNumber(`${root}o/`),
+
+    /** `QueueRecord`, by queue. A queue holds the requests to one origin. */
+    queues: byName(`${root}h/`),
+    /** `CrawlRequest`, by queue, priority and number. */
+    queued: table(`${root}q/`, (queue: string, priority: number, n: number) => `${queue} ${priority} ${sortable(n)}`),
+    /** `CrawlRequest` that waits for a retry, by when it is due. */
+    delayed: table(`${root}d/`, (dueAt: number, id: string) => `${sortable(dueAt)}/${id}`),
+    /** The fingerprint set: a `Mark` (see marks.ts), by request id. */
+    marks: byName(`${root}s/`),
+    /** A request id, by the digest of a URL from which that id can't be worked out: a POST, a redirect's end. */
+    aliases: byName(`${root}u/`),
+
+    /** `PageRecord`, by request id. */
+    pages: byName(`${root}p/`),
+    /** `PackedLinks` as they are, by request id. */
+    links: byName(`${root}l/`),
+    /** `FailureRecord`, by request id. */
+    failures: byName(`${root}f/`),
+    /** Where the archive has the latest response, by the digest of method, URL and body. */
+    responses: byName(`${root}a/`),
+    /** A listing's watermark, by the id of its first page. */
+    listings: byName(`${root}n/`),
+    /** A page whose `done` is still to run, by request id. */
+    trees: byName(`${root}t/`),
+    /** The reports of one page, by tree and path. */
+    reports: table(`${root}r/`, (tree: string, path: string) => `${tree}/${path}`),
+
+    /** `LedgerEntry`, by the digest of the item's key. */
+    ledger: byName(`${root}i/`),
+    /** A `LedgerEntry` that the redesign alarm keeps back, by the digest of the item's key. */
+    withheld: byName(`${root}w/`),
+  } as const;
+}
