@@ -1,0 +1,98 @@
+// What routes take. Unknown fields are refused, so that a typing mistake never passes in silence.
+import { z } from 'zod';
+import type { JsonValue } from '../model/json.js';
+import { ROLES } from './roles.js';
+
+const object = z.strictObject;
+const text = z.string().min(1);
+const whole = z.coerce.number().int().min(0);
+const flag = z.union([z.boolean(), z.stringbool()]);
+const match = text.describe('A URL, or a glob on the whole URL in which `*` matches any characters.');
+const params = z.record(z.string(), z.string());
+const settings = z
+  .record(z.string(), z.unknown() as z.ZodType<JsonValue>)
+  .describe('By name, as a spider or `-s` would write them.');
+const unset = z.array(text).describe('Settings that go back to what the spider or the process says.');
+
+const slice = { offset: whole.optional(), limit: whole.optional() };
+const moment = text.describe('An ISO 8601 date or time, or an age such as `2h`.').optional();
+const period = { since: moment, until: moment };
+
+const spiderText = object({
+  file: text.max(4096).describe('Its ending tells the language. Only an admin may send `.ts` or `.js`.'),
+  text: z.string(),
+});
+const spider = z.union([
+  spiderText,
+  object({
+    bundle: object({ hash: text, format: z.literal('module'), code: text, file: text, behaviour: text }),
+  }).describe('Code with its imports, as crawlctl bundles it. Admins only.'),
+  object({ builtin: z.enum(['site', 'images']) }),
+]);
+
+const crawl = {
+  spider: spider.optional(),
+  urls: z.array(text).min(1).optional().describe("They replace the spider's own. With no spider, the site spider runs."),
+  params: params.optional(),
+  settings: settings.optional(),
+  sinks: z.array(text).optional().describe('As after `-o`. Admins only. With none, read the items by `export`.'),
+  changes: text.nullable().optional().describe('The file of the change feed. Admins only.'),
+  folder: text.optional().describe("Where an admin's relative paths start."),
+  schedule: text.nullable().optional().describe('A cron expression or a duration.'),
+  timezone: text.nullable().optional(),
+};
+
+export const REQUESTS = {
+  NewCrawl: object({ name: text.optional(), ...crawl }),
+  CrawlChange: object({ ...crawl, unset: unset.optional() }),
+  SettingsChange: object({ settings: settings.optional(), unset: unset.optional() }),
+
+  Slice: object(slice),
+  Period: object(period),
+  OneUrl: object({ url: text }),
+  UrlMatch: object({ match }),
+  UrlFilter: object({ match: match.optional(), ...slice }),
+  NewRequests: object({ urls: z.array(text).min(1), step: text.optional(), priority: z.int().optional() }),
+  Retry: object({ match: match.optional() }),
+
+  Export: object({ format: z.enum(['jsonl', 'csv']).optional(), ...period }),
+  ItemSearch: object({
+    search: z.string().optional().describe("Words that must all occur in an item's values, in any case."),
+    after: text.optional().describe('`next` of the page before.'),
+    limit: whole.min(1).max(1000).optional(),
+  }),
+  PageFilter: object({
+    match: match.optional(),
+    step: text.optional(),
+    label: text.optional(),
+    verdict: z.enum(['fetched', 'failed', 'gone', 'robots', 'scope', 'depth', 'trap']).optional(),
+    roots: flag.optional().describe('Only the pages that no other led to.'),
+    ...period,
+    ...slice,
+  }),
+  PageChoice: object({ url: text.optional(), id: text.optional(), ...period }),
+  Replay: object({ spider: spider.optional(), params: params.optional() }),
+
+  SpiderCheck: object({ spider, params: params.optional() }),
+  Trial: object({
+    spider,
+    url: text,
+    step: text.optional(),
+    html: z.string().optional().describe('Stands for the page, so that nothing is fetched.'),
+    params: params.optional(),
+    settings: settings.optional(),
+  }),
+  Fetch: object({ url: text, render: z.boolean().optional(), settings: settings.optional() }),
+  SpiderDraft: spiderText,
+  VersionChoice: object({ version: whole.optional() }),
+
+  LogFilter: object({
+    crawl: text.optional(),
+    level: z.enum(['debug', 'info', 'warn', 'error']).optional().describe('The least level.'),
+    lines: whole.optional().describe('How many earlier lines.'),
+    follow: flag.optional(),
+  }),
+  Backup: object({ folder: text.describe('An absolute path.') }),
+  NewUser: object({ name: text, role: z.enum(ROLES) }),
+  AuditFilter: object({ user: text.optional(), crawl: text.optional(), ...period }),
+} as const;

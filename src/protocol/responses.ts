@@ -1,0 +1,196 @@
+// What routes give. Later releases may add fields. Times are ISO 8601.
+import { z } from 'zod';
+import { CRAWL_STATES } from '../model/status.js';
+import { ROLES } from './roles.js';
+
+const { object, array, boolean } = z;
+const text = z.string();
+const count = z.int();
+const time = z.iso.datetime();
+const byName = <Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString, Value> => z.record(text, value);
+const item = byName(z.unknown());
+const role = z.enum(ROLES);
+const result = z.enum(['complete', 'partial', 'cancelled']);
+const verdict = z.enum(['fetched', 'queued', 'failed', 'gone', 'robots', 'scope', 'depth', 'trap', 'unseen']);
+
+const counts = object({
+  fetched: count,
+  unchanged: count,
+  gone: count,
+  failed: count,
+  skipped: count,
+  queued: count,
+  inFlight: count,
+  items: count,
+  added: count,
+  changed: count,
+  removed: count,
+  conflicts: count,
+});
+
+const holdPage = object({ id: text, url: text });
+
+const Status = object({
+  name: text,
+  round: count,
+  state: z.enum(CRAWL_STATES),
+  result: result.nullable().describe('Of the last round that ended.'),
+  counts,
+  findings: object({
+    skipped: byName(count.optional()),
+    firstSkips: byName(object({ url: text, reason: text })),
+    failures: byName(object({ count, url: text })),
+    steps: byName(count),
+    rules: byName(boolean()),
+    notes: byName(count),
+    scriptOnly: count,
+  }),
+  startedAt: time.nullable(),
+  endedAt: time.nullable(),
+  lastSuccessAt: time.nullable(),
+  reason: text.nullable().describe('Why it is stopped, or what it waits for.'),
+  hold: object({ step: text, field: text, message: text, lastGood: holdPage.nullable(), firstBad: holdPage }).nullable(),
+  sinks: array(object({ name: text, state: z.enum(['ok', 'retrying']), backlog: count, error: text.nullable() })),
+});
+
+const request = { url: text, step: text, method: text, depth: count, label: text.nullable() };
+
+const Page = object({
+  id: text,
+  ...request,
+  verdict,
+  reason: text,
+  finalUrl: text.nullable().describe('After redirects.'),
+  status: count.nullable(),
+  type: text.nullable(),
+  bytes: count.nullable(),
+  items: count,
+  links: count,
+  parent: text.nullable().describe('The id of the first page that found it.'),
+  anchor: text.nullable(),
+  round: count,
+  at: time.nullable(),
+  archived: boolean(),
+});
+
+const StoredResponse = object({
+  url: text,
+  status: count,
+  headers: byName(text),
+  date: time,
+  encoding: z.enum(['text', 'base64']).describe('`base64` where the body is no text.'),
+  body: text,
+});
+
+const outline = { name: text.nullable(), steps: array(text), startUrls: array(text) };
+const SpiderVersion = object({ name: text, file: text, version: count, savedAt: time });
+
+export const RESPONSES = {
+  Problem: object({
+    error: object({
+      code: z.enum(['usage', 'unauthenticated', 'forbidden', 'missing', 'refused', 'limit', 'unavailable', 'internal']),
+      message: text,
+    }),
+  }),
+  Status,
+  Statuses: object({
+    crawls: array(Status),
+  }),
+  Count: object({ count }),
+  Removed: object({ removed: text }),
+
+  Definition: object({
+    name: text,
+    spider: object({ file: text, hash: text, ...outline }),
+    params: byName(text),
+    settings: item,
+    sinks: array(text),
+    changes: text.nullable(),
+    owner: text.nullable(),
+    schedule: text.nullable(),
+    timezone: text.nullable(),
+    nextRoundAt: time.nullable(),
+    mayChange: boolean().describe('Whether you may update or remove it.'),
+  }),
+  SpiderText: object({ file: text, format: z.enum(['module', 'declared', 'builtin']), text }),
+  Setting: object({
+    name: text,
+    value: text.describe('As `-s` would take it. Secrets are masked.'),
+    source: z.enum(['default', 'process', 'spider', 'crawl']),
+    type: text,
+    default: text,
+    help: text,
+    secret: boolean(),
+    maySet: boolean().describe('Whether you may set it for this crawl.'),
+  }),
+
+  Waiting: object({ ...request, priority: count, attempts: count, dueAt: time.nullable() }),
+  Failure: object({ url: text, step: text, error: text, attempts: count, round: count }),
+  Cause: object({ cause: text, count, urls: array(text).describe('The first few.') }),
+  Why: object({
+    url: text,
+    verdict,
+    reason: text,
+    via: array(text).describe('The URLs from the start page to the one that linked to it.'),
+    attempts: array(object({ at: time, url: text, result: text, ms: z.number().optional() })),
+    dueAt: time.nullable().describe('From when it will be fetched again.'),
+    due: text.nullable().describe('The same, in words.'),
+    step: text.nullable(),
+    label: text.nullable(),
+    depth: count.nullable(),
+    round: count.nullable(),
+    anchor: text.nullable(),
+    finalUrl: text.nullable(),
+    others: array(object({ step: text, verdict, reason: text })).describe('Other requests for the same URL.'),
+  }),
+
+  ItemPage: object({
+    items: array(object({ id: text, key: text, url: text, round: count, changedAt: time, item })),
+    next: text.nullable().describe('Pass it as `after`. A search may give a short page and still have a next one.'),
+  }),
+  Change: object({
+    change: z.enum(['added', 'changed', 'removed']),
+    key: text,
+    round: count,
+    item: item.nullish(),
+    before: item.nullish(),
+  }),
+  Round: object({ round: count, startedAt: time, endedAt: time, result, counts }),
+  Page,
+  StoredPage: Page.extend({ emitted: array(item), response: StoredResponse.nullable() }),
+  HoldPages: object({ lastGood: StoredResponse.nullable(), firstBad: StoredResponse.nullable() }),
+  StoredResponse,
+
+  Checked: object({
+    mistakes: array(object({ message: text, line: count.nullable(), column: count.nullable() })),
+    spider: object(outline).nullable(),
+  }),
+  Tried: object({}),
+  Fetched: object({ url: text.describe('After redirects.'), status: count, html: text, scriptOnly: boolean() }),
+  SpiderVersion,
+  KeptSpider: SpiderVersion.extend({ text }),
+
+  LogEntry: z.looseObject({ time, level: text, msg: text, crawl: text.optional() }),
+  Node: z.looseObject({
+    id: text,
+    role: z.enum(['coordinator', 'worker']),
+    alive: boolean(),
+    leader: boolean().optional(),
+    host: text.optional(),
+    version: text.optional(),
+    seenAt: time.optional(),
+  }),
+  BackedUp: object({ folder: text }),
+  Identity: object({ name: text, role, version: text, routes: array(text).describe('Their operation ids.') }),
+  User: object({ name: text, role, createdAt: time }),
+  UserToken: object({ name: text, role, token: text }),
+  AuditEntry: object({
+    at: time,
+    user: text,
+    address: text.nullable(),
+    action: text.describe('The operation id.'),
+    crawl: text.nullable(),
+    detail: text,
+    outcome: z.enum(['done', 'forbidden', 'failed']),
+  }),
+} as const;
