@@ -1,0 +1,83 @@
+// Which job is to blame for a thread that hangs or dies.
+import type { Job, JobContext } from '../model/job.js';
+import { mask } from '../model/secrets.js';
+import { formatDuration, formatSize } from '../model/units.js';
+import type { Fault, OpenTask } from './thread.js';
+
+/** A step that ends just past its limit fails by itself, which spares the thread. */
+const GRACE_MS = 500;
+/** crawld's own code may hold a thread for seconds, as when it loads the browser's library on a busy machine. */
+const OWN_CODE_MS = 10_000;
+/** A job that has been lost with this many threads is a suspect, whatever it seemed to be doing. */
+const SUSPICIOUS_LOSSES = 3;
+const MOST_REMEMBERED = 10_000;
+
+const contextOf = (job: Job): JobContext => JSON.parse(job.context) as JobContext;
+
+/** The jobs that are most likely to have caused a fault. */
+export function likeliest(open: readonly OpenTask[]): readonly OpenTask[] {
+  const doing = (wanted: OpenTask['activity']): OpenTask[] => open.filter(({ activity }) => activity === wanted);
+  return [doing('running'), doing('called')].find((tasks) => tasks.length > 0) ?? open;
+}
+
+/** How long a thread with these jobs may be silent before it counts as hung. */
+export function patienceMs(open: readonly OpenTask[]): number {
+  const suspects = likeliest(open);
+  const jobs = new Map(suspects.map(({ task: { job } }) => [job.context, job]));
+  const limitMs = Math.max(...[...jobs.values()].map((job) => contextOf(job).settings.stepTimeout));
+  return suspects[0]?.activity === 'waiting' ? Math.max(limitMs, OWN_CODE_MS) : limitMs + GRACE_MS;
+}
+
+/**
+ * `alone`: the thread never had another job. Short of that, only a loop in sight proves guilt: memory may have been
+ * taken, and a timer left behind, by any job.
+ */
+export function judge(
+  accused: OpenTask,
+  suspects: readonly OpenTask[],
+  fault: Fault,
+  alone: boolean,
+): 'guilty' | 'suspect' | 'bystander' {
+  if (alone || (fault.kind === 'hang' && accused.activity === 'running')) return 'guilty';
+  return suspects.includes(accused) ? 'suspect' : 'bystander';
+}
+
+export function explain(fault: Fault, job: Job, threadMemory: number): string {
+  const { settings, secrets } = contextOf(job);
+  switch (fault.kind) {
+    case 'hang':
+      return `the spider's code ran for longer than stepTimeout (${formatDuration(settings.stepTimeout)}) without a pause`;
+    case 'heap':
+      return `the spider's code ran out of memory: it needs more than threadMemory (${formatSize(threadMemory)})`;
+    case 'exit':
+      return "the spider's code ended its thread, as process.exit() does";
+    case 'throw':
+      return `the spider's code left an error uncaught: ${mask(fault.message, secrets)}`;
+    case 'start':
+      return `A worker thread could not start: ${fault.message}`;
+  }
+}
+
+/** The same for each attempt of one job. */
+function identityOf(job: Job): string {
+  return `${job.kind} ${'id' in job ? job.id : ''} ${'url' in job ? job.url : job.context}`;
+}
+
+/** What is held against jobs whose threads died, until they next end. */
+export class Suspicions {
+  readonly #losses = new Map<string, number>();
+
+  note(job: Job, verdict: 'suspect' | 'bystander'): void {
+    const identity = identityOf(job);
+    this.#losses.set(identity, verdict === 'suspect' ? SUSPICIOUS_LOSSES : (this.#losses.get(identity) ?? 0) + 1);
+    if (this.#losses.size > MOST_REMEMBERED) this.#losses.delete(this.#losses.keys().next().value!);
+  }
+
+  isSuspect(job: Job): boolean {
+    return this.#losses.size > 0 && (this.#losses.get(identityOf(job)) ?? 0) >= SUSPICIOUS_LOSSES;
+  }
+
+  clear(job: Job): void {
+    if (this.#losses.size > 0) this.#losses.delete(identityOf(job));
+  }
+}

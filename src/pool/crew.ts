@@ -1,0 +1,57 @@
+// The threads that take ordinary jobs: as few as the work's CPU needs.
+import { Sizing } from './sizing.js';
+import type { Task, Thread } from './thread.js';
+
+/** A thread that has been silent for this many samples gets no job that another could take. */
+const STUCK_SAMPLES = 3;
+
+const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPLES;
+
+/** Lower is better. */
+const rank = (thread: Thread): number => thread.openCount + (isStuck(thread) ? 2e6 : thread.ready ? 0 : 1e6);
+
+export class Crew {
+  /** Those that get new jobs. */
+  #working: Thread[] = [];
+  /** Those that only finish what they have, the most recently used last. */
+  #spare: Thread[] = [];
+  readonly #sizing = new Sizing();
+
+  constructor(
+    private readonly limit: number,
+    private readonly startThread: () => Thread,
+  ) {}
+
+  get threads(): Thread[] {
+    return [...this.#working, ...this.#spare];
+  }
+
+  /** Makes sure that there is a thread. */
+  warm(): void {
+    if (this.#working.length === 0) this.#grow();
+  }
+
+  assign(task: Task): void {
+    if (this.#working.every(isStuck)) this.#grow();
+    this.#working.reduce((best, thread) => (rank(thread) < rank(best) ? thread : best)).take(task);
+  }
+
+  /** To be called after each sample. */
+  resize(): void {
+    // A new thread is busy loading code, which says nothing of the work.
+    if (!this.#working.every((thread) => thread.finished > 0)) return;
+    const advice = this.#sizing.advise(this.#working);
+    if (advice === 'grow') this.#grow();
+    if (advice === 'shrink') this.#spare.push(this.#working.pop()!);
+  }
+
+  remove(gone: Thread): void {
+    this.#working = this.#working.filter((thread) => thread !== gone);
+    this.#spare = this.#spare.filter((thread) => thread !== gone);
+  }
+
+  #grow(): void {
+    const thread = this.#spare.pop() ?? (this.#working.length < this.limit ? this.startThread() : undefined);
+    if (thread) this.#working.push(thread);
+  }
+}

@@ -1,0 +1,174 @@
+// Runs jobs in worker threads. Every job gets one outcome, whatever becomes of its thread.
+import { Piscina } from 'piscina';
+import { messageOf } from '../model/errors.js';
+import type { Job } from '../model/job.js';
+import type { Log } from '../model/observer.js';
+import type { Outcome } from '../model/outcome.js';
+import { explain, judge, likeliest, patienceMs, Suspicions } from './blame.js';
+import { Crew } from './crew.js';
+import { type Fault, type OpenTask, type Task, Thread } from './thread.js';
+
+export interface PoolOptions {
+  readonly threads: number;
+  readonly threadIdle: number;
+  readonly threadMemory: number;
+  /** The pool's callers keep to it. */
+  readonly concurrency?: number;
+  readonly bundleFolder: string;
+  readonly log?: Log | undefined;
+}
+
+const SAMPLE_MS = 100;
+const YOUNG_GENERATION_MB = 24;
+const MB = 2 ** 20;
+
+const lose = ({ job, settle }: Task): void => settle({ kind: 'lost', attempt: job.attempt });
+
+export class Pool {
+  readonly #options: PoolOptions;
+  readonly #piscina: Piscina;
+  readonly #crew: Crew;
+  readonly #suspicions = new Suspicions();
+  /** Suspects take turns on a thread of their own, which doesn't count against `threads`. */
+  readonly #suspects: Task[] = [];
+  #isolation: Thread | undefined;
+  /** Every live thread, with the timer that ends it while it is idle. */
+  readonly #expiries = new Map<Thread, NodeJS.Timeout>();
+  /** It runs only while a job is open. */
+  #sampler: NodeJS.Timeout | undefined;
+  #closed = false;
+
+  constructor(options: PoolOptions) {
+    this.#options = options;
+    this.#crew = new Crew(options.threads, () => this.#startThread());
+    this.#piscina = new Piscina({
+      minThreads: 0,
+      // The crew keeps to `threads`. Piscina also counts the isolated thread, and those that are leaving.
+      maxThreads: 2 * options.threads + 2,
+      // Otherwise Piscina freezes a thread's timers and sockets between tasks.
+      atomics: 'disabled',
+      recordTiming: false,
+      workerData: { bundleFolder: options.bundleFolder },
+      resourceLimits: {
+        maxOldGenerationSizeMb: Math.max(1, Math.round(options.threadMemory / MB)),
+        maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
+      },
+    });
+    // The error of a thread that never got as far as its task, which would wait in Piscina's queue for ever.
+    this.#piscina.on('error', (error) => {
+      if (this.#piscina.queueSize === 0) return;
+      const starting = [...this.#expiries.keys()].find((thread) => !thread.ready);
+      starting?.end({ kind: 'start', message: messageOf(error) });
+    });
+  }
+
+  /** Never rejects. `mayStart` is asked if the job has had to wait: if it says no, the job ends as `lost`. */
+  readonly run = (job: Job, mayStart?: () => boolean): Promise<Outcome> =>
+    new Promise((settle) => this.#dispatch({ job, settle, mayStart }));
+
+  threads(): { busy: number; idle: number } {
+    const busy = [...this.#expiries.keys()].filter((thread) => thread.openCount > 0).length;
+    return { busy, idle: this.#expiries.size - busy };
+  }
+
+  /** Starts a thread ahead of the first job. */
+  warm(): void {
+    if (!this.#closed) this.#crew.warm();
+  }
+
+  /** Jobs that are still open end as `lost`. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearInterval(this.#sampler);
+    this.#suspects.splice(0).forEach(lose);
+    await Promise.all([...this.#expiries.keys()].map((thread) => thread.dismiss()));
+    await this.#piscina.destroy();
+  }
+
+  #dispatch(task: Task): void {
+    if (this.#closed) return void setImmediate(lose, task);
+    this.#sampler ??= setInterval(() => this.#sample(), SAMPLE_MS);
+    if (!this.#suspicions.isSuspect(task.job)) return this.#crew.assign(task);
+    this.#suspects.push(task);
+    this.#isolateNext();
+  }
+
+  #isolateNext(): void {
+    while (this.#suspects.length > 0 && !this.#isolation?.dead && !this.#isolation?.openCount) {
+      const task = this.#suspects.shift()!;
+      if (task.mayStart?.() === false) lose(task);
+      else (this.#isolation ??= this.#startThread()).take(task);
+    }
+  }
+
+  #startThread(): Thread {
+    const thread = new Thread(this.#piscina, {
+      onOutcome: (task, outcome) => this.#finish(thread, task, outcome),
+      onDeath: (fault, open) => this.#recover(thread, fault, open),
+      onStrayError: (error) =>
+        this.#options.log?.warn({ error }, 'A step left an error uncaught after it had ended. Is an `await` missing?'),
+    });
+    this.#expiries.set(thread, setTimeout(() => this.#expire(thread), this.#options.threadIdle).unref());
+    return thread;
+  }
+
+  #expire(thread: Thread): void {
+    if (thread.openCount > 0) return;
+    this.#withdraw(thread);
+    void thread.dismiss();
+  }
+
+  #withdraw(thread: Thread): void {
+    this.#crew.remove(thread);
+    if (thread === this.#isolation) this.#isolation = undefined;
+  }
+
+  #finish(thread: Thread, task: Task, outcome: Outcome): void {
+    this.#suspicions.clear(task.job);
+    task.settle(outcome);
+    if (thread.openCount === 0) this.#expiries.get(thread)?.refresh();
+    if (thread === this.#isolation) this.#isolateNext();
+  }
+
+  #sample(): void {
+    for (const thread of this.#expiries.keys()) {
+      thread.sample();
+      const silentMs = thread.silentSamples * SAMPLE_MS;
+      if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
+    }
+    this.#crew.resize();
+    if (this.threads().busy > 0) return;
+    clearInterval(this.#sampler);
+    this.#sampler = undefined;
+  }
+
+  #recover(thread: Thread, fault: Fault, open: readonly OpenTask[]): void {
+    const alone = thread === this.#isolation && thread.finished === 0;
+    clearTimeout(this.#expiries.get(thread));
+    this.#expiries.delete(thread);
+    this.#withdraw(thread);
+    if (this.#closed) return open.forEach(({ task }) => lose(task));
+
+    if (open.length > 0) this.#options.log?.warn({ cause: fault.kind, jobs: open.length }, 'A worker thread was lost.');
+    const suspects = likeliest(open);
+    for (const accused of open) {
+      const { task } = accused;
+      const verdict = fault.kind === 'start' ? 'guilty' : judge(accused, suspects, fault, alone);
+      if (verdict === 'guilty') {
+        this.#fail(task, fault);
+      } else {
+        this.#suspicions.note(task.job, verdict);
+        // Only the coordinator knows when a host may be asked again.
+        if (task.job.kind === 'page' || task.job.kind === 'robots') lose(task);
+        else this.#dispatch(task);
+      }
+    }
+    this.#isolateNext();
+  }
+
+  #fail({ job, settle }: Task, fault: Fault): void {
+    this.#suspicions.clear(job);
+    const message = explain(fault, job, this.#options.threadMemory);
+    settle({ attempt: job.attempt, kind: 'error', error: fault.kind === 'start' ? 'setup' : 'step', message });
+  }
+}

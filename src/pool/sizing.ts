@@ -1,0 +1,35 @@
+// How many threads get new jobs. Only CPU counts: a thread can wait for any number of responses at once.
+
+const BUSY = 0.7;
+/** Well below `BUSY`, so that a thread that has just been dropped is not needed again at once. */
+const RELAXED = 0.5;
+/** A burst that is over sooner would be over before a new thread had started. */
+const SAMPLES_TO_GROW = 2;
+const SAMPLES_TO_SHRINK = 10;
+
+export interface ThreadUse {
+  /** From 0 to 1. */
+  readonly load: number;
+  readonly openCount: number;
+}
+
+export class Sizing {
+  #busySamples = 0;
+  #relaxedSamples = 0;
+
+  /** Takes one sample of the threads that get jobs. */
+  advise(threads: readonly ThreadUse[]): 'grow' | 'shrink' | 'keep' {
+    const load = threads.reduce((sum, thread) => sum + thread.load, 0);
+    this.#busySamples = load > BUSY * threads.length ? this.#busySamples + 1 : 0;
+    this.#relaxedSamples = load < RELAXED * (threads.length - 1) ? this.#relaxedSamples + 1 : 0;
+
+    const hasWorkToShare = threads.some(({ openCount }) => openCount > 1);
+    if (this.#busySamples >= SAMPLES_TO_GROW && hasWorkToShare) {
+      this.#busySamples = 0;
+      return 'grow';
+    }
+    if (this.#relaxedSamples < SAMPLES_TO_SHRINK) return 'keep';
+    this.#relaxedSamples = 0;
+    return 'shrink';
+  }
+}
