@@ -34,6 +34,8 @@ export interface CrawlDefinition {
   /** A cron expression or a duration. */
   readonly schedule?: string;
   readonly timezone?: string;
+  /** The config file of `crawld serve` declares it. */
+  readonly declared?: true;
 }
 
 /** What holds for a crawl: the process's `defaults`, then the spider's settings, then the user's. */
