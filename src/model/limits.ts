@@ -42,4 +42,17 @@ export const LIMITS = {
   scheduleInterval: limit(1000, 'ms', 'The shortest interval of a schedule. A shorter one is refused.'),
   reopenPause: limit(300_000, 'ms', 'The longest pause before a crashed crawl is opened again. It starts at a second and doubles.'),
   metricSteps: limit(100, 'count', 'Steps of one crawl that metrics name. Further ones count as `(other)`.'),
+
+  requestSize: limit(MB, 'bytes', 'The body of a request to the control API. A larger one is refused.'),
+  uploadSize: limit(64 * MB, 'bytes', 'The same, where it carries a spider, start URLs or a page to try.'),
+  controlConnections: limit(1024, 'count', 'Open connections to `--listen`. Further ones are dropped.'),
+  failedSignIns: limit(10, 'count', 'Wrong tokens from one address within `signInWindow`. Then only tokens that have worked from there are looked at.'),
+  signInWindow: limit(60_000, 'ms', 'How long wrong tokens count against an address.'),
+  users: limit(1000, 'count', 'Users. Past it `user add` is refused.'),
+  auditAge: limit(400 * 86_400_000, 'ms', 'How long the audit log keeps an entry.'),
+  keptSpiders: limit(200, 'count', 'Spiders that one user keeps in the console. Past it a new one is refused.'),
+  keptVersions: limit(50, 'count', 'Versions of one kept spider. The oldest is dropped.'),
+  trials: limit(4, 'count', 'Checks, tries, fetches and replays that one user has open. Further ones are refused.'),
+  searchScan: limit(100_000, 'count', 'Items that one request searches. The answer says where to go on.'),
+  daemonAbsence: limit(60_000, 'ms', 'How long `crawlctl wait`, `top` and `logs --follow` wait for a daemon to come back.'),
 } as const;

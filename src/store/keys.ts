@@ -42,7 +42,11 @@ export const globalKeys = {
   /** The crawls whose state is being deleted. The values are empty. */
   erasing: byName('erasing/'),
   users: byName('user/'),
+  /** By microseconds since 1970. */
   audit: byNumber('audit/'),
+  /** The latest version of each spider that a user keeps, without its text. */
+  keptSpiders: (user: string) => byName(`spider/${user}/`),
+  keptVersions: (user: string, spider: string) => byNumber(`spider-version/${user}/${spider}/`),
 } as const;
 
 export type CrawlKeys = ReturnType<typeof keysOfCrawl>;
