@@ -18,7 +18,12 @@ export const LIMITS = {
   linksPerPage: limit(200_000, 'count', 'Requests that one page makes. Past it the request fails.'),
   urlLength: limit(64 * KB, 'characters', 'Any URL. A longer link is skipped, whatever `traps` says.'),
   trapUrlLength: limit(2048, 'characters', "A link's URL, under the trap rule `length`."),
-  trapRepeats: limit(8, 'count', 'Times that one path segment, or one query pair, occurs in a link, under the trap rules `segments` and `query`.'),
+  trapRepeats: limit(8, 'count', 'Times that one path segment, or one query pair, occurs in a link, under the trap rules `segments` and `query`. Repeats of different words in a path add up.'),
+  trapCycles: limit(3, 'count', "Times in a row that a group of segments occurs in a link's path, under the trap rule `segments`."),
+  trapParts: limit(64, 'count', "Segments in a link's path, and pairs in its query, under the trap rules `segments` and `query`."),
+  trapNesting: limit(5, 'count', "Layers of escaping, or of URLs inside URLs, in a link's query, under the trap rule `query`."),
+  sitemapSize: limit(64 * MB, 'bytes', 'A gzipped sitemap file, unpacked. Past it the request fails.'),
+  listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),
   trapSameContent: limit(20, 'count', 'Pages in a chain that all have the same text, under the trap rule `content`.'),
   anchorText: limit(200, 'characters', 'Anchor text kept for a link. The rest is cut.'),
 

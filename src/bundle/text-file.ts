@@ -1,0 +1,1 @@
+export { readTextFile } from '../model/text-file.js';

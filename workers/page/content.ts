@@ -1,0 +1,123 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { digest } from '../../src/model/identity.js';
+import { chooseEncoding } from './charset/choose.js';
+import { asUtf8 } from './charset/encodings.js';
+import { type ContentKind, declaredType, kindOf, sniffType } from './media-type.js';
+import { parseUrl } from './resolve.js';
+import { forbidsFollowing, refreshTarget } from './scan/directives.js';
+import { LinkScan, type PageLink } from './scan/links.js';
+import { tidyText } from './scan/text.js';
+import { type Visible, visibleParts } from './scan/visible.js';
+
+export type { PageLink };
+
+/** With scripts, and no more than this, a page is probably built in the browser. */
+const SCRIPT_ONLY = { links: 2, characters: 200 };
+
+/** A header's bytes arrive as Latin-1. Bytes that are no UTF-8 go back to the server as they came. */
+function headerUrl(value: string): string {
+  const bytes = Buffer.from(value, 'latin1');
+  return isUtf8(bytes)
+    ? bytes.toString()
+    : value.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+/** A response's body, read as a browser reads it. Each part is worked out when it is first asked for. */
+export class Content {
+  readonly #bytes: Buffer;
+  readonly #headers: Readonly<Record<string, string>>;
+  readonly #url: string;
+  #type?: string;
+  #charset?: string;
+  #utf8?: Buffer;
+  #text?: string;
+  #scan?: LinkScan;
+  #baseUrl?: string;
+  #links?: readonly PageLink[];
+
+  /** Header names are in lower case, and repeated headers are joined by commas. */
+  constructor(bytes: Buffer, headers: Readonly<Record<string, string>>, url: string) {
+    this.#bytes = bytes;
+    this.#headers = headers;
+    this.#url = url;
+  }
+
+  /** The media type, with no parameters. */
+  get type(): string {
+    return (this.#type ??=
+      declaredType(this.#headers['content-type'])?.type ??
+      sniffType(this.#bytes, /^\s*nosniff/i.test(this.#headers['x-content-type-options'] ?? '')));
+  }
+
+  get kind(): ContentKind {
+    return kindOf(this.type);
+  }
+
+  /** The Encoding standard's name, in lower case. */
+  get charset(): string {
+    return (this.#charset ??= chooseEncoding(
+      this.#bytes,
+      declaredType(this.#headers['content-type'])?.charset,
+      this.type,
+    ));
+  }
+
+  get text(): string {
+    return (this.#text ??= this.#asUtf8().toString(isAscii(this.#asUtf8()) ? 'latin1' : 'utf8'));
+  }
+
+  get title(): string | undefined {
+    return this.#scanned()?.title;
+  }
+
+  /** What the page's relative links are resolved against. */
+  get baseUrl(): string {
+    if (this.#baseUrl !== undefined) return this.#baseUrl;
+    const href = this.#scanned()?.baseHref;
+    const base = href === undefined ? undefined : parseUrl(href, this.#url, this.charset);
+    return (this.#baseUrl = base === undefined || /^(?:data|javascript):/.test(base) ? this.#url : base);
+  }
+
+  /** The page has scripts and almost no text or links. */
+  get scriptOnly(): boolean {
+    const scan = this.#scanned();
+    if (!scan?.hasScripts || scan.links.length > SCRIPT_ONLY.links) return false;
+    return tidyText(this.#visible().text).length <= SCRIPT_ONLY.characters;
+  }
+
+  /** Those of `a`, `area`, `frame`, `iframe` and meta refresh in document order, then that of the `Refresh` header. */
+  links(): readonly PageLink[] {
+    if (this.#links) return this.#links;
+    const scan = this.#scanned();
+    const links = scan?.links ?? [];
+    const { refresh, 'x-robots-tag': robots } = this.#headers;
+    const target = refresh === undefined ? undefined : refreshTarget(headerUrl(refresh));
+    // The header is read before any `base` element.
+    const href = target === undefined ? undefined : parseUrl(target, this.#url, this.charset);
+    if (href !== undefined) links.push({ href, anchor: '', nofollow: false });
+    if (scan?.nofollow || (robots !== undefined && forbidsFollowing(robots))) {
+      for (const link of links) link.nofollow = true;
+    }
+    return (this.#links = links);
+  }
+
+  /** The same for two pages that show the same text and pictures, wherever their links lead. */
+  textHash(): string {
+    if (this.kind !== 'html') return digest(this.#bytes);
+    const { text, imageSources } = this.#visible();
+    return digest(text + imageSources);
+  }
+
+  #asUtf8(): Buffer {
+    return (this.#utf8 ??= asUtf8(this.#bytes, this.charset));
+  }
+
+  #scanned(): LinkScan | undefined {
+    if (!this.#scan && this.kind === 'html') this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html');
+    return this.#scan;
+  }
+
+  #visible(): Visible {
+    return visibleParts(this.#asUtf8(), this.type !== 'text/html');
+  }
+}

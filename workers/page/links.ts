@@ -1,0 +1,92 @@
+import { ownRequestId, requestId } from '../../src/model/identity.js';
+import { LIMITS } from '../../src/model/limits.js';
+import { type Link, type PackedLinks, packLinks } from '../../src/model/links.js';
+import type { LinkOptions } from '../../src/model/request.js';
+import { Resolver, type Target } from './resolve.js';
+
+export interface LinkSource {
+  /** The id of the page's request. */
+  readonly id: string;
+  readonly baseUrl: string;
+  readonly charset: string;
+}
+
+export interface LinkRules {
+  readonly dropTracking: boolean;
+  readonly rewriteUrl?: (url: string) => string | null;
+}
+
+function idOf(target: Target, options: LinkOptions): string {
+  const { step, role, method, body, dedupeKey } = options;
+  if (method !== undefined || body !== undefined || dedupeKey !== undefined) return requestId(target.url, options);
+  const reader = role === 'download' ? '' : step;
+  if (target.reader !== reader) {
+    target.id = requestId(target.url, options);
+    target.reader = reader;
+  }
+  return target.id;
+}
+
+function storedAnchor(anchor: string): string {
+  const line = anchor.includes('\n') ? anchor.replace(/\s+/g, ' ').trim() : anchor;
+  return line.length > LIMITS.anchorText.value ? line.slice(0, LIMITS.anchorText.value) : line;
+}
+
+/** Gathers the requests that one page makes: each once, in order. What other pages have linked to makes no difference. */
+export class LinkCollector {
+  readonly #page: LinkSource;
+  readonly #rules: LinkRules;
+  readonly #links: Link[] = [];
+  readonly #ids = new Set<string>();
+  /** How often each request was made under `dedupe: false`. */
+  #occurrences?: Map<string, number>;
+  #resolver?: Resolver;
+
+  constructor(page: LinkSource, rules: LinkRules) {
+    this.#page = page;
+    this.#rules = rules;
+  }
+
+  /** Ignores an href that leads to no http(s) URL. Options that depend on the URL are given as a function of it. */
+  add(href: string, anchor: string, options: LinkOptions | ((url: string) => LinkOptions)): void {
+    const target = this.#rewritten(this.#target(href));
+    if (target === null) return;
+    const chosen = typeof options === 'function' ? options(target.url) : options;
+    const id = chosen.dedupe === false ? this.#ownId(idOf(target, chosen)) : idOf(target, chosen);
+    if (this.#ids.has(id)) return;
+    if (this.#links.length === LIMITS.linksPerPage.value) {
+      throw new RangeError(`the page makes more than ${LIMITS.linksPerPage.value} requests (limit linksPerPage)`);
+    }
+    this.#ids.add(id);
+    this.#links.push({ id, url: target.url, anchor: storedAnchor(anchor), options: chosen });
+  }
+
+  /** The absolute http(s) URL, with no fragment, before `rewriteUrl`. */
+  resolve(href: string): string | undefined {
+    return this.#target(href)?.url;
+  }
+
+  pack(): PackedLinks {
+    return packLinks(this.#links);
+  }
+
+  #target(href: string): Target | null {
+    this.#resolver ??= new Resolver(this.#page.baseUrl, this.#page.charset, this.#rules.dropTracking);
+    return this.#resolver.resolve(href);
+  }
+
+  #rewritten(target: Target | null): Target | null {
+    if (target === null || this.#rules.rewriteUrl === undefined) return target;
+    const url = this.#rules.rewriteUrl(target.url);
+    if (url === null) return null;
+    if (typeof url !== 'string')
+      throw new TypeError(`rewriteUrl gave ${typeof url}. Return a URL, or null to drop it.`);
+    return url === target.url ? target : this.#target(url);
+  }
+
+  #ownId(sharedId: string): string {
+    const occurrence = (this.#occurrences ??= new Map<string, number>()).get(sharedId) ?? 0;
+    this.#occurrences.set(sharedId, occurrence + 1);
+    return ownRequestId(sharedId, this.#page.id, occurrence);
+  }
+}

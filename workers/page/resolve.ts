@@ -1,0 +1,129 @@
+// From an href to the URL that a browser would ask for, remembered because a site repeats its links on every page.
+import { encodeQuery, urlEncodingOf } from './charset/encodings.js';
+
+/** Shared by all the pages of a thread that have the link. */
+export interface Target {
+  /** Absolute, with no fragment. */
+  readonly url: string;
+  /** The id of a plain GET for `reader`, the last step that asked. */
+  id: string;
+  reader: string | undefined;
+}
+
+const TRACKING =
+  /^(?:utm_\w+|[gd]clid|gclsrc|gad_(?:source|campaignid)|[gw]braid|srsltid|_ga|_gl|fbclid|igshid|msclkid|twclid|ttclid|yclid|li_fat_id|mc_[ce]id|mkt_tok|_hsenc|_hsmi|__hs(?:tc|sc|fp)|(?:pk|mtm)_(?:campaign|kwd|keyword|source|medium|content|cid)|vero_id|oly_(?:anon|enc)_id)(?:=|$)/i;
+
+/** The URL standard's parser, which writes a query in the page's own encoding. */
+export function parseUrl(href: string, base: string, charset: string): string | undefined {
+  const url = URL.parse(href, base);
+  if (url === null) return undefined;
+  const encoding = urlEncodingOf(charset);
+  const query = encoding === 'utf-8' ? undefined : /^[^?#]*\?([^#]*)/.exec(href)?.[1];
+  if (query !== undefined && /[^\0-\x7f]/.test(query)) {
+    const trimmed = href.includes('#') ? query : query.replace(/(?<![\0- ])[\0- ]+$/, '');
+    url.search = `?${encodeQuery(trimmed.replace(/[\t\n\r]/g, ''), encoding)}`;
+  }
+  return url.href;
+}
+
+function withoutFragment(href: string): string {
+  const mark = href.indexOf('#');
+  return mark < 0 ? href : href.slice(0, mark);
+}
+
+/** The other pairs stay exactly as they are written. */
+function withoutTracking(url: string): string {
+  const mark = url.indexOf('?');
+  if (mark < 0) return url;
+  const pairs = url.slice(mark + 1).split('&');
+  const kept = pairs.filter((pair) => !TRACKING.test(pair));
+  return kept.length === 0 ? url.slice(0, mark) : url.slice(0, mark + 1) + kept.join('&');
+}
+
+/** `null` remembers an href that leads to no http(s) URL. */
+type Memo = Map<string, Target | null>;
+
+/** By what the hrefs in each depend on. When their cost passes the budget, all are dropped. */
+const memos = new Map<string, Memo>();
+const MEMO_BUDGET = 12 * 2 ** 20;
+const ENTRY_COST = 200;
+let memoCost = 0;
+
+function charge(characters: number): void {
+  memoCost += ENTRY_COST + characters;
+  if (memoCost <= MEMO_BUDGET) return;
+  memos.clear();
+  memoCost = 0;
+}
+
+/** A slice keeps alive the whole page that it was cut from. A copy doesn't. */
+const copyOf = (text: string): string => Buffer.from(text, 'utf16le').toString('utf16le');
+
+export class Resolver {
+  readonly #base: string;
+  readonly #charset: string;
+  readonly #dropTracking: boolean;
+  /** The base up to its path's first slash, then each folder down to its own. None for a base that is no http(s) URL. */
+  readonly #folders: string[] = [];
+  readonly #memos: (Memo | undefined)[] = [];
+  #self?: Target | null;
+
+  constructor(base: string, charset: string, dropTracking: boolean) {
+    this.#base = base;
+    this.#charset = charset;
+    this.#dropTracking = dropTracking;
+    if (!/^https?:\/\//.test(base)) return;
+    const path = base.split(/[?#]/, 1)[0]!;
+    for (let slash = path.indexOf('/', 8); slash >= 0; slash = path.indexOf('/', slash + 1)) {
+      this.#folders.push(path.slice(0, slash + 1));
+    }
+  }
+
+  /** Nothing for an href that leads to no http(s) URL. */
+  resolve(written: string): Target | null {
+    const mark = written.indexOf('#');
+    if (mark === 0 || written === '') return (this.#self ??= this.#parse('#'));
+    // Before a fragment, a space is part of the URL. At the end it isn't.
+    const href = mark < 0 || written.charCodeAt(mark - 1) <= 0x20 ? written : written.slice(0, mark);
+    if (this.#folders.length === 0) return this.#parse(href);
+
+    if (href.startsWith('/') || href.startsWith('https://') || href.startsWith('http://')) {
+      return this.#recall(this.#folders.length, href, href);
+    }
+    // `../../a` from one folder and `../a` from its parent share an entry, whose key `/a` no other href there has.
+    let climbed = 0;
+    while (href.startsWith('../', climbed * 3)) climbed++;
+    const level = Math.max(this.#folders.length - 1 - climbed, 0);
+    if (climbed > 0) return this.#recall(level, href.slice(climbed * 3 - 1), href);
+    const needsWholeBase = href.charCodeAt(0) <= 0x20 || href.startsWith('?') || href.includes(':');
+    return needsWholeBase ? this.#parse(href) : this.#recall(level, href, href);
+  }
+
+  /** Level `#folders.length` is for the hrefs that depend on the origin at most. */
+  #recall(level: number, key: string, href: string): Target | null {
+    const memo = (this.#memos[level] ??= this.#memoAt(level));
+    let target = memo.get(key);
+    if (target === undefined) {
+      memo.set(copyOf(key), (target = this.#parse(href)));
+      charge(key.length + (target?.url.length ?? 0));
+    }
+    return target;
+  }
+
+  #memoAt(level: number): Memo {
+    const name = `${this.#charset} ${this.#dropTracking} ${this.#folders[level] ?? `origin ${this.#folders[0]}`}`;
+    let memo = memos.get(name);
+    if (memo === undefined) {
+      charge(name.length);
+      memos.set(name, (memo = new Map()));
+    }
+    return memo;
+  }
+
+  #parse(href: string): Target | null {
+    const parsed = parseUrl(href, this.#base, this.#charset);
+    if (parsed === undefined || !(parsed.startsWith('https:') || parsed.startsWith('http:'))) return null;
+    const url = withoutFragment(parsed);
+    return { url: this.#dropTracking ? withoutTracking(url) : url, id: '', reader: undefined };
+  }
+}

@@ -1,0 +1,125 @@
+// Reads a page's title, base and links in one pass. This is the hottest code of a crawl.
+import { LIMITS } from '../../../src/model/limits.js';
+import { forbidsFollowing, refreshTarget } from './directives.js';
+import { TagCursor } from './tags.js';
+import { attributeText, tidyText } from './text.js';
+import { type Visitor, walkElements } from './walk.js';
+
+export interface PageLink {
+  /** As the page wrote it, with character references undone. */
+  href: string;
+  anchor: string;
+  nofollow: boolean;
+}
+
+const ANCHOR_LENGTH = LIMITS.anchorText.value;
+/** Room for indentation, references and long characters, and a bound on the work for an `<a>` that is never closed. */
+const ANCHOR_BYTES = ANCHOR_LENGTH * 16;
+
+function anchorText(piece: string): string {
+  const text = tidyText(piece);
+  return text.length <= ANCHOR_LENGTH ? text : text.slice(0, ANCHOR_LENGTH).replace(/[ \ud800-\udbff]$/, '');
+}
+
+export class LinkScan implements Visitor {
+  readonly links: PageLink[] = [];
+  title: string | undefined = undefined;
+  baseHref: string | undefined = undefined;
+  /** A robots meta tag says so. */
+  nofollow = false;
+  hasScripts = false;
+
+  readonly #tag: TagCursor;
+  #refreshed = false;
+  /** The `a` that is open, and its text so far. */
+  #link: PageLink | undefined = undefined;
+  #text = '';
+
+  /** `bytes` are UTF-8. */
+  constructor(bytes: Buffer, xhtml: boolean) {
+    this.#tag = new TagCursor(bytes);
+    walkElements(this.#tag, xhtml, this);
+    this.#endAnchor();
+  }
+
+  open(isHtml: boolean, rawText: string | undefined): void {
+    const tag = this.#tag;
+    if (tag.name === 'a') {
+      this.#endAnchor();
+      this.#link = this.#add(tag.attribute('href') ?? (isHtml ? undefined : tag.attribute('xlink:href')));
+      if (this.#link) tag.onText = this.#collect;
+      return;
+    }
+    if (!isHtml) return;
+    switch (tag.name) {
+      case 'area':
+        this.#add(tag.attribute('href'), tag.attribute('alt'));
+        break;
+      case 'frame':
+        this.#add(tag.attribute('src') || undefined, tag.attribute('title'));
+        break;
+      case 'iframe':
+        if (tag.attribute('srcdoc') === undefined) this.#add(tag.attribute('src') || undefined, tag.attribute('title'));
+        break;
+      case 'img':
+        // It stands in for the text of a link that has none.
+        if (this.#link?.anchor === '') this.#link.anchor = anchorText(tag.attribute('alt') ?? '');
+        break;
+      case 'title':
+        this.title ??= tidyText(rawText ?? '');
+        break;
+      case 'base':
+        this.baseHref ??= this.#attribute('href');
+        break;
+      case 'meta':
+        this.#readMeta();
+        break;
+      case 'script':
+        this.hasScripts ||= !/json/i.test(tag.attribute('type') ?? '');
+        break;
+      default:
+    }
+  }
+
+  close(): void {
+    if (this.#tag.name === 'a') this.#endAnchor();
+  }
+
+  readonly #collect = (start: number, end: number, literal: boolean): void => {
+    const piece = this.#tag.source.slice(start, Math.min(end, start + ANCHOR_BYTES));
+    this.#text += literal ? piece.replaceAll('&', '&amp;') : piece;
+    if (this.#text.length >= ANCHOR_BYTES) this.#endAnchor();
+  };
+
+  #endAnchor(): void {
+    if (this.#link === undefined) return;
+    this.#link.anchor = anchorText(this.#text) || this.#link.anchor;
+    this.#link = this.#tag.onText = undefined;
+    this.#text = '';
+  }
+
+  #attribute(name: string): string | undefined {
+    const written = this.#tag.attribute(name);
+    return written && attributeText(written);
+  }
+
+  #add(href: string | undefined, label?: string): PageLink | undefined {
+    if (href === undefined) return undefined;
+    const rel = this.#tag.attribute('rel');
+    const nofollow = rel !== undefined && /(?:^|[\s,])nofollow(?:$|[\s,])/i.test(rel);
+    const link = { href: attributeText(href), anchor: label === undefined ? '' : anchorText(label), nofollow };
+    this.links.push(link);
+    return link;
+  }
+
+  #readMeta(): void {
+    if (/^(?:robots|crawld)$/i.test(this.#tag.attribute('name') ?? '')) {
+      this.nofollow ||= forbidsFollowing(this.#attribute('content') ?? '');
+    }
+    if (this.#refreshed || this.#tag.attribute('http-equiv')?.toLowerCase() !== 'refresh') return;
+    const href = refreshTarget(this.#attribute('content') ?? '');
+    if (href === undefined) return;
+    this.#refreshed = true;
+    this.links.push({ href, anchor: '', nofollow: false });
+  }
+}

@@ -1,0 +1,51 @@
+// Goes through the elements that a browser would put in the document, in order, with no tree.
+import { ForeignContent } from './foreign.js';
+import type { TagCursor } from './tags.js';
+
+export interface Visitor {
+  /** The cursor is at the start tag of an element with a `TagName`. `rawText` is set for `title`, `script` and the like. */
+  open(isHtml: boolean, rawText: string | undefined): void;
+  /** The cursor is at such an element's end tag. */
+  close?(): void;
+}
+
+/** Moves past a template, whose content is no part of the document, and gives the cursor's text to nobody meanwhile. */
+class Templates {
+  depth = 0;
+  #onText: TagCursor['onText'];
+
+  visit(tag: TagCursor): void {
+    if (tag.closing) {
+      if (this.depth > 0 && --this.depth === 0) tag.onText = this.#onText;
+    } else if (this.depth > 0) {
+      this.depth++;
+    } else if (tag.attribute('shadowrootmode') === undefined) {
+      [this.depth, this.#onText, tag.onText] = [1, tag.onText, undefined];
+    }
+  }
+}
+
+/** Scripts are taken to be off, so `noscript` holds markup. In XHTML, `<script/>` is a whole element. */
+export function walkElements(tag: TagCursor, xhtml: boolean, visitor: Visitor): void {
+  const foreign = new ForeignContent();
+  const templates = new Templates();
+  let inForeign = false;
+  tag.allowsCdata = xhtml;
+  while (tag.next()) {
+    const { name, closing } = tag;
+    if (name === '' && !inForeign) continue;
+    let isHtml = true;
+    if (inForeign || name === 'svg' || name === 'math') {
+      isHtml = foreign.visit(tag);
+      inForeign = foreign.active;
+      tag.allowsCdata = xhtml || foreign.allowsCdata;
+      if (name === '') continue;
+    }
+    const whole = tag.selfClosing && (xhtml || !isHtml);
+    if (name === 'template' && isHtml && !whole) templates.visit(tag);
+    const rawText = isHtml && !closing && !whole && name !== 'a' ? tag.takeRawText() : undefined;
+    if (templates.depth > 0) continue;
+    if (!closing) visitor.open(isHtml, rawText);
+    if (closing || whole) visitor.close?.();
+  }
+}
