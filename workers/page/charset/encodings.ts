@@ -42,3 +42,10 @@ export function encodeQuery(query: string, encoding: string): string {
 /** Pages in UTF-16 write their URLs in UTF-8. */
 export const urlEncodingOf = (encoding: string): string =>
   encoding.startsWith('utf-16') || encoding === 'replacement' ? 'utf-8' : encoding;
+
+/** Decodes a text that comes in pieces. */
+export function streamingDecoder(encoding: string): (piece: Buffer) => string {
+  const builtIn = encoding === 'utf-8' || encoding === 'replacement';
+  const decoder = builtIn ? new TextDecoder() : new (library().TextDecoder)(encoding);
+  return (piece) => decoder.decode(piece, { stream: true });
+}

@@ -1,0 +1,34 @@
+// The spider behind `crawld run URL`: one item for each HTML page of a site.
+import { defineSpider } from '../../src/spider/spider.js';
+import { readSitemap } from '../page/sitemap.js';
+import { HTML_TYPES, isOn } from './params.js';
+
+const LINKED = { step: 'page' } as const;
+/** They wait until the links are followed, so that a page gets the depth that its links give it. */
+const LISTED = { step: 'page', priority: -1 } as const;
+
+export default defineSpider({
+  params: { markdown: false },
+  sitemapStep: 'sitemap',
+  steps: {
+    page: {
+      types: HTML_TYPES,
+      run(page) {
+        if (!HTML_TYPES.includes(page.type)) return;
+        const { url, status, title = null, depth } = page;
+        const item = { url, status, title, depth };
+        page.emit(isOn(page.params, 'markdown') ? { ...item, markdown: page.markdown() } : item, { key: url });
+        page.follow(page.links(), LINKED);
+      },
+    },
+    sitemap: {
+      render: false,
+      async run(page) {
+        const hrefs = { page: [] as string[], sitemap: [] as string[] };
+        await readSitemap(page.bytes, page.headers['content-type'], ({ kind, href }) => hrefs[kind].push(href));
+        page.follow(hrefs.sitemap, { step: 'sitemap' });
+        page.follow(hrefs.page, LISTED);
+      },
+    },
+  },
+});

@@ -1,0 +1,124 @@
+// Sitemaps in every form that sitemaps.org allows: XML, an index, plain text, RSS and Atom, each perhaps gzipped.
+import { createGunzip } from 'node:zlib';
+import { messageOf } from '../../src/model/errors.js';
+import { LIMITS } from '../../src/model/limits.js';
+import { formatSize } from '../../src/model/units.js';
+import { chooseEncoding } from './charset/choose.js';
+import { streamingDecoder } from './charset/encodings.js';
+import { declaredType } from './media-type.js';
+
+export interface SitemapEntry {
+  /** `sitemap`: an index lists it. */
+  readonly kind: 'page' | 'sitemap';
+  readonly href: string;
+}
+
+type Take = (entry: SitemapEntry) => void;
+
+interface Reader {
+  write(text: string): void;
+  end(): void;
+}
+
+const PIECE_BYTES = 64 * 1024;
+
+/** Where the URLs are, as paths of element names that share the prefix of the entry's parent. */
+const PLACES = new Map<string, SitemapEntry['kind']>([
+  ['urlset/url/loc', 'page'],
+  ['urlset/sitemap/loc', 'sitemap'],
+  ['sitemapindex/sitemap/loc', 'sitemap'],
+  ['sitemapindex/url/loc', 'sitemap'],
+  ['rss/channel/item/link', 'page'],
+  ['rdf/item/link', 'page'],
+]);
+
+async function* unpacked(bytes: Buffer): AsyncGenerator<Buffer> {
+  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) {
+    for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield bytes.subarray(at, at + PIECE_BYTES);
+    return;
+  }
+  let size = 0;
+  try {
+    for await (const piece of createGunzip({ chunkSize: PIECE_BYTES }).end(bytes) as AsyncIterable<Buffer>) {
+      size += piece.length;
+      if (size > LIMITS.sitemapSize.value) break;
+      yield piece;
+    }
+  } catch (error) {
+    throw new Error(`the sitemap is a damaged gzip file (${messageOf(error)})`, { cause: error });
+  }
+  if (size > LIMITS.sitemapSize.value) {
+    throw new RangeError(
+      `the sitemap unpacks to more than ${formatSize(LIMITS.sitemapSize.value)} (limit sitemapSize)`,
+    );
+  }
+}
+
+function textReader(take: Take): Reader {
+  let unended = '';
+  const read = (line: string): void => {
+    if (/^\s*https?:\/\//i.test(line)) take({ kind: 'page', href: line.trim() });
+  };
+  return {
+    write(text) {
+      const lines = (unended + text).split(/[\r\n]/);
+      // What is cut off here is still too long to be followed.
+      unended = lines.pop()!.slice(0, LIMITS.urlLength.value + 1);
+      lines.forEach(read);
+    },
+    end: () => read(unended),
+  };
+}
+
+async function xmlReader(take: Take): Promise<Reader> {
+  const { Parser } = await import('htmlparser2');
+  const open: { prefix: string; path: string }[] = [];
+  let text = '';
+  return new Parser(
+    {
+      onopentag(name, { href, rel = 'alternate' }) {
+        if (open.length === LIMITS.nesting.value) {
+          throw new RangeError(`the sitemap nests more than ${LIMITS.nesting.value} elements (limit nesting)`);
+        }
+        const colon = name.indexOf(':') + 1;
+        const [prefix, local] = [name.slice(0, colon), name.slice(colon).toLowerCase()];
+        const parent = open.at(-1);
+        // An extension's `image:loc` or `atom:link` is not the entry's own.
+        const isExtension = open.length > 1 && prefix !== parent!.prefix;
+        const path = parent === undefined ? local : isExtension ? '' : `${parent.path}/${local}`;
+        open.push({ prefix, path });
+        text = '';
+        if (path === 'feed/entry/link' && href && rel === 'alternate') take({ kind: 'page', href });
+      },
+      ontext(piece) {
+        if (text.length <= LIMITS.urlLength.value) text += text === '' ? piece.trimStart() : piece;
+      },
+      onclosetag() {
+        const kind = PLACES.get(open.pop()?.path ?? '');
+        if (kind && text !== '') take({ kind, href: text.trimEnd() });
+      },
+    },
+    { xmlMode: true },
+  );
+}
+
+/** Hands each entry to `take`, with no more than a piece of the text in memory. The content decides the form, not the type. */
+export async function readSitemap(bytes: Buffer, contentType: string | undefined, take: Take): Promise<void> {
+  let decode: ((piece: Buffer) => string) | undefined;
+  let reader: Reader | undefined;
+  for await (const piece of unpacked(bytes)) {
+    // Sitemaps must be UTF-8, so there is no guessing: the first bytes hold any mark or declaration that says otherwise.
+    decode ??= streamingDecoder(chooseEncoding(declarationOf(piece), declaredType(contentType)?.charset, 'text/xml'));
+    const text = decode(piece);
+    if (reader === undefined && text.trim() === '') continue;
+    // Many sites answer with a web page where they have no sitemap.
+    if (reader === undefined && /^\s*<(?:!doctype html|html)\b/i.test(text)) return;
+    reader ??= text.trimStart().startsWith('<') ? await xmlReader(take) : textReader(take);
+    reader.write(text);
+  }
+  reader?.end();
+}
+
+function declarationOf(head: Buffer): Buffer {
+  return head.subarray(0, Math.max(8, head.subarray(0, 200).indexOf('?>')));
+}
