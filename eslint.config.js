@@ -6,8 +6,10 @@ import ts from 'typescript-eslint';
 const ROWS = [
   ['model'],
   ['spider'],
-  ['store', 'archive', 'politeness', 'telemetry', 'protocol'],
-  ['frontier', 'rounds', 'cookies', 'sinks', 'pool', 'bundle', 'console'],
+  ['store'],
+  ['archive', 'politeness', 'telemetry', 'protocol'],
+  ['frontier', 'cookies', 'sinks', 'pool', 'bundle', 'console'],
+  ['rounds'],
   ['crawl', 'inspect', 'cluster'],
   ['daemon'],
   ['control'],

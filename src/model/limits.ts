@@ -39,6 +39,10 @@ export const LIMITS = {
   robotsRedirects: limit(5, 'count', 'Redirects of robots.txt. Past it the file counts as missing.'),
   robotsAge: limit(86_400_000, 'ms', 'How long robots.txt is cached.'),
   hostHold: limit(86_400_000, 'ms', 'The longest `Retry-After` or `Crawl-delay`. A longer one counts as this.'),
+  hostPatience: limit(5, 'count', 'Tries, besides `retries`, that a host gets when it stops answering in the middle of a round. Then its requests fail.'),
+  hostGivenUp: limit(600_000, 'ms', 'How long a host stays given up. A request found later tries it again.'),
+  outage: limit(86_400_000, 'ms', "How long a crawl waits while this machine's network is down."),
+  trapSameContentTotal: limit(200, 'count', 'Pages in branching chains that all have the same text, under the trap rule `content`.'),
   loginTries: limit(3, 'count', 'Logins in a row that fail or bring no page. Then the crawl stops.'),
 
   crawlName: limit(100, 'characters', "A crawl's name. A longer one is refused."),

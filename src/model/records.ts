@@ -59,7 +59,9 @@ export interface PageRecord {
   readonly cut?: string;
   readonly content?: PageContent;
   /** The page behind a failed step. */
-  readonly failedPage?: ArchiveRef;
+  readonly failedPage?: ArchivedResponse;
+  /** It has been queued again in the same round, and is no longer in the counts. */
+  readonly reopened?: true;
 }
 
 /** A key's current item. */
@@ -89,17 +91,10 @@ export interface RobotsRecord {
   readonly text: string;
 }
 
-/** The requests of one priority in one queue. They have the numbers from `low` up to `end`, less those that have ended. */
-export interface Lane {
-  readonly priority: number;
-  low: number;
-  end: number;
-}
-
-export interface QueueRecord {
-  readonly lanes: readonly Lane[];
-  /** From `Retry-After`. */
-  readonly holdUntil?: number;
+/** The latest response to one method, URL and body. `url` is where its redirects ended. */
+export interface ArchivedResponse {
+  readonly url: string;
+  readonly ref: ArchiveRef;
 }
 
 export interface RoundRecord {
@@ -124,10 +119,28 @@ export interface Progress {
   lastSuccessAt: number | null;
   /** Why it is stopped, where no user asked for that. */
   stopReason: string | null;
+  /** It stopped because it can't go on until a person acts. */
+  blocked: boolean;
   hold: Hold | null;
+  /** The spider and params under which it was held. */
+  heldInput: string | null;
+  /** The round is being given up. */
+  cancelling: boolean;
+  /** Requests were dropped unseen, so the round removes nothing and moves no watermark. */
+  incomplete: boolean;
+  /** The digest of the scope settings, and whether the scope has changed since a request was skipped. */
+  scope: { digest: string; changed: boolean };
+  /** Pages since the crawl was last started, for `maxPages`. */
+  spent: number;
+  /** Waiting and open requests, by step. */
+  queuedSteps: Record<string, number>;
+  /** How many keys the ledger has. */
+  ledgerSize: number;
   counts: RoundCounts;
   findings: RoundFindings;
   outbox: OutboxSpan;
+  /** Chunks below this number are deleted. */
+  outboxTrimmed: number;
   /** How far the start URLs are read. `source` tells which ones they are. */
   start: { source: string; offset: number; done: boolean };
   /** How far the work at the round's end has come. */

@@ -61,6 +61,14 @@ export interface ListingPlace {
   readonly page: number;
 }
 
+/** What the trap rule `content` knows of a request's parent. */
+export interface Likeness {
+  readonly links: number;
+  /** Set once two pages in a row had as many links: from then on their text is compared. */
+  readonly run?: number;
+  readonly text?: string;
+}
+
 /** A request as the frontier stores it. Redirects and retries continue the same request. */
 export interface CrawlRequest {
   readonly id: string;
@@ -76,8 +84,9 @@ export interface CrawlRequest {
   readonly listing?: ListingPlace;
   /** The nearest ancestor with a `done`, and a path from there that sorts in link order. */
   readonly tree?: { readonly id: string; readonly path: string };
-  /** The text hash of the pages that led here, and how many in a row had it. */
-  readonly sameText?: { readonly hash: string; readonly run: number };
+  readonly likeness?: Likeness;
+  /** A page above it is unchanged and has `revisitLinks: false`, but a `done` needs its reports: it counts as fresh. */
+  readonly keep?: true;
   /** Where redirects have led so far, and what is left of the method, body and headers. */
   readonly hop?: {
     readonly url: string;
@@ -90,6 +99,10 @@ export interface CrawlRequest {
   readonly attempts?: readonly Attempt[];
   /** The login generation of its first hop. */
   readonly generation?: number;
+  /** How often it found the current login expired. */
+  readonly expiries?: number;
+  /** It only fetches robots.txt, to learn whether the network is up. */
+  readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */
   readonly hook?: { readonly name: 'done' } | { readonly name: 'failed'; readonly error: string };
 }

@@ -81,12 +81,15 @@ export interface CrawlStatus {
   readonly lastSuccessAt: string | null;
   /** Why it is stopped or what it waits for, in a sentence. */
   readonly reason: string | null;
+  /** It stopped because it can't go on until a person acts, as when its login keeps failing. Schedules skip it. */
+  readonly blocked: boolean;
   readonly hold: Hold | null;
   readonly sinks: readonly SinkStatus[];
 }
 
 /** The exit code of `crawld run` and `crawlctl wait` for a crawl that has come to rest. */
-export function exitCodeFor({ state, result }: Pick<CrawlStatus, 'state' | 'result'>): 0 | 3 | 4 {
+export function exitCodeFor({ state, result, blocked }: CrawlStatus): 0 | 1 | 3 | 4 {
+  if (blocked) return 1;
   if (state === 'held') return 3;
   if (state !== 'idle' || result === 'cancelled') return 4;
   return result === 'partial' ? 3 : 0;

@@ -61,7 +61,7 @@ export function keysOfCrawl(crawl: string) {
     progress: `${root}progress`,
     /** `RoundRecord`, by round. */
     rounds: byNumber(`${root}round/`),
-    /** The hosts of this round's start URLs: `named`, or `redirected` where a start URL led there. */
+    /** The hosts of this round's start URLs: `{round, named}`. A host that a start URL only led to is not named. */
     startHosts: byName(`${root}host/`),
     /** `RobotsRecord`, by origin. */
     robots: byName(`${root}robots/`),
@@ -76,8 +76,11 @@ export function keysOfCrawl(crawl: string) {
     /** `StoredChunk`, by number. */
     outbox: byNumber(`${root}o/`),
 
-    /** `QueueRecord`, by queue. A queue holds the requests to one origin. */
-    queues: byName(`${root}h/`),
+    /** Until when `Retry-After` holds a host, by its name. */
+    holds: byName(`${root}hold/`),
+
+    /** `[queue, priority, low, end, count]`: the requests of one priority to one origin. See src/frontier/lane.ts. */
+    lanes: table(`${root}h/`, (queue: string, priority: number) => `${queue} ${priority}`),
     /** `CrawlRequest`, by queue, priority and number. */
     queued: table(`${root}q/`, (queue: string, priority: number, n: number) => `${queue} ${priority} ${sortable(n)}`),
     /** `CrawlRequest` that waits for a retry, by when it is due. */
@@ -93,7 +96,7 @@ export function keysOfCrawl(crawl: string) {
     links: byName(`${root}l/`),
     /** `FailureRecord`, by request id. */
     failures: byName(`${root}f/`),
-    /** Where the archive has the latest response, by the digest of method, URL and body. */
+    /** `ArchivedResponse`, by the digest of method, URL and body. */
     responses: byName(`${root}a/`),
     /** A listing's watermark, by the id of its first page. */
     listings: byName(`${root}n/`),
