@@ -31,6 +31,11 @@ export const LIMITS = {
   itemKey: limit(8 * KB, 'characters', 'A key given to `emit`. Past it the request fails.'),
   pageOutput: limit(64 * MB, 'bytes', 'All the items, requests and reports of one page. Past it the request fails.'),
 
+  idleConnections: limit(512, 'count', 'Idle connections that one worker thread keeps. The longest idle is closed.'),
+  connectionIdle: limit(15_000, 'ms', 'How long an idle connection is kept.'),
+  dnsNames: limit(10_000, 'count', 'Names in the DNS cache of one worker thread. The oldest is dropped.'),
+  dnsAge: limit(60_000, 'ms', 'How long a DNS answer is cached.'),
+
   cookiesPerHost: limit(180, 'count', 'Cookies for one domain. The least recently used is dropped.'),
   cookiesPerCrawl: limit(20_000, 'count', 'Cookies in one crawl. Those of the least recently used domain are dropped.'),
   cookieSize: limit(4 * KB, 'bytes', "A cookie's name and value. A larger one is ignored, as in a browser."),

@@ -1,0 +1,52 @@
+// What a response's head asks of the crawler: to go elsewhere, or to come back later.
+import { LIMITS } from '../../src/model/limits.js';
+import type { Ending } from '../../src/model/outcome.js';
+import { FetchError } from './error.js';
+import type { ResponseHead } from './http/head.js';
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/**
+ * Where a redirect leads: absolute, with no fragment. Nothing, if the response is no redirect or names no http(s) URL.
+ * Header values hold one character a byte, and a browser escapes each byte as it is.
+ */
+export function redirectOf(response: Pick<ResponseHead, 'status' | 'headers'>, url: string): string | undefined {
+  const { location } = response.headers;
+  if (!location || !REDIRECTS.has(response.status)) return undefined;
+  const escaped = location.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const target = URL.parse(escaped, url);
+  if (target?.protocol !== 'http:' && target?.protocol !== 'https:') return undefined;
+  target.hash = '';
+  if (target.href.length > LIMITS.urlLength.value) {
+    throw new FetchError(
+      'limit',
+      `the redirect's URL passes the limit urlLength (${LIMITS.urlLength.value} characters)`,
+    );
+  }
+  return target.href;
+}
+
+/** The three forms of RFC 9110 section 5.6.7. All are in GMT, though the oldest doesn't say so. */
+export function parseHttpDate(text: string | undefined): number | undefined {
+  if (text === undefined || !/\d:\d\d/.test(text)) return undefined;
+  const time = Date.parse(/[a-z]$|[+-]\d{4}$/i.test(text) ? text : `${text} GMT`);
+  return Number.isNaN(time) ? undefined : time;
+}
+
+/** `Retry-After` in milliseconds. A date counts from the server's own `Date`, as its clock may differ from ours. */
+export function retryAfterOf(headers: Readonly<Record<string, string>>): number | undefined {
+  const written = headers['retry-after'];
+  if (written === undefined) return undefined;
+  let wait = Number(written) * 1000;
+  if (!/^\d+(\.\d+)?$/.test(written)) {
+    const until = parseHttpDate(written);
+    if (until === undefined) return undefined;
+    wait = until - (parseHttpDate(headers.date) ?? Date.now());
+  }
+  return Math.min(Math.max(Math.ceil(wait), 0), LIMITS.hostHold.value);
+}
+
+export function statusEnding({ status, headers }: ResponseHead): Ending {
+  const retryAfterMs = retryAfterOf(headers);
+  return retryAfterMs === undefined ? { kind: 'status', status } : { kind: 'status', status, retryAfterMs };
+}

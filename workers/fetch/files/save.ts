@@ -1,0 +1,107 @@
+// Puts bytes into the downloads folder: whole or not at all, and never in the place of a file that the crawl didn't write.
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { link, lstat, open, rename } from 'node:fs/promises';
+import path from 'node:path';
+import { codeOf, messageOf } from '../../../src/model/errors.js';
+import type { Settings } from '../../../src/model/settings.js';
+import { FetchError, tooLarge } from '../error.js';
+import { openPartial } from './partial.js';
+
+export interface SavedFile {
+  /** Within the downloads folder. */
+  readonly name: string;
+  readonly bytes: number;
+  readonly sha256: string;
+}
+
+export interface FileToSave {
+  readonly name: string;
+  readonly body: AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
+  /** Names the request, over all its tries. */
+  readonly owner: string;
+  readonly minBytes?: number;
+  /** What the crawl saved for this URL before, and so may replace. */
+  readonly earlier?: SavedFile;
+}
+
+/** Nothing, if the file turns out smaller than `minBytes`. */
+export async function saveFile(file: FileToSave, { downloads, maxDownload }: Settings): Promise<SavedFile | undefined> {
+  try {
+    const partial = await openPartial(downloads, file.owner);
+    try {
+      const hash = createHash('sha256');
+      let bytes = 0;
+      for await (const chunk of file.body) {
+        if ((bytes += chunk.length) > maxDownload) throw tooLarge('maxDownload', maxDownload);
+        hash.update(chunk);
+        await partial.handle.writeFile(chunk);
+      }
+      if (bytes < (file.minBytes ?? 0)) return undefined;
+      await partial.handle.datasync();
+      const saved = await place(
+        partial.path,
+        downloads,
+        { name: file.name, bytes, sha256: hash.digest('hex') },
+        file.earlier,
+      );
+      await syncFolder(downloads);
+      return saved;
+    } finally {
+      await partial.discard();
+    }
+  } catch (error) {
+    if (error instanceof FetchError) throw error;
+    // The disk can't hold a file of this size, or a later try of the request has taken the partial file away.
+    const kind =
+      codeOf(error) === 'EFBIG'
+        ? 'limit'
+        : (error as { dest?: string }).dest && codeOf(error) === 'ENOENT'
+          ? 'network'
+          : 'setup';
+    throw new FetchError(kind, `can't save to the downloads folder ${downloads}: ${messageOf(error)}`);
+  }
+}
+
+/** Takes the first name that is free, or that holds these very bytes or the crawl's earlier copy, untouched. */
+async function place(partial: string, folder: string, file: SavedFile, earlier?: SavedFile): Promise<SavedFile> {
+  for (let number = 1; ; number++) {
+    const name = number === 1 ? file.name : file.name.replace(/(?=\.|$)/, `-${number}`);
+    const target = path.join(folder, name);
+    if ((await claim(partial, target)) || (await holds(target, file))) return { ...file, name };
+    if (earlier?.name === name && (await holds(target, earlier))) {
+      await rename(partial, target);
+      return { ...file, name };
+    }
+  }
+}
+
+/** Unlike a rename, a hard link fails where the name is taken. Disks without links get a look first. */
+async function claim(partial: string, target: string): Promise<boolean> {
+  try {
+    await link(partial, target);
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST' || (await lstat(target).catch(() => undefined))) return false;
+    await rename(partial, target);
+  }
+  return true;
+}
+
+export async function isPresent(target: string, { bytes }: SavedFile): Promise<boolean> {
+  const found = await lstat(target).catch(() => undefined);
+  return found !== undefined && found.isFile() && found.size === bytes;
+}
+
+async function holds(target: string, file: SavedFile): Promise<boolean> {
+  if (!(await isPresent(target, file))) return false;
+  const hash = createHash('sha256');
+  for await (const chunk of createReadStream(target)) hash.update(chunk as Buffer);
+  return hash.digest('hex') === file.sha256;
+}
+
+/** The item that names a file is committed next, so the name must outlast a power cut. Not every system can sync a folder. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder, 'r').catch(() => undefined);
+  await handle?.sync().catch(() => {});
+  await handle?.close();
+}

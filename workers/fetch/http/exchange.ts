@@ -1,0 +1,176 @@
+import type { Dispatcher } from 'undici';
+import { codeOf, messageOf } from '../../../src/model/errors.js';
+import { formatDuration } from '../../../src/model/units.js';
+import { Deadline } from '../deadline.js';
+import { FetchError } from '../error.js';
+import type { Plan } from '../plan.js';
+import type { Connection } from './connection.js';
+import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
+import { keepIdle } from './idle.js';
+
+/** What a receiver can do to a response that is coming in. */
+export interface Flow {
+  /** Go on after `data` returned false. */
+  resume(): void;
+  renewDeadline(): void;
+  /** The rest is not needed. */
+  stop(): void;
+}
+
+/** Either method may throw, which fails the request with that error. */
+export interface BodyReceiver {
+  /** Returns whether the body is wanted. `length` is its size as sent, where the head tells it. */
+  head(head: ResponseHead, length: number | undefined, flow: Flow): boolean;
+  /** Takes a piece of the body as it was sent. Returns false to pause. */
+  data(chunk: Buffer): boolean;
+}
+
+/** The connection broke before any of the response came. */
+export class Unanswered extends FetchError {
+  /** The server may have acted on the request. */
+  readonly sent: boolean;
+
+  constructor(sent: boolean, cause: string) {
+    super('network', `the connection closed with no response (${cause})`);
+    this.sent = sent;
+  }
+}
+
+/** A body that nobody wants is read to its end only while that is cheaper than a new connection. */
+const DRAIN_BYTES = 64 * 1024;
+const DRAIN_MS = 250;
+
+/** One request and its response on one connection, which it then hands back or closes. */
+export class Exchange implements Dispatcher.DispatchHandler, Flow {
+  readonly ended: Promise<ResponseHead>;
+
+  readonly #connection: Connection;
+  readonly #plan: Plan;
+  readonly #method: string;
+  readonly #receiver: BodyReceiver;
+  readonly #deadline: Deadline;
+  #resolve!: (head: ResponseHead) => void;
+  #reject!: (error: unknown) => void;
+  #resume: (() => void) | undefined;
+  #head: ResponseHead | undefined;
+  #length: number | undefined;
+  #received = 0;
+  #sent = false;
+  #draining = false;
+  #over = false;
+
+  constructor(connection: Connection, message: Dispatcher.DispatchOptions, plan: Plan, receiver: BodyReceiver) {
+    this.#connection = connection;
+    this.#plan = plan;
+    this.#method = message.method;
+    this.#receiver = receiver;
+    this.ended = new Promise((resolve, reject) => {
+      this.#resolve = resolve;
+      this.#reject = reject;
+    });
+    this.#deadline = new Deadline(plan.timeout, () => {
+      this.#fail(new FetchError('timeout', `the response took longer than timeout (${formatDuration(plan.timeout)})`));
+    });
+    plan.signal?.addEventListener('abort', this);
+    connection.dispatch(message, this);
+  }
+
+  /** The plan's signal has fired. */
+  handleEvent(): void {
+    this.#fail(new FetchError('network', 'the request was cancelled'));
+  }
+
+  resume(): void {
+    if (!this.#over) this.#resume?.();
+  }
+
+  renewDeadline(): void {
+    if (!this.#over) this.#deadline.restart(this.#plan.timeout);
+  }
+
+  stop(): void {
+    if (!this.#finish()) return;
+    this.#connection.close();
+    this.#resolve(this.#head!);
+  }
+
+  onConnect(): void {
+    this.#sent = true;
+  }
+
+  onHeaders(status: number, fields: Buffer[], resume: () => void): boolean {
+    if (this.#over || status < 200) return true;
+    this.#resume = resume;
+    try {
+      const { mender } = this.#connection;
+      const head = (this.#head = mender?.head ?? headOf(status, fields));
+      const framing = mender?.framing ?? (hasNoBody(status, this.#method) ? 0 : declaredLength(head.headers));
+      this.#length = typeof framing === 'number' ? framing : undefined;
+      if (this.#receiver.head(head, this.#length, this)) return true;
+      this.#draining = true;
+      if ((this.#length ?? 0) > DRAIN_BYTES) this.stop();
+      else this.#deadline.restart(DRAIN_MS);
+    } catch (error) {
+      this.#fail(error);
+    }
+    return true;
+  }
+
+  onData(chunk: Buffer): boolean {
+    if (this.#over || chunk.length === 0) return true;
+    this.#received += chunk.length;
+    try {
+      if (!this.#draining) return this.#receiver.data(chunk);
+      if (this.#received > DRAIN_BYTES) this.stop();
+    } catch (error) {
+      this.#fail(error);
+    }
+    return true;
+  }
+
+  onComplete(): void {
+    if (!this.#head || this.#received < (this.#length ?? 0)) return this.onError(new Error('the stream ended early'));
+    if (!this.#finish()) return;
+    keepIdle(this.#connection);
+    this.#resolve(this.#head);
+  }
+
+  onError(error: Error): void {
+    if (!this.#over) this.#fail(this.#explain(error));
+  }
+
+  #explain(error: Error): FetchError {
+    const answered = this.#connection.mender?.answered ?? this.#head !== undefined;
+    if (error instanceof FetchError && (answered || this.#connection.idleSince === undefined)) return error;
+    if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') {
+      return new FetchError('step', `the request can't be sent: ${error.message}`);
+    }
+    if (!answered) return new Unanswered(this.#sent, messageOf(error));
+    if (!this.#head) return new FetchError('network', "the connection closed within the response's headers");
+    const expected = this.#length === undefined ? '' : ` of ${this.#length}`;
+    return new FetchError('network', `the response was cut short after ${this.#received}${expected} bytes`);
+  }
+
+  #fail(error: unknown): void {
+    if (this.#draining) return this.stop();
+    if (!this.#finish()) return;
+    this.#connection.close();
+    this.#reject(error);
+  }
+
+  /** True the first time. */
+  #finish(): boolean {
+    if (this.#over) return false;
+    this.#deadline.cancel();
+    this.#plan.signal?.removeEventListener('abort', this);
+    return (this.#over = true);
+  }
+}
+
+function headOf(status: number, fields: readonly Buffer[]): ResponseHead {
+  const head: ResponseHead = { status, headers: {}, setCookies: [] };
+  for (let at = 0; at < fields.length; at += 2) {
+    addField(head, fields[at]!.toString('latin1'), fields[at + 1]!.toString('latin1'));
+  }
+  return head;
+}

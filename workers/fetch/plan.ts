@@ -1,0 +1,50 @@
+import type { Route } from '../../src/model/job.js';
+import type { LinkOptions } from '../../src/model/request.js';
+import type { Settings } from '../../src/model/settings.js';
+import { originOf } from '../../src/model/url-parts.js';
+import { proxyFromEnvironment } from './net/proxy-choice.js';
+
+export interface FetchJob {
+  readonly route: Route;
+  readonly options?: Pick<LinkOptions, 'timeout' | 'connectTimeout'>;
+  /** Ends the request early. */
+  readonly signal?: AbortSignal;
+}
+
+/** All that decides how a request travels. */
+export interface Plan {
+  readonly origin: string;
+  readonly proxy: string | undefined;
+  readonly allowPrivate: boolean;
+  readonly caFile: string | null;
+  readonly insecureTls: boolean;
+  readonly http2: boolean;
+  readonly connectTimeout: number;
+  readonly timeout: number;
+  readonly signal: AbortSignal | undefined;
+}
+
+export function planFor(url: string, { route, options, signal }: FetchJob, settings: Settings): Plan {
+  const origin = originOf(url);
+  return {
+    origin,
+    proxy: route.proxy ?? proxyFromEnvironment(origin),
+    allowPrivate: route.allowPrivate,
+    caFile: settings.caFile,
+    insecureTls: settings.insecureTls,
+    http2: settings.http2,
+    connectTimeout: options?.connectTimeout ?? settings.connectTimeout,
+    timeout: options?.timeout ?? settings.timeout,
+    signal,
+  };
+}
+
+/** Requests share a connection only if all that was checked in opening it is the same for both. */
+export function connectionKey({ origin, allowPrivate, insecureTls, http2, proxy, caFile }: Plan): string {
+  return `${+allowPrivate}${+insecureTls}${+http2}${origin} ${proxy ?? ''} ${caFile ?? ''}`;
+}
+
+/** An HTTP proxy is handed a plain request whole. Everything else goes through a tunnel. */
+export function isForwarded(plan: Plan): plan is Plan & { proxy: string } {
+  return plan.proxy !== undefined && plan.proxy.startsWith('http') && plan.origin.startsWith('http:');
+}

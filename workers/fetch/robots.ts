@@ -1,0 +1,62 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobContext, RobotsJob, Route } from '../../src/model/job.js';
+import { LIMITS } from '../../src/model/limits.js';
+import type { Ending, Outcome } from '../../src/model/outcome.js';
+import type { Settings } from '../../src/model/settings.js';
+import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
+import { redirectOf, statusEnding } from './ending.js';
+import { errorEnding } from './error.js';
+import type { ResponseHead } from './http/head.js';
+import { plainRequest } from './request.js';
+import { streamResponse, type OpenResponse } from './stream.js';
+
+export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Promise<Outcome> {
+  let began = performance.now();
+  let ending: Ending = { kind: 'status', status: 404 };
+  try {
+    let url = job.url;
+    for (let hops = 0; hops <= LIMITS.robotsRedirects.value; hops++) {
+      if (hops > 0) await sleep(job.restMs);
+      began = performance.now();
+      const route = routeOfHop(job, url, settings);
+      const request = plainRequest(url, route, settings);
+      const { head, result } = await streamResponse(request, { route }, settings, isSuccess, readRules);
+      const next = redirectOf(head, url);
+      if (next === undefined) {
+        ending = result === undefined ? statusEnding(head) : { kind: 'robots', text: result };
+        break;
+      }
+      url = next;
+    }
+  } catch (error) {
+    ending = errorEnding(error);
+  }
+  return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
+}
+
+const isSuccess = ({ status }: ResponseHead): boolean => status >= 200 && status < 300;
+
+/** What the coordinator granted one host is not passed on to another that it redirects to. */
+function routeOfHop({ url: first, route }: RobotsJob, url: string, settings: Settings): Route {
+  const host = hostOf(url);
+  const upgraded = originOf(url) === originOf(first).replace('http:', 'https:');
+  const sameHost = host === hostOf(first);
+  const named = settings.hosts.some((pattern) => [host, `${hostnameOf(host)}:*`].includes(pattern));
+  return {
+    proxy: route.proxy,
+    allowPrivate: settings.privateHosts || named || (sameHost && route.allowPrivate),
+    sendCredentials: route.sendCredentials && (upgraded || originOf(url) === originOf(first)),
+  };
+}
+
+/** Past the limit the rest is ignored, and so is the line that was cut, as half a rule says something else. */
+async function readRules({ body }: OpenResponse): Promise<string> {
+  const limit = LIMITS.robotsSize.value;
+  let text = '';
+  for await (const chunk of body) {
+    text += chunk.toString('latin1');
+    if (text.length > limit)
+      return text.slice(0, Math.max(text.lastIndexOf('\n', limit), text.lastIndexOf('\r', limit), 0));
+  }
+  return text;
+}
