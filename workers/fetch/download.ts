@@ -6,23 +6,24 @@ import { packLinks } from '../../src/model/links.js';
 import type { EmittedItem, Ending, Outcome, SetCookie } from '../../src/model/outcome.js';
 import type { DownloadFilter } from '../../src/model/request.js';
 import type { Settings } from '../../src/model/settings.js';
-import { redirectOf, statusEnding } from './ending.js';
+import { isSuccess, redirectOf, statusEnding } from './ending.js';
 import { errorEnding, tooLarge } from './error.js';
+import type { HttpResponse } from './fetch.js';
 import { declaredType, fitsTypes, isTelling, mediaTypeOf, SNIFF_BYTES } from './files/media-type.js';
 import { fileNameFor, tagOf } from './files/name.js';
 import { sweepPartials } from './files/partial.js';
 import { isPresent, saveFile, type SavedFile } from './files/save.js';
 import type { ResponseHead } from './http/head.js';
 import { Lookahead } from './http/lookahead.js';
-import { requestFor } from './request.js';
-import { streamResponse, type OpenResponse } from './stream.js';
+import { requestFor, type HttpRequest } from './request.js';
+import { readWhole, streamResponse, type OpenResponse } from './stream.js';
 
 /** A download's `bodyHash` also says where the file is, as only the response told its name. */
 const recordOf = ({ sha256, bytes, name }: SavedFile): string => `${sha256}/${bytes}/${name}`;
 
-function earlierFile({ known }: PageJob, tag: string): SavedFile | undefined {
-  const [sha256 = '', bytes, name] = known?.bodyHash.split('/') ?? [];
-  return name?.includes(tag) ? { sha256, bytes: Number(bytes), name } : undefined;
+function earlierFile(job: PageJob): SavedFile | undefined {
+  const [sha256 = '', bytes, name] = job.known?.bodyHash.split('/') ?? [];
+  return name === undefined ? undefined : { sha256, bytes: Number(bytes), name };
 }
 
 /** The URL, and what else tells two downloads from it apart. */
@@ -38,8 +39,6 @@ function itemFor(identity: string, url: string, file: SavedFile, type: string, p
   };
 }
 
-const isSuccess = ({ status }: ResponseHead): boolean => status >= 200 && status < 300;
-
 /** Whether the head alone leaves a chance that the file passes the filter. */
 function mayPass({ headers }: ResponseHead, length: number | undefined, filter: DownloadFilter = {}): boolean {
   const declared = declaredType(headers['content-type']);
@@ -47,58 +46,105 @@ function mayPass({ headers }: ResponseHead, length: number | undefined, filter: 
   return !isTelling(declared) || declared.startsWith('image/') || fitsTypes(declared, filter.types);
 }
 
-export async function runDownloadJob(job: PageJob, context: JobContext): Promise<Outcome> {
-  const began = performance.now();
-  const cookies: SetCookie[] = [];
-  const ending = await download(job, context, cookies).catch(errorEnding);
-  const timing = { tookMs: performance.now() - began, sinceMs: 0 };
-  return { ...ending, attempt: job.attempt, timing, ...(cookies.length > 0 && { cookies }) };
+/** As `requestFor`, but it asks for the whole file again if the crawl's copy has gone. */
+export async function requestForFile(job: PageJob, settings: Settings): Promise<HttpRequest> {
+  const earlier = earlierFile(job);
+  const gone = earlier !== undefined && !(await isPresent(path.join(settings.downloads, earlier.name), earlier));
+  const request = requestFor(gone ? { ...job, known: undefined } : job, settings);
+  // Servers label a .tar.gz as gzip in transit, and unpacking that would save other bytes than the file's.
+  if (/\.(t?gz|svgz)$/i.test(new URL(job.url).pathname)) request.headers['accept-encoding'] = 'identity';
+  return request;
 }
 
-async function download(job: PageJob, { crawl, settings }: JobContext, cookies: SetCookie[]): Promise<Ending> {
-  const { url, options } = job;
-  const identity = identityOf(job);
-  const tag = tagOf(identity);
+/** What became of a body that was to be saved. It has no item if the filter refused it. */
+export interface Saved {
+  readonly item?: EmittedItem;
+  readonly type: string;
+  readonly bytes: number;
+  readonly bodyHash: string;
+}
+
+/** Fetches one URL, and lets `choose` decide at the headers whether the body is read into memory, skipped or saved. */
+export async function fetchOrSave(
+  request: HttpRequest,
+  job: PageJob,
+  { crawl, settings }: JobContext,
+  choose: (status: number, headers: Record<string, string>) => 'read' | 'skip' | 'save',
+  filter = job.options.filter,
+): Promise<HttpResponse & { saved?: Saved }> {
   const owner = `${crawl} ${job.id}`;
-  const earlier = earlierFile(job, tag);
-  const stillThere = earlier !== undefined && (await isPresent(path.join(settings.downloads, earlier.name), earlier));
+  let choice = 'skip';
+  let body: Buffer | undefined;
+  let saved: Saved | undefined;
   await sweepPartials(settings.downloads, owner);
 
   function wantsBody(head: ResponseHead, length: number | undefined): boolean {
-    if (options.cookies !== false) cookies.push(...head.setCookies.map((header) => ({ url, header })));
-    return isSuccess(head) && head.status !== 204 && mayPass(head, length, options.filter);
+    choice = choose(head.status, head.headers);
+    if (choice !== 'save') return choice === 'read';
+    saved = refused(declaredType(head.headers['content-type']) ?? '');
+    return head.status !== 204 && mayPass(head, length, filter);
   }
 
-  async function read({ headers, length, body }: OpenResponse): Promise<{ type: string; file?: SavedFile }> {
-    const bytes = new Lookahead(body);
-    const type = mediaTypeOf(declaredType(headers['content-type']), await bytes.peek(SNIFF_BYTES));
-    if (!fitsTypes(type, options.filter?.types)) return { type };
-    if ((length ?? 0) > settings.maxDownload) throw tooLarge('maxDownload', settings.maxDownload);
-    const name = fileNameFor(url, tag, type, headers['content-disposition']);
-    const minBytes = options.filter?.minBytes;
-    return { type, file: await saveFile({ name, body: bytes, owner, minBytes, earlier }, settings) };
+  const { head } = await streamResponse(request, job, settings, wantsBody, async (response) => {
+    if (choice === 'save') saved = await save(response, job, owner, filter, settings);
+    else body = await readWhole(response, settings.maxBody);
+  });
+  return { ...head, body: body ?? Buffer.alloc(0), bodySkipped: body === undefined, saved };
+}
+
+const refused = (type: string): Saved => ({ type, bytes: 0, bodyHash: '' });
+
+async function save(
+  { headers, length, body, allowTimeBySize }: OpenResponse,
+  job: PageJob,
+  owner: string,
+  filter: DownloadFilter | undefined,
+  settings: Settings,
+): Promise<Saved> {
+  allowTimeBySize();
+  const bytes = new Lookahead(body);
+  const type = mediaTypeOf(declaredType(headers['content-type']), await bytes.peek(SNIFF_BYTES));
+  if (!fitsTypes(type, filter?.types)) return refused(type);
+  if ((length ?? 0) > settings.maxDownload) throw tooLarge('maxDownload', settings.maxDownload);
+
+  const identity = identityOf(job);
+  const name = fileNameFor(job.url, tagOf(identity), type, headers['content-disposition']);
+  const file = await saveFile(
+    { name, body: bytes, owner, minBytes: filter?.minBytes, earlier: earlierFile(job) },
+    settings,
+  );
+  if (!file) return refused(type);
+  const item = itemFor(identity, job.url, file, type, job.options.data?.page);
+  return { item, type, bytes: file.bytes, bodyHash: recordOf(file) };
+}
+
+export async function runDownloadJob(job: PageJob, context: JobContext): Promise<Outcome> {
+  const began = performance.now();
+  let cookies: SetCookie[] = [];
+  let ending: Ending;
+  try {
+    const request = await requestForFile(job, context.settings);
+    const response = await fetchOrSave(request, job, context, (status) => (isSuccess(status) ? 'save' : 'skip'));
+    if (job.options.cookies !== false) cookies = response.setCookies.map((header) => ({ url: job.url, header }));
+    ending = downloadEnding(response, job);
+  } catch (error) {
+    ending = errorEnding(error);
   }
+  return { ...ending, attempt: job.attempt, cookies, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
+}
 
-  const request = requestFor(stillThere ? job : { ...job, known: undefined }, settings);
-  // Servers label a .tar.gz as gzip in transit, and unpacking that would save other bytes than the file's.
-  if (/\.(t?gz|svgz)$/i.test(new URL(url).pathname)) request.headers['accept-encoding'] = 'identity';
-  const { head, result } = await streamResponse(request, job, settings, wantsBody, read);
-
-  const { status, headers } = head;
-  const location = redirectOf(head, url);
+export function downloadEnding(response: HttpResponse & { saved?: Saved }, { url, known }: PageJob): Ending {
+  const { status, headers, saved } = response;
+  const location = redirectOf(response, url);
   if (location !== undefined) return { kind: 'redirect', status, location };
   const validators = { etag: headers.etag, lastModified: headers['last-modified'] };
-  if (status === 304 && stillThere) return { kind: 'unchanged', ...validators };
-  if (!isSuccess(head)) return statusEnding(head);
-
-  const { file, type = declaredType(headers['content-type']) ?? '' } = result ?? {};
-  const bodyHash = file ? recordOf(file) : '';
-  if (file && bodyHash === job.known?.bodyHash) return { kind: 'unchanged', ...validators };
-  const items = file ? [itemFor(identity, url, file, type, options.data?.page)] : [];
+  if (known && (status === 304 || saved?.bodyHash === known.bodyHash)) return { kind: 'unchanged', ...validators };
+  if (!saved) return statusEnding(response);
+  const { item, ...facts } = saved;
   return {
     kind: 'page',
-    response: { status, type, bytes: file?.bytes ?? 0, bodyHash, ...validators },
-    output: { items, links: packLinks([]) },
+    response: { status, ...facts, ...validators },
+    output: { items: item ? [item] : [], links: packLinks([]) },
   };
 }
 

@@ -6,6 +6,8 @@ import type { ResponseHead } from './http/head.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
+export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
 /**
  * Where a redirect leads: absolute, with no fragment. Nothing, if the response is no redirect or names no http(s) URL.
  * Header values hold one character a byte, and a browser escapes each byte as it is.

@@ -4,7 +4,7 @@ import { LIMITS } from '../../src/model/limits.js';
 import type { Ending, Outcome } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
 import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
-import { redirectOf, statusEnding } from './ending.js';
+import { isSuccess, redirectOf, statusEnding } from './ending.js';
 import { errorEnding } from './error.js';
 import type { ResponseHead } from './http/head.js';
 import { plainRequest } from './request.js';
@@ -20,7 +20,7 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       began = performance.now();
       const route = routeOfHop(job, url, settings);
       const request = plainRequest(url, route, settings);
-      const { head, result } = await streamResponse(request, { route }, settings, isSuccess, readRules);
+      const { head, result } = await streamResponse(request, { route }, settings, hasRules, readRules);
       const next = redirectOf(head, url);
       if (next === undefined) {
         ending = result === undefined ? statusEnding(head) : { kind: 'robots', text: result };
@@ -34,7 +34,7 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
   return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
 }
 
-const isSuccess = ({ status }: ResponseHead): boolean => status >= 200 && status < 300;
+const hasRules = ({ status }: ResponseHead): boolean => isSuccess(status);
 
 /** What the coordinator granted one host is not passed on to another that it redirects to. */
 function routeOfHop({ url: first, route }: RobotsJob, url: string, settings: Settings): Route {

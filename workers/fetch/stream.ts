@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Settings } from '../../src/model/settings.js';
+import { tooLarge } from './error.js';
 import { codingsOf } from './http/codings.js';
 import { decodeStream } from './http/decode-stream.js';
 import type { BodyReceiver, Flow } from './http/exchange.js';
@@ -13,9 +14,10 @@ export interface OpenResponse extends ResponseHead {
   readonly length: number | undefined;
   /** Decompressed. It throws a `FetchError` if the response breaks off. Leaving the loop early closes the connection. */
   readonly body: AsyncIterable<Buffer>;
+  /** From now on `timeout` is the time for each megabyte, so that a large file can end and a trickle can't last. */
+  readonly allowTimeBySize: () => void;
 }
 
-/** A long body gets `timeout` afresh for each stretch of this size, so a large file ends and a trickle doesn't last. */
 const PROGRESS_BYTES = 2 ** 20;
 const READ_AHEAD_BYTES = 2 ** 20;
 
@@ -33,6 +35,7 @@ export async function streamResponse<Result>(
   let flow: Flow | undefined;
   let reading: Promise<Result> | undefined;
   let sinceProgress = 0;
+  let timedBySize = false;
   const sent = new Readable({ highWaterMark: READ_AHEAD_BYTES, read: () => process.nextTick(() => flow?.resume()) });
   // The loop that reads it gets the error, even if it starts later.
   sent.on('error', () => {});
@@ -43,13 +46,18 @@ export async function streamResponse<Result>(
       const length = codings.length === 0 ? sentLength : undefined;
       if (!wantsBody(head, length)) return false;
       flow = opened;
-      reading = read({ ...head, length, body: decodeStream(sent, codings) });
+      reading = read({
+        ...head,
+        length,
+        body: decodeStream(sent, codings),
+        allowTimeBySize: () => (timedBySize = true),
+      });
       const stop = (): void => opened.stop();
       reading.then(stop, stop);
       return true;
     },
     data(chunk) {
-      if ((sinceProgress += chunk.length) >= PROGRESS_BYTES) {
+      if (timedBySize && (sinceProgress += chunk.length) >= PROGRESS_BYTES) {
         sinceProgress = 0;
         flow?.renewDeadline();
       }
@@ -66,4 +74,15 @@ export async function streamResponse<Result>(
     await reading?.catch(() => {});
     throw error;
   }
+}
+
+export async function readWhole({ length, body }: OpenResponse, maxBody: number): Promise<Buffer> {
+  if ((length ?? 0) > maxBody) throw tooLarge('maxBody', maxBody);
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of body) {
+    if ((bytes += chunk.length) > maxBody) throw tooLarge('maxBody', maxBody);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks, bytes);
 }
