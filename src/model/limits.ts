@@ -36,6 +36,13 @@ export const LIMITS = {
   dnsNames: limit(10_000, 'count', 'Names in the DNS cache of one worker thread. The oldest is dropped.'),
   dnsAge: limit(60_000, 'ms', 'How long a DNS answer is cached.'),
 
+  sinkBatch: limit(1000, 'count', 'Items in one call of a sink module.'),
+  sinkPause: limit(30_000, 'ms', 'The pause between tries of a sink that is down. It doubles up to this.'),
+  sinkClosing: limit(5000, 'ms', 'How long a stop waits for a sink that takes nothing. The rest is delivered on resume.'),
+  sinkLock: limit(10_000, 'ms', "How long a frozen process can hold a SQL sink's table. Then the server drops its connection."),
+  fileRewrites: limit(3, 'count', 'Times in one round that a running crawl writes its file anew, after something else changed it. Then it stops.'),
+  archiveFile: limit(128 * MB, 'bytes', 'One WARC file. The next record starts a new one.'),
+
   cookiesPerHost: limit(180, 'count', 'Cookies for one domain. The least recently used is dropped.'),
   cookiesPerCrawl: limit(20_000, 'count', 'Cookies in one crawl. Those of the least recently used domain are dropped.'),
   cookieSize: limit(4 * KB, 'bytes', "A cookie's name and value. A larger one is ignored, as in a browser."),

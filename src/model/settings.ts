@@ -85,6 +85,7 @@ export const SETTINGS = {
   columns: setting(listOf(text), '', 'The columns of CSV files.', { shownDefault: "the first item's fields" }),
   keepRounds: setting(orWord('all', count(0)), 'all', "How many earlier rounds' files to keep."),
   maxBacklog: setting(size, '64MB', 'How far a sink may fall behind before the crawl waits for it.'),
+  sinkTimeout: setting(timeLimit, '60s', 'The time for a database or a sink module to take one batch. Then it is tried again.'),
   archive: setting(flag, 'false', 'Keep responses in the state folder, as WARC 1.1 gzipped per record.'),
   archiveMaxAge: setting(optional(duration), 'none', 'Delete archive files that are older.'),
   archiveMaxSize: setting(optional(size), 'none', "Delete the oldest archive files while a crawl's archive is larger."),

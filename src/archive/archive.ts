@@ -1,0 +1,155 @@
+// A crawl's archive: a folder of WARC files. Reading it changes nothing, so it is safe beside a running crawl.
+import { existsSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { unlessMissing, writeFailure } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+import type { ArchiveRef } from '../model/records.js';
+import { membersOf, readAt } from './member.js';
+import { responseDate } from './record.js';
+import { mendFile, OPEN_MARK, WARC_NAME, WarcFile } from './warc-file.js';
+
+export interface Retention {
+  readonly maxAgeMs?: number | null;
+  readonly maxBytes?: number | null;
+}
+
+/** Whole files are deleted, so one holds at most this share of what is kept. */
+const FILE_SHARE = 1 / 8;
+
+export class Archive {
+  readonly #folder: string;
+  /** The files that are still open. Only the `#current` one takes records. */
+  readonly #open = new Map<string, WarcFile>();
+  readonly #exists = new Map<string, boolean>();
+  #current?: WarcFile;
+  #retention: Retention = {};
+  #mended = false;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** The record can be read at once, and is on disk after the next `flush`. */
+  append(record: Uint8Array): ArchiveRef {
+    if (!this.#current || this.#isFull(this.#current)) {
+      this.#current = new WarcFile(this.#folder);
+      this.#open.set(this.#current.name, this.#current);
+    }
+    return this.#current.add(record);
+  }
+
+  flush(): Promise<void> {
+    return this.#inTurn(async () => {
+      if (await this.#writeOut()) await this.#deleteOld();
+    });
+  }
+
+  /** False once the record's file is deleted. */
+  has({ file }: ArchiveRef): boolean {
+    if (this.#open.has(file)) return true;
+    if (!this.#exists.has(file)) this.#exists.set(file, existsSync(path.join(this.#folder, file)));
+    return this.#exists.get(file)!;
+  }
+
+  /** `undefined` once the record's file is deleted. */
+  async read({ file, offset, length }: ArchiveRef): Promise<Uint8Array | undefined> {
+    const unwritten = this.#open.get(file)?.unwrittenAt(offset);
+    if (unwritten || !WARC_NAME.test(file)) return unwritten;
+    const handle = await unlessMissing(fs.open(path.join(this.#folder, file)));
+    if (!handle) this.#exists.set(file, false);
+    return handle && readAt(handle, offset, length).finally(() => handle.close());
+  }
+
+  /** Deletes the files that are too old or too many. The limits stay in force: they apply again as each file fills. */
+  prune(retention: Retention): Promise<void> {
+    this.#retention = retention;
+    return this.#inTurn(async () => {
+      if (this.#current && this.#isFull(this.#current)) this.#current = undefined;
+      await this.#writeOut();
+      await this.#deleteOld();
+    });
+  }
+
+  /** The response records on disk, oldest first, still gzipped. The bounds are epoch milliseconds, both included. */
+  async *records({ since, until }: { since?: number; until?: number } = {}): AsyncGenerator<Uint8Array> {
+    for (const name of await this.#names()) {
+      const handle = WARC_NAME.test(name) && (await unlessMissing(fs.open(path.join(this.#folder, name))));
+      if (!handle) continue;
+      try {
+        for await (const record of membersOf(handle)) {
+          const date = responseDate(record);
+          if (date !== undefined && date >= (since ?? date) && date <= (until ?? date)) yield record;
+        }
+      } finally {
+        await handle.close();
+      }
+    }
+  }
+
+  close(): Promise<void> {
+    this.#current = undefined;
+    return this.#inTurn(async () => {
+      const files = [...this.#open.values()];
+      this.#open.clear();
+      // No commit refers to a record that was not flushed, so failing to write it loses nothing.
+      for (const file of files) await Promise.allSettled([file.flush()]).then(() => file.close());
+    });
+  }
+
+  #isFull({ size, begunAt }: WarcFile): boolean {
+    const { maxAgeMs, maxBytes } = this.#retention;
+    const largest = Math.min(LIMITS.archiveFile.value, (maxBytes ?? Infinity) * FILE_SHARE);
+    return size >= largest || Date.now() - begunAt >= (maxAgeMs ?? Infinity) * FILE_SHARE;
+  }
+
+  #inTurn(work: () => Promise<void>): Promise<void> {
+    const turn = this.#lastTurn.then(work).catch((error: unknown) => {
+      throw writeFailure(`the archive in ${this.#folder}`, error);
+    });
+    this.#lastTurn = turn.catch(() => undefined);
+    return turn;
+  }
+
+  async #names(): Promise<string[]> {
+    return ((await unlessMissing(fs.readdir(this.#folder))) ?? []).sort();
+  }
+
+  /** Tells whether a file was finished. */
+  async #writeOut(): Promise<boolean> {
+    if (!this.#mended) {
+      const marked = (await this.#names()).filter((name) => name.endsWith(OPEN_MARK));
+      for (const name of marked.map((mark) => mark.slice(0, -OPEN_MARK.length))) {
+        if (WARC_NAME.test(name)) await mendFile(path.join(this.#folder, name));
+      }
+      this.#mended = true;
+    }
+    let finished = false;
+    for (const file of [...this.#open.values()]) {
+      const isFinished = file !== this.#current;
+      await file.flush();
+      if (!isFinished) continue;
+      await file.close();
+      this.#open.delete(file.name);
+      finished = true;
+    }
+    return finished;
+  }
+
+  async #deleteOld(): Promise<void> {
+    const maxAgeMs = this.#retention.maxAgeMs ?? Infinity;
+    const maxBytes = this.#retention.maxBytes ?? Infinity;
+    if (maxAgeMs === Infinity && maxBytes === Infinity) return;
+    let total = 0;
+    for (const name of (await this.#names()).reverse()) {
+      const file = path.join(this.#folder, name);
+      const stats = WARC_NAME.test(name) && (await unlessMissing(fs.stat(file)));
+      if (!stats) continue;
+      total += stats.size;
+      const isOver = total > maxBytes || Date.now() - stats.mtimeMs > maxAgeMs;
+      if (isOver && !this.#open.has(name)) await fs.rm(file, { force: true });
+    }
+    this.#exists.clear();
+  }
+}

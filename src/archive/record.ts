@@ -1,0 +1,116 @@
+// WARC 1.1 records.
+import { createHash, randomUUID } from 'node:crypto';
+import { STATUS_CODES } from 'node:http';
+import { mask } from '../model/secrets.js';
+import { VERSION } from '../model/version.js';
+import { packMember, peekMember, unpackMember } from './member.js';
+
+export interface ArchivedResponse {
+  readonly url: string;
+  readonly status: number;
+  /** Lower-case names. */
+  readonly headers: Record<string, string>;
+  /** Decompressed. */
+  readonly body: Buffer;
+  /** Epoch milliseconds. */
+  readonly date: number;
+}
+
+type Fields = Readonly<Record<string, string | number>>;
+
+const BLANK_LINE = '\r\n\r\n';
+/** They describe the bytes as they were sent, not as they are stored. */
+const TRANSPORT_HEADER = /^(content-(encoding|length|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
+const SESSION_HEADER = /^(set-cookie2?|(proxy-)?authentication-info|authorization)$/i;
+
+const linesOf = (fields: Fields): string =>
+  Object.entries(fields)
+    .map(([name, value]) => `${name}: ${String(value).replace(/[\r\n]+/g, ' ')}\r\n`)
+    .join('');
+
+/** The fields of a head, less its first line. */
+function fieldsOf(head: string): Record<string, string> {
+  const lines = head.split('\r\n').slice(1);
+  return Object.fromEntries(
+    lines.map((line) => [line.slice(0, line.indexOf(':')).toLowerCase(), line.slice(line.indexOf(':') + 2)]),
+  );
+}
+
+const digestOf = (...parts: Buffer[]): string =>
+  `sha256:${parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex')}`;
+
+function encodeRecord(type: string, date: number, fields: Fields, ...block: Buffer[]): Uint8Array {
+  const head = linesOf({
+    'WARC-Type': type,
+    'WARC-Date': new Date(date).toISOString(),
+    'WARC-Record-ID': `<urn:uuid:${randomUUID()}>`,
+    ...fields,
+    'WARC-Block-Digest': digestOf(...block),
+    'Content-Length': block.reduce((sum, part) => sum + part.length, 0),
+  });
+  return packMember(Buffer.concat([Buffer.from(`WARC/1.1\r\n${head}\r\n`), ...block, Buffer.from(BLANK_LINE)]));
+}
+
+function maskBytes(body: Buffer, secrets: readonly string[]): Buffer {
+  const present = secrets.filter((secret) => body.includes(secret));
+  if (present.length === 0) return body;
+  // Latin-1 keeps every other byte as it is, whatever the page's charset.
+  const masked = present.reduce(
+    (text, secret) => text.replaceAll(Buffer.from(secret).toString('latin1'), mask(secret, [secret])),
+    body.toString('latin1'),
+  );
+  return Buffer.from(masked, 'latin1');
+}
+
+/** Header values arrive with one byte a character. Any that hold more are stored as UTF-8. */
+const asHeaderBytes = (value: string): string =>
+  /[\u0100-\uffff]/.test(value) ? Buffer.from(value).toString('latin1') : value;
+
+/** A gzipped `response` record, with no cookies and no secrets in it. */
+export function encodeResponse(response: ArchivedResponse, secrets: readonly string[]): Uint8Array {
+  const body = maskBytes(response.body, secrets);
+  const kept = Object.entries(response.headers)
+    .filter(([name]) => !TRANSPORT_HEADER.test(name) && !SESSION_HEADER.test(name))
+    .map(([name, value]): [string, string] => [name, asHeaderBytes(mask(value, secrets))]);
+  const statusLine = `HTTP/1.1 ${response.status} ${STATUS_CODES[response.status] ?? 'Unknown'}\r\n`;
+  const head = `${statusLine}${linesOf({ ...Object.fromEntries(kept), 'content-length': body.length })}\r\n`;
+  const fields = {
+    'WARC-Target-URI': mask(response.url, secrets),
+    'Content-Type': 'application/http; msgtype=response',
+    'WARC-Payload-Digest': digestOf(body),
+  };
+  return encodeRecord('response', response.date, fields, Buffer.from(head, 'latin1'), body);
+}
+
+/** The gzipped record that a WARC file begins with. */
+export function encodeWarcinfo(fileName: string): Uint8Array {
+  const about = linesOf({
+    software: `crawld/${VERSION}`,
+    format: 'WARC File Format 1.1',
+    description: 'Bodies are decompressed. Cookies are left out and secrets are masked.',
+  });
+  const fields = { 'WARC-Filename': fileName, 'Content-Type': 'application/warc-fields' };
+  return encodeRecord('warcinfo', Date.now(), fields, Buffer.from(about));
+}
+
+export function decodeResponse(record: Uint8Array): ArchivedResponse {
+  const bytes = unpackMember(record);
+  const warcEnd = bytes.indexOf(BLANK_LINE);
+  const warc = fieldsOf(bytes.toString('utf8', 0, warcEnd));
+  const block = bytes.subarray(warcEnd + BLANK_LINE.length, -BLANK_LINE.length);
+  const httpEnd = block.indexOf(BLANK_LINE);
+  const head = block.toString('latin1', 0, httpEnd);
+  return {
+    url: warc['warc-target-uri'] ?? '',
+    status: Number(head.split(' ', 2)[1]),
+    headers: fieldsOf(head),
+    body: block.subarray(httpEnd + BLANK_LINE.length),
+    date: Date.parse(warc['warc-date'] ?? ''),
+  };
+}
+
+/** When a response was fetched, without inflating its body. `undefined` for a record of another type. */
+export function responseDate(record: Uint8Array): number | undefined {
+  const warc = fieldsOf(peekMember(record).toString('latin1').split(BLANK_LINE, 1)[0]!);
+  return warc['warc-type'] === 'response' ? Date.parse(warc['warc-date'] ?? '') : undefined;
+}

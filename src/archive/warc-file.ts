@@ -1,0 +1,117 @@
+// A WARC file that is being written. Only the process that made it ever adds to it.
+// Beside it lies NAME.open, which tells how much of it is surely whole. A kill leaves that behind, so it is mended.
+import { randomBytes } from 'node:crypto';
+import fs, { type FileHandle } from 'node:fs/promises';
+import path from 'node:path';
+import { unlessMissing } from '../model/errors.js';
+import type { ArchiveRef } from '../model/records.js';
+import { membersOf, unpackMember } from './member.js';
+import { encodeWarcinfo } from './record.js';
+
+export const WARC_NAME = /^\d{17}-[0-9a-f]{12}\.warc\.gz$/;
+export const OPEN_MARK = '.open';
+/** The most that mending has to inflate. */
+const MARK_EVERY_BYTES = 4 * 2 ** 20;
+
+let lastStamp = 0;
+
+/** Names sort by age, and the random part keeps those of different machines apart. */
+function newName(): string {
+  lastStamp = Math.max(Date.now(), lastStamp + 1);
+  return `${new Date(lastStamp).toISOString().replace(/\D/g, '')}-${randomBytes(6).toString('hex')}.warc.gz`;
+}
+
+export class WarcFile {
+  readonly name = newName();
+  readonly begunAt = Date.now();
+  /** With the records that are not on disk yet. */
+  size = 0;
+  readonly #path: string;
+  /** By offset. */
+  readonly #unwritten = new Map<number, Uint8Array>();
+  #handle?: FileHandle;
+  #marked = 0;
+
+  constructor(folder: string) {
+    this.#path = path.join(folder, this.name);
+    this.add(encodeWarcinfo(this.name));
+  }
+
+  add(record: Uint8Array): ArchiveRef {
+    const offset = this.size;
+    this.#unwritten.set(offset, record);
+    this.size += record.length;
+    return { file: this.name, offset, length: record.length };
+  }
+
+  unwrittenAt(offset: number): Uint8Array | undefined {
+    return this.#unwritten.get(offset);
+  }
+
+  async flush(): Promise<void> {
+    const offsets = [...this.#unwritten.keys()];
+    if (offsets.length === 0) return;
+    const bytes = Buffer.concat([...this.#unwritten.values()]);
+    const start = offsets[0]!;
+    const handle = (this.#handle ??= await this.#create());
+    try {
+      for (let done = 0; done < bytes.length;) {
+        done += (await handle.write(bytes, done, bytes.length - done, start + done)).bytesWritten;
+      }
+      await handle.datasync();
+    } catch (error) {
+      await handle.truncate(start);
+      throw error;
+    }
+    for (const offset of offsets) this.#unwritten.delete(offset);
+    if (start - this.#marked < MARK_EVERY_BYTES) return;
+    this.#marked = start;
+    await fs.writeFile(this.#path + OPEN_MARK, String(start));
+  }
+
+  async close(): Promise<void> {
+    await this.#handle?.close();
+    if (this.#unwritten.size === 0) await fs.rm(this.#path + OPEN_MARK, { force: true });
+  }
+
+  async #create(): Promise<FileHandle> {
+    const folderPath = path.dirname(this.#path);
+    await fs.mkdir(folderPath, { recursive: true });
+    await fs.writeFile(this.#path + OPEN_MARK, '0');
+    const handle = await fs.open(this.#path, 'wx');
+    const folder = await fs.open(folderPath);
+    await folder.sync().finally(() => folder.close());
+    return handle;
+  }
+}
+
+function isWhole(member: Uint8Array): boolean {
+  try {
+    unpackMember(member);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Cuts a torn record off the end of a file whose writer was killed. No commit can refer to such a record. */
+export async function mendFile(file: string): Promise<void> {
+  const handle = await unlessMissing(fs.open(file, 'r+'));
+  if (handle) {
+    try {
+      const { size } = await handle.stat();
+      let whole = Number(await unlessMissing(fs.readFile(file + OPEN_MARK, 'utf8'))) || 0;
+      for await (const member of membersOf(handle, whole)) {
+        if (!isWhole(member)) break;
+        whole += member.length;
+      }
+      const writerLives = (await handle.stat()).size !== size;
+      if (writerLives) return;
+      if (whole === 0) await fs.rm(file, { force: true });
+      else if (whole < size) await handle.truncate(whole).then(() => handle.datasync());
+    } finally {
+      await handle.close();
+    }
+  }
+  await fs.rm(file + OPEN_MARK, { force: true });
+}

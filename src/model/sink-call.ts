@@ -1,0 +1,11 @@
+// The messages between a sink module's thread and the coordinator. Each call gets one reply.
+
+export type SinkCall =
+  /** `code` is an ES module. */
+  | { readonly method: 'load'; readonly code: string }
+  /** `argument` is JSON, which crosses threads faster than objects do. */
+  | { readonly method: 'open' | 'write' | 'remove' | 'close'; readonly argument?: string };
+
+export interface SinkReply {
+  readonly error?: string;
+}
