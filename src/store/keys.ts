@@ -71,7 +71,9 @@ export function keysOfCrawl(crawl: string) {
     cookieFile: `${root}cookie-file`,
     login: `${root}login`,
     alarm: `${root}alarm`,
-    /** Each sink's cursor, by the digest of its name. */
+    /** Which sinks the crawl has, and since when. */
+    sinks: `${root}sinks`,
+    /** Each sink's cursor, by the digest of its name, with its notes below it. */
     cursors: byName(`${root}cursor/`),
     /** `StoredChunk`, by number. */
     outbox: byNumber(`${root}o/`),

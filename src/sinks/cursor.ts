@@ -1,0 +1,47 @@
+import type { Store, Write } from '../model/backend.js';
+import { sortable, under, type CrawlKeys } from '../store/keys.js';
+import { getJson, scanJson } from '../store/reading.js';
+
+/**
+ * What one sink keeps in the store: its place, and numbered notes.
+ * A cluster refuses the writes of a leader that was replaced, so a save also proves that this process still leads.
+ */
+export class Cursor {
+  readonly #store: Store;
+  readonly #key: string;
+
+  constructor(store: Store, keys: CrawlKeys, sinkId: string) {
+    this.#store = store;
+    this.#key = keys.cursors.key(sinkId);
+  }
+
+  load<Place extends { next: number }>(): Promise<Place | undefined> {
+    return getJson<Place>(this.#store, this.#key);
+  }
+
+  /** The place and the note are saved together. */
+  async save<Place extends { next: number }>(place: Place, note?: [number: number, value: object]): Promise<void> {
+    const writes: Write[] = [{ key: this.#key, value: JSON.stringify(place) }];
+    if (note) writes.push({ key: this.#noteKey(note[0]), value: JSON.stringify(note[1]) });
+    await this.#store.batch(writes);
+  }
+
+  loadNote<Note>(number: number): Promise<Note | undefined> {
+    return getJson<Note>(this.#store, this.#noteKey(number));
+  }
+
+  /** In the order of their numbers. */
+  async notes<Note>(): Promise<Note[]> {
+    const notes: Note[] = [];
+    for await (const [, note] of scanJson<Note>(this.#store, under(`${this.#key}/`))) notes.push(note);
+    return notes;
+  }
+
+  dropNote(number: number): Promise<void> {
+    return this.#store.batch([{ key: this.#noteKey(number) }]);
+  }
+
+  #noteKey(number: number): string {
+    return `${this.#key}/${sortable(number)}`;
+  }
+}

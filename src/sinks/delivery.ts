@@ -1,0 +1,110 @@
+// All the sinks of one crawl. Each drains the outbox at its own pace.
+import type { Store } from '../model/backend.js';
+import type { CrawlDefinition } from '../model/definition.js';
+import { digest } from '../model/identity.js';
+import type { Log } from '../model/observer.js';
+import type { OutboxSpan } from '../model/outbox.js';
+import type { Progress } from '../model/records.js';
+import { secretsOf } from '../model/secrets.js';
+import type { Settings } from '../model/settings.js';
+import type { SinkStatus } from '../model/status.js';
+import { keysOfCrawl } from '../store/keys.js';
+import { getJson } from '../store/reading.js';
+import { Claims } from './claims.js';
+import { createSink, type Output } from './create.js';
+import { Cursor } from './cursor.js';
+import { Drain } from './drain.js';
+import { outboxReader } from './outbox-reader.js';
+import { kindOf, sinkName } from './spec.js';
+
+export interface DeliveryOptions {
+  readonly store: Store;
+  readonly definition: CrawlDefinition;
+  readonly settings: Settings;
+  readonly span: OutboxSpan;
+  readonly log: Log;
+  /** A sink has taken a batch, or has failed to. */
+  readonly onProgress: () => void;
+  /** A sink can't go on: a full disk, a closed pipe, a cursor that the store refused. */
+  readonly onFatal: (error: unknown) => void;
+}
+
+/**
+ * The crawl's sinks, by id. One that joined between rounds has the outbox's end at that time, and gets nothing until
+ * that moves. Otherwise a run with a new output would first be given the whole round before.
+ */
+type Roster = Record<string, { restsAt?: number }>;
+
+function outputsOf({ sinks, changes }: CrawlDefinition): Output[] {
+  const outputs = sinks.map((spec): Output => ({ spec, kind: kindOf(spec) }));
+  return changes === undefined ? outputs : [...outputs, { spec: changes, kind: 'changes' }];
+}
+
+export class Delivery {
+  readonly #drains: Drain[] = [];
+  readonly #claims: Claims;
+
+  private constructor(claims: Claims) {
+    this.#claims = claims;
+  }
+
+  /** Throws if a sink is wrong or can't be reached. Only in the middle of a round may a known sink be down. */
+  static async open(options: DeliveryOptions): Promise<Delivery> {
+    const delivery = new Delivery(new Claims(options.definition.name, options.span.lineage));
+    try {
+      await delivery.#openSinks(options);
+    } catch (error) {
+      await delivery.close();
+      throw error;
+    }
+    delivery.committed(options.span);
+    return delivery;
+  }
+
+  committed(span: OutboxSpan): void {
+    for (const drain of this.#drains) drain.wake(span);
+  }
+
+  /** Of the slowest sink. */
+  get backlog(): number {
+    return Math.max(0, ...this.#drains.map((drain) => drain.backlog));
+  }
+
+  get drained(): boolean {
+    return this.#drains.every((drain) => drain.drained);
+  }
+
+  status(): SinkStatus[] {
+    return this.#drains.map((drain) => drain.status());
+  }
+
+  /** Drains what it can first, without waiting for a sink that is down. */
+  async close(): Promise<void> {
+    await Promise.all(this.#drains.map((drain) => drain.close()));
+    this.#claims.release();
+  }
+
+  async #openSinks({ store, definition, settings, span, log, onProgress, onFatal }: DeliveryOptions): Promise<void> {
+    const { name: crawl, params, outline } = definition;
+    const keys = keysOfCrawl(crawl);
+    const secrets = secretsOf(params, outline.secrets, settings);
+    const read = outboxReader(store, keys);
+    const roundOpen = (await getJson<Progress>(store, keys.progress))?.open ?? false;
+    const known = (await getJson<Roster>(store, keys.sinks)) ?? {};
+    const roster: Roster = {};
+
+    for (const output of outputsOf(definition)) {
+      const name = sinkName(output.spec);
+      const id = digest(`${output.kind} ${name}`);
+      const cursor = new Cursor(store, keys, id);
+      const context = { name, crawl, params, settings, secrets, span, roundOpen, cursor, log };
+      const sink = await createSink(output, context, this.#claims);
+      const drain = new Drain({ name, sink, read, span, log, onProgress, onFatal });
+      this.#drains.push(drain);
+      roster[id] = known[id] ?? (roundOpen ? {} : { restsAt: span.end });
+      await drain.open({ mayBeDown: roundOpen && id in known, ...roster[id] });
+    }
+    const value = JSON.stringify(roster);
+    if (value !== JSON.stringify(known)) await store.batch([{ key: keys.sinks, value }]);
+  }
+}

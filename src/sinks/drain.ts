@@ -1,0 +1,170 @@
+// The actor of one sink. It runs while the sink is behind, and is woken by each commit.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+import type { Log } from '../model/observer.js';
+import type { OutboxSpan } from '../model/outbox.js';
+import type { SinkStatus } from '../model/status.js';
+import type { ReadBatch } from './outbox-reader.js';
+import { ReaderGone } from './receiver.js';
+import { SinkDown, type Sink } from './sink.js';
+
+export interface DrainOptions {
+  readonly name: string;
+  readonly sink: Sink;
+  readonly read: ReadBatch;
+  readonly span: OutboxSpan;
+  readonly log: Log;
+  readonly onProgress: () => void;
+  readonly onFatal: (error: unknown) => void;
+}
+
+const FIRST_PAUSE_MS = 200;
+/** A sink that keeps up begins a batch at most this often, so that its syncs don't cost more than the crawl. */
+const GATHER_MS = 40;
+/** A stop waits this many times longer for a sink that is slow than for one that takes nothing. */
+const SLOW_CLOSING = 4;
+
+const pauseAfter = (failures: number): number => Math.min(FIRST_PAUSE_MS * 2 ** (failures - 1), LIMITS.sinkPause.value);
+
+export class Drain {
+  readonly #options: DrainOptions;
+  readonly #closing = new AbortController();
+  #span: OutboxSpan;
+  /** The chunk that the sink wants. `undefined` while it is not open. */
+  #wanted?: number;
+  /** The outbox's size at that chunk, where it is known. */
+  #sizeTaken?: number;
+  /** The sink is left alone while the outbox ends here. */
+  #restsAt?: number;
+  #running?: Promise<void>;
+  #batchBegunAt = -Infinity;
+  #failures = 0;
+  #error: string | null = null;
+  #ended = false;
+  #onBatch?: () => void;
+
+  constructor(options: DrainOptions) {
+    this.#options = options;
+    this.#span = options.span;
+  }
+
+  /** With `mayBeDown`, a sink that can't be reached is tried again later instead of being refused. */
+  async open({ mayBeDown, restsAt }: { mayBeDown: boolean; restsAt?: number }): Promise<void> {
+    this.#restsAt = restsAt;
+    try {
+      this.#wanted = await this.#options.sink.open();
+    } catch (error) {
+      if (!(mayBeDown && error instanceof SinkDown)) throw error;
+      await this.#noteFailure(error);
+    }
+    const next = this.#next;
+    const pending = this.drained ? undefined : await this.#options.read(next, this.#span);
+    this.#sizeTaken = pending?.sizeBefore ?? this.#span.size;
+  }
+
+  get drained(): boolean {
+    const { end } = this.#span;
+    return end === this.#restsAt || this.#next >= end;
+  }
+
+  get backlog(): number {
+    return this.drained ? 0 : Math.max(1, this.#span.size - (this.#sizeTaken ?? 0));
+  }
+
+  status(): SinkStatus {
+    const error = this.#error;
+    return { name: this.#options.name, state: error === null ? 'ok' : 'retrying', backlog: this.backlog, error };
+  }
+
+  wake(span: OutboxSpan): void {
+    this.#span = span;
+    if (!this.#ended && !this.drained) this.#running ??= this.#run();
+  }
+
+  /** Delivers what the sink takes without trouble, then closes it. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    if (this.#running && this.#failures === 0) {
+      const timers: NodeJS.Timeout[] = [];
+      await new Promise((resolve) => {
+        const patience = LIMITS.sinkClosing.value;
+        timers.push(setTimeout(resolve, patience), setTimeout(resolve, patience * SLOW_CLOSING));
+        this.#onBatch = () => timers[0]!.refresh();
+        void this.#running!.then(resolve);
+      });
+      this.#onBatch = undefined;
+      timers.forEach(clearTimeout);
+    }
+    this.#ended = true;
+    await this.#closeSink();
+  }
+
+  /** The chunks before the latest round are gone. */
+  get #next(): number {
+    return Math.max(this.#wanted ?? 0, this.#span.first);
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#closing;
+    let isBehind = false;
+    do {
+      const gathering = isBehind ? 0 : this.#batchBegunAt + GATHER_MS - performance.now();
+      const pause = this.#failures > 0 ? pauseAfter(this.#failures) : gathering;
+      await (pause > 0 ? sleep(pause, undefined, { signal }).catch(() => undefined) : Promise.resolve());
+      if (this.#ended || (signal.aborted && this.#failures > 0)) break;
+      const { end } = this.#span;
+      try {
+        await this.#deliverBatch();
+      } catch (error) {
+        if (this.#ended) break;
+        if (!(error instanceof SinkDown)) {
+          this.#ended = true;
+          this.#options.onFatal(error);
+          break;
+        }
+        await this.#noteFailure(error);
+      }
+      isBehind = this.#next < end;
+      if (!this.#ended) this.#options.onProgress();
+    } while (!this.drained);
+    this.#running = undefined;
+  }
+
+  async #deliverBatch(): Promise<void> {
+    const { sink, read, name, log } = this.#options;
+    this.#batchBegunAt = performance.now();
+    if (this.#wanted === undefined || this.#failures > 0) this.#wanted = await sink.open();
+    if (this.#ended) return this.#closeSink();
+    if (!this.drained) {
+      const batch = await read(this.#next, this.#span, this.backlog);
+      if (this.#ended) return;
+      // A round that has just begun deletes the last one's chunks before its span gets here.
+      if (!batch) throw new SinkDown(`Chunk ${this.#next} is missing from the outbox.`);
+      this.#sizeTaken = batch.sizeBefore;
+      this.#wanted = await sink.write(batch);
+      if (this.#wanted === batch.to) this.#sizeTaken = batch.sizeAfter;
+    }
+    if (this.#failures > 0) log.info({ sink: name }, `${name} takes items again.`);
+    this.#failures = 0;
+    this.#error = null;
+    this.#onBatch?.();
+  }
+
+  async #noteFailure(error: SinkDown): Promise<void> {
+    const { name, log } = this.#options;
+    const isNews = error.message !== this.#error && !(error instanceof ReaderGone);
+    if (isNews) log.warn({ sink: name }, `${error.message} It will be tried again; nothing is lost.`);
+    this.#error = error.message;
+    this.#failures++;
+    await this.#closeSink();
+  }
+
+  /** All that the sink took is safe already, so a failure to close loses nothing. */
+  #closeSink(): Promise<void> {
+    const { sink, name, log } = this.#options;
+    return sink
+      .close()
+      .catch((error: unknown) => log.warn({ sink: name }, `Closing ${name} failed: ${messageOf(error)}`));
+  }
+}

@@ -1,0 +1,60 @@
+// Where an output file really lies, and whether it can be written.
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { codeOf, isDiskFull, systemReason, unlessMissing, UsageError, writeFailure } from '../../model/errors.js';
+import { digest } from '../../model/identity.js';
+
+/** The error for an output that can't be opened. */
+export function refusal(file: string, error: unknown): unknown {
+  if (isDiskFull(error)) return writeFailure(file, error);
+  return new UsageError(`Can't write ${file}: ${systemReason(error)}. Name another output, or mend this one.`);
+}
+
+/** Node's recursive mkdir never returns where a folder can't be made in one that exists, as in /proc. */
+export async function makeFolder(folder: string): Promise<void> {
+  if (await unlessMissing(fs.stat(folder))) return;
+  await makeFolder(path.dirname(folder));
+  await fs.mkdir(folder).catch((error: unknown) => {
+    if (codeOf(error) !== 'EEXIST') throw error;
+  });
+}
+
+/** Makes the file's folder and follows symbolic links, also to a file that does not exist yet. */
+export async function locate(file: string): Promise<string> {
+  const existing = await unlessMissing(fs.realpath(file));
+  if (existing) return existing;
+  await makeFolder(path.dirname(file));
+  const folder = await fs.realpath(path.dirname(file));
+  const target = await unlessMissing(fs.readlink(file));
+  return target ? locate(path.resolve(folder, target)) : path.join(folder, path.basename(file));
+}
+
+/** How the hidden files begin that are about to take this file's name. */
+export const draftPrefix = (file: string): string => `.crawld-${digest(path.basename(file))}-`;
+
+/** Makes an empty hidden file beside `file`, under a name that is never used again, and gives that name. */
+export async function makeDraft(file: string): Promise<string> {
+  const name = draftPrefix(file) + randomBytes(6).toString('hex');
+  await fs.writeFile(path.join(path.dirname(file), name), '', { flag: 'wx' });
+  return name;
+}
+
+/** Throws unless the file can be written and renamed. It is left as it is. */
+export async function checkWritable(file: string): Promise<void> {
+  await (await unlessMissing(fs.open(file, 'r+')))?.close();
+  await fs.rm(path.join(path.dirname(file), await makeDraft(file)), { force: true });
+}
+
+/** Makes the folder's new names last through a power cut. */
+export async function syncFolder(folder: string): Promise<void> {
+  const handle = await fs.open(folder);
+  try {
+    await handle.sync();
+  } catch (error) {
+    // Some network file systems can't sync a folder.
+    if (!['EINVAL', 'ENOTSUP', 'EPERM'].includes(codeOf(error) ?? '')) throw error;
+  } finally {
+    await handle.close();
+  }
+}

@@ -1,0 +1,157 @@
+// A JSON lines or CSV file that holds the latest round. Earlier rounds lie beside it under their numbers.
+import fs from 'node:fs/promises';
+import { OperationError, writeFailure } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
+import type { Format, Layout } from '../formats.js';
+import type { Batch, Sink, SinkContext } from '../sink.js';
+import { EMPTY, GrowingFile, inspect, type Extent } from './growing-file.js';
+import { checkWritable, makeDraft, refusal } from './paths.js';
+import { beside, finishSwap, survey, type Swap } from './swap.js';
+
+interface Place {
+  readonly round: number;
+  /** The round's first chunk. */
+  readonly start: number;
+  readonly next: number;
+  readonly written: Extent;
+  readonly layout: Layout;
+  /** Until the first write: the swap that clears the file's name, and whose file it moves, if it is this crawl's. */
+  readonly swap?: Swap & { readonly earlier?: EarlierRound };
+}
+
+interface EarlierRound {
+  readonly round: number;
+  readonly written: Extent;
+}
+
+/** The cursor has such a note for each file that `keepRounds` may delete. */
+interface KeptFile extends EarlierRound {
+  readonly name: string;
+}
+
+export class RoundFileSink implements Sink {
+  readonly #path: string;
+  readonly #format: Format;
+  readonly #context: SinkContext;
+  #place?: Place;
+  #file?: GrowingFile;
+  #rewrites = 0;
+
+  constructor(file: string, format: Format, context: SinkContext) {
+    this.#path = file;
+    this.#format = format;
+    this.#context = context;
+  }
+
+  async open(): Promise<number> {
+    const { cursor, name, roundOpen, span } = this.#context;
+    await checkWritable(this.#path).catch((error: unknown) => {
+      throw refusal(name, error);
+    });
+    const place = (this.#place = await cursor.load<Place>());
+    if (!place) return 0;
+    return this.#explaining(async () => {
+      if (place.swap) await this.#settle(place);
+      // The file of a round that has ended is the user's to take away.
+      if (!roundOpen || place.start < span.first) return place.next;
+      return (await inspect(this.#path, place.written))?.intact ? place.next : this.#rewrite(place);
+    });
+  }
+
+  write(batch: Batch): Promise<number> {
+    return this.#explaining(async () => {
+      if (this.#place?.round !== batch.round) await this.#beginRound(batch);
+      const place = this.#place!;
+      const { text, layout } = this.#format(batch, place.layout);
+      // An editor saves a copy under the same name, so a file that seems changed gets a second look.
+      const written =
+        (await this.#file?.extend(place.written, text)) ??
+        (await this.#reopen().then((file) => file.extend(place.written, text)));
+      if (!written) return this.#rewrite(place);
+      await this.#save({ round: place.round, start: place.start, next: batch.to, written, layout });
+      return batch.to;
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#file?.close();
+    this.#file = undefined;
+  }
+
+  #explaining(work: () => Promise<number>): Promise<number> {
+    return work().catch((error: unknown) => {
+      throw writeFailure(this.#context.name, error);
+    });
+  }
+
+  async #reopen(): Promise<GrowingFile> {
+    await this.close();
+    return (this.#file = await GrowingFile.open(this.#path));
+  }
+
+  async #save(place: Place, kept?: KeptFile): Promise<void> {
+    await this.#context.cursor.save(place, kept && [kept.round, kept]);
+    this.#place = place;
+  }
+
+  async #beginRound({ round, from }: Batch): Promise<void> {
+    const last = this.#place;
+    const found = last && (await inspect(this.#path, last.written));
+    const isOwn = found?.intact && (last!.written.size > 0 || found.size === 0);
+    this.#rewrites = 0;
+    await this.#begin(round, from, isOwn ? { round: last!.round, written: last!.written } : undefined);
+  }
+
+  /** The outbox holds the round whole, so a file that was deleted, cut or replaced is written again from its start. */
+  async #rewrite({ round, start }: Place): Promise<number> {
+    const { name, log } = this.#context;
+    if (++this.#rewrites > LIMITS.fileRewrites.value) {
+      throw new OperationError(
+        `Something else keeps changing ${name}. Stop it, or name another output, then run again.`,
+      );
+    }
+    log.warn({ sink: name }, `${name} was deleted or changed during round ${round}, so it is written anew.`);
+    await this.#begin(round, start);
+    return start;
+  }
+
+  async #begin(round: number, start: number, earlier?: EarlierRound): Promise<void> {
+    const place = { round, start, next: start, written: EMPTY, layout: { declared: this.#context.settings.columns } };
+    await this.close();
+    // An empty file has nothing to lose, and someone may have made it to watch it.
+    const isFree = !earlier && !(await inspect(this.#path, EMPTY))?.size;
+    if (isFree) await this.#save(place);
+    else await this.#plan(place, earlier);
+    await this.#settle(this.#place!);
+  }
+
+  async #plan(place: Place, earlier: EarlierRound | undefined): Promise<void> {
+    const { name, log } = this.#context;
+    const { aside, drafts } = await survey(this.#path, earlier?.round ?? 1);
+    const swap = { draft: await makeDraft(this.#path), aside, earlier };
+    await this.#save({ ...place, swap }, earlier && { ...earlier, name: aside });
+    for (const draft of drafts) await fs.rm(beside(this.#path, draft), { force: true });
+    if (!earlier) log.info({ sink: name }, `What ${name} held is now in ${aside}.`);
+  }
+
+  async #settle(place: Place): Promise<void> {
+    while (this.#place?.swap && !(await finishSwap(this.#path, this.#place.swap))) {
+      await this.#plan(place, this.#place.swap.earlier);
+    }
+    await this.#deleteOldRounds();
+  }
+
+  async #deleteOldRounds(): Promise<void> {
+    const { cursor, settings } = this.#context;
+    if (settings.keepRounds === null) return;
+    const kept = await cursor.notes<KeptFile>();
+    for (const { round, name, written } of kept.slice(0, Math.max(0, kept.length - settings.keepRounds))) {
+      const file = beside(this.#path, name);
+      const found = await inspect(file, written);
+      const isAsWritten = found?.intact && found.size === written.size;
+      const isReused = kept.some((other) => other.round > round && other.name === name);
+      if (isAsWritten && !isReused) await fs.rm(file, { force: true });
+      await cursor.dropNote(round);
+    }
+  }
+}

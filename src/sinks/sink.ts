@@ -1,0 +1,46 @@
+// What the kinds of sink have in common.
+import { OperationError } from '../model/errors.js';
+import type { Log } from '../model/observer.js';
+import type { OutboxEvent, OutboxSpan } from '../model/outbox.js';
+import type { Settings } from '../model/settings.js';
+import type { Cursor } from './cursor.js';
+
+/** The events of the chunks from `from` up to `to`, all of one round. */
+export interface Batch {
+  readonly round: number;
+  readonly from: number;
+  readonly to: number;
+  readonly events: readonly OutboxEvent[];
+}
+
+/** After a `SinkDown` a sink is closed and opened again. Any other error ends the crawl. */
+export interface Sink {
+  /** Gives the number of the chunk that it wants next: 0 if it has had none. */
+  open(): Promise<number>;
+  /** Stores the batch and the cursor. Gives the chunk that it wants next, which need not be `batch.to`. */
+  write(batch: Batch): Promise<number>;
+  /** It may come during a write, which should then end soon. */
+  close(): Promise<void>;
+}
+
+export interface SinkContext {
+  /** With no password in it. */
+  readonly name: string;
+  readonly crawl: string;
+  readonly params: Readonly<Record<string, string>>;
+  readonly settings: Settings;
+  readonly secrets: readonly string[];
+  /** The outbox, and whether a round was open, when the crawl was loaded. */
+  readonly span: OutboxSpan;
+  readonly roundOpen: boolean;
+  readonly cursor: Cursor;
+  readonly log: Log;
+}
+
+/** A failure that may pass by itself. */
+export class SinkDown extends OperationError {}
+
+/** The reader of stdout or of a pipe has gone, as `head` does. */
+export class ClosedPipeError extends OperationError {
+  readonly code = 'EPIPE';
+}

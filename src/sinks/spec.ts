@@ -1,0 +1,66 @@
+// What users give to `-o`.
+import { statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import path from 'node:path';
+import { UsageError } from '../model/errors.js';
+import { isReceiver } from './receiver.js';
+import { isSqlUrl, parseSqlUrl } from './sql/address.js';
+
+export const STDOUT = '-';
+
+export type SinkKind = 'jsonl' | 'csv' | 'sql' | 'module' | 'receiver';
+
+const STDOUT_NAME = /^(-|\/dev\/stdout|\/(dev|proc\/self)\/fd\/1)$/;
+const DESCRIPTOR_NAME = /^\/(dev\/stderr|(dev|proc\/self)\/fd\/\d+)$/;
+const URL_SCHEME = /^[a-z][\w+.:-]*:\/\//i;
+const KNOWN =
+  'a *.jsonl or *.csv file, postgres://…?table=T, mysql://…?table=T, a *.ts or *.js module, or - for stdout';
+
+export const isStdout = (spec: string): boolean => STDOUT_NAME.test(spec);
+
+/** Stdout, a device or a pipe: something that can't be renamed or written at an offset. */
+export function isStream(spec: string): boolean {
+  if (isStdout(spec) || DESCRIPTOR_NAME.test(spec)) return true;
+  try {
+    const stats = statSync(spec);
+    return stats.isFIFO() || stats.isCharacterDevice();
+  } catch {
+    return false;
+  }
+}
+
+export function kindOf(spec: string): SinkKind {
+  if (isSqlUrl(spec)) return 'sql';
+  if (isReceiver(spec)) return 'receiver';
+  // Only the scheme is shown, as the rest may hold a password.
+  const scheme = URL_SCHEME.exec(spec)?.[0];
+  if (scheme) throw new UsageError(`There is no sink for ${scheme} URLs. Give ${KNOWN}.`);
+  if (/\.csv$/i.test(spec)) return 'csv';
+  if (/\.[cm]?[jt]s$/i.test(spec)) return 'module';
+  if (/\.(jsonl|ndjson)$/i.test(spec) || isStream(spec)) return 'jsonl';
+  const shown = spec.replace(/[^/]*@|(?<=password=).*/gis, '***');
+  const hint = /\.json$/i.test(spec) ? ' Items are written one a line, so name the file *.jsonl.' : '';
+  throw new UsageError(`There is no sink for ${JSON.stringify(shown)}. Give ${KNOWN}.${hint}`);
+}
+
+/** Checks a sink as the user wrote it, and gives the form to store. Relative paths start from `folder`. */
+export function resolveSink(written: string, folder: string): string {
+  if (isStdout(written)) return STDOUT;
+  const isPath = written !== '' && !URL_SCHEME.test(written) && !isReceiver(written);
+  const spec = isPath ? path.resolve(folder, written.replace(/^~(?=\/)/, homedir)) : written;
+  if (kindOf(spec) === 'sql') parseSqlUrl(spec);
+  return spec;
+}
+
+/** For logs, status and metrics. It holds no password. */
+export function sinkName(spec: string): string {
+  if (isStdout(spec)) return 'stdout';
+  if (isReceiver(spec)) return 'receiver';
+  return isSqlUrl(spec) ? parseSqlUrl(spec).name : spec;
+}
+
+/** Whether it reads or writes files, or a local socket, as the daemon's user. */
+export function touchesFiles(spec: string): boolean {
+  if (isStdout(spec) || isReceiver(spec)) return false;
+  return isSqlUrl(spec) ? parseSqlUrl(spec).touchesFiles : true;
+}

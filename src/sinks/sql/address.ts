@@ -1,0 +1,70 @@
+// The URL of a SQL sink. No message here quotes it, as it may hold a password.
+import { UsageError } from '../../model/errors.js';
+
+export interface SqlAddress {
+  readonly dialect: 'postgres' | 'mysql';
+  /** For the driver: without `table`. */
+  readonly url: string;
+  readonly schema?: string;
+  readonly table: string;
+  /** With no password in it. */
+  readonly name: string;
+  readonly passwords: readonly string[];
+  readonly touchesFiles: boolean;
+}
+
+/** Beside the sinks' tables. It tells whose each one is, and how far it has got. */
+export const CURSOR_TABLE = 'crawld_sinks';
+
+const SCHEME = /^(postgres(ql)?|mysql|mariadb):\/\//i;
+const IDENTIFIER = /^[\p{L}\p{N}_-]+$/u;
+const LONGEST_IDENTIFIER = 63;
+/** Options that name no file and no socket. */
+const PLAIN_OPTIONS = ['table', 'user', 'password', 'sslmode', 'application_name'];
+
+export const isSqlUrl = (spec: string): boolean => SCHEME.test(spec);
+
+function readUrl(spec: string): URL | undefined {
+  try {
+    const url = new URL(spec);
+    decodeURIComponent(url.username + url.password + url.pathname);
+    // A bare / ? or # in a password pushes the rest of it into the parts that are shown.
+    const isSplit = url.hash !== '' || [url.pathname, ...url.searchParams.keys()].some((part) => part.includes('@'));
+    return isSplit ? undefined : url;
+  } catch {
+    return undefined;
+  }
+}
+
+export function parseSqlUrl(spec: string): SqlAddress {
+  const dialect = /^postgres/i.test(spec) ? 'postgres' : 'mysql';
+  const refuse = (problem: string): UsageError =>
+    new UsageError(
+      `The ${dialect}:// sink ${problem}. Write ${dialect}://USER:PASSWORD@HOST:PORT/DATABASE?table=TABLE.`,
+    );
+
+  const url = readUrl(spec);
+  if (!url) throw refuse('is no valid URL (in a password, write / as %2F, ? as %3F, # as %23 and % as %25)');
+  if (dialect === 'mysql' && url.pathname.length <= 1) throw refuse('names no database');
+  const written = url.searchParams.get('table');
+  if (!written) throw refuse('names no table');
+  const parts = written.split('.');
+  const isName = (part: string): boolean => IDENTIFIER.test(part) && Buffer.byteLength(part) <= LONGEST_IDENTIFIER;
+  if (parts.length > (dialect === 'postgres' ? 2 : 1) || !parts.every(isName)) {
+    throw refuse(`has a bad table name: use at most ${LONGEST_IDENTIFIER} letters, digits, _ and -`);
+  }
+  if (parts.at(-1) === CURSOR_TABLE) throw refuse(`can't use the table ${CURSOR_TABLE}, which holds the cursors`);
+
+  const options = [...url.searchParams];
+  const passwords = [url.password, decodeURIComponent(url.password), url.searchParams.get('password') ?? ''];
+  url.searchParams.delete('table');
+  return {
+    dialect,
+    url: url.href,
+    schema: parts.at(-2),
+    table: parts.at(-1)!,
+    name: `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}?table=${written}`,
+    passwords: passwords.filter((password) => password !== ''),
+    touchesFiles: /^(%2f|$)/i.test(url.host) || options.some(([option]) => !PLAIN_OPTIONS.includes(option)),
+  };
+}

@@ -1,0 +1,50 @@
+// What a SQL sink needs of a database.
+
+export interface Row {
+  readonly key: string;
+  readonly json: string;
+  readonly url: string;
+}
+
+/** A row of the cursor table. */
+export interface Owner {
+  readonly crawl: string;
+  readonly lineage: string;
+  readonly next: number;
+}
+
+export interface Changes {
+  readonly round: number;
+  /** No key occurs twice in these two. */
+  readonly rows: readonly Row[];
+  readonly removed: readonly string[];
+}
+
+export interface Column {
+  readonly name: string;
+  readonly type: string;
+  /** An insert that leaves it out fails. */
+  readonly required: boolean;
+}
+
+/** `input`: the URL or the rights are wrong. `data`: the table will never take these rows. `down`: it may pass. */
+export type Blame = 'input' | 'data' | 'down';
+
+/** One connection, for one table. */
+export interface Database {
+  /** The columns that the table must have, and the types that will do. */
+  readonly shape: Readonly<Record<string, RegExp>>;
+  connect(): Promise<void>;
+  /** Runs `work` while no other process sets a table up. The cursor table exists by then. */
+  settingUp<Result>(work: () => Promise<Result>): Promise<Result>;
+  /** None if there is no such table. */
+  columns(): Promise<Column[]>;
+  createTable(): Promise<void>;
+  owner(): Promise<Owner | undefined>;
+  setOwner(owner: Owner): Promise<void>;
+  /** In one transaction, moves the cursor and makes the changes. False, with nothing done, if it was not at `from`. */
+  apply(changes: Changes, from: Owner, to: number): Promise<boolean>;
+  blame(error: unknown): Blame;
+  /** At once, whatever the server is doing. */
+  disconnect(): void;
+}

@@ -1,0 +1,140 @@
+import pg from 'pg';
+import { codeOf, messageOf } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
+import { CURSOR_TABLE, type SqlAddress } from './address.js';
+import type { Blame, Changes, Column, Database, Owner } from './database.js';
+
+/** By SQLSTATE: a refused login, no such database or schema, too few rights. */
+const WRONG_INPUT = /^(28|3D|3F|42501)/;
+/** By SQLSTATE: a bad value, a broken constraint, a limit of the server. */
+const WRONG_DATA = /^(22|23|54)/;
+const TEXT = /^(text|character varying)$/;
+
+export class Postgres implements Database {
+  readonly shape = {
+    item_key: TEXT,
+    item: /^jsonb?$/,
+    url: TEXT,
+    round: /^(integer|bigint)$/,
+    updated_at: /^timestamp/,
+  };
+  readonly #client: pg.Client;
+  readonly #name: string;
+  readonly #table: string;
+  readonly #cursors: string;
+
+  constructor({ url, schema, table }: SqlAddress, connectTimeout: number) {
+    const inSchema = (name: string): string => [schema ?? [], name].flat().map(pg.escapeIdentifier).join('.');
+    this.#name = table;
+    this.#table = inSchema(table);
+    this.#cursors = inSchema(CURSOR_TABLE);
+    this.#client = new pg.Client({
+      connectionString: url,
+      connectionTimeoutMillis: connectTimeout,
+      keepAlive: true,
+      fallback_application_name: 'crawld',
+    });
+    // A connection that breaks while idle fails its next query.
+    this.#client.on('error', () => undefined);
+  }
+
+  async connect(): Promise<void> {
+    await this.#client.connect();
+    const [server] = await this.#query<{ server_encoding: string }>('SHOW server_encoding');
+    if (!['UTF8', 'SQL_ASCII'].includes(server!.server_encoding)) {
+      throw Object.assign(new Error(`the database's encoding is ${server!.server_encoding}, and pages need UTF8`), {
+        code: '3D000',
+      });
+    }
+  }
+
+  async settingUp<Result>(work: () => Promise<Result>): Promise<Result> {
+    await this.#query(`
+      BEGIN;
+      SET LOCAL idle_in_transaction_session_timeout = ${LIMITS.sinkLock.value};
+      SELECT pg_advisory_xact_lock(hashtext('${CURSOR_TABLE}'))`);
+    // IF NOT EXISTS would need the right to make tables even when it does exist.
+    const [cursors] = await this.#query<{ id: unknown }>('SELECT to_regclass($1) AS id', [this.#cursors]);
+    if (cursors!.id === null) {
+      await this.#query(`
+        CREATE TABLE ${this.#cursors} (
+          table_name text PRIMARY KEY, crawl text NOT NULL, lineage text NOT NULL, next_chunk bigint NOT NULL)`);
+    }
+    const result = await work();
+    await this.#query('COMMIT');
+    return result;
+  }
+
+  columns(): Promise<Column[]> {
+    return this.#query<Column>(
+      `SELECT attname AS name, format_type(atttypid, atttypmod) AS type,
+              attnotnull AND NOT atthasdef AND attidentity = '' AS required
+       FROM pg_attribute WHERE attrelid = to_regclass($1) AND attnum > 0 AND NOT attisdropped`,
+      [this.#table],
+    );
+  }
+
+  async createTable(): Promise<void> {
+    // UNIQUE means a B-tree, which refuses keys of more than 2,700 bytes. A hash index takes any.
+    await this.#query(`
+      CREATE TABLE ${this.#table} (
+        item_key text NOT NULL, item jsonb NOT NULL, url text NOT NULL, round integer NOT NULL,
+        updated_at timestamptz NOT NULL DEFAULT now(), EXCLUDE USING hash (item_key WITH =))`);
+  }
+
+  async owner(): Promise<Owner | undefined> {
+    const sql = `SELECT crawl, lineage, next_chunk::float8 AS next FROM ${this.#cursors} WHERE table_name = $1`;
+    return (await this.#query<Owner>(sql, [this.#name]))[0];
+  }
+
+  async setOwner({ crawl, lineage, next }: Owner): Promise<void> {
+    await this.#query(
+      `INSERT INTO ${this.#cursors} VALUES ($1, $2, $3, $4)
+       ON CONFLICT (table_name) DO UPDATE SET crawl = $2, lineage = $3, next_chunk = $4`,
+      [this.#name, crawl, lineage, next],
+    );
+  }
+
+  /** One statement, so no lock is held while the server waits for this process, which may be frozen. */
+  async apply({ round, rows, removed }: Changes, from: Owner, to: number): Promise<boolean> {
+    const given = rows.map(
+      ({ key, json, url }) => `{"item_key":${JSON.stringify(key)},"url":${JSON.stringify(url)},"item":${json}}`,
+    );
+    const moved = await this.#query(
+      `WITH moved AS (
+         UPDATE ${this.#cursors} SET next_chunk = $4 WHERE table_name = $1 AND lineage = $2 AND next_chunk = $3 RETURNING 1
+       ), given AS (
+         SELECT * FROM jsonb_to_recordset($5) AS given (item_key text, item jsonb, url text) WHERE EXISTS (TABLE moved)
+       ), updated AS (
+         UPDATE ${this.#table} AS stored
+         SET item = given.item, url = given.url, round = $6::integer,
+             updated_at = CASE WHEN stored.item::jsonb = given.item THEN stored.updated_at ELSE now() END
+         FROM given WHERE stored.item_key = given.item_key RETURNING stored.item_key
+       ), inserted AS (
+         INSERT INTO ${this.#table} (item_key, item, url, round, updated_at)
+         SELECT item_key, item, url, $6::integer, now() FROM given
+         WHERE item_key IN (SELECT item_key FROM given EXCEPT SELECT item_key FROM updated)
+       ), deleted AS (
+         DELETE FROM ${this.#table} WHERE item_key = ANY ($7::text[]) AND EXISTS (TABLE moved)
+       ) TABLE moved`,
+      [this.#name, from.lineage, from.next, to, `[${given.join()}]`, round, removed],
+    );
+    return moved.length > 0;
+  }
+
+  blame(error: unknown): Blame {
+    const code = codeOf(error) ?? '';
+    // The driver itself objects when the server wants a password and has none, or offers no TLS.
+    if (WRONG_INPUT.test(code) || /^SASL|does not support SSL/.test(messageOf(error))) return 'input';
+    return WRONG_DATA.test(code) ? 'data' : 'down';
+  }
+
+  disconnect(): void {
+    this.#client.end().catch(() => undefined);
+    this.#client.connection.stream.destroy();
+  }
+
+  async #query<Result extends object>(sql: string, values?: unknown[]): Promise<Result[]> {
+    return (await this.#client.query<Result>(sql, values)).rows;
+  }
+}

@@ -1,0 +1,128 @@
+// A table that follows the crawl's items. Its cursor lies in the same database and moves in the rows' transaction.
+import { codeOf, messageOf, OperationError, UsageError } from '../../model/errors.js';
+import { mask } from '../../model/secrets.js';
+import { withinSinkTimeout } from '../deadline.js';
+import { SinkDown, type Batch, type Sink, type SinkContext } from '../sink.js';
+import { parseSqlUrl, type SqlAddress } from './address.js';
+import type { Column, Database, Owner } from './database.js';
+import { changesIn } from './rows.js';
+
+type Connect = (address: SqlAddress, connectTimeout: number) => Database;
+
+function shapeProblem(columns: readonly Column[], shape: Database['shape']): string | undefined {
+  for (const [name, types] of Object.entries(shape)) {
+    const column = columns.find((candidate) => candidate.name === name);
+    if (!column) return `it has no column ${name}`;
+    if (!types.test(column.type)) return `its column ${name} is of type ${column.type}`;
+  }
+  const extra = columns.find(({ name, required }) => required && !Object.hasOwn(shape, name));
+  return extra && `its column ${extra.name} needs a value`;
+}
+
+class SqlSink implements Sink {
+  readonly #address: SqlAddress;
+  readonly #connect: Connect;
+  readonly #context: SinkContext;
+  #database?: Database;
+  /** The cursor as it was last seen. Set once the table is this crawl's. */
+  #owner?: Owner;
+
+  constructor(address: SqlAddress, connect: Connect, context: SinkContext) {
+    this.#address = address;
+    this.#connect = connect;
+    this.#context = context;
+  }
+
+  async open(): Promise<number> {
+    try {
+      this.#database = this.#connect(this.#address, this.#context.settings.connectTimeout);
+    } catch (error) {
+      throw new UsageError(this.#describe(error));
+    }
+    this.#owner = await this.#using(async (database) => {
+      await database.connect();
+      return database.settingUp(() => this.#claimTable(database));
+    });
+    return this.#owner.next;
+  }
+
+  async write(batch: Batch): Promise<number> {
+    const owner = this.#owner!;
+    this.#owner = await this.#using(async (database) => {
+      if (await database.apply(changesIn(batch), owner, batch.to)) return { ...owner, next: batch.to };
+      // Another leader of this crawl has written since.
+      const found = await database.owner();
+      if (!found) throw new Error('its cursor was deleted');
+      return this.#stillOurs(found);
+    });
+    return this.#owner.next;
+  }
+
+  close(): Promise<void> {
+    this.#database?.disconnect();
+    return Promise.resolve();
+  }
+
+  async #claimTable(database: Database): Promise<Owner> {
+    const { name, crawl, span, cursor } = this.#context;
+    const columns = await database.columns();
+    const problem = columns.length > 0 && shapeProblem(columns, database.shape);
+    if (problem)
+      throw new UsageError(
+        `The table of ${name} has another shape: ${problem}. Name a new table, and crawld makes it.`,
+      );
+
+    // The cursor of a table that was dropped counts for nothing.
+    const found = columns.length > 0 ? await database.owner() : undefined;
+    if (found && this.#owner) return this.#stillOurs(found);
+    if (found && found.crawl !== crawl) {
+      throw new UsageError(
+        `The table of ${name} belongs to the crawl "${found.crawl}". Name another table, or drop that one.`,
+      );
+    }
+    if (found?.lineage === span.lineage && found.next <= span.end) return found;
+
+    // The table is new, or the state is: after --fresh, or from a backup. Only the leader may start the table over.
+    await cursor.save({ next: 0 });
+    const owner = { crawl, lineage: span.lineage, next: 0 };
+    await database.setOwner(owner);
+    if (columns.length === 0) await database.createTable();
+    return owner;
+  }
+
+  #stillOurs(found: Owner): Owner {
+    const { name, span } = this.#context;
+    if (found.lineage === span.lineage) return found;
+    throw new OperationError(
+      `Another crawl named "${found.crawl}" has taken over the table of ${name}. Give each its own table.`,
+    );
+  }
+
+  async #using<Result>(work: (database: Database) => Promise<Result>): Promise<Result> {
+    const database = this.#database!;
+    try {
+      return await withinSinkTimeout(work(database), this.#context.settings.sinkTimeout);
+    } catch (error) {
+      if (error instanceof UsageError || error instanceof OperationError) throw error;
+      const blame = database.blame(error);
+      if (blame === 'data')
+        throw new OperationError(`${this.#describe(error)} Mend the table or the server's limit, then run again.`);
+      // A password or a right that worked before may be put back.
+      if (blame === 'input' && !this.#owner)
+        throw new UsageError(`${this.#describe(error)} Check the URL and the user's rights.`);
+      throw new SinkDown(this.#describe(error));
+    }
+  }
+
+  #describe(error: unknown): string {
+    const reason = mask(messageOf(error) || (codeOf(error) ?? 'no reason given'), this.#address.passwords);
+    return `Can't write to ${this.#context.name}: ${reason.replace(/\.$/, '')}.`;
+  }
+}
+
+export async function sqlSink(spec: string, context: SinkContext): Promise<Sink> {
+  const address = parseSqlUrl(spec);
+  const Driver =
+    address.dialect === 'postgres' ? (await import('./postgres.js')).Postgres : (await import('./mysql.js')).Mysql;
+  return new SqlSink(address, (...given) => new Driver(...given), context);
+}
