@@ -1,0 +1,49 @@
+// The programs that some suites need, and how to find them.
+import fs from 'node:fs';
+import path from 'node:path';
+
+/** By Debian package, the commands that it brings. */
+export const PACKAGES = {
+  postgresql: ['initdb', 'postgres', 'pg_ctl', 'psql'],
+  'mariadb-server': ['mariadbd', 'mariadb-install-db'],
+  chromium: ['chromium'],
+  prometheus: ['prometheus', 'promtool'],
+  'nginx-light': ['nginx'],
+  tinyproxy: ['tinyproxy'],
+  microsocks: ['microsocks'],
+  systemd: ['systemd-analyze', 'systemd-notify'],
+  iproute2: ['ip'],
+  nftables: ['nft'],
+  openssl: ['openssl'],
+};
+
+const POSTGRES_VERSIONS = '/usr/lib/postgresql';
+
+/** The path of a command. Debian keeps servers off a user's PATH, so their folders are searched too. */
+export function findProgram(command) {
+  const versions = fs.existsSync(POSTGRES_VERSIONS) ? fs.readdirSync(POSTGRES_VERSIONS).sort((a, b) => b - a) : [];
+  const folders = [
+    ...(process.env.PATH ?? '').split(path.delimiter),
+    ...versions.map((version) => `${POSTGRES_VERSIONS}/${version}/bin`),
+    '/usr/sbin',
+    '/sbin',
+  ];
+  return folders.map((folder) => path.join(folder, command)).find((file) => fs.existsSync(file));
+}
+
+export const missingPackages = () => Object.keys(PACKAGES).filter((name) => !PACKAGES[name].every(findProgram));
+
+function packageOf(name) {
+  const packages = Object.keys(PACKAGES);
+  return packages.find((known) => known.split('-')[0] === name || known === name || PACKAGES[known].includes(name));
+}
+
+/**
+ * For a test's `skip` option: false if all the programs are there, else what to install.
+ * Each is named by its package or by a command. In CI nothing is skipped, so a missing program fails its tests.
+ */
+export function needs(...names) {
+  if (process.env.CI) return false;
+  const missing = names.filter((name) => !(PACKAGES[packageOf(name)] ?? [name]).every(findProgram));
+  return missing.length > 0 && `needs ${missing.map((name) => packageOf(name) ?? name).join(' and ')}`;
+}
