@@ -1,0 +1,135 @@
+import type { Selection } from '../../src/spider/selection.js';
+import { compileCss } from './css/compile.js';
+import type { DocumentNode } from './tree/document.js';
+import { inDocumentOrder, TreeNode } from './tree/node.js';
+import { queryCache } from './tree/query-cache.js';
+import { serialize } from './tree/serialize.js';
+import { compileValue } from './xpath/compile.js';
+import { parseExpression } from './xpath/syntax.js';
+import { contextAt, toText } from './xpath/values.js';
+
+const xpathQuery = queryCache('XPath', (text) => compileValue(parseExpression(text)));
+const cssQuery = queryCache('CSS selector', compileCss);
+
+/** A node, or the value of an expression such as `count(//a)`. */
+type Match = TreeNode | string;
+
+// The fields are private, so that a selection emitted or logged by mistake does not drag the page along.
+class TreeSelection implements Selection {
+  readonly #document: DocumentNode;
+  readonly #matches: readonly Match[];
+
+  constructor(document: DocumentNode, matches: readonly Match[]) {
+    this.#document = document;
+    this.#matches = matches;
+  }
+
+  static open(selection: Selection): { document: DocumentNode; matches: readonly Match[] } {
+    if (!(#matches in selection)) throw new TypeError('Expected a selection, as page.css or page.xpath gives.');
+    return { document: selection.#document, matches: selection.#matches };
+  }
+
+  get length(): number {
+    return this.#matches.length;
+  }
+
+  *[Symbol.iterator](): Iterator<Selection> {
+    for (const match of this.#matches) yield new TreeSelection(this.#document, [match]);
+  }
+
+  xpath(expression: string): Selection {
+    const evaluate = xpathQuery(expression);
+    const values = this.#nodes().map((node) => evaluate(contextAt(node, this.#document)));
+    const scalars = values.filter((value) => typeof value !== 'object').map(toText);
+    if (scalars.length > 0) return new TreeSelection(this.#document, scalars);
+    return this.#union(values.filter((value) => typeof value === 'object'));
+  }
+
+  css(selector: string): Selection {
+    const search = cssQuery(selector);
+    const scopes = this.#nodes().filter(({ kind }) => kind === 'element' || kind === 'root');
+    return this.#union(scopes.map((scope) => search(scope, this.#document)));
+  }
+
+  text(): string | undefined {
+    const [first] = this.#matches;
+    return first === undefined ? undefined : tidyText(first, this.#document);
+  }
+
+  texts(): string[] {
+    return this.#matches.map((match) => tidyText(match, this.#document));
+  }
+
+  attr(name: string): string | undefined {
+    const [first] = this.#matches;
+    return typeof first === 'object' ? first.attribute(this.#document.spelling(name)) : undefined;
+  }
+
+  html(): string | undefined {
+    const [first] = this.#matches;
+    if (first === undefined) return undefined;
+    return serialize(typeof first === 'string' ? new TreeNode('text', '', first) : first, this.#document);
+  }
+
+  toJSON(): never {
+    throw new TypeError('A selection is not JSON. Read it with text(), texts(), attr() or html().');
+  }
+
+  #nodes(): TreeNode[] {
+    return this.#matches.filter((match) => typeof match === 'object');
+  }
+
+  #union(sets: (readonly TreeNode[])[]): Selection {
+    if (sets.length === 1) return new TreeSelection(this.#document, sets[0]!);
+    const nodes = new Set<TreeNode>();
+    // An absolute path gives every member the very same set.
+    for (const set of new Set(sets)) for (const node of set) nodes.add(node);
+    return new TreeSelection(this.#document, inDocumentOrder([...nodes]));
+  }
+}
+
+function tidyText(match: Match, document: DocumentNode): string {
+  return (typeof match === 'string' ? match : document.textOf(match)).replace(/\s{2,}|[^\S ]/g, ' ').trim();
+}
+
+export function selectDocument(document: DocumentNode): Selection {
+  return new TreeSelection(document, [document.root]);
+}
+
+export function isSelection(value: unknown): value is Selection {
+  return value instanceof TreeSelection;
+}
+
+/** The page and the matches behind a selection. */
+export function openSelection(selection: Selection): { document: DocumentNode; matches: readonly Match[] } {
+  return TreeSelection.open(selection);
+}
+
+/** Where each match points: its `href`, else its `src`, else its text. */
+export function targetsOf(selection: Selection): { href: string; anchor: string }[] {
+  const { document, matches } = openSelection(selection);
+  return matches.flatMap((match) => {
+    if (typeof match === 'object') {
+      const href = match.attribute('href') ?? match.attribute('src') ?? match.attribute('xlink:href');
+      if (href !== undefined) return { href, anchor: anchorOf(match, document) };
+      // The text of `<a name="top">` or of a disabled "Next" button is a label, not an address.
+      if (match.kind === 'element' && match.name === 'a' && !document.isXml) return [];
+    }
+    const href = (typeof match === 'string' ? match : document.textOf(match)).trim();
+    const isAttribute = typeof match === 'object' && match.kind === 'attribute';
+    return href ? { href, anchor: isAttribute ? anchorOf(match.parent!, document) : '' } : [];
+  });
+}
+
+function anchorOf(element: TreeNode, document: DocumentNode): string {
+  return tidyText(element, document) || (element.attribute('alt') ?? '');
+}
+
+/** Throws an error that says what is wrong with the expression, if anything is. */
+export function checkXPath(expression: string): void {
+  xpathQuery(expression);
+}
+
+export function checkCss(selector: string): void {
+  cssQuery(selector);
+}

@@ -1,0 +1,112 @@
+export type NodeKind = 'root' | 'element' | 'text' | 'comment' | 'instruction' | 'attribute' | 'namespace';
+
+/** The markup language of an element. */
+export type Language = 'html' | 'svg' | 'math' | 'xml';
+
+export const NAMESPACES = {
+  html: 'http://www.w3.org/1999/xhtml',
+  svg: 'http://www.w3.org/2000/svg',
+  math: 'http://www.w3.org/1998/Math/MathML',
+} as const;
+
+export const NO_ATTRIBUTES: readonly string[] = [];
+
+/** Every kind of node has this one shape, which keeps the loops over them monomorphic. */
+export class TreeNode {
+  // `declare` spares each node a second initialisation of its fields.
+  declare readonly kind: NodeKind;
+  /** In an HTML page it is in lower case, also for SVG. */
+  declare readonly name: string;
+  /** The text of any node but an element or a root. */
+  declare value: string;
+  /** Name, value, name, value, and so on. */
+  declare attributes: readonly string[];
+  declare readonly language: Language;
+  declare parent: TreeNode | null;
+  declare firstChild: TreeNode | null;
+  declare lastChild: TreeNode | null;
+  declare previous: TreeNode | null;
+  declare next: TreeNode | null;
+  /** The index in `PageDocument.nodes`. Attributes and namespaces lie in the fraction after their element's. */
+  declare order: number;
+  /** The order of the last descendant, or the node's own. */
+  declare end: number;
+
+  constructor(kind: NodeKind, name = '', value = '', attributes = NO_ATTRIBUTES, language: Language = 'html') {
+    this.kind = kind;
+    this.name = name;
+    this.value = value;
+    this.attributes = attributes;
+    this.language = language;
+    this.parent = null;
+    this.firstChild = null;
+    this.lastChild = null;
+    this.previous = null;
+    this.next = null;
+    this.order = 0;
+    this.end = 0;
+  }
+
+  attribute(name: string): string | undefined {
+    const { attributes } = this;
+    for (let i = 0; i < attributes.length; i += 2) if (attributes[i] === name) return attributes[i + 1];
+    return undefined;
+  }
+
+  has(attribute: string): boolean {
+    return this.attribute(attribute) !== undefined;
+  }
+
+  children(): TreeNode[] {
+    const children: TreeNode[] = [];
+    for (let child = this.firstChild; child; child = child.next) children.push(child);
+    return children;
+  }
+
+  /** The nearest ancestor with this name. */
+  closest(name: string): TreeNode | null {
+    let ancestor = this.parent;
+    while (ancestor && ancestor.name !== name) ancestor = ancestor.parent;
+    return ancestor;
+  }
+
+  /** Adds a detached node before one of this node's children, or at the end. */
+  insert(child: TreeNode, before: TreeNode | null = null): void {
+    const previous = before ? before.previous : this.lastChild;
+    child.parent = this;
+    child.previous = previous;
+    child.next = before;
+    if (previous) previous.next = child;
+    else this.firstChild = child;
+    if (before) before.previous = child;
+    else this.lastChild = child;
+  }
+
+  /** Adds text, joining it to the text that it would follow. */
+  insertText(text: string, before: TreeNode | null = null): void {
+    const previous = before ? before.previous : this.lastChild;
+    if (previous?.kind === 'text') previous.value += text;
+    else this.insert(new TreeNode('text', '', text), before);
+  }
+
+  detach(): void {
+    const { parent, previous, next } = this;
+    if (!parent) return;
+    if (previous) previous.next = next;
+    else parent.firstChild = next;
+    if (next) next.previous = previous;
+    else parent.lastChild = previous;
+    this.parent = this.previous = this.next = null;
+  }
+}
+
+/** The nodes in document order, each once. Takes over the array. */
+export function inDocumentOrder(nodes: TreeNode[]): TreeNode[] {
+  for (let i = 1; i < nodes.length; i++) {
+    if (nodes[i - 1]!.order < nodes[i]!.order) continue;
+    return nodes
+      .sort((a, b) => a.order - b.order)
+      .filter((node, at) => at === 0 || node.order !== nodes[at - 1]!.order);
+  }
+  return nodes;
+}
