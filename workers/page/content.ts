@@ -55,11 +55,8 @@ export class Content {
 
   /** The Encoding standard's name, in lower case. */
   get charset(): string {
-    return (this.#charset ??= chooseEncoding(
-      this.#bytes,
-      declaredType(this.#headers['content-type'])?.charset,
-      this.type,
-    ));
+    const label = declaredType(this.#headers['content-type'])?.charset;
+    return (this.#charset ??= chooseEncoding(this.#bytes, label, this.type, this.#url));
   }
 
   get text(): string {

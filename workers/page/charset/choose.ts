@@ -45,7 +45,7 @@ function xmlEncoding(bytes: Buffer): string | undefined {
 }
 
 /** `label` is the header's. Gives the Encoding standard's name, in lower case. */
-export function chooseEncoding(bytes: Buffer, label: string | undefined, type: string): string {
+export function chooseEncoding(bytes: Buffer, label: string | undefined, type: string, url = ''): string {
   const given = bomEncoding(bytes) ?? encodingNamed(label);
   if (given) return given;
   const html = type === 'text/html';
@@ -55,5 +55,5 @@ export function chooseEncoding(bytes: Buffer, label: string | undefined, type: s
   if (isAscii(bytes)) return bytes.includes('\x1b$B') ? 'iso-2022-jp' : html ? 'windows-1252' : 'utf-8';
   if (isUtf8(bytes)) return 'utf-8';
   // A `meta` too late for a browser is still better than a guess.
-  return metaEncoding(bytes, 'anywhere') ?? detectEncoding(bytes);
+  return metaEncoding(bytes, 'anywhere') ?? detectEncoding(bytes, url);
 }
