@@ -44,6 +44,10 @@ export const LIMITS = {
   fileRewrites: limit(3, 'count', 'Times in one round that a running crawl writes its file anew, after something else changed it. Then it stops.'),
   archiveFile: limit(128 * MB, 'bytes', 'One WARC file. The next record starts a new one.'),
 
+  browserRequests: limit(2000, 'count', 'Requests that one rendered page makes. Further ones fail in the page.'),
+  browserCache: limit(32 * MB, 'bytes', 'Scripts and styles that one worker thread keeps for rendered pages. The oldest is dropped.'),
+  screenshotSide: limit(16_384, 'count', "Pixels of a screenshot's height and width. The rest is cut."),
+
   cookiesPerHost: limit(180, 'count', 'Cookies for one domain. The least recently used is dropped.'),
   cookiesPerCrawl: limit(20_000, 'count', 'Cookies in one crawl. Those of the least recently used domain are dropped.'),
   cookieSize: limit(4 * KB, 'bytes', "A cookie's name and value. A larger one is ignored, as in a browser."),

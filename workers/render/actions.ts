@@ -1,0 +1,123 @@
+// What is done to a page between its loading and its reading.
+import type { Locator, Page } from 'playwright-core';
+import { messageOf } from '../../src/model/errors.js';
+import { LIMITS } from '../../src/model/limits.js';
+import type { RenderOptions } from '../../src/model/request.js';
+import { FetchError } from '../fetch/error.js';
+import type { Traffic } from './traffic.js';
+
+export type Drive = (page: Page) => Promise<void>;
+
+/** A page counts as built once it has asked for nothing for this long. */
+const QUIET_MS = 500;
+/** Where `waitFor` says when it is built, only what is under way is waited for. */
+const SHORT_QUIET_MS = 100;
+const MOST_QUIET_WAIT_MS = 10_000;
+/** How long to look for something that may never come. */
+const PATIENCE_MS = 3000;
+/** The page has ended when this many scrolls in a row have added nothing. */
+const FRUITLESS_SCROLLS = 3;
+
+/** Also scrolls panels, as many feeds are one. Gives a measure of how much the page holds. */
+const SCROLL_TO_END = `(() => {
+  const elements = [...document.querySelectorAll('*')];
+  const panels = elements.filter((e) => e.clientHeight >= 100 && e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY));
+  for (const e of [document.scrollingElement, ...panels]) e?.scrollTo({ top: e.scrollHeight, behavior: 'instant' });
+  dispatchEvent(new Event('scroll'));
+  return [elements.length, document.scrollingElement?.scrollHeight, ...panels.map((e) => e.scrollHeight)].join();
+})()`;
+
+export class Actions {
+  /** What is being waited for, to name in a time-out. */
+  doing = 'loading';
+
+  readonly #page: Page;
+  readonly #traffic: Traffic;
+
+  constructor(page: Page, traffic: Traffic) {
+    this.#page = page;
+    this.#traffic = traffic;
+  }
+
+  async perform(
+    url: string,
+    { waitFor, click, scroll = 0 }: RenderOptions,
+    drive: Drive | undefined,
+    isLogin: boolean,
+  ): Promise<void> {
+    const traffic = this.#traffic;
+    if (isLogin && drive) traffic.mover = 'login';
+    await this.#page.goto(url, { waitUntil: 'domcontentloaded' });
+    const acts = click !== undefined || scroll > 0 || drive !== undefined;
+    if (acts || waitFor === undefined) await traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+
+    // `waitFor` may name what the actions need, or what they bring about.
+    if (waitFor !== undefined && (click !== undefined || scroll > 0))
+      await this.#appears('waitFor', waitFor, PATIENCE_MS);
+    if (click !== undefined) await this.#click(click);
+    await this.#scroll(scroll);
+    if (drive) await this.#drive(drive);
+    if (waitFor !== undefined) {
+      this.doing = `waiting for "${waitFor}" (waitFor)`;
+      await this.#appears('waitFor', waitFor, 0);
+      await traffic.quiet(SHORT_QUIET_MS, QUIET_MS);
+    }
+    this.doing = 'reading the page';
+  }
+
+  /** A time limit of 0 is none. */
+  async #appears(option: 'waitFor' | 'click', selector: string, timeout: number): Promise<Locator | undefined> {
+    const matches = this.#page.locator(selector);
+    const first = (option === 'click' ? matches.filter({ visible: true }) : matches).first();
+    try {
+      await first.waitFor({ state: 'attached', timeout });
+      return first;
+    } catch (error) {
+      if ((error as Error).name === 'TimeoutError') return undefined;
+      if (!/pars(e|ing)|not a valid|Unknown engine/.test(messageOf(error))) throw error;
+      throw new FetchError('step', `render: ${option} "${selector}" is no valid selector`);
+    }
+  }
+
+  /** A banner or a "more" button is not on every page, so a missing one is no error. */
+  async #click(selector: string): Promise<void> {
+    this.doing = `clicking "${selector}"`;
+    const target = await this.#appears('click', selector, PATIENCE_MS);
+    if (!target) return;
+    const { mover } = this.#traffic;
+    if (mover === 'script') this.#traffic.mover = 'click';
+    // Something may lie over it.
+    await target.click({ timeout: PATIENCE_MS, noWaitAfter: true }).catch(() => target.dispatchEvent('click'));
+    await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    this.#traffic.mover = mover;
+  }
+
+  async #scroll(times: number): Promise<void> {
+    let extent: unknown;
+    for (let done = 0, fruitless = 0; done < times && fruitless < FRUITLESS_SCROLLS; done++) {
+      this.doing = `scrolling (${done} of ${times} done)`;
+      const previous = extent;
+      extent = await this.#page.evaluate(SCROLL_TO_END);
+      fruitless = extent === previous ? fruitless + 1 : 0;
+      await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    }
+  }
+
+  async #drive(drive: Drive): Promise<void> {
+    this.doing = "running the spider's render function";
+    if (this.#traffic.mover === 'script') this.#traffic.mover = 'drive';
+    try {
+      await drive(this.#page);
+    } catch (error) {
+      throw error instanceof FetchError ? error : new FetchError('step', messageOf(error).split('\nCall log:')[0]!);
+    }
+    await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    await this.#page.waitForLoadState('domcontentloaded');
+  }
+
+  async screenshot(): Promise<Buffer> {
+    this.doing = 'taking the screenshot';
+    const side = LIMITS.screenshotSide.value;
+    return this.#page.screenshot({ fullPage: true, clip: { x: 0, y: 0, width: side, height: side } });
+  }
+}

@@ -1,0 +1,93 @@
+// One page's time in a tab.
+import { setMaxListeners } from 'node:events';
+import type { Page } from 'playwright-core';
+import type { PageJob } from '../../src/model/job.js';
+import type { SetCookie } from '../../src/model/outcome.js';
+import { isLoginStep } from '../../src/model/request.js';
+import { formatDuration } from '../../src/model/units.js';
+import { Deadline } from '../fetch/deadline.js';
+import { FetchError, tooLarge } from '../fetch/error.js';
+import type { HttpResponse } from '../fetch/fetch.js';
+import type { HttpRequest } from '../fetch/request.js';
+import { Access } from './access.js';
+import { Actions, type Drive } from './actions.js';
+import { cookieChanges, giveCookies } from './cookies.js';
+import type { Tab } from './tab.js';
+import { Traffic, type LoadedPage } from './traffic.js';
+
+type Result =
+  { readonly redirect: string } | { readonly shown: LoadedPage; readonly html: Buffer; readonly screenshot?: Buffer };
+
+export type Visit = Result & { readonly cookies: SetCookie[] };
+
+export async function visit(
+  tab: Tab,
+  request: HttpRequest,
+  response: HttpResponse,
+  job: PageJob,
+  drive?: Drive,
+): Promise<Visit> {
+  const { crawl, settings } = tab.crawl;
+  const { options } = job;
+  const timeout = options.timeout ?? settings.timeout;
+  const context = tab.page.context();
+  const ending = new AbortController();
+  setMaxListeners(0, ending.signal);
+
+  let onRedirect!: (url: string) => void;
+  let onFailure!: (error: unknown) => void;
+  const redirected = new Promise<Result>((resolve) => (onRedirect = (redirect) => resolve({ redirect })));
+  const failed = new Promise<never>((_, reject) => (onFailure = reject));
+  const access = new Access(request, job, settings, ending.signal);
+  const traffic = (tab.traffic = new Traffic(crawl, { url: request.url, response }, access, { onRedirect, onFailure }));
+  const actions = new Actions(tab.page, traffic);
+  tab.onLost = () => onFailure(new FetchError('browser', 'Chromium crashed or was killed'));
+  const deadline = new Deadline(timeout, () => {
+    onFailure(
+      new FetchError(
+        'timeout',
+        `rendering took longer than timeout (${formatDuration(timeout)}), while ${actions.doing}`,
+      ),
+    );
+  });
+
+  async function build(): Promise<Result> {
+    const render = options.render || {};
+    await actions.perform(withoutUserinfo(request.url), render, drive, isLoginStep(options.step));
+    const html = await htmlOf(tab.page, settings.maxBody);
+    return { shown: traffic.shown, html, screenshot: render.screenshot ? await actions.screenshot() : undefined };
+  }
+
+  async function buildWithCookies(): Promise<Visit> {
+    const fromJar = options.cookies === false ? [] : (job.browser?.cookies ?? []);
+    const before = await giveCookies(context, fromJar, request.url, request.headers.cookie);
+    const result = await Promise.race([redirected, build()]);
+    return { ...result, cookies: cookieChanges(before, await context.cookies()) };
+  }
+
+  let reusable = false;
+  try {
+    const result = await Promise.race([failed, buildWithCookies()]);
+    // After a redirect the actions may still be running, and a drive function may have changed anything about the tab.
+    reusable = 'html' in result && !drive;
+    return result;
+  } finally {
+    deadline.cancel();
+    ending.abort();
+    if (!reusable) tab.close();
+  }
+}
+
+/** A page whose own URL holds a password may not call `fetch` with a relative one. */
+function withoutUserinfo(url: string): string {
+  return Object.assign(new URL(url), { username: '', password: '' }).href;
+}
+
+/** Measured in the browser first, so that a page that scripts have blown up is never copied out. */
+async function htmlOf(page: Page, maxBody: number): Promise<Buffer> {
+  if (Number(await page.evaluate('document.documentElement?.outerHTML.length')) <= maxBody) {
+    const html = Buffer.from(await page.content());
+    if (html.length <= maxBody) return html;
+  }
+  throw tooLarge('maxBody', maxBody);
+}
