@@ -2,7 +2,7 @@
 import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { OutboxSpan } from './outbox.js';
-import type { EmittedItem, ListingFacts } from './outcome.js';
+import type { EmittedItem, ListingFacts, StepOutput } from './outcome.js';
 import type { Attempt, LinkOptions, ListingPlace } from './request.js';
 import type { CrawlState, Hold, RoundCounts, RoundFindings, RoundResult } from './status.js';
 
@@ -31,6 +31,7 @@ export interface PageContent extends Validators {
   readonly linkCount: number;
   readonly reports?: readonly JsonValue[];
   readonly listing?: ListingFacts;
+  readonly rules?: StepOutput['rules'];
   readonly archived?: ArchiveRef;
   /** What the redesign alarm misses on it. */
   readonly missing?: readonly string[];
@@ -53,6 +54,12 @@ export interface PageRecord {
   readonly verdict: Verdict;
   /** It quotes the rule or the error. */
   readonly reason: string;
+  /** The trap's rule. */
+  readonly rule?: string;
+  /** It was fetched in an earlier round, and was fresh or the same in this one. */
+  readonly unchanged?: true;
+  /** Its `done` or `failed` threw. */
+  readonly hookFailed?: true;
   /** Each try and hop of that round. */
   readonly attempts?: readonly Attempt[];
   /** Why its links were not all followed, so that what lies below it is not removed. */

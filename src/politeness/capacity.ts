@@ -1,0 +1,80 @@
+// The `concurrency` setting, shared fairly: a crawl may use all of it, until another one wants its share.
+
+export interface Share {
+  /** Whether a job may start. If not, `wake` is called when one may. */
+  available(): boolean;
+  take(): void;
+  give(): void;
+  /** The crawl has no job to start just now. */
+  satisfied(): void;
+  /** Gives back all that it holds. */
+  leave(): void;
+}
+
+interface Member {
+  open: number;
+  wanting: boolean;
+  readonly wake: () => void;
+}
+
+export class Capacity {
+  #total: number;
+  #open = 0;
+  readonly #members = new Set<Member>();
+
+  constructor(total: number) {
+    this.#total = total;
+  }
+
+  resize(total: number): void {
+    this.#total = total;
+    this.#wakeWanting();
+  }
+
+  join(wake: () => void): Share {
+    const member: Member = { open: 0, wanting: false, wake };
+    this.#members.add(member);
+    const change = (by: number): void => {
+      member.open += by;
+      this.#open += by;
+    };
+    return {
+      available: () => {
+        const allowed = this.#allows(member);
+        member.wanting ||= !allowed;
+        return allowed;
+      },
+      take: () => {
+        change(1);
+        if (this.#members.size > 1) this.#wakeWanting(member);
+      },
+      give: () => {
+        change(-1);
+        this.#wakeWanting(member);
+      },
+      satisfied: () => {
+        if (!member.wanting) return;
+        member.wanting = false;
+        this.#wakeWanting(member);
+      },
+      leave: () => {
+        change(-member.open);
+        this.#members.delete(member);
+        this.#wakeWanting();
+      },
+    };
+  }
+
+  /** A free place goes to a crawl that holds the fewest, among those that want one. */
+  #allows(member: Member): boolean {
+    const free = this.#total - this.#open;
+    let owed = 0;
+    for (const other of this.#members) if (other.wanting && other.open < member.open) owed += member.open - other.open;
+    return free > owed;
+  }
+
+  #wakeWanting(except?: Member): void {
+    if (this.#open >= this.#total) return;
+    for (const member of this.#members) if (member !== except && member.wanting && this.#allows(member)) member.wake();
+  }
+}

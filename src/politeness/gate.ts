@@ -1,0 +1,211 @@
+// The host gate, shared by all crawls. Its times are on the monotonic clock.
+//
+// Invariant: for each host name, open requests plus resting connections never exceed what the strictest claim allows.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { LIMITS } from '../model/limits.js';
+import type { Settings } from '../model/settings.js';
+
+/** How gently one claim wants a host treated. */
+export interface Pace {
+  /** Above 0: one request at a time, with this long between them. */
+  readonly spacingMs: number;
+  /** Each connection rests as long as its last response took. */
+  readonly auto: boolean;
+  readonly concurrency: number;
+}
+
+export interface Response {
+  readonly endedAt: number;
+  readonly tookMs: number;
+  /** Set for 429, 503 and time-outs: the crawl's `retryPause`, which scales the back-off. */
+  readonly overloadPauseMs?: number;
+}
+
+const LEAST_AUTO_REST_MS = 100;
+const LEAST_BACKOFF_MS = 25;
+/** A free slot is kept this long for a claim that has waited longer, so that crawls take turns. */
+const TURN_GRACE_MS = 25;
+const FIRST_SWEEP_SIZE = 1024;
+
+export function paceOf({ delay, hostConcurrency }: Settings, crawlDelayMs = 0): Pace {
+  const spacingMs = Math.max(delay ?? 0, Math.min(crawlDelayMs, LIMITS.hostHold.value));
+  return { spacingMs, auto: delay === null, concurrency: hostConcurrency };
+}
+
+const stricter = (a: Pace, b: Pace): Pace => ({
+  spacingMs: Math.max(a.spacingMs, b.spacingMs),
+  auto: a.auto || b.auto,
+  concurrency: Math.min(a.concurrency, b.concurrency),
+});
+
+const UNPACED: Pace = { spacingMs: 0, auto: false, concurrency: Infinity };
+
+class Host {
+  claims: Claim[] = [];
+  open = 0;
+  /** Requests that may be open, of which we will hear no outcome. */
+  occupied = 0;
+  /** The last response, and earlier ones whose connections may still be resting. */
+  responses: Response[] = [];
+  releasedAt = -Infinity;
+  heldUntil = -Infinity;
+  backoffMs = 0;
+  backoffRaisedAt = -Infinity;
+  /** When it can be forgotten, if nobody claims it. */
+  quietAt = -Infinity;
+
+  pace(): Pace {
+    const pace = this.claims.length === 1 ? this.claims[0]!.pace : this.claims.map((claim) => claim.pace).reduce(stricter, UNPACED);
+    return this.backoffMs > pace.spacingMs ? { ...pace, spacingMs: this.backoffMs } : pace;
+  }
+
+  /** When the next request may start, as things stand: `Infinity` if an open one has to end first. */
+  freeAt(): number {
+    const pace = this.pace();
+    const spare = (pace.spacingMs > 0 ? 1 : pace.concurrency) - this.open;
+    if (spare <= 0 || this.occupied > 0) return Infinity;
+    if (pace.spacingMs === 0 && !pace.auto) return this.heldUntil;
+    const restEnds = this.responses.map((response) => restEnd(response, pace)).sort((a, b) => b - a);
+    return Math.max(this.heldUntil, restEnds[spare - 1] ?? -Infinity);
+  }
+
+  ended(response: Response, now: number): void {
+    const { overloadPauseMs, endedAt, tookMs } = response;
+    if (overloadPauseMs === undefined) this.backoffMs = this.backoffMs > LEAST_BACKOFF_MS ? this.backoffMs / 2 : 0;
+    else if (endedAt - tookMs >= this.backoffRaisedAt) {
+      // Requests that were open together raise it once.
+      const doubled = Math.min(Math.max(this.backoffMs * 2, overloadPauseMs / 4), overloadPauseMs * 8);
+      this.backoffMs = Math.max(doubled, LEAST_BACKOFF_MS);
+      this.backoffRaisedAt = endedAt;
+    }
+    const pace = this.pace();
+    this.responses = this.responses.filter((earlier) => restEnd(earlier, pace) > now || earlier.endedAt > endedAt);
+    this.responses.push(response);
+    this.quietAt = Math.max(this.quietAt, restEnd(response, pace));
+    this.releasedAt = now;
+    this.wakeWaiting();
+  }
+
+  wakeWaiting(): void {
+    for (const claim of this.claims) if (claim.waitingSince !== undefined) claim.wake();
+  }
+}
+
+function restEnd({ endedAt, tookMs }: Response, { spacingMs, auto }: Pace): number {
+  return endedAt + Math.max(spacingMs, auto ? Math.max(tookMs, LEAST_AUTO_REST_MS) : 0);
+}
+
+/** One queue's interest in a host. Its pace binds every crawl until it is dropped. */
+export class Claim {
+  pace = UNPACED;
+  waitingSince: number | undefined;
+  readonly wake: () => void;
+  readonly #host: Host;
+  readonly #clock: () => number;
+
+  constructor(host: Host, wake: () => void, clock: () => number) {
+    this.#host = host;
+    this.wake = wake;
+    this.#clock = clock;
+    host.claims.push(this);
+  }
+
+  /** Takes a slot and gives `undefined`, or says when to ask again. `wake` is called if that time may have come sooner. */
+  tryEnter(pace: Pace): number | undefined {
+    const host = this.#host;
+    const now = this.#clock();
+    this.pace = pace;
+    const since = (this.waitingSince ??= now);
+    const freeAt = host.freeAt();
+    if (freeAt > now) return freeAt;
+
+    const earlier = host.claims.filter(({ waitingSince }) => waitingSince !== undefined && waitingSince < since);
+    const graceEnd = Math.max(freeAt, host.releasedAt) + TURN_GRACE_MS;
+    if (earlier.length > 0 && graceEnd > now) return graceEnd;
+    // They let their turn pass, so they go to the back of the line.
+    for (const claim of earlier) claim.waitingSince = now + TURN_GRACE_MS;
+    this.waitingSince = undefined;
+    host.open++;
+    return undefined;
+  }
+
+  leave(response: Response): void {
+    this.#host.open--;
+    this.#host.ended(response, this.#clock());
+  }
+
+  /** Rest as if a response had ended at that time: an earlier process may have had one. */
+  assumeResponse(endedAt: number): void {
+    if (this.#host.responses.length === 0) this.#host.responses.push({ endedAt, tookMs: 0 });
+  }
+
+  drop(): void {
+    this.#host.claims = this.#host.claims.filter((claim) => claim !== this);
+    this.#host.wakeWaiting();
+  }
+}
+
+export class HostGate {
+  readonly #hosts = new Map<string, Host>();
+  readonly clock: () => number;
+  #sweepSize = FIRST_SWEEP_SIZE;
+
+  constructor(clock = (): number => performance.now()) {
+    this.clock = clock;
+  }
+
+  claim(hostname: string, wake: () => void): Claim {
+    return new Claim(this.#host(hostname), wake, this.clock);
+  }
+
+  /** `Retry-After`: no request starts for this long. */
+  hold(hostname: string, ms: number): void {
+    const host = this.#host(hostname);
+    host.heldUntil = Math.max(host.heldUntil, this.clock() + ms);
+    host.quietAt = Math.max(host.quietAt, host.heldUntil);
+  }
+
+  /** Keeps a host closed until the returned function is called, for a request that no crawl here has made. */
+  occupy(hostname: string): () => void {
+    const host = this.#host(hostname);
+    host.occupied++;
+    return () => {
+      host.occupied--;
+      host.ended({ endedAt: this.clock(), tookMs: 0 }, this.clock());
+    };
+  }
+
+  /** Runs a single request that belongs to no crawl, when the host's turn comes. */
+  async withSlot<Result>(hostname: string, pace: Pace, request: () => Promise<Result>): Promise<Result> {
+    let woken = new AbortController();
+    const claim = this.claim(hostname, () => woken.abort());
+    for (let at = claim.tryEnter(pace); at !== undefined; at = claim.tryEnter(pace)) {
+      woken = new AbortController();
+      const waitMs = Math.min(at - this.clock(), LIMITS.hostHold.value);
+      await sleep(Math.max(1, waitMs), undefined, { signal: woken.signal }).catch(() => undefined);
+    }
+    const startedAt = this.clock();
+    try {
+      return await request();
+    } finally {
+      claim.leave({ endedAt: this.clock(), tookMs: this.clock() - startedAt });
+      claim.drop();
+    }
+  }
+
+  #host(hostname: string): Host {
+    let host = this.#hosts.get(hostname);
+    if (host) return host;
+    if (this.#hosts.size >= this.#sweepSize) this.#forgetQuietHosts();
+    this.#hosts.set(hostname, (host = new Host()));
+    return host;
+  }
+
+  #forgetQuietHosts(): void {
+    const now = this.clock();
+    for (const [hostname, { claims, open, occupied, quietAt }] of this.#hosts) {
+      if (claims.length + open + occupied === 0 && quietAt < now) this.#hosts.delete(hostname);
+    }
+    this.#sweepSize = Math.max(FIRST_SWEEP_SIZE, this.#hosts.size * 2);
+  }
+}

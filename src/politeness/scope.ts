@@ -1,0 +1,126 @@
+import type { Store } from '../model/backend.js';
+import type { CrawlDefinition } from '../model/definition.js';
+import { matchesPath } from '../model/glob.js';
+import { LIMITS } from '../model/limits.js';
+import type { Progress, SkipVerdict } from '../model/records.js';
+import type { LinkOptions } from '../model/request.js';
+import type { Settings } from '../model/settings.js';
+import { hostnameOf, hostOf, pathOf } from '../model/url-parts.js';
+import { keysOfCrawl } from '../store/keys.js';
+import { getJson, scanJson } from '../store/reading.js';
+import { findTrap } from './traps.js';
+
+export interface Skip {
+  readonly verdict: SkipVerdict;
+  readonly reason: string;
+  /** The trap's rule. */
+  readonly rule?: string;
+}
+
+export interface StartHost {
+  readonly round: number;
+  /** A start URL names it, rather than redirecting to it. */
+  readonly named: boolean;
+}
+
+/** Whether each of the start URLs' hosts is named. */
+export type StartHosts = Map<string, boolean>;
+
+function fitsHost(pattern: string, host: string): boolean {
+  if (pattern === host || pattern === '*') return true;
+  const wanted = hostnameOf(pattern);
+  const name = hostnameOf(host);
+  const port = pattern.slice(wanted.length);
+  const wild = wanted.startsWith('*.');
+  if (!(wild ? name.endsWith(wanted.slice(1)) || name === wanted.slice(2) : name === wanted)) return false;
+  if (port === ':*' || (wild && port === '')) return true;
+  return port === host.slice(name.length) || (name === host && (port === ':80' || port === ':443'));
+}
+
+/** Which URLs a crawl may ask for. Each refusal quotes its rule. */
+export class Scope {
+  readonly #settings: Settings;
+  readonly #definition: CrawlDefinition;
+  readonly #startHosts: StartHosts;
+  readonly #fullHosts: Set<string>;
+  readonly #hostPatterns: string[];
+
+  constructor(definition: CrawlDefinition, settings: Settings, startHosts: StartHosts) {
+    this.#definition = definition;
+    this.#settings = settings;
+    this.#startHosts = startHosts;
+    this.#fullHosts = new Set(settings.hosts);
+    this.#hostPatterns = settings.hosts.filter((pattern) => /\*|:(80|443)$/.test(pattern));
+  }
+
+  /** For a link that a page has made. */
+  judge(url: string, options: LinkOptions, depth: number): Skip | undefined {
+    const skip = this.judgeAgain(url, options, depth);
+    if (skip) return skip;
+    if (url.length > LIMITS.urlLength.value) {
+      return { verdict: 'trap', rule: 'length', reason: `the URL is over the limit of ${LIMITS.urlLength.value} characters` };
+    }
+    const trap = findTrap(url, this.#settings.traps);
+    return trap && { verdict: 'trap', ...trap };
+  }
+
+  /** For a request about to be sent: the settings may have changed, or a redirect may have led elsewhere. */
+  judgeAgain(url: string, { role }: LinkOptions, depth: number): Skip | undefined {
+    if (role === 'sitemap') return undefined;
+    const { include, exclude, maxDepth } = this.#settings;
+    const outside = role === 'download' ? undefined : this.judgeHost(url);
+    if (outside) return outside;
+    const excluding = exclude.find((glob) => matchesPath(glob, pathOf(url)));
+    if (excluding !== undefined) return { verdict: 'scope', reason: `it matches exclude=${excluding}` };
+    if (role === 'download') return undefined;
+    if (include.length > 0 && !include.some((glob) => matchesPath(glob, pathOf(url)))) {
+      return { verdict: 'scope', reason: `it matches none of include=${include.join(',')}` };
+    }
+    if (maxDepth !== null && depth > maxDepth) return { verdict: 'depth', reason: `depth ${depth} is past maxDepth=${maxDepth}` };
+    return undefined;
+  }
+
+  /** Start URLs are exempt from scope. Where they redirect to is too, unless `hosts` is set. */
+  judgeStartHop(url: string): Skip | undefined {
+    return this.#settings.hosts.length === 0 || this.#startHosts.get(hostOf(url)) ? undefined : this.judgeHost(url);
+  }
+
+  judgeHost(url: string): Skip | undefined {
+    const host = hostOf(url);
+    const { hosts } = this.#settings;
+    if (hosts.length > 0) {
+      if (this.#fullHosts.has(host) || this.#hostPatterns.some((pattern) => fitsHost(pattern, host))) return undefined;
+      return { verdict: 'scope', reason: `${host} is not in hosts=${hosts.join(',')}` };
+    }
+    if (this.#startHosts.has(host) || this.#startHosts.has(host.startsWith('www.') ? host.slice(4) : `www.${host}`)) return undefined;
+    return { verdict: 'scope', reason: `${host} is no host of a start URL; the setting "hosts" can add it` };
+  }
+
+  isStartHost(host: string): boolean {
+    return this.#startHosts.get(host) === true;
+  }
+
+  mayBePrivate(host: string): boolean {
+    if (this.#settings.privateHosts) return true;
+    if (!this.#definition.trusted) return false;
+    const inFull = (pattern: string): boolean => !pattern.startsWith('*') && fitsHost(pattern, host);
+    return this.isStartHost(host) || this.#fullHosts.has(host) || this.#hostPatterns.some(inFull);
+  }
+}
+
+export async function readStartHosts(store: Store, crawl: string, round: number): Promise<StartHosts> {
+  const { startHosts } = keysOfCrawl(crawl);
+  const hosts: StartHosts = new Map();
+  for await (const [key, host] of scanJson<StartHost>(store, startHosts.all)) {
+    if (host.round === round) hosts.set(startHosts.rest(key), host.named);
+  }
+  return hosts;
+}
+
+/** The scope of a crawl's latest round, for a reader of the store. */
+export async function loadScope(store: Store, definition: CrawlDefinition, settings: Settings): Promise<Scope> {
+  const progress = await getJson<Progress>(store, keysOfCrawl(definition.name).progress);
+  const hosts = await readStartHosts(store, definition.name, progress?.round ?? 0);
+  for (const host of definition.startHosts) hosts.set(host, true);
+  return new Scope(definition, settings, hosts);
+}

@@ -1,0 +1,63 @@
+import { contextOf, type CrawlDefinition } from '../model/definition.js';
+import { digest } from '../model/identity.js';
+import type { StepOutline } from '../model/outline.js';
+import type { LinkOptions } from '../model/request.js';
+import { isSecretName } from '../model/secrets.js';
+import type { Settings, WrittenSettings } from '../model/settings.js';
+import { Scope, type StartHosts } from '../politeness/scope.js';
+
+/** All that follows from a crawl's definition. An update replaces it whole. */
+export class Plan {
+  readonly definition: CrawlDefinition;
+  readonly defaults: WrittenSettings;
+  readonly settings: Settings;
+  readonly secrets: readonly string[];
+  /** The `context` of every job. */
+  readonly jobContext: string;
+  readonly scope: Scope;
+  /** Changes when the same page may give other results. */
+  readonly input: string;
+  /** Changes when the start URLs may be others. */
+  readonly startSource: string;
+  readonly scopeDigest: string;
+  readonly #steps: ReadonlyMap<string, StepOutline>;
+
+  constructor(definition: CrawlDefinition, defaults: WrittenSettings, startHosts: StartHosts) {
+    const context = contextOf(definition, defaults);
+    const { bundle, outline, params, startList } = definition;
+    const { settings } = context;
+    this.definition = definition;
+    this.defaults = defaults;
+    this.settings = settings;
+    this.secrets = context.secrets;
+    this.jobContext = JSON.stringify(context);
+    this.scope = new Scope(definition, settings, startHosts);
+    this.#steps = new Map(outline.steps.map((step) => [step.name, step]));
+
+    const openParams = Object.entries(params).filter(([name]) => !isSecretName(name, outline.secrets));
+    // These two settings decide which links a page gives, and an unchanged page gives its stored ones.
+    this.input = digest(JSON.stringify([bundle.behaviour, openParams.sort(), settings.dropTracking, settings.nofollow]));
+    this.startSource = digest(`${this.input} ${startList?.hash}`);
+    const { hosts, include, exclude, maxDepth, traps, robots, privateHosts } = settings;
+    this.scopeDigest = digest(JSON.stringify([hosts, include, exclude, maxDepth, traps, robots, privateHosts]));
+  }
+
+  step(name: string): StepOutline | undefined {
+    return this.#steps.get(name);
+  }
+
+  /** `input`, for one request. */
+  inputOf({ role, data, filter }: LinkOptions): string {
+    if (role === 'download') return digest(JSON.stringify([this.settings.downloads, data, filter]));
+    return data === undefined ? this.input : digest(this.input + JSON.stringify(data));
+  }
+
+  renders({ step, role, render }: LinkOptions): boolean {
+    if (role === 'download' || role === 'sitemap') return false;
+    return render === undefined ? (this.step(step)?.render ?? this.settings.render) : render !== false;
+  }
+
+  archives({ step, role }: LinkOptions): boolean {
+    return role !== 'download' && this.#steps.has(step) && (this.step(step)?.archive ?? this.settings.archive);
+  }
+}

@@ -1,0 +1,44 @@
+// The trap rule `content`: a chain of pages that all say the same leads nowhere.
+// Hashing a page's text has a cost, so it starts only where two pages in a row have equally many links.
+import { digest } from '../model/identity.js';
+import { LIMITS } from '../model/limits.js';
+import type { PageContent } from '../model/records.js';
+import type { Likeness } from '../model/request.js';
+import type { Skip } from '../politeness/scope.js';
+
+/** In a chain that branches, runs of this length count towards the total. */
+const SHORTEST_RUN = 2;
+const MOST_TEXTS = 10_000;
+
+export const wantsTextHash = (likeness: Likeness | undefined): boolean => likeness?.run !== undefined;
+
+/** Items count too, as data may lie in scripts and attributes. The site spider's hold only the URL and depth. */
+function sayingOf({ textHash, items, url, depth }: PageContent): string | undefined {
+  if (textHash === undefined || depth !== undefined) return textHash;
+  return digest(textHash + items.map(({ json }) => json.replaceAll(url, '')).join());
+}
+
+export class SameContent {
+  readonly #totals = new Map<string, number>();
+
+  /** What the page's links inherit, and whether they are a trap. `leadsOn`: it has new links for another step. */
+  judge(inherited: Likeness | undefined, content: PageContent, leadsOn: boolean): { likeness: Likeness; trap?: Skip } {
+    const links = content.linkCount;
+    if (leadsOn || !inherited) return { likeness: { links } };
+    const text = sayingOf(content);
+    if (text === undefined || text !== inherited.text) {
+      // Links that grow with each page may hide a repeated text too, so a first text is always compared once.
+      const watch = links === inherited.links || (text !== undefined && inherited.text === undefined);
+      return { likeness: watch ? { links, run: 0, text } : { links } };
+    }
+
+    const run = (inherited.run ?? 0) + 1;
+    const total = (this.#totals.get(text) ?? 0) + (run >= SHORTEST_RUN ? 1 : 0);
+    if (this.#totals.size >= MOST_TEXTS) this.#totals.clear();
+    this.#totals.set(text, total);
+    const likeness = { links, run, text };
+    if (run + 1 < LIMITS.trapSameContent.value && (run < SHORTEST_RUN || total < LIMITS.trapSameContentTotal.value)) return { likeness };
+    const reason = `trap rule "content": it is linked from the last of ${run + 1} pages in a row with the same text`;
+    return { likeness, trap: { verdict: 'trap', rule: 'content', reason } };
+  }
+}
