@@ -5,6 +5,7 @@ import type { Backend, Entry, Store } from '../model/backend.js';
 import { contextOf, type CrawlDefinition } from '../model/definition.js';
 import { messageOf, OperationError, UsageError } from '../model/errors.js';
 import type { Job } from '../model/job.js';
+import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Bundle } from '../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../model/settings.js';
@@ -81,10 +82,15 @@ export class Daemon {
     return daemon;
   }
 
-  /** Has every crawl go on as it was stored. One that can't is tried again later, and holds up no other. */
-  async recover(): Promise<void> {
-    await Promise.all([...this.#crawls.values()].map((supervisor) => supervisor.recover()));
+  /** Has the crawls go on as they were stored. One that can't is tried again later, and holds up no other. */
+  async recover(names = this.names()): Promise<void> {
+    await Promise.all(names.map(async (name) => this.#crawls.get(name)?.recover()));
     await this.#sweep();
+  }
+
+  /** For lines about no crawl. */
+  get log(): Log {
+    return this.logs.process;
   }
 
   get defaults(): WrittenSettings {
@@ -214,7 +220,7 @@ export class Daemon {
     return draftAmendment(this.#desk, this.definition(name), amendment, use).finally(() => this.#sweep());
   }
 
-  /** Lends `use` the definition that `define` would make. Nothing is changed. */
+  /** The definition that `define` would make. Nothing is changed. */
   check(order: CrawlOrder): Promise<CrawlDefinition> {
     return draftOrder(this.#desk, order, (draft) => {
       if (this.has(draft.name)) checkSameSite(draft.name, this.definition(draft.name).startHosts, draft.startHosts);
@@ -314,7 +320,7 @@ export class Daemon {
   async #sweep(): Promise<void> {
     if (this.#closing) return;
     await this.#shelf.sweep().catch((error: unknown) => {
-      this.logs.process.warn({}, `Unused spiders and start lists could not be deleted: ${messageOf(error)}`);
+      this.log.warn({}, `Unused spiders and start lists could not be deleted: ${messageOf(error)}`);
     });
   }
 

@@ -9,7 +9,7 @@ import type { Bundle, SpiderOutline } from '../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../model/settings.js';
 import { resolveSink, sinkName } from '../sinks/spec.js';
 import { checkName, defaultName, type StartFacts } from './naming.js';
-import type { Amendment, CrawlOrder, StartUrls } from './order.js';
+import type { Amendment, CrawlOrder } from './order.js';
 import { checkNoCode, checkNoFiles, checkNoProcessSettings, checkUnprivilegedSettings } from './permission.js';
 import { parseSchedule } from './schedule.js';
 import type { Shelf } from './shelf.js';
@@ -55,19 +55,19 @@ function startOf(bundle: Bundle, { firstStartUrls }: SpiderOutline): StartFacts 
 /** Loads the spider and reads the start URLs, if any are given. */
 function withSpider<Result>(
   desk: Desk,
-  { bundle, startUrls, params, trusted }: Pick<CrawlOrder, 'bundle' | 'trusted'> & SpiderInput,
+  { bundle, startUrls, params = {}, secrets = [], trusted }: Omit<CrawlOrder, 'folder'>,
   use: (outline: SpiderOutline, read?: ReadList) => Promise<Result>,
 ): Promise<Result> {
   if (!trusted) checkNoCode(bundle);
   return desk.shelf.withBundle(bundle, async () => {
-    const outline = await describeSpider(bundle, params, desk.run);
+    const described = await describeSpider(bundle, params, desk.run);
+    const outline = { ...described, secrets: [...new Set([...described.secrets, ...secrets])] };
     checkNoProcessSettings(outline.settings, bundle.file);
     if (!trusted) checkUnprivilegedSettings(outline.settings);
     if (!startUrls) return use(outline);
     return withStartList(startUrls, desk.stateFolder, (read) => desk.shelf.withList(read, () => use(outline, read)));
   });
 }
-type SpiderInput = { readonly startUrls?: StartUrls; readonly params: CrawlDefinition['params'] };
 
 const referenceTo = ({ hash, behaviour, file }: Bundle): CrawlDefinition['bundle'] => ({ hash, behaviour, file });
 
@@ -84,7 +84,7 @@ export async function draftOrder<Result>(desk: Desk, order: CrawlOrder, use: Use
   if (!trusted) checkNoFiles(outputs);
   await checkTiming(order);
 
-  return withSpider(desk, { ...order, params }, (outline, read) => {
+  return withSpider(desk, order, (outline, read) => {
     const start = read?.facts ?? startOf(bundle, outline);
     const name = order.name ?? defaultName(bundle, outline.name, start);
     const spider = { bundle: referenceTo(bundle), outline, startList: read?.list, startHosts: start.hosts, params };
@@ -140,7 +140,8 @@ export async function draftAmendment<Result>(
   if (!spiderChanges) return use(checked(aimed, desk));
 
   const bundle = change.bundle ?? (await desk.shelf.reinstall(old));
-  return withSpider(desk, { bundle, startUrls, params: aimed.params, trusted }, (outline, read) => {
+  const spider = { bundle, startUrls, params: aimed.params, secrets: old.outline.secrets, trusted };
+  return withSpider(desk, spider, (outline, read) => {
     const startList = read?.list ?? old.startList;
     const startHosts = read?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);
     return use(checked({ ...aimed, bundle: referenceTo(bundle), outline, startList, startHosts }, desk));

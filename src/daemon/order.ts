@@ -11,6 +11,8 @@ export interface CrawlOrder {
   readonly startUrls?: StartUrls;
   readonly name?: string;
   readonly params?: Readonly<Record<string, string>>;
+  /** Params to mask, whatever they are called. */
+  readonly secrets?: readonly string[];
   readonly settings?: WrittenSettings;
   /** As given to `-o`. */
   readonly sinks?: readonly string[];

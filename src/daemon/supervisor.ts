@@ -8,6 +8,7 @@ import type { WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
 import { formatDuration } from '../model/units.js';
 import { readProgress, statusOf } from '../rounds/progress.js';
+import { logRemarks } from '../telemetry/remarks.js';
 import { nextRunAt, parseSchedule, type Schedule } from './schedule.js';
 import { Serial } from './serial.js';
 import { hashesOf } from './shelf.js';
@@ -142,7 +143,7 @@ export class Supervisor {
   async #open(definition: CrawlDefinition): Promise<Crawl> {
     const opening: Promise<Crawl> = Crawl.open(definition, {
       ...this.post.environment(),
-      onRest: () => this.#rested(),
+      onRest: (status) => this.#rested(status),
       // A crash may be reported before the crawl is adopted, so it waits its turn.
       onCrash: (error) => void this.#changes.run(() => opening.then((crawl) => this.#crashed(crawl, error))).catch(() => undefined),
     });
@@ -192,7 +193,8 @@ export class Supervisor {
     this.#wait(pauseMs, () => void this.recover());
   }
 
-  #rested(): void {
+  #rested(status: CrawlStatus): void {
+    if (this.post.attended) logRemarks(this.post.environment().log, status, this.#definition);
     this.#lastTurn.endedAt = Date.now();
     this.#crashesInARow = 0;
     if (this.#retired.splice(0).length > 0) this.post.onRelease();

@@ -125,3 +125,10 @@ export function resolveSettings(...layers: readonly WrittenSettings[]): Settings
   const written = [...defaults, ...layers.flatMap((layer) => Object.entries(layer))];
   return Object.fromEntries(written.map(([name, given]) => [name, parseSetting(name, given)])) as Settings;
 }
+
+/** Parts the settings that belong to the process from those that belong to a crawl. */
+export function splitSettings(written: WrittenSettings): Record<'ofProcess' | 'ofCrawl', WrittenSettings> {
+  const part = (ofProcess: boolean): WrittenSettings =>
+    Object.fromEntries(Object.entries(written).filter(([name]) => Boolean(settingNamed(name).process) === ofProcess));
+  return { ofProcess: part(true), ofCrawl: part(false) };
+}

@@ -81,6 +81,16 @@ class LevelStore implements ClosableStore {
     }
   }
 
+  /** Everything, as it is when the first page is asked for. */
+  async *snapshot(): AsyncGenerator<Entry[]> {
+    const iterator = this.db.iterator({ fillCache: false, highWaterMarkBytes: 4 * MB } as object);
+    try {
+      for (let page; (page = await iterator.nextv(10_000).catch(this.#fail)).length > 0; ) yield page;
+    } finally {
+      await iterator.close();
+    }
+  }
+
   close(): Promise<void> {
     return this.db.close();
   }
@@ -98,7 +108,7 @@ async function refuseHeadless(folder: string): Promise<void> {
   }
 }
 
-async function open(folder: string, durable: boolean): Promise<ClosableStore> {
+async function open(folder: string, durable: boolean): Promise<LevelStore> {
   try {
     // The state holds cookies and passwords.
     await fs.mkdir(folder, { recursive: true, mode: 0o700 });
@@ -112,7 +122,7 @@ async function open(folder: string, durable: boolean): Promise<ClosableStore> {
   }
 }
 
-export async function openLevelStore(folder: string): Promise<ClosableStore> {
+export async function openLevelStore(folder: string): Promise<LevelStore> {
   const store = await open(folder, true);
   try {
     await claimFormat(store, folder);

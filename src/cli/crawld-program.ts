@@ -1,0 +1,27 @@
+import { Command } from 'commander';
+import { VERSION } from '../model/version.js';
+import * as images from './images.js';
+import * as run from './run.js';
+import * as serve from './serve.js';
+import * as settings from './settings.js';
+
+const EXAMPLES = `
+Examples:
+  crawld run https://example.com/            list a site's pages
+  crawld new shop                            write a starter spider
+  crawld run shop.yaml -o items.csv          run it; the same command resumes
+  crawld serve --config crawld.yaml          many crawls, on schedules
+
+crawlctl watches and steers a running crawld.`;
+
+/** Each command loads what it needs inside its action, so that no other pays for it. */
+export function crawldProgram(): Command {
+  const program = new Command('crawld')
+    .description('A web crawler that never loses or repeats a row.')
+    .version(VERSION)
+    .exitOverride()
+    .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'crawld: ')) })
+    .addHelpText('after', EXAMPLES);
+  for (const command of [run, images, serve, settings]) command.register(program);
+  return program;
+}

@@ -1,0 +1,70 @@
+// The end of a run: a few lines for a person, and the `--summary` file for a script.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { CrawlDefinition } from '../model/definition.js';
+import { messageOf, OperationError, UsageError } from '../model/errors.js';
+import { exitCodeFor, type CrawlStatus } from '../model/status.js';
+import { harmless } from '../telemetry/harmless.js';
+import { counted, figure, pagesOf, remarksOn } from '../telemetry/remarks.js';
+import type { Terminal } from '../telemetry/terminal.js';
+
+function clock(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${(ms / 1000).toFixed(1)}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+function verdictOn({ state, result }: CrawlStatus): string {
+  if (state !== 'idle') return `is ${state}`;
+  return { complete: 'is complete', partial: 'ended partial', cancelled: 'was cancelled' }[result ?? 'complete'];
+}
+
+/** `label` for each count that is not 0. */
+const tally = (counts: Readonly<Record<string, number>>): string[] =>
+  Object.entries(counts).flatMap(([label, count]) => (count > 0 ? [`${figure(count)} ${label}`] : []));
+
+function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] {
+  if (state === 'idle') return [];
+  if (state !== 'held') return [...(reason === null ? [] : [reason]), `${counted(counts.queued, 'request')} still queued. The same command resumes.`];
+  return [hold?.message ?? reason ?? '', `Mend the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`];
+}
+
+export function closingSummary(status: CrawlStatus, definition: CrawlDefinition, tookMs: number, terminal: Terminal): string {
+  const { name, round, counts, sinks } = status;
+  const { unchanged, gone, failed, skipped, added, changed, removed } = counts;
+  const aside = (parts: string[]): string => (parts.length > 0 ? ` (${parts.join(', ')})` : '');
+  const pages = counted(pagesOf(counts), 'page') + aside(tally({ unchanged }));
+  const items = counted(counts.items, 'item') + aside(round > 1 ? tally({ added, changed, removed }) : []);
+  const places = sinks.map((sink) => (path.isAbsolute(sink.name) ? path.relative('.', sink.name) : sink.name));
+  const facts = [
+    [pages, ...tally({ gone, failed, skipped })].join(', '),
+    counts.items > 0 && places.length > 0 ? `${items} to ${places.join(', ')}` : items,
+    ...nextStep(status),
+  ];
+  const remarks = remarksOn(status, definition).map(({ level, text }) =>
+    level === 'warn' ? terminal.paint('yellow', harmless(text)) : harmless(text),
+  );
+  const headline = `Round ${round} of ${name} ${verdictOn(status)} after ${clock(tookMs)}.`;
+  return [terminal.paint(exitCodeFor(status) === 0 ? 'green' : 'yellow', headline), ...facts.map(harmless), ...remarks].join('\n  ');
+}
+
+/** So that a long run does not end in finding that its summary has no place. */
+export function checkSummaryFile(file: string): void {
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) throw new Error('it is a folder');
+    if (!stats && !fs.existsSync(path.dirname(file))) throw new Error('its folder does not exist');
+    fs.accessSync(stats ? file : path.dirname(file), fs.constants.W_OK);
+  } catch (error) {
+    throw new UsageError(`--summary: can't write ${file}: ${messageOf(error)}.`);
+  }
+}
+
+export function writeSummaryFile(file: string, json: string): void {
+  try {
+    fs.writeFileSync(file, `${json}\n`);
+  } catch (error) {
+    throw new OperationError(`--summary: can't write ${file}: ${messageOf(error)}.`);
+  }
+}

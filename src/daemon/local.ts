@@ -1,0 +1,52 @@
+// A daemon on one machine: LevelDB in the state folder, and a pool of threads.
+import fs from 'node:fs';
+import { OperationError } from '../model/errors.js';
+import { resolveSettings } from '../model/settings.js';
+import { Capacity } from '../politeness/capacity.js';
+import { HostGate } from '../politeness/gate.js';
+import { localBackend } from '../pool/backend.js';
+import type { Pool } from '../pool/pool.js';
+import { openLevelStore } from '../store/level.js';
+import { Logs, type LogWriter } from '../telemetry/logs.js';
+import { Daemon, type DaemonParts } from './daemon.js';
+import { poolFor } from './pool-for.js';
+import { makeStateFolder, storeFolder } from './state-folder.js';
+
+export interface LocalDaemon {
+  readonly daemon: Daemon;
+  /** Closes the daemon, if that has not been done, then the pool and the store. */
+  close(): Promise<void>;
+}
+
+/** It takes the pool over, and closes it even if it fails to open. */
+export async function openLocal(
+  parts: Pick<DaemonParts, 'mode' | 'stateFolder' | 'defaults' | 'logs' | 'meters'>,
+  pool: Pool,
+): Promise<LocalDaemon> {
+  let store;
+  try {
+    makeStateFolder(parts.stateFolder);
+    const opened = (store = await openLevelStore(storeFolder(parts.stateFolder)));
+    const daemon = await Daemon.open({
+      ...parts,
+      backend: localBackend(opened, pool.run),
+      run: pool.run,
+      gate: new HostGate(),
+      capacity: new Capacity(resolveSettings(parts.defaults).concurrency),
+      snapshot: () => opened.snapshot(),
+    });
+    return { daemon, close: () => daemon.close().finally(() => Promise.all([pool.close(), opened.close()])) };
+  } catch (error) {
+    await Promise.all([pool.close(), store?.close()]);
+    throw error;
+  }
+}
+
+/** For crawlctl when no process holds the state. It starts no crawl, and no thread until a job needs one. */
+export async function openOffline(stateFolder: string, write: LogWriter = () => undefined): Promise<LocalDaemon> {
+  if (!fs.existsSync(storeFolder(stateFolder))) {
+    throw new OperationError(`There is no crawld state in ${stateFolder}. Name its folder with --state or $CRAWLD_STATE.`);
+  }
+  const logs = new Logs(write);
+  return openLocal({ mode: 'offline', stateFolder, defaults: {}, logs }, poolFor(stateFolder, {}, logs));
+}

@@ -1,0 +1,103 @@
+// One round behind an async generator. Its only sink hands each batch to the loop, and waits until it is taken.
+import path from 'node:path';
+import { Closers } from '../daemon/closers.js';
+import { openLocal } from '../daemon/local.js';
+import { poolFor } from '../daemon/pool-for.js';
+import { temporaryState } from '../daemon/state-folder.js';
+import { OperationError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { splitSettings, type WrittenSettings } from '../model/settings.js';
+import type { CrawlStatus } from '../model/status.js';
+import { registerReceiver } from '../sinks/receiver.js';
+import { Logs } from '../telemetry/logs.js';
+import { logRemarks, pagesOf } from '../telemetry/remarks.js';
+import type { CrawlOptions, CrawlSpider } from './crawl.js';
+import { checkOptions, spiderOf } from './order.js';
+
+type Event =
+  | { readonly items: readonly JsonObject[]; readonly taken: () => void }
+  | { readonly rested: CrawlStatus }
+  | { readonly error: unknown };
+
+class Inbox {
+  readonly #events: Event[] = [];
+  #wake = (): void => undefined;
+
+  readonly post = (event: Event): void => {
+    this.#events.push(event);
+    this.#wake();
+  };
+
+  async take(): Promise<Event> {
+    if (this.#events.length === 0) await new Promise<void>((wake) => (this.#wake = wake));
+    return this.#events.shift()!;
+  }
+}
+
+/** Why a loop must not end as if all had gone well. */
+function failureOf({ blocked, state, reason, hold, counts, findings }: CrawlStatus): string | undefined {
+  if (blocked || state === 'held') return hold?.message ?? reason ?? `The crawl is ${state}.`;
+  if (counts.failed === 0 || pagesOf(counts) > 0) return undefined;
+  const [cause, first] = Object.entries(findings.failures)[0] ?? [];
+  return `No page could be read${first ? `: ${cause} (${first.url})` : '.'}`;
+}
+
+export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): AsyncGenerator<JsonObject, void> {
+  checkOptions(options);
+  const { params, name, fresh, state, signal, onLog, onEnd } = options;
+  signal?.throwIfAborted();
+  const given = Object.entries(options.settings ?? {}).filter(([, value]) => value !== undefined);
+  const { ofProcess: defaults, ofCrawl: settings } = splitSettings(Object.fromEntries(given) as WrittenSettings);
+  const inbox = new Inbox();
+  const fail = (error: unknown): void => inbox.post({ error });
+  const logs = new Logs(({ level, message, fields }) => {
+    try {
+      onLog?.({ level, message, fields });
+    } catch (error) {
+      fail(error);
+    }
+  });
+
+  const closers = new Closers();
+  try {
+    const temporary = state === undefined ? await temporaryState() : undefined;
+    closers.add(() => temporary?.remove());
+    const stateFolder = temporary?.stateFolder ?? path.resolve(state!);
+    const order = { ...(await spiderOf(spider)), name, params, settings, folder: process.cwd(), trusted: true };
+    const local = await openLocal({ mode: 'run', stateFolder, defaults, logs }, poolFor(stateFolder, defaults, logs));
+    closers.add(() => local.close());
+    const receiver = registerReceiver((items) => new Promise((taken) => inbox.post({ items, taken })));
+    closers.add(receiver.unregister);
+    const abort = (): void => fail(signal?.reason);
+    signal?.addEventListener('abort', abort);
+    closers.add(() => signal?.removeEventListener('abort', abort));
+
+    const definition = await local.daemon.define({ ...order, sinks: [receiver.spec] }, { fresh });
+    signal?.throwIfAborted();
+    const running = await local.daemon.crawl(definition.name);
+    running.start().then(() => running.settled()).then((rested) => inbox.post({ rested }), fail);
+
+    let status: CrawlStatus | undefined;
+    for (let event = await inbox.take(); ; event = await inbox.take()) {
+      if ('error' in event) throw event.error;
+      if ('items' in event) {
+        for (const item of event.items) {
+          signal?.throwIfAborted();
+          yield item;
+        }
+        event.taken();
+      } else if (status) break;
+      else {
+        // A crawl that stopped at `maxPages` may still have items on their way. Closing it drains them.
+        const rested = (status = event.rested);
+        local.daemon.close().then(() => inbox.post({ rested }), fail);
+      }
+    }
+    logRemarks(logs.of(definition.name), status, definition);
+    onEnd?.(status);
+    const failure = failureOf(status);
+    if (failure !== undefined) throw new OperationError(logs.mask(failure));
+  } finally {
+    await closers.close();
+  }
+}

@@ -1,0 +1,10 @@
+// Control characters, line separators, and the marks that reorder text.
+const STEERING = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+
+/** Text that a terminal only shows: whatever could steer it is spelt out. */
+export function harmless(text: string): string {
+  return text.replace(STEERING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** As `harmless`, but line breaks and tabs stay. */
+export const harmlessLines = (text: string): string => text.replace(/[^\n\t]+/g, harmless);

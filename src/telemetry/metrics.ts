@@ -1,0 +1,159 @@
+// Counts what crawls report, and reads everything else from their statuses at each scrape.
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { LIMITS } from '../model/limits.js';
+import type { CrawlObserver, RequestResult } from '../model/observer.js';
+import { CRAWL_STATES, type CrawlStatus } from '../model/status.js';
+import { VERSION } from '../model/version.js';
+import type { Meters } from './meters.js';
+import { METRICS, type MetricName } from './metric-table.js';
+
+type Instruments = {
+  [Name in MetricName]: { counter: Counter; gauge: Gauge; histogram: Histogram }[(typeof METRICS)[Name]['type']];
+};
+
+type ScheduledStatus = CrawlStatus & { readonly nextRunAt: string | null };
+
+export interface Readings {
+  readonly statuses: readonly ScheduledStatus[];
+  readonly threads: { readonly busy: number; readonly idle: number };
+}
+
+/** Plain numbers, as prom-client would hash the labels again for each page. */
+interface Tally {
+  readonly requests: Map<string, Partial<Record<RequestResult, number>>>;
+  items: number;
+  bytes: number;
+  crashes: number;
+}
+
+const LAG_PROBE_MS = 500;
+const OTHER_STEP = '(other)';
+/** prom-client's own gauges with such names break the naming rules, and promtool refuses them. */
+const MISNAMED = /^nodejs_active_\w+_total$/;
+/** `crawld_event_loop_lag_seconds` stands in for these, whose sampler is kept slow so that an idle daemon rests. */
+const SAMPLED_LAG = /^nodejs_eventloop_lag_/;
+
+const seconds = (time: string | null): number => (time === null ? 0 : Date.parse(time) / 1000);
+
+/** A sink's name holds a host or a path, which labels must not. */
+const sinkLabel = (name: string, index: number): string =>
+  `${index + 1}:${/^([a-z]+):\/\//.exec(name)?.[1] ?? /\.([a-z]+)$/i.exec(name)?.[1] ?? 'stdout'}`;
+
+export class Metrics implements Meters {
+  readonly #registry = new Registry();
+  readonly #instruments: Instruments;
+  readonly #tallies = new Map<string, Tally>();
+  readonly #lagProbe: NodeJS.Timeout;
+  #worstLagMs = 0;
+
+  constructor() {
+    const kinds = { counter: Counter, gauge: Gauge, histogram: Histogram };
+    const instruments = Object.entries(METRICS).map(([name, { type, labels, help, buckets }]) => {
+      const shape = { name, help, labelNames: labels, registers: [this.#registry], ...(buckets && { buckets: [...buckets] }) };
+      return [name, new kinds[type](shape)];
+    });
+    this.#instruments = Object.fromEntries(instruments) as Instruments;
+
+    collectDefaultMetrics({ register: this.#registry, eventLoopMonitoringPrecision: 60_000 });
+    for (const { name } of this.#registry.getMetricsAsArray()) {
+      if (MISNAMED.test(name) || SAMPLED_LAG.test(name)) this.#registry.removeSingleMetric(name);
+    }
+    let probedAt = performance.now();
+    this.#lagProbe = setInterval(() => {
+      const now = performance.now();
+      [this.#worstLagMs, probedAt] = [Math.max(this.#worstLagMs, now - probedAt - LAG_PROBE_MS), now];
+    }, LAG_PROBE_MS).unref();
+  }
+
+  get contentType(): string {
+    return this.#registry.contentType;
+  }
+
+  observer(crawl: string): CrawlObserver {
+    const tally = this.#tallyOf(crawl);
+    const { crawld_fetch_duration_seconds: fetches, crawld_commit_duration_seconds: commits } = this.#instruments;
+    const labels = { crawl };
+    return {
+      request(step, result) {
+        const { requests } = tally;
+        const label = requests.has(step) || requests.size < LIMITS.metricSteps.value ? step : OTHER_STEP;
+        // Starting from 0 lets `rate` see a step's first failure.
+        const results = requests.get(label) ?? requests.set(label, { failed: 0 }).get(label)!;
+        results[result] = (results[result] ?? 0) + 1;
+      },
+      response(tookSeconds, bytes) {
+        fetches.observe(labels, tookSeconds);
+        tally.bytes += bytes;
+      },
+      items: (count) => void (tally.items += count),
+      commit: (tookSeconds) => commits.observe(tookSeconds),
+    };
+  }
+
+  crashed(crawl: string): void {
+    this.#tallyOf(crawl).crashes++;
+  }
+
+  forget(crawl: string): void {
+    this.#tallies.delete(crawl);
+    this.#instruments.crawld_fetch_duration_seconds.remove({ crawl });
+  }
+
+  /** The text for one scrape. */
+  expose({ statuses, threads }: Readings): Promise<string> {
+    const m = this.#instruments;
+    for (const instrument of Object.values(m)) if (!(instrument instanceof Histogram)) instrument.reset();
+    for (const [crawl, tally] of this.#tallies) this.#copyTally(crawl, tally);
+    for (const status of statuses) this.#copyStatus(status);
+    for (const state of ['busy', 'idle'] as const) m.crawld_pool_threads.set({ state }, threads[state]);
+    m.crawld_event_loop_lag_seconds.set(this.#worstLagMs / 1000);
+    m.crawld_build_info.set({ version: VERSION }, 1);
+    this.#worstLagMs = 0;
+    return this.#registry.metrics();
+  }
+
+  close(): void {
+    clearInterval(this.#lagProbe);
+  }
+
+  #tallyOf(crawl: string): Tally {
+    const tally = this.#tallies.get(crawl) ?? { requests: new Map(), items: 0, bytes: 0, crashes: 0 };
+    this.#tallies.set(crawl, tally);
+    return tally;
+  }
+
+  #copyTally(crawl: string, { requests, items, bytes, crashes }: Tally): void {
+    const m = this.#instruments;
+    for (const [step, results] of requests) {
+      for (const [result, count] of Object.entries(results)) m.crawld_requests_total.inc({ crawl, step, result }, count);
+    }
+    m.crawld_items_total.inc({ crawl }, items);
+    m.crawld_response_bytes_total.inc({ crawl }, bytes);
+    m.crawld_crawl_crashes_total.inc({ crawl }, crashes);
+  }
+
+  #copyStatus(status: ScheduledStatus): void {
+    const m = this.#instruments;
+    const { name: crawl, counts, startedAt, endedAt, nextRunAt } = status;
+    for (const state of CRAWL_STATES) m.crawld_crawl_state.set({ crawl, state }, Number(state === status.state));
+    m.crawld_frontier_requests.set({ crawl, state: 'queued' }, counts.queued);
+    m.crawld_frontier_requests.set({ crawl, state: 'in_flight' }, counts.inFlight);
+    m.crawld_round.set({ crawl }, status.round);
+    for (const result of ['fetched', 'unchanged', 'gone', 'failed', 'skipped'] as const) {
+      m.crawld_round_requests.set({ crawl, result }, counts[result]);
+    }
+    m.crawld_round_items.set({ crawl }, counts.items);
+    for (const change of ['added', 'changed', 'removed'] as const) m.crawld_round_changes.set({ crawl, change }, counts[change]);
+    if (startedAt !== null) {
+      const end = status.state === 'idle' && endedAt !== null ? seconds(endedAt) : Date.now() / 1000;
+      m.crawld_round_duration_seconds.set({ crawl }, end - seconds(startedAt));
+    }
+    m.crawld_round_last_success_timestamp_seconds.set({ crawl }, seconds(status.lastSuccessAt));
+    if (nextRunAt !== null) m.crawld_round_next_timestamp_seconds.set({ crawl }, seconds(nextRunAt));
+    for (const [index, { name, state, backlog }] of status.sinks.entries()) {
+      const labels = { crawl, sink: sinkLabel(name, index) };
+      m.crawld_sink_up.set(labels, Number(state === 'ok'));
+      m.crawld_sink_backlog_bytes.set(labels, backlog);
+    }
+  }
+}

@@ -1,0 +1,100 @@
+// What a person should know of a round, worked out from its status.
+import type { CrawlDefinition } from '../model/definition.js';
+import type { Log } from '../model/observer.js';
+import type { CrawlStatus, RoundCounts } from '../model/status.js';
+
+export interface Remark {
+  readonly level: 'info' | 'warn';
+  readonly text: string;
+}
+
+/** The spider, as far as remarks need it. */
+type Spider = Pick<CrawlDefinition, 'outline' | 'startList'>;
+
+const MOST_CAUSES = 8;
+const MOST_PAGES_BUILT_BY_SCRIPTS = 0.5;
+
+const SKIP_CAUSES: Readonly<Record<string, string>> = {
+  robots: 'by robots.txt',
+  scope: 'as out of scope',
+  depth: 'as deeper than maxDepth',
+};
+
+const info = (text: string): Remark => ({ level: 'info', text });
+const warn = (text: string): Remark => ({ level: 'warn', text });
+export const figure = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const pagesOf = ({ fetched, unchanged }: RoundCounts): number => fetched + unchanged;
+
+function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
+  if (counts.failed === 0) return [];
+  const causes = Object.entries(findings.failures).sort(([, a], [, b]) => b.count - a.count);
+  const shown = causes.slice(0, MOST_CAUSES);
+  const others = counts.failed - shown.reduce((sum, [, { count }]) => sum + count, 0);
+  return [
+    ...shown.map(([cause, { count, url }]) => warn(`${figure(count)} failed: ${cause} (${count > 1 ? 'first ' : ''}${url})`)),
+    ...(others > 0 ? [warn(`${figure(others)} failed for other reasons.`)] : []),
+    info(`\`crawlctl failed ${name}\` lists the failures.`),
+  ];
+}
+
+function onSkips({ findings: { skipped, firstSkips } }: CrawlStatus): Remark[] {
+  const byRule = Object.keys(skipped).some((kind) => kind.startsWith('trap: '));
+  return Object.entries(skipped).flatMap(([kind, count = 0]) => {
+    if (count === 0 || (kind === 'trap' && byRule)) return [];
+    const cause = SKIP_CAUSES[kind] ?? `as a ${kind.replace(/: (.*)/, ' (rule "$1")')}`;
+    const first = firstSkips[kind];
+    const example = first ? `, ${count > 1 ? 'first ' : ''}${first.url} (${first.reason})` : '.';
+    return [info(`${figure(count)} skipped ${cause}${example}`)];
+  });
+}
+
+function onSpider({ counts, findings }: CrawlStatus, { outline }: Spider): Remark[] {
+  if (pagesOf(counts) === 0) return [];
+  const unreached = outline.steps.filter(({ name }) => !findings.steps[name] && name !== outline.sitemapStep);
+  const unmatched = Object.entries(findings.rules).filter(([, matched]) => !matched);
+  return [
+    ...unreached.map(({ name }) => warn(`The step "${name}" was never reached.`)),
+    ...unmatched.map(([rule]) => warn(`This rule matched nothing: ${rule}`)),
+  ];
+}
+
+function whyNoItem({ counts, findings }: CrawlStatus): string {
+  const pages = pagesOf(counts);
+  if (pages > 0) {
+    const next = '`crawld try SPIDER URL` shows what a step makes of one page';
+    return `${counted(pages, 'page')} ${pages === 1 ? 'was' : 'were'} read, but nothing was taken from ${pages === 1 ? 'it' : 'them'}. ${next}`;
+  }
+  if (counts.failed > 0) return 'no page could be read, as the requests failed';
+  if (counts.gone > 0) return 'the server answered 404 or 410. Check the start URL';
+  if (findings.skipped.robots) return 'robots.txt forbids the start URLs';
+  return counts.skipped > 0 ? 'every request was skipped' : 'there was no start URL';
+}
+
+function onScripts({ counts, findings: { scriptOnly } }: CrawlStatus): Remark[] {
+  if (scriptOnly === 0) return [];
+  const matters = counts.items === 0 || scriptOnly >= counts.fetched * MOST_PAGES_BUILT_BY_SCRIPTS;
+  const text = `${counted(scriptOnly, 'page')} had scripts and almost no text or links. If scripts build the site, try -s render=true.`;
+  return [matters ? warn(text) : info(text)];
+}
+
+/** Remarks on what the spider did not do are made only once the round has had its whole chance. */
+export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
+  const { state, result, counts, findings, sinks } = status;
+  const ended = state === 'idle' && result !== 'cancelled';
+  const conflict = `${counted(counts.conflicts, 'item')} dropped: a different item had the same key, and the first wins.`;
+  return [
+    ...onFailures(status),
+    ...onSkips(status),
+    ...(counts.conflicts > 0 ? [warn(conflict)] : []),
+    ...Object.entries(findings.notes).map(([note, count]) => warn(`${note} (${counted(count, 'time')})`)),
+    ...sinks.flatMap(({ name, error }) => (error === null ? [] : [warn(`${name} is still to be written: ${error}`)])),
+    ...(ended ? onSpider(status, spider) : []),
+    ...(ended && counts.items === 0 ? [warn(`There is no item: ${whyNoItem(status)}.`)] : []),
+    ...onScripts(status),
+  ];
+}
+
+export function logRemarks(log: Log, status: CrawlStatus, spider: Spider): void {
+  for (const { level, text } of remarksOn(status, spider)) log[level]({ round: status.round }, text);
+}

@@ -1,0 +1,57 @@
+// Logs for people, above a progress line that stays at the bottom.
+import type { WriteStream } from 'node:tty';
+import { harmless, harmlessLines } from './harmless.js';
+import type { LogEntry, LogLevel } from './logs.js';
+
+const COLOURS = { grey: 90, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
+export type Colour = keyof typeof COLOURS;
+
+const LEVEL_COLOURS: Record<LogLevel, Colour> = { debug: 'grey', info: 'cyan', warn: 'yellow', error: 'red' };
+const CLEAR_LINE = '\r\x1b[2K';
+
+export class Terminal {
+  #progress = '';
+  readonly #coloured: boolean;
+
+  constructor(
+    private readonly stream: WriteStream,
+    private readonly namesCrawls: boolean,
+  ) {
+    this.#coloured = stream.isTTY && stream.hasColors();
+  }
+
+  /** Whether it can rewrite a line. */
+  get live(): boolean {
+    return this.stream.isTTY && process.env.TERM !== 'dumb';
+  }
+
+  paint(colour: Colour, text: string): string {
+    return this.#coloured ? `\x1b[${COLOURS[colour]}m${text}\x1b[39m` : text;
+  }
+
+  readonly log = ({ time, level, crawl, message, fields }: LogEntry): void => {
+    const details = Object.entries(fields)
+      .map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)] as const)
+      .filter(([, value]) => value.length < 8 || !message.includes(value))
+      .map(([name, value]) => ` ${name}=${value}`);
+    // Further lines are indented, so that crawled text can't pass for a line of the log.
+    const indented = (text: string): string => harmlessLines(text).replaceAll('\n', '\n    ');
+    const clock = this.paint('grey', new Date(time).toTimeString().slice(0, 8));
+    const about = this.namesCrawls && crawl !== undefined ? `${crawl}: ` : '';
+    const label = this.paint(LEVEL_COLOURS[level], level.padEnd(5));
+    this.print(`${clock} ${label} ${about}${indented(message)}${this.paint('grey', indented(details.join('')))}`);
+  };
+
+  /** `text` is written as it is, so crawled text in it must be harmless already. */
+  print(text: string): void {
+    this.stream.write(this.#progress ? `${CLEAR_LINE}${text}\n${this.#progress}` : `${text}\n`);
+  }
+
+  /** Empty text removes the line. */
+  progress(text: string): void {
+    // A line that wrapped could not be rewritten.
+    const line = harmless(text).slice(0, (this.stream.columns || 80) - 1);
+    if (line !== this.#progress) this.stream.write(CLEAR_LINE + line);
+    this.#progress = line;
+  }
+}
