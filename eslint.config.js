@@ -12,7 +12,7 @@ const ROWS = [
   ['rounds'],
   ['crawl', 'inspect', 'cluster'],
   ['daemon'],
-  ['control'],
+  ['control', 'library'],
   ['cli'],
 ];
 const OPEN_TO_WORKERS = ['model', 'spider', 'archive'];

@@ -32,7 +32,9 @@ function parsed<Value>(option: string, type: SettingType<Value>, given: string):
 export function hostsFor(domains: readonly string[], startUrls: readonly string[]): string[] {
   const ofDomains = domains.flatMap((domain) => {
     const name = domain.replace(/^\*\./, '');
-    return name === '*' ? [name] : [/:(\d+|\*)$/.test(name) ? name : `${name}:*`, ...(isAddress(name) ? [] : [`*.${name}`])];
+    return name === '*'
+      ? [name]
+      : [/:(\d+|\*)$/.test(name) ? name : `${name}:*`, ...(isAddress(name) ? [] : [`*.${name}`])];
   });
   const ofStart = startUrls.map(hostOf).flatMap((host) => {
     return isAddress(host) ? [host] : [host, host.startsWith('www.') ? host.slice(4) : `www.${host}`];

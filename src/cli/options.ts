@@ -53,7 +53,11 @@ export function withParamOptions(command: Command): Command {
 
 export function withCrawlOptions(command: Command): Command {
   command
-    .option('-o, --out <SINK>', '*.jsonl, *.csv, postgres://…?table=T, mysql://…?table=T, or a *.ts or *.js sink module (repeatable; default: JSON lines on stdout)', repeated)
+    .option(
+      '-o, --out <SINK>',
+      '*.jsonl, *.csv, postgres://…?table=T, mysql://…?table=T, or a *.ts or *.js sink module (repeatable; default: JSON lines on stdout)',
+      repeated,
+    )
     .option('--changes <FILE>', 'append added, changed and removed items to this file')
     .option('--urls <FILE>', "start URLs: one a line, or a CSV's URL column")
     .option('--name <NAME>', "the crawl's name (default: the spider's, else made from the start URLs)")
@@ -67,10 +71,16 @@ export function stateFolderOf(given: string | undefined): string {
   return path.resolve(given ?? (process.env.CRAWLD_STATE || '.crawld'));
 }
 
-function hiddenAssignments(option: string, fromEnv: readonly string[] = [], fromFile: readonly string[] = []): Assignment[] {
+function hiddenAssignments(
+  option: string,
+  fromEnv: readonly string[] = [],
+  fromFile: readonly string[] = [],
+): Assignment[] {
   return [
     ...fromEnv.map((written): Assignment => {
-      const [key, variable] = written.includes('=') ? parseAssignment(written, `${option}-env`, 'KEY=VARIABLE') : [written, written];
+      const [key, variable] = written.includes('=')
+        ? parseAssignment(written, `${option}-env`, 'KEY=VARIABLE')
+        : [written, written];
       return [key, valueOfVariable(variable)];
     }),
     ...fromFile.map((written): Assignment => {
@@ -81,11 +91,17 @@ function hiddenAssignments(option: string, fromEnv: readonly string[] = [], from
 }
 
 export function givenSettings({ set = [], setEnv, setFile }: ProcessOptions): WrittenSettings {
-  return settingsOf([...hiddenAssignments('--set', setEnv, setFile), ...set.map((each) => parseAssignment(each, '-s'))]);
+  return settingsOf([
+    ...hiddenAssignments('--set', setEnv, setFile),
+    ...set.map((each) => parseAssignment(each, '-s')),
+  ]);
 }
 
 /** A param from the environment or a file is a secret, whatever it is called. */
-export function givenParams({ param, paramEnv, paramFile }: ParamOptions): { params: Record<string, string>; secrets: string[] } {
+export function givenParams({ param, paramEnv, paramFile }: ParamOptions): {
+  params: Record<string, string>;
+  secrets: string[];
+} {
   const hidden = Object.fromEntries(hiddenAssignments('--param', paramEnv, paramFile));
   return { params: { ...hidden, ...paramsFrom(param) }, secrets: Object.keys(hidden) };
 }

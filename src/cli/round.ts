@@ -9,7 +9,7 @@ import { exitCodeFor } from '../model/status.js';
 import type { Pool } from '../pool/pool.js';
 import { logProgress, showProgress } from '../telemetry/progress.js';
 import { logRemarks } from '../telemetry/remarks.js';
-import { Closers } from './closers.js';
+import { Closers } from '../daemon/closers.js';
 import type { RunPlan } from './once.js';
 import { checkSummaryFile, closingSummary, writeSummaryFile } from './summary.js';
 
@@ -46,7 +46,10 @@ async function attend(daemon: Daemon, name: string, { terminal, logs, onStop }: 
   });
   const endProgress = terminal?.live
     ? showProgress(terminal, () => crawl.status())
-    : logProgress(() => Promise.resolve([crawl.status()]), (name) => logs.of(name));
+    : logProgress(
+        () => Promise.resolve([crawl.status()]),
+        (name) => logs.of(name),
+      );
   try {
     await started;
     await crawl.settled();
@@ -73,7 +76,10 @@ export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
     if (options.summary !== undefined) checkSummaryFile(options.summary);
     const order = await orderOf(plan);
     const read = async () => ({ statuses: (await daemon?.statuses()) ?? [], threads: pool.threads() });
-    const metrics = options.metrics === undefined ? undefined : await (await import('../telemetry/metrics-server.js')).serveMetrics(options.metrics, read);
+    const metrics =
+      options.metrics === undefined
+        ? undefined
+        : await (await import('../telemetry/metrics-server.js')).serveMetrics(options.metrics, read);
     closers.add(() => metrics?.close());
 
     const local = await openLocal({ mode: 'run', stateFolder, defaults, logs, meters: metrics?.metrics }, pool);
@@ -89,7 +95,8 @@ export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
       await attend(daemon, definition.name, plan);
     } catch (error) {
       const status = await daemon.status(definition.name).catch(() => undefined);
-      if (status && options.summary !== undefined) closers.add(() => writeSummaryFile(options.summary!, logs.mask(JSON.stringify(status, null, 2))));
+      if (status && options.summary !== undefined)
+        closers.add(() => writeSummaryFile(options.summary!, logs.mask(JSON.stringify(status, null, 2))));
       throw error;
     }
     const code = await conclude(daemon, daemon.definition(definition.name), plan, performance.now() - began);

@@ -33,7 +33,9 @@ export function register(program: Command): void {
   const command = program
     .command('run')
     .summary('resume the open round, or run the next one, then exit')
-    .description('Resume the open round of a crawl, or run the next one, then exit. With URLs and no spider, it lists the pages of their sites.')
+    .description(
+      'Resume the open round of a crawl, or run the next one, then exit. With URLs and no spider, it lists the pages of their sites.',
+    )
     .usage('SPIDER | URL... [options]')
     .argument('[SPIDER|URL...]', "a spider's file, or start URLs; URLs after a spider replace its own")
     .addHelpText('after', HELP);

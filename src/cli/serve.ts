@@ -23,7 +23,9 @@ export function register(program: Command): void {
   const command = program
     .command('serve')
     .summary('run many crawls, on schedules, until stopped')
-    .description('Run many crawls on one pool until stopped. Add them with `crawlctl add`, or declare them in a config file.')
+    .description(
+      'Run many crawls on one pool until stopped. Add them with `crawlctl add`, or declare them in a config file.',
+    )
     .option('--config <FILE>', 'a YAML or JSON file of options, defaults and crawls')
     .option('--check', 'check the config file and its spiders, then exit')
     .option('--listen <HOST:PORT>', 'also serve the API and the console over TCP, to users with tokens')

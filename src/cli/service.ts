@@ -8,14 +8,14 @@ import { openLocal } from '../daemon/local.js';
 import { poolFor } from '../daemon/pool-for.js';
 import { Serial } from '../daemon/serial.js';
 import { Systemd } from '../daemon/systemd.js';
-import { withTemporaryState } from '../daemon/state-folder.js';
+import { temporaryState } from '../daemon/state-folder.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { VERSION } from '../model/version.js';
 import { globalKeys } from '../store/keys.js';
 import type { Logs } from '../telemetry/logs.js';
 import { logProgress } from '../telemetry/progress.js';
 import { counted } from '../telemetry/remarks.js';
-import { Closers } from './closers.js';
+import { Closers } from '../daemon/closers.js';
 import { givenSettings, stateFolderOf } from './options.js';
 import type { ServeOptions } from './serve.js';
 import { onStopSignal } from './signals.js';
@@ -30,7 +30,9 @@ async function planOf(options: ServeOptions): Promise<Plan> {
   const { tlsCert: cert, tlsKey: key } = options;
   if ((cert === undefined) !== (key === undefined)) throw new UsageError('--tls-cert and --tls-key go together.');
   const config: Config =
-    options.config === undefined ? { settings: {}, crawls: [] } : (await import('../daemon/config.js')).readConfig(options.config);
+    options.config === undefined
+      ? { settings: {}, crawls: [] }
+      : (await import('../daemon/config.js')).readConfig(options.config);
   const plan = {
     state: stateFolderOf(options.state ?? config.state),
     listen: options.listen ?? config.listen,
@@ -40,7 +42,8 @@ async function planOf(options: ServeOptions): Promise<Plan> {
     settings: { ...config.settings, ...givenSettings(options) },
     crawls: config.crawls,
   };
-  if (plan.tls && plan.listen === undefined) throw new UsageError('A certificate is given, but no --listen address to use it on.');
+  if (plan.tls && plan.listen === undefined)
+    throw new UsageError('A certificate is given, but no --listen address to use it on.');
   return plan;
 }
 
@@ -55,10 +58,16 @@ function needRestart(before: Plan, now: Plan): string[] {
 
 /** In a state of its own, so that it works beside the running service. */
 async function check({ settings: defaults, crawls }: Plan, logs: Logs): Promise<void> {
-  await withTemporaryState(async (stateFolder) => {
-    const local = await openLocal({ mode: 'offline', stateFolder, defaults, logs }, poolFor(stateFolder, defaults, logs));
+  const { stateFolder, remove } = await temporaryState();
+  try {
+    const local = await openLocal(
+      { mode: 'offline', stateFolder, defaults, logs },
+      poolFor(stateFolder, defaults, logs),
+    );
     await checkDeclared(local.daemon, crawls).finally(() => local.close());
-  });
+  } finally {
+    await remove();
+  }
   process.stdout.write(`The config is sound. It declares ${counted(crawls.length, 'crawl')}.\n`);
 }
 
@@ -84,7 +93,10 @@ export async function serve(options: ServeOptions): Promise<void> {
     let current: Daemon | undefined = undefined;
     const statuses = async () => (await current?.statuses()) ?? [];
     const read = async () => ({ statuses: await statuses(), threads: pool.threads() });
-    const metrics = plan.metrics === undefined ? undefined : await (await import('../telemetry/metrics-server.js')).serveMetrics(plan.metrics, read);
+    const metrics =
+      plan.metrics === undefined
+        ? undefined
+        : await (await import('../telemetry/metrics-server.js')).serveMetrics(plan.metrics, read);
     closers.add(() => metrics?.close());
 
     const local = await openLocal({ mode: 'serve', stateFolder, defaults, logs, meters: metrics?.metrics }, pool);

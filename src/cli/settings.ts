@@ -3,7 +3,11 @@ import { settingNamed, SETTINGS } from '../model/settings.js';
 
 function describe(name: string): string {
   const { type, initial, shownDefault, help, process: ofProcess } = settingNamed(name);
-  const facts = [type.name, `default: ${shownDefault ?? (initial || 'none')}`, ...(ofProcess ? ['of the process'] : [])];
+  const facts = [
+    type.name,
+    `default: ${shownDefault ?? (initial || 'none')}`,
+    ...(ofProcess ? ['of the process'] : []),
+  ];
   const lines = help.match(/\S.{0,95}(?=\s|$)/g) ?? [];
   return [`${name} (${facts.join('; ')})`, ...lines.map((line) => `    ${line}`)].join('\n');
 }

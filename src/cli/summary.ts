@@ -26,11 +26,23 @@ const tally = (counts: Readonly<Record<string, number>>): string[] =>
 
 function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] {
   if (state === 'idle') return [];
-  if (state !== 'held') return [...(reason === null ? [] : [reason]), `${counted(counts.queued, 'request')} still queued. The same command resumes.`];
-  return [hold?.message ?? reason ?? '', `Mend the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`];
+  if (state !== 'held')
+    return [
+      ...(reason === null ? [] : [reason]),
+      `${counted(counts.queued, 'request')} still queued. The same command resumes.`,
+    ];
+  return [
+    hold?.message ?? reason ?? '',
+    `Mend the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`,
+  ];
 }
 
-export function closingSummary(status: CrawlStatus, definition: CrawlDefinition, tookMs: number, terminal: Terminal): string {
+export function closingSummary(
+  status: CrawlStatus,
+  definition: CrawlDefinition,
+  tookMs: number,
+  terminal: Terminal,
+): string {
   const { name, round, counts, sinks } = status;
   const { unchanged, gone, failed, skipped, added, changed, removed } = counts;
   const aside = (parts: string[]): string => (parts.length > 0 ? ` (${parts.join(', ')})` : '');
@@ -46,7 +58,11 @@ export function closingSummary(status: CrawlStatus, definition: CrawlDefinition,
     level === 'warn' ? terminal.paint('yellow', harmless(text)) : harmless(text),
   );
   const headline = `Round ${round} of ${name} ${verdictOn(status)} after ${clock(tookMs)}.`;
-  return [terminal.paint(exitCodeFor(status) === 0 ? 'green' : 'yellow', headline), ...facts.map(harmless), ...remarks].join('\n  ');
+  return [
+    terminal.paint(exitCodeFor(status) === 0 ? 'green' : 'yellow', headline),
+    ...facts.map(harmless),
+    ...remarks,
+  ].join('\n  ');
 }
 
 /** So that a long run does not end in finding that its summary has no place. */

@@ -3,12 +3,18 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Entry } from '../model/backend.js';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
+import { makeFolder } from '../sinks/files/paths.js';
 import { openLevelStore } from '../store/level.js';
 import { archivesFolder, bundleFolder, makeStateFolder, storeFolder } from './state-folder.js';
 
 async function refuseUnfit(folder: string, stateFolder: string): Promise<void> {
-  if (`${folder}${path.sep}`.startsWith(`${stateFolder}${path.sep}`) && path.dirname(folder) !== path.join(stateFolder, 'backups')) {
-    throw new UsageError(`${folder} is inside the state folder. Choose a folder elsewhere, or one in ${path.join(stateFolder, 'backups')}.`);
+  if (
+    `${folder}${path.sep}`.startsWith(`${stateFolder}${path.sep}`) &&
+    path.dirname(folder) !== path.join(stateFolder, 'backups')
+  ) {
+    throw new UsageError(
+      `${folder} is inside the state folder. Choose a folder elsewhere, or one in ${path.join(stateFolder, 'backups')}.`,
+    );
   }
   const files = await fs.readdir(folder).catch((error: unknown) => (codeOf(error) === 'ENOENT' ? [] : undefined));
   if (files?.length !== 0) throw new OperationError(`${folder} exists already. A backup needs a new or empty folder.`);
@@ -67,9 +73,9 @@ export async function writeBackup(
   await refuseUnfit(folder, stateFolder);
   let partial: string | undefined;
   try {
-    await fs.mkdir(path.dirname(folder), { recursive: true });
+    await makeFolder(path.dirname(folder));
     partial = await fs.mkdtemp(`${folder}.partial-`);
-    makeStateFolder(partial);
+    await makeStateFolder(partial);
     // The store goes first. The archive only grows, so a later copy has every record that the store points to.
     let bytes = await copyStore(snapshot(), storeFolder(partial));
     for (const part of [bundleFolder, archivesFolder]) bytes += await copyFolder(part(stateFolder), part(partial));

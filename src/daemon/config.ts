@@ -52,7 +52,8 @@ const oneOrMore = <Value extends z.ZodType>(value: Value) =>
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, {
     error(issue) {
-      if (issue.code !== 'unrecognized_keys') return `it must be a map, with keys such as ${Object.keys(shape).slice(0, 3).join(', ')}`;
+      if (issue.code !== 'unrecognized_keys')
+        return `it must be a map, with keys such as ${Object.keys(shape).slice(0, 3).join(', ')}`;
       const [key = ''] = issue.keys;
       return `there is no such key.${didYouMean(key, Object.keys(shape)) || ` The keys are ${Object.keys(shape).join(', ')}`}`;
     },

@@ -151,7 +151,8 @@ export class Daemon {
 
   /** Makes a new crawl and starts its first round. */
   async add(order: CrawlOrder): Promise<CrawlDefinition> {
-    if (this.mode !== 'serve') throw new OperationError('Only `crawld serve` takes new crawls. Start it, or use `crawld run`.');
+    if (this.mode !== 'serve')
+      throw new OperationError('Only `crawld serve` takes new crawls. Start it, or use `crawld run`.');
     const definition = await this.#draft(order, (draft) => {
       if (!this.has(draft.name)) return this.#put(draft);
       const advice = 'Change it with `crawlctl update`, or choose another --name.';
@@ -275,7 +276,9 @@ export class Daemon {
   #steerable(name: string): Supervisor {
     const supervisor = this.#supervisor(name);
     if (this.mode !== 'run' || name === this.#own) return supervisor;
-    throw new OperationError(`\`crawld run\` holds this state and runs no crawl but its own, so "${name}" can only be read.`);
+    throw new OperationError(
+      `\`crawld run\` holds this state and runs no crawl but its own, so "${name}" can only be read.`,
+    );
   }
 
   #draft(order: CrawlOrder, use: UseDraft<CrawlDefinition>): Promise<CrawlDefinition> {
@@ -288,9 +291,7 @@ export class Daemon {
     const lock = this.#locks.get(name) ?? new Serial();
     this.#locks.set(name, lock);
     const refusal = (): Promise<never> => Promise.reject(new OperationError('crawld is stopping.'));
-    return lock
-      .run(() => (this.#closing ? refusal() : change()))
-      .finally(() => lock.idle && this.#locks.delete(name));
+    return lock.run(() => (this.#closing ? refusal() : change())).finally(() => lock.idle && this.#locks.delete(name));
   }
 
   async #put(definition: CrawlDefinition): Promise<CrawlDefinition> {
@@ -311,7 +312,9 @@ export class Daemon {
 
   async #erase(name: string): Promise<void> {
     // Its state is about to go, so a failure to close it cleanly does not matter.
-    await this.#supervisor(name).close().catch(() => undefined);
+    await this.#supervisor(name)
+      .close()
+      .catch(() => undefined);
     await erase(this.store, name, this.archiveFolder(name));
     this.#crawls.delete(name);
     this.#meters.forget(name);
@@ -337,7 +340,14 @@ export class Daemon {
     const own = { archiveFolder: this.archiveFolder(name), log: this.logs.of(name) };
     return {
       attended: this.mode === 'serve',
-      environment: () => ({ backend, gate, capacity, defaults: this.#defaults, ...own, observer: this.#meters.observer(name) }),
+      environment: () => ({
+        backend,
+        gate,
+        capacity,
+        defaults: this.#defaults,
+        ...own,
+        observer: this.#meters.observer(name),
+      }),
       install: (definition) => this.#shelf.reinstall(definition),
       announce: (definition) => this.#announce(definition),
       mask: (text) => this.logs.mask(text, name),

@@ -36,7 +36,8 @@ export async function checkDeclared(daemon: Daemon, crawls: readonly DeclaredCra
       for (const output of changes === undefined ? sinks : [...sinks, changes]) {
         // Any number of crawls can share stdout or a sink module.
         if (/^-$|\.[cm]?[jt]s$/.test(output)) continue;
-        if (writers.has(output)) throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
+        if (writers.has(output))
+          throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
         writers.set(output, crawl.name);
       }
       orders.push(order);
@@ -85,7 +86,10 @@ export class Declarations {
       if (!this.#inForce.includes(order)) return;
       const retryIn = formatDuration(RETRY_MS);
       daemon.logs.of(name).error({ retryIn }, `What the config file says of it is not in force: ${messageOf(error)}`);
-      this.#retries.set(name, setTimeout(() => void this.#declare(order), RETRY_MS));
+      this.#retries.set(
+        name,
+        setTimeout(() => void this.#declare(order), RETRY_MS),
+      );
       await daemon.recover([name]);
     }
   }

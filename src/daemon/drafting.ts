@@ -7,7 +7,7 @@ import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Bundle, SpiderOutline } from '../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../model/settings.js';
-import { resolveSink, sinkName } from '../sinks/spec.js';
+import { resolveFeed, resolveSink, sinkName } from '../sinks/spec.js';
 import { checkName, defaultName, type StartFacts } from './naming.js';
 import type { Amendment, CrawlOrder } from './order.js';
 import { checkNoCode, checkNoFiles, checkNoProcessSettings, checkUnprivilegedSettings } from './permission.js';
@@ -29,7 +29,7 @@ const PATH_SETTINGS = ['downloads', 'caFile', 'cookieFile'];
 
 function outputsOf(written: readonly string[], changes: string | undefined, folder: string): Outputs {
   const sinks = written.map((sink) => resolveSink(sink, folder));
-  const feed = changes === undefined ? undefined : path.resolve(folder, changes);
+  const feed = changes === undefined ? undefined : resolveFeed(changes, folder);
   const twice = sinks.find((sink, index) => sinks.indexOf(sink) !== index || sink === feed);
   if (twice !== undefined) throw new UsageError(`${sinkName(twice)} is named twice. Each output needs its own place.`);
   return { sinks, changes: feed };
@@ -93,9 +93,14 @@ export async function draftOrder<Result>(desk: Desk, order: CrawlOrder, use: Use
   });
 }
 
-function merged<Value>(old: Readonly<Record<string, Value>>, given: Readonly<Record<string, Value | null>> = {}): Record<string, Value> {
+function merged<Value>(
+  old: Readonly<Record<string, Value>>,
+  given: Readonly<Record<string, Value | null>> = {},
+): Record<string, Value> {
   const entries = Object.entries({ ...old, ...given });
-  return Object.fromEntries(entries.filter((entry): entry is [string, Value] => entry[1] !== null || !Object.hasOwn(given, entry[0])));
+  return Object.fromEntries(
+    entries.filter((entry): entry is [string, Value] => entry[1] !== null || !Object.hasOwn(given, entry[0])),
+  );
 }
 
 const replaced = <Value>(old: Value | undefined, given: Value | null | undefined): Value | undefined =>

@@ -25,7 +25,7 @@ export async function openLocal(
 ): Promise<LocalDaemon> {
   let store;
   try {
-    makeStateFolder(parts.stateFolder);
+    await makeStateFolder(parts.stateFolder);
     const opened = (store = await openLevelStore(storeFolder(parts.stateFolder)));
     const daemon = await Daemon.open({
       ...parts,
@@ -45,7 +45,9 @@ export async function openLocal(
 /** For crawlctl when no process holds the state. It starts no crawl, and no thread until a job needs one. */
 export async function openOffline(stateFolder: string, write: LogWriter = () => undefined): Promise<LocalDaemon> {
   if (!fs.existsSync(storeFolder(stateFolder))) {
-    throw new OperationError(`There is no crawld state in ${stateFolder}. Name its folder with --state or $CRAWLD_STATE.`);
+    throw new OperationError(
+      `There is no crawld state in ${stateFolder}. Name its folder with --state or $CRAWLD_STATE.`,
+    );
   }
   const logs = new Logs(write);
   return openLocal({ mode: 'offline', stateFolder, defaults: {}, logs }, poolFor(stateFolder, {}, logs));

@@ -24,7 +24,10 @@ export function checkName(name: string): string {
 function nameFrom(readable: string, identity = readable): string {
   if (readable === identity && isPlain(readable)) return readable;
   const words = readable.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}._]*/gu) ?? [];
-  const stem = [...words.join('-')].slice(0, READABLE_LENGTH).join('').replace(/[.-]+$/, '');
+  const stem = [...words.join('-')]
+    .slice(0, READABLE_LENGTH)
+    .join('')
+    .replace(/[.-]+$/, '');
   const tag = Buffer.from(digest(identity), 'base64url').toString('hex').slice(0, 8);
   return isPlain(`${stem}-${tag}`) ? `${stem}-${tag}` : `crawl-${tag}`;
 }

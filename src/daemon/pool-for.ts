@@ -6,5 +6,12 @@ import { bundleFolder } from './state-folder.js';
 
 export function poolFor(stateFolder: string, defaults: WrittenSettings, logs: Logs): Pool {
   const { threads, threadIdle, threadMemory, concurrency } = resolveSettings(defaults);
-  return new Pool({ threads, threadIdle, threadMemory, concurrency, bundleFolder: bundleFolder(stateFolder), log: logs.process });
+  return new Pool({
+    threads,
+    threadIdle,
+    threadMemory,
+    concurrency,
+    bundleFolder: bundleFolder(stateFolder),
+    log: logs.process,
+  });
 }

@@ -43,7 +43,9 @@ export async function parseSchedule(written: string, timezone?: string): Promise
     const isInterval = /^\s*[\d.]+\s*[a-z]*\s*$/i.test(written);
     return isInterval ? parseInterval(written, timezone) : await parseCron(written.trim(), timezone);
   } catch (error) {
-    const cause = messageOf(error).replace(/^CronPattern: /, '').replace(/\.$/, '');
+    const cause = messageOf(error)
+      .replace(/^CronPattern: /, '')
+      .replace(/\.$/, '');
     throw new UsageError(`Schedule ${JSON.stringify(written)}: ${cause}. ${EXAMPLES}`);
   }
 }
@@ -55,9 +57,10 @@ export async function parseSchedule(written: string, timezone?: string): Promise
  */
 export function nextRunAt(
   schedule: Schedule,
-  { state, reason, startedAt, endedAt }: CrawlStatus,
+  { state, blocked, reason, startedAt, endedAt }: CrawlStatus,
   lastTurn: { readonly startedAt: number; readonly endedAt: number },
 ): number | undefined {
+  if (blocked) return undefined;
   if (state !== 'idle' && !(state === 'stopped' && reason?.includes('maxPages'))) return undefined;
   if (startedAt === null) return 0;
   const began = Math.max(Date.parse(startedAt), lastTurn.startedAt);

@@ -48,7 +48,8 @@ export class Shelf {
   /** Reads a crawl's bundle from the store and installs it, as the folder may be new after a restore or a takeover. */
   async reinstall({ name, bundle: { hash } }: CrawlDefinition): Promise<Bundle> {
     const bundle = await getJson<Bundle>(this.store, globalKeys.bundles.key(hash));
-    if (!bundle) throw new OperationError(`The state has lost the spider of "${name}". Give it again with \`crawlctl update\`.`);
+    if (!bundle)
+      throw new OperationError(`The state has lost the spider of "${name}". Give it again with \`crawlctl update\`.`);
     await installBundle(this.bundleFolder, bundle);
     return bundle;
   }
@@ -75,7 +76,7 @@ export class Shelf {
 
   async #sweepLists(kept: ReadonlySet<string>): Promise<void> {
     const { all } = globalKeys.startLists;
-    for (let rest: KeyRange = all; ; ) {
+    for (let rest: KeyRange = all; ;) {
       const [key] = (await this.store.range(rest, 1))[0] ?? [];
       if (key === undefined) return;
       const chunks = under(key.slice(0, key.lastIndexOf('/') + 1));

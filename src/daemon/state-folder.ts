@@ -25,7 +25,9 @@ export async function makeStateFolder(stateFolder: string): Promise<void> {
     await makeClosedFolder(stateFolder);
     await Promise.all([storeFolder, bundleFolder, archivesFolder].map((part) => makeClosedFolder(part(stateFolder))));
   } catch (error) {
-    throw new OperationError(`Can't make the state folder ${stateFolder}: ${systemReason(error)}. Choose another with --state.`);
+    throw new OperationError(
+      `Can't make the state folder ${stateFolder}: ${systemReason(error)}. Choose another with --state.`,
+    );
   }
 }
 

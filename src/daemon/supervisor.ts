@@ -73,7 +73,8 @@ export class Supervisor {
   async status(): Promise<DaemonStatus> {
     const { name, schedule = null, owner = null } = this.#definition;
     const crash = this.#crash;
-    let status = this.#crawl?.status() ?? statusOf(name, await readProgress(this.post.environment().backend.store, name));
+    let status =
+      this.#crawl?.status() ?? statusOf(name, await readProgress(this.post.environment().backend.store, name));
     if (crash) {
       const next = this.post.attended ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
       const state = status.state === 'running' ? 'stopped' : status.state;
@@ -145,7 +146,8 @@ export class Supervisor {
       ...this.post.environment(),
       onRest: (status) => this.#rested(status),
       // A crash may be reported before the crawl is adopted, so it waits its turn.
-      onCrash: (error) => void this.#changes.run(() => opening.then((crawl) => this.#crashed(crawl, error))).catch(() => undefined),
+      onCrash: (error) =>
+        void this.#changes.run(() => opening.then((crawl) => this.#crashed(crawl, error))).catch(() => undefined),
     });
     return opening;
   }

@@ -7,7 +7,12 @@ export type CrawlSpider = string | URL | readonly (string | URL)[] | DeclaredSpi
 
 export interface CrawlOptions {
   /** As after `-s`. They beat the spider's own, and the process's settings may be among them. */
-  readonly settings?: SpiderSettings & { concurrency?: number; threads?: number; threadIdle?: string; threadMemory?: string };
+  readonly settings?: SpiderSettings & {
+    concurrency?: number;
+    threads?: number;
+    threadIdle?: string;
+    threadMemory?: string;
+  };
   readonly params?: Readonly<Record<string, string>>;
   /** A folder to keep the state in, so that the next call resumes or runs the next round. Default: a temporary one. */
   readonly state?: string;
@@ -27,7 +32,10 @@ export interface CrawlOptions {
  * It throws for a wrong spider or option, when the crawl can't go on, and when requests failed and no page was read.
  * Other failed requests do not throw: `onEnd` tells of them.
  */
-export async function* crawl<Item = JsonObject>(spider: CrawlSpider, options: CrawlOptions = {}): AsyncGenerator<Item, void> {
+export async function* crawl<Item = JsonObject>(
+  spider: CrawlSpider,
+  options: CrawlOptions = {},
+): AsyncGenerator<Item, void> {
   // Loaded only now, so that a program that imports `defineSpider` alone pays nothing for it.
   const { itemsOf } = await import('./items.js');
   yield* itemsOf(spider, options) as AsyncGenerator<Item, void>;

@@ -75,7 +75,10 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
     const definition = await local.daemon.define({ ...order, sinks: [receiver.spec] }, { fresh });
     signal?.throwIfAborted();
     const running = await local.daemon.crawl(definition.name);
-    running.start().then(() => running.settled()).then((rested) => inbox.post({ rested }), fail);
+    running
+      .start()
+      .then(() => running.settled())
+      .then((rested) => inbox.post({ rested }), fail);
 
     let status: CrawlStatus | undefined;
     for (let event = await inbox.take(); ; event = await inbox.take()) {

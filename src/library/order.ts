@@ -8,12 +8,16 @@ import { didYouMean } from '../model/suggest.js';
 import type { CrawlOptions, CrawlSpider } from './crawl.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
-const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null && !Array.isArray(value);
+const isObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
 const isFunction = (value: unknown): boolean => typeof value === 'function';
 
 const OPTIONS: Record<keyof CrawlOptions, [wanted: string, fits: (value: unknown) => boolean]> = {
   settings: ['an object', isObject],
-  params: ['an object of strings', (value) => isObject(value) && Object.values(value).every((each) => typeof each === 'string')],
+  params: [
+    'an object of strings',
+    (value) => isObject(value) && Object.values(value).every((each) => typeof each === 'string'),
+  ],
   state: ["a folder's path", isText],
   name: ['a string', isText],
   fresh: ['true or false', (value) => typeof value === 'boolean'],
@@ -50,6 +54,7 @@ export async function spiderOf(spider: CrawlSpider): Promise<Pick<CrawlOrder, 'b
   if (Array.isArray(spider)) {
     return { bundle: builtinBundle('site'), startUrls: [spider.map((url) => parseStartUrl(String(url)))] };
   }
-  if (!isObject(spider)) throw new UsageError("crawl() takes a spider's path, a list of URLs, or a spider without code.");
+  if (!isObject(spider))
+    throw new UsageError("crawl() takes a spider's path, a list of URLs, or a spider without code.");
   return { bundle: await bundleText(JSON.stringify(spider, refuseCode, 2), 'spider.json') };
 }

@@ -21,7 +21,12 @@ export function jsonLog(output: (line: string) => void, forJournal: boolean): Lo
   let prefix = '';
   function open(): Logger {
     const pino = createRequire(import.meta.url)('pino') as typeof Pino;
-    const options = { level: 'debug', base: null, timestamp: false, formatters: { level: (level: string) => ({ level }) } };
+    const options = {
+      level: 'debug',
+      base: null,
+      timestamp: false,
+      formatters: { level: (level: string) => ({ level }) },
+    };
     // Escapes keep it the same JSON, and make it safe to `cat`.
     return pino(options, { write: (line) => output(`${prefix}${harmless(line.trimEnd())}\n`) });
   }

@@ -45,7 +45,10 @@ export class Logs {
   /** Masks these from now on, besides the crawl's earlier ones, which jobs under way may still mention. */
   hide(crawl: string, secrets: readonly string[]): void {
     const all = new Set([...(this.#secrets.get(crawl) ?? []), ...secrets]);
-    this.#secrets.set(crawl, [...all].sort((a, b) => b.length - a.length));
+    this.#secrets.set(
+      crawl,
+      [...all].sort((a, b) => b.length - a.length),
+    );
   }
 
   /** Masks one crawl's secrets, or every crawl's. */

@@ -9,7 +9,12 @@ export interface MetricDeclaration {
 
 const declare =
   <Type extends MetricDeclaration['type']>(type: Type) =>
-  (labels: readonly string[], help: string, buckets?: readonly number[]): MetricDeclaration & { type: Type } => ({ type, labels, help, buckets });
+  (labels: readonly string[], help: string, buckets?: readonly number[]): MetricDeclaration & { type: Type } => ({
+    type,
+    labels,
+    help,
+    buckets,
+  });
 const counter = declare('counter');
 const gauge = declare('gauge');
 const histogram = declare('histogram');

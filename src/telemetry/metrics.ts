@@ -49,7 +49,13 @@ export class Metrics implements Meters {
   constructor() {
     const kinds = { counter: Counter, gauge: Gauge, histogram: Histogram };
     const instruments = Object.entries(METRICS).map(([name, { type, labels, help, buckets }]) => {
-      const shape = { name, help, labelNames: labels, registers: [this.#registry], ...(buckets && { buckets: [...buckets] }) };
+      const shape = {
+        name,
+        help,
+        labelNames: labels,
+        registers: [this.#registry],
+        ...(buckets && { buckets: [...buckets] }),
+      };
       return [name, new kinds[type](shape)];
     });
     this.#instruments = Object.fromEntries(instruments) as Instruments;
@@ -125,7 +131,8 @@ export class Metrics implements Meters {
   #copyTally(crawl: string, { requests, items, bytes, crashes }: Tally): void {
     const m = this.#instruments;
     for (const [step, results] of requests) {
-      for (const [result, count] of Object.entries(results)) m.crawld_requests_total.inc({ crawl, step, result }, count);
+      for (const [result, count] of Object.entries(results))
+        m.crawld_requests_total.inc({ crawl, step, result }, count);
     }
     m.crawld_items_total.inc({ crawl }, items);
     m.crawld_response_bytes_total.inc({ crawl }, bytes);
@@ -143,7 +150,8 @@ export class Metrics implements Meters {
       m.crawld_round_requests.set({ crawl, result }, counts[result]);
     }
     m.crawld_round_items.set({ crawl }, counts.items);
-    for (const change of ['added', 'changed', 'removed'] as const) m.crawld_round_changes.set({ crawl, change }, counts[change]);
+    for (const change of ['added', 'changed', 'removed'] as const)
+      m.crawld_round_changes.set({ crawl, change }, counts[change]);
     if (startedAt !== null) {
       const end = status.state === 'idle' && endedAt !== null ? seconds(endedAt) : Date.now() / 1000;
       m.crawld_round_duration_seconds.set({ crawl }, end - seconds(startedAt));

@@ -44,7 +44,8 @@ export function logProgress(statuses: () => Promise<CrawlStatus[]>, logOf: (craw
     const running = (await statuses()).filter(({ state }) => state === 'running');
     const now = new Map(running.map(({ name, round, counts }) => [name, JSON.stringify([round, counts])]));
     for (const { name, round, counts, reason } of running) {
-      if (now.get(name) !== logged.get(name)) logOf(name).info({ round, ...counts, reason: reason ?? undefined }, 'Progress.');
+      if (now.get(name) !== logged.get(name))
+        logOf(name).info({ round, ...counts, reason: reason ?? undefined }, 'Progress.');
     }
     logged = now;
   }

@@ -32,7 +32,9 @@ function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
   const shown = causes.slice(0, MOST_CAUSES);
   const others = counts.failed - shown.reduce((sum, [, { count }]) => sum + count, 0);
   return [
-    ...shown.map(([cause, { count, url }]) => warn(`${figure(count)} failed: ${cause} (${count > 1 ? 'first ' : ''}${url})`)),
+    ...shown.map(([cause, { count, url }]) =>
+      warn(`${figure(count)} failed: ${cause} (${count > 1 ? 'first ' : ''}${url})`),
+    ),
     ...(others > 0 ? [warn(`${figure(others)} failed for other reasons.`)] : []),
     info(`\`crawlctl failed ${name}\` lists the failures.`),
   ];
