@@ -6,7 +6,7 @@ import { UsageError } from '../model/errors.js';
 import { isReceiver } from './receiver.js';
 import { isSqlUrl, parseSqlUrl } from './sql/address.js';
 
-export const STDOUT = '-';
+const STDOUT = '-';
 
 export type SinkKind = 'jsonl' | 'csv' | 'sql' | 'module' | 'receiver';
 
@@ -43,13 +43,23 @@ export function kindOf(spec: string): SinkKind {
   throw new UsageError(`There is no sink for ${JSON.stringify(shown)}. Give ${KNOWN}.${hint}`);
 }
 
+const absolute = (file: string, folder: string): string => path.resolve(folder, file.replace(/^~(?=\/)/, homedir));
+
 /** Checks a sink as the user wrote it, and gives the form to store. Relative paths start from `folder`. */
 export function resolveSink(written: string, folder: string): string {
   if (isStdout(written)) return STDOUT;
   const isPath = written !== '' && !URL_SCHEME.test(written) && !isReceiver(written);
-  const spec = isPath ? path.resolve(folder, written.replace(/^~(?=\/)/, homedir)) : written;
+  const spec = isPath ? absolute(written, folder) : written;
   if (kindOf(spec) === 'sql') parseSqlUrl(spec);
   return spec;
+}
+
+/** As `resolveSink`, for the change feed. */
+export function resolveFeed(written: string, folder: string): string {
+  if (isStdout(written)) return STDOUT;
+  if (written !== '' && !URL_SCHEME.test(written) && !/\.(csv|[cm]?[jt]s)$/i.test(written))
+    return absolute(written, folder);
+  throw new UsageError('The change feed is written as JSON lines. Give a file such as changes.jsonl, or - for stdout.');
 }
 
 /** For logs, status and metrics. It holds no password. */

@@ -1,0 +1,45 @@
+// Installs the programs that the tests need, where apt-get can run without a password. `node test/support/install.js`
+// does only that, and fails if any is still missing.
+import { spawnSync } from 'node:child_process';
+import { findProgram, missingPackages } from './programs.js';
+
+// The tests start their own servers. So policy-rc.d keeps Debian's from starting now, and systemctl at the next boot.
+const SCRIPT = `
+  export DEBIAN_FRONTEND=noninteractive
+  policy=/usr/sbin/policy-rc.d
+  if [ ! -e $policy ]; then
+    trap 'rm -f $policy' EXIT
+    trap 'exit 1' HUP INT TERM
+    printf '#!/bin/sh\\nexit 101\\n' > $policy && chmod +x $policy
+  fi
+  install() { apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=120 "$@" > /dev/null; }
+  apt-get update -qq
+  install "$@" || for package; do install "$package"; done
+  for package; do
+    case $package in
+      postgresql | mariadb-server | prometheus | nginx-light | tinyproxy) systemctl disable "\${package%-*}" > /dev/null 2>&1 ;;
+    esac
+  done
+`;
+
+function rootPrefix() {
+  if (process.getuid?.() === 0) return [];
+  return spawnSync('sudo', ['-n', 'true'], { stdio: 'ignore' }).status === 0 ? ['sudo', '-n'] : undefined;
+}
+
+/** Gives the packages that are still missing. */
+export function installMissing() {
+  const missing = missingPackages();
+  const prefix = missing.length > 0 && findProgram('apt-get') && rootPrefix();
+  if (!prefix) return missing;
+  console.log(`Installing for the tests: ${missing.join(', ')}`);
+  const [command, ...args] = [...prefix, 'sh', '-c', SCRIPT, 'sh', ...missing];
+  spawnSync(command, args, { stdio: ['ignore', 'inherit', 'inherit'] });
+  return missingPackages();
+}
+
+if (process.argv[1] === import.meta.filename) {
+  const missing = installMissing();
+  if (missing.length > 0) console.error(`Could not install: ${missing.join(', ')}`);
+  process.exitCode = missing.length > 0 ? 1 : 0;
+}
