@@ -91,10 +91,10 @@ export class Archive {
   close(): Promise<void> {
     this.#current = undefined;
     return this.#inTurn(async () => {
-      const files = [...this.#open.values()];
-      this.#open.clear();
       // No commit refers to a record that was not flushed, so failing to write it loses nothing.
-      for (const file of files) await Promise.allSettled([file.flush()]).then(() => file.close());
+      if (this.#open.size > 0) await this.#writeOut().catch(() => undefined);
+      for (const file of this.#open.values()) await file.close();
+      this.#open.clear();
     });
   }
 

@@ -33,8 +33,8 @@ export class Drain {
   #span: OutboxSpan;
   /** The chunk that the sink wants. `undefined` while it is not open. */
   #wanted?: number;
-  /** The outbox's size at that chunk, where it is known. */
-  #sizeTaken?: number;
+  /** The outbox's size before a chunk: the wanted one, unless the sink has just jumped. */
+  #taken = { chunk: 0, size: 0 };
   /** The sink is left alone while the outbox ends here. */
   #restsAt?: number;
   #running?: Promise<void>;
@@ -60,7 +60,7 @@ export class Drain {
     }
     const next = this.#next;
     const pending = this.drained ? undefined : await this.#options.read(next, this.#span);
-    this.#sizeTaken = pending?.sizeBefore ?? this.#span.size;
+    this.#taken = { chunk: next, size: pending?.sizeBefore ?? this.#span.size };
   }
 
   get drained(): boolean {
@@ -69,7 +69,7 @@ export class Drain {
   }
 
   get backlog(): number {
-    return this.drained ? 0 : Math.max(1, this.#span.size - (this.#sizeTaken ?? 0));
+    return this.drained ? 0 : Math.max(1, this.#span.size - this.#taken.size);
   }
 
   status(): SinkStatus {
@@ -137,13 +137,14 @@ export class Drain {
     if (this.#wanted === undefined || this.#failures > 0) this.#wanted = await sink.open();
     if (this.#ended) return this.#closeSink();
     if (!this.drained) {
-      const batch = await read(this.#next, this.#span, this.backlog);
+      const hasJumped = this.#taken.chunk !== this.#next;
+      const batch = await read(this.#next, this.#span, hasJumped ? undefined : this.backlog);
       if (this.#ended) return;
       // A round that has just begun deletes the last one's chunks before its span gets here.
       if (!batch) throw new SinkDown(`Chunk ${this.#next} is missing from the outbox.`);
-      this.#sizeTaken = batch.sizeBefore;
+      if (hasJumped) this.#taken = { chunk: batch.from, size: batch.sizeBefore };
       this.#wanted = await sink.write(batch);
-      if (this.#wanted === batch.to) this.#sizeTaken = batch.sizeAfter;
+      if (this.#wanted === batch.to) this.#taken = { chunk: batch.to, size: batch.sizeAfter };
     }
     if (this.#failures > 0) log.info({ sink: name }, `${name} takes items again.`);
     this.#failures = 0;

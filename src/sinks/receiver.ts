@@ -28,7 +28,7 @@ export function registerReceiver(receive: Receive): { spec: string; unregister: 
       }),
   );
   function unregister(): void {
-    receivers.set(spec, () => Promise.reject(readerGone()));
+    receivers.delete(spec);
     giveUp();
   }
   return { spec, unregister };
@@ -40,16 +40,16 @@ export class ReaderGone extends SinkDown {}
 const readerGone = (): ReaderGone => new ReaderGone('The program has stopped reading the items.');
 
 export function receiverSink(spec: string, { crawl, cursor }: SinkContext): Sink {
+  if (!receivers.has(spec)) {
+    throw new OperationError(
+      `Crawl "${crawl}" gives its items to a program that calls crawl(). Run that, or name another sink with -o.`,
+    );
+  }
   return {
-    async open() {
-      if (receivers.has(spec)) return (await cursor.load())?.next ?? 0;
-      throw new OperationError(
-        `Crawl "${crawl}" gives its items to a program that calls crawl(). Run that, or name another sink with -o.`,
-      );
-    },
+    open: async () => (await cursor.load())?.next ?? 0,
     async write({ events, to }) {
       const items = itemsIn(events);
-      if (items.length > 0) await receivers.get(spec)!(items);
+      if (items.length > 0) await (receivers.get(spec)?.(items) ?? Promise.reject(readerGone()));
       await cursor.save({ next: to });
       return to;
     },

@@ -9,6 +9,9 @@ import { changesIn } from './rows.js';
 
 type Connect = (address: SqlAddress, connectTimeout: number) => Database;
 
+/** A daemon with many crawls would otherwise use up the server's connections between rounds. */
+const IDLE_MS = 30_000;
+
 function shapeProblem(columns: readonly Column[], shape: Database['shape']): string | undefined {
   for (const [name, types] of Object.entries(shape)) {
     const column = columns.find((candidate) => candidate.name === name);
@@ -26,6 +29,7 @@ class SqlSink implements Sink {
   #database?: Database;
   /** The cursor as it was last seen. Set once the table is this crawl's. */
   #owner?: Owner;
+  #idleTimer?: NodeJS.Timeout;
 
   constructor(address: SqlAddress, connect: Connect, context: SinkContext) {
     this.#address = address;
@@ -47,6 +51,7 @@ class SqlSink implements Sink {
   }
 
   async write(batch: Batch): Promise<number> {
+    if (!this.#database) return this.open();
     const owner = this.#owner!;
     this.#owner = await this.#using(async (database) => {
       if (await database.apply(changesIn(batch), owner, batch.to)) return { ...owner, next: batch.to };
@@ -59,7 +64,9 @@ class SqlSink implements Sink {
   }
 
   close(): Promise<void> {
+    clearTimeout(this.#idleTimer);
     this.#database?.disconnect();
+    this.#database = undefined;
     return Promise.resolve();
   }
 
@@ -100,8 +107,11 @@ class SqlSink implements Sink {
 
   async #using<Result>(work: (database: Database) => Promise<Result>): Promise<Result> {
     const database = this.#database!;
+    clearTimeout(this.#idleTimer);
     try {
-      return await withinSinkTimeout(work(database), this.#context.settings.sinkTimeout);
+      const result = await withinSinkTimeout(work(database), this.#context.settings.sinkTimeout);
+      this.#idleTimer = setTimeout(() => void this.close(), IDLE_MS).unref();
+      return result;
     } catch (error) {
       if (error instanceof UsageError || error instanceof OperationError) throw error;
       const blame = database.blame(error);
