@@ -117,6 +117,8 @@ export interface FailedJob extends HookJobBase {
 /** Load and validate the spider, with no network. */
 export interface DescribeJob extends JobBase {
   readonly kind: 'describe';
+  /** Params that weren't given are listed in the outline instead of refused. */
+  readonly lenient?: true;
 }
 
 export type Job = PageJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;

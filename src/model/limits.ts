@@ -31,6 +31,12 @@ export const LIMITS = {
   itemSize: limit(8 * MB, 'bytes', 'One item as JSON. Past it the request fails.'),
   itemKey: limit(8 * KB, 'characters', 'A key given to `emit`. Past it the request fails.'),
   pageOutput: limit(64 * MB, 'bytes', 'All the items, requests and reports of one page. Past it the request fails.'),
+  itemNesting: limit(100, 'count', "Levels of objects and lists in an item, a report or a request's `data`. Past it the request fails."),
+  logLines: limit(200, 'count', 'Lines that one step logs with `page.log`. The rest are dropped.'),
+  logLine: limit(8 * KB, 'characters', "One line of `page.log`, or a step's error. The rest is cut."),
+  pagesAhead: limit(100, 'count', 'The option `ahead` of `next`. More is an error.'),
+  declaredSpider: limit(4 * MB, 'bytes', 'A YAML or JSON spider. A larger one is refused.'),
+  startRange: limit(100_000_000, 'count', 'URLs that the numeric ranges of one start entry give. More are refused.'),
 
   idleConnections: limit(512, 'count', 'Idle connections that one worker thread keeps. The longest idle is closed.'),
   connectionIdle: limit(15_000, 'ms', 'How long an idle connection is kept.'),

@@ -36,6 +36,10 @@ export interface SpiderOutline {
   /** The step that reads the sitemaps that robots.txt names. */
   readonly sitemapStep?: string;
   readonly loginUrl?: string;
+  /** The login page is loaded in the browser, or not, whatever the setting `render` says. */
+  readonly loginRender?: boolean;
+  /** Only from a lenient description: the params that a run will need. */
+  readonly missingParams?: readonly string[];
   /** The params to mask, besides those named like a password or a token. */
   readonly secrets: readonly string[];
 }

@@ -1,0 +1,64 @@
+// Reads YAML or JSON text into plain data, and finds the line of any part of it.
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml';
+import { messageOf, UsageError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
+import { formatSize } from '../../model/units.js';
+import { jsonText } from '../json-text.js';
+import type { Path } from '../mistake.js';
+
+export interface SpiderDocument {
+  readonly value: unknown;
+  /** The line of the part, or of its nearest ancestor that is written. */
+  lineOf(path: Path): number;
+}
+
+function adviceFor({ code, message }: YAMLError, line: string): string {
+  if (code === 'TAB_AS_INDENT') return 'a tab is used to indent. YAML takes spaces only';
+  if (code === 'DUPLICATE_KEY') return 'this key is written twice. Keep one';
+  if (code === 'MULTIPLE_DOCS') return 'a second document starts here. Put each spider in its own file';
+  if (code === 'TAG_RESOLVE_FAILED') return `${message}. A spider is plain data, so remove the tag or quote the value`;
+  if (/[“”‘’]/.test(line)) return `${message}. The line has curly quotes: use straight ones`;
+  return `${message}. Check the indentation and brackets, and put quotes round values that hold # : , * [ ] { or }`;
+}
+
+/** Throws a `UsageError` that names the file and the line. */
+export function readDocument(text: string, file: string): SpiderDocument {
+  const most = LIMITS.declaredSpider.value;
+  if (Buffer.byteLength(text) > most)
+    throw new UsageError(`${file} is larger than ${formatSize(most)}. Give long lists of start URLs with --urls.`);
+
+  const lineCounter = new LineCounter();
+  const options = { lineCounter, merge: true, prettyErrors: false, resolveKnownTags: false, stringKeys: true };
+  const document = parseDocument(text, { ...options, schema: 'core' });
+  const [problem] = [...document.errors, ...document.warnings];
+  if (problem) {
+    const { line } = lineCounter.linePos(problem.pos[0]);
+    throw new UsageError(`${file}:${line}: ${adviceFor(problem, text.split('\n')[line - 1] ?? '')}.`);
+  }
+
+  function lineOf(path: Path): number {
+    let node: unknown = document.contents;
+    let offset = document.contents?.range[0] ?? 0;
+    for (const key of path) {
+      if (isAlias(node)) node = node.resolve(document);
+      // A lone rule stands for a list of one.
+      if (typeof key === 'number' && !isSeq(node)) continue;
+      const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.value === key) : undefined;
+      const found: unknown = isSeq(node) ? node.items[Number(key)] : pair?.key;
+      if (!isNode(found)) break;
+      offset = found.range?.[0] ?? offset;
+      node = pair ? pair.value : found;
+    }
+    return lineCounter.linePos(offset).line;
+  }
+
+  try {
+    // Through JSON, so that aliases become copies and one that contains itself is refused.
+    return { value: JSON.parse(jsonText(document.toJS())), lineOf };
+  } catch (error) {
+    const alias = /Unresolved alias.*: (.*)/.exec(messageOf(error))?.[1];
+    if (alias === undefined) throw new UsageError(`${file}: ${messageOf(error)}.`);
+    const { line } = lineCounter.linePos(text.indexOf(`*${alias}`));
+    throw new UsageError(`${file}:${line}: YAML reads *${alias} as an alias. Put quotes round a value that starts with *.`);
+  }
+}

@@ -1,0 +1,186 @@
+// The format of spiders without code. The validator, the types and the editors' JSON Schema all come from here.
+import * as z from 'zod';
+import { SETTINGS, type Setting } from '../../model/settings.js';
+
+const text = z.string().min(1);
+const scalar = z.union([z.string(), z.number(), z.boolean()]);
+const duration = z.union([z.string(), z.literal(0)]);
+const oneOrMore = <Member extends z.ZodType>(member: Member) => z.union([member, z.array(member)]);
+const help = <Schema extends z.ZodType>(schema: Schema, description: string) => schema.describe(description).optional();
+
+const selector = {
+  css: help(text, 'A CSS selector.'),
+  xpath: help(text, 'An XPath 1.0 expression.'),
+  path: help(text, 'A path in a JSON response, such as results[*].name. Inside each, $ starts from the top again.'),
+};
+
+const reading = {
+  attr: help(text, 'Read this attribute of the match instead of its text.'),
+  regex: help(text, 'Keep the part that this regular expression matches, or its first group.'),
+};
+
+const field = z
+  .strictObject({
+    ...selector,
+    from: help(text, 'Read url, requestUrl, title, status, data.NAME, params.NAME or headers.NAME.'),
+    value: help(scalar, 'A fixed value. Text may hold ${PARAM} and ${data.NAME}.'),
+    ...reading,
+    template: help(text, 'Text to put the value in, such as No. ${value}.'),
+    type: help(z.enum(['text', 'number', 'date', 'url', 'html', 'markdown']), 'What to make of the match.'),
+    many: help(z.boolean(), 'Give a list of all matches instead of the first.'),
+    required: help(z.boolean(), 'Fail the request if this field has no value.'),
+    decimal: help(z.enum(['.', ',']), 'For type number: the decimal mark that the site uses.'),
+    order: help(z.enum(['dmy', 'mdy', 'ymd']), 'For type date: the order of day, month and year.'),
+  })
+  .meta({ id: 'field' });
+
+const each = z.union([text, z.strictObject(selector)]);
+const fieldOrCss = z.union([text.describe('A CSS selector.'), field]);
+
+const render = z
+  .union([
+    z.boolean(),
+    z.strictObject({
+      waitFor: help(text, 'Wait until this CSS selector matches.'),
+      scroll: help(z.int(), 'How many times to scroll to the bottom.'),
+      click: help(text, 'Click what this CSS selector matches.'),
+      screenshot: help(z.boolean(), 'Save a picture of the page, as a download.'),
+    }),
+  ])
+  .meta({ id: 'render', description: 'Load the page in Chromium.' });
+
+const fetching = {
+  priority: help(z.int(), 'Higher goes first.'),
+  method: help(text, 'The default is GET, or POST with body, form or json.'),
+  headers: help(z.record(z.string(), scalar), 'Further request headers.'),
+  cookies: help(z.union([z.record(z.string(), scalar), z.literal(false)]), 'Further cookies, or false for none.'),
+  body: help(z.string(), 'The request body.'),
+  form: help(z.record(z.string(), oneOrMore(scalar)), 'A URL-encoded body, or with GET the query.'),
+  json: help(z.unknown(), 'A JSON body.'),
+  timeout: help(duration, 'The time for the whole response.'),
+  connectTimeout: help(duration, 'The time to open a connection.'),
+  retries: help(z.int(), 'Further tries after an error.'),
+  retryPause: help(duration, 'The pause before the first retry.'),
+  redirects: help(z.int(), 'The most redirects.'),
+  label: help(text, 'Names this group of links, for crawlctl pages and why.'),
+  dedupeKey: help(scalar, 'Requests to one step with the same key are duplicates.'),
+  dedupe: help(z.boolean(), 'false: make the request even if another page made it.'),
+};
+
+const routing = { step: help(text, 'The step that reads the page.'), render: render.optional() };
+
+const links = {
+  ...selector,
+  each: help(each, 'Apply this rule inside each match, such as a row of a table.'),
+  url: help(text, 'The URL to ask for, such as /item/${value}, where the value is what the selector found.'),
+  ...reading,
+};
+
+const follow = z
+  .strictObject({
+    ...links,
+    ...routing,
+    data: help(z.record(z.string(), fieldOrCss), 'Fields to hand to the next step, which reads them as from: data.NAME.'),
+    ...fetching,
+  })
+  .meta({ id: 'follow' });
+
+const next = z
+  .strictObject({
+    ...follow.shape,
+    dates: help(fieldOrCss, "The dates of this page's entries. A later round stops where they hold nothing new."),
+    newest: help(fieldOrCss, 'In place of dates: the newest date on this page.'),
+    oldest: help(fieldOrCss, 'In place of dates: the oldest date on this page.'),
+    overlap: help(duration, 'How much further back a later round goes.'),
+    earliest: help(text, 'No round pages back past this date.'),
+    fullEvery: help(duration, 'How often a round reads the whole listing.'),
+    ahead: help(z.int(), 'For numbered pages: how many to ask for at once.'),
+  })
+  .meta({ id: 'next' });
+
+const download = z
+  .strictObject({
+    ...links,
+    ...fetching,
+    types: help(oneOrMore(text), 'Keep only these media types, such as image/*.'),
+    minBytes: help(z.int(), 'Keep only files of at least this size.'),
+  })
+  .meta({ id: 'download' });
+
+const step = z
+  .strictObject({
+    match: help(oneOrMore(z.union([text, z.strictObject({ regex: text })])), 'Take the requests that name no step: a glob on the path, or a regex on the URL.'),
+    each: help(each, 'Give one item for each match. Fields are read inside it.'),
+    fields: help(z.record(z.string(), fieldOrCss), "The item's fields."),
+    key: help(oneOrMore(text), 'The field, or fields, that identify an item.'),
+    follow: help(oneOrMore(z.union([text, follow])), 'Links to follow.'),
+    next: help(z.union([text, next]), 'The next page of a listing.'),
+    download: help(oneOrMore(z.union([text, download])), 'Files to save.'),
+    refresh: help(duration, 'always, never, or how long a page is left alone, such as 15d.'),
+    revisitLinks: help(z.boolean(), "false: a fresh or unchanged page doesn't offer its links again."),
+    listingPages: help(z.int(), 'The most pages of one listing.'),
+    archive: help(z.boolean(), "Keep this step's responses."),
+    render: render.optional(),
+    statuses: help(oneOrMore(z.int()), 'Statuses to take besides 2xx.'),
+    types: help(oneOrMore(text), 'The media types to read. Other bodies are not downloaded.'),
+    save: help(oneOrMore(text), 'The media types to save as downloads instead.'),
+  })
+  .meta({ id: 'step' });
+
+const start = z
+  .strictObject({
+    url: text.describe('It may hold ${PARAM} and ranges such as {1..50}.'),
+    ...routing,
+    data: help(z.record(z.string(), z.unknown()), 'Values that the step reads as from: data.NAME.'),
+    ...fetching,
+  })
+  .meta({ id: 'start' });
+
+const login = z.strictObject({
+  url: text.describe('The page that has the login form.'),
+  form: help(text, 'A CSS selector for the form. The default is the form that has the fields.'),
+  fields: z.record(z.string(), scalar).describe("Values by the inputs' names, such as password: ${password}."),
+  expired: help(
+    z.strictObject({
+      css: selector.css,
+      xpath: selector.xpath,
+      status: help(oneOrMore(z.int()), 'Such as 401.'),
+      url: help(text, 'A glob on the path that the request ends at, such as /login*.'),
+    }),
+    'What shows that the login no longer holds. Any one of these is enough.',
+  ),
+  render: render.optional(),
+});
+
+// Values are checked where `-s` checks them. This only tells editors the names.
+const settings = z.looseObject(
+  Object.fromEntries(
+    Object.entries<Setting<unknown>>(SETTINGS)
+      .filter(([, setting]) => !setting.process)
+      .map(([name, setting]) => [name, help(z.unknown(), setting.help)]),
+  ),
+);
+
+export const spiderSchema = z
+  .strictObject({
+    $schema: z.string().optional(),
+    name: help(text, "The crawl's name."),
+    params: help(z.record(z.string(), scalar.nullable()), 'Defaults for -p. One with no default must be given.'),
+    secrets: help(z.array(text), 'Params that are masked everywhere.'),
+    settings: help(settings, 'As after -s.'),
+    start: help(oneOrMore(z.union([text, start])), 'Start URLs. They may hold ${PARAM} and ranges such as {1..50}.'),
+    login: help(login, 'Log in before all else, and again when the login expires.'),
+    steps: z.record(z.string(), step).describe('Each handles one kind of page. Start URLs go to the first.'),
+  })
+  .meta({ title: 'crawld spider' });
+
+/** A spider without code: what a YAML or JSON spider holds. */
+export type DeclaredSpider = z.infer<typeof spiderSchema>;
+export type DeclaredStep = z.infer<typeof step>;
+export type DeclaredField = z.infer<typeof field>;
+export type DeclaredLinks = z.infer<typeof follow>;
+export type DeclaredDownload = z.infer<typeof download>;
+export type DeclaredNext = z.infer<typeof next>;
+export type DeclaredLogin = z.infer<typeof login>;
+
+export const jsonSchema = (): object => z.toJSONSchema(spiderSchema, { target: 'draft-7' });

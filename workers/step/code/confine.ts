@@ -1,0 +1,54 @@
+// Keeps a spider's code from harming the other jobs of its thread, or the items on stdout.
+import { Console } from 'node:console';
+import fs from 'node:fs';
+import { Writable } from 'node:stream';
+import { isMainThread } from 'node:worker_threads';
+import { blame } from '../blame.js';
+import type { LoadedSpider } from '../loaded.js';
+import { maskKnownSecrets } from '../known-secrets.js';
+
+const STDERR = 2;
+/** Enough to reach the spider's own frame from deep inside a selector's parser. */
+const STACK_FRAMES = 40;
+
+const sources: Pick<LoadedSpider, 'placeOf'>[] = [];
+const writeThroughMainThread = process.stderr.write.bind(process.stderr);
+
+/** At once where possible: a thread's own stream drops what it still holds when the thread ends. */
+function writeToStderr(chunk: string | Uint8Array): void {
+  const bytes = Buffer.from(maskKnownSecrets(Buffer.from(chunk).toString()));
+  let written = 0;
+  try {
+    written = fs.writeSync(STDERR, bytes);
+  } catch {
+    // The pipe is full, or closed.
+  }
+  if (written < bytes.length) writeThroughMainThread(bytes.subarray(written));
+}
+
+function redirectOutput(): void {
+  const stream = new Writable({
+    write(chunk: Buffer, _encoding, done) {
+      writeToStderr(chunk);
+      done();
+    },
+  });
+  Object.assign(console, new Console(stream));
+  process.stdout.write = process.stderr.write = stream.write.bind(stream);
+}
+
+function reportStray(error: unknown): void {
+  const places = sources.map((source) => source.placeOf(error));
+  const place = places.find((found) => found !== undefined && /:\d+$/.test(found));
+  writeToStderr(`An error outside any step was ignored. Is an await missing? ${blame(error, { placeOf: () => place })}\n`);
+}
+
+export function confineSpiders(source: Pick<LoadedSpider, 'placeOf'>): void {
+  if (sources.push(source) > 1 || isMainThread) return;
+  Error.stackTraceLimit = STACK_FRAMES;
+  redirectOutput();
+  process.on('uncaughtException', reportStray).on('unhandledRejection', reportStray);
+  process.exit = () => {
+    throw new Error("a spider can't call process.exit. Use `crawlctl stop`, or the setting maxPages");
+  };
+}

@@ -1,0 +1,115 @@
+// One field of a spider without code: what it finds, and what it makes of that.
+import type { JsonObject, JsonValue } from '../../../src/model/json.js';
+import type { DeclaredField } from '../../../src/spider/declared/schema.js';
+import { fillAll, fillText, textOf } from '../../../src/spider/declared/template.js';
+import { unknownName } from '../../../src/spider/mistake.js';
+import type { Page } from '../../../src/spider/page.js';
+import { toMarkdown } from '../../page/markdown.js';
+import { isSelection, targetsOf } from '../../page/selection.js';
+import { readDate, readNumber } from '../../page/values.js';
+import { LivePage } from '../page.js';
+import type { Place } from './place.js';
+import { captures, compileRegex, compileSelector, hasSelector, spread, type Finder, type Match, type Scope } from './select.js';
+
+type Reading = { value: JsonValue } | { problem: string };
+
+const PAGE_FACTS = ['url', 'requestUrl', 'title', 'status', 'depth'] as const;
+const PAGE_RECORDS = ['data', 'params', 'headers'] as const;
+
+function compileFrom(written: string, place: Place): Finder {
+  const fact = PAGE_FACTS.find((name) => name === written);
+  if (fact) return ({ page }) => (page[fact] === undefined ? [] : [page[fact]]);
+  const record = PAGE_RECORDS.find((name) => written.startsWith(`${name}.`));
+  if (!record) throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...PAGE_RECORDS.map((name) => `${name}.NAME`)]));
+  const name = record === 'headers' ? written.slice(record.length + 1).toLowerCase() : written.slice(record.length + 1);
+  if (record === 'params') place.params.add(name);
+  return ({ page }) => (Object.hasOwn(page[record], name) && page[record][name] !== null ? [page[record][name]!] : []);
+}
+
+function compileSource(field: DeclaredField, place: Place, inEach: boolean): Finder {
+  const { from, value, type, regex, attr } = field;
+  const sources = [hasSelector(field), from !== undefined, value !== undefined].filter(Boolean).length;
+  if (sources > 1) throw place.mistake('give only one of a selector, from and value');
+  if (attr !== undefined && (from ?? value ?? field.path) !== undefined) throw place.at('attr').mistake('attr needs css or xpath');
+  if (from !== undefined) return compileFrom(from, place.at('from'));
+  if (value !== undefined) {
+    place.at('value').template(value, ['data']);
+    return ({ page }) => [place.run(() => fillAll(value, page) as JsonValue)];
+  }
+  if (sources === 1 || inEach) return compileSelector(field, place);
+  if (type === 'markdown') return ({ page }) => [page.markdown()];
+  if (type === 'html' || regex !== undefined) return ({ page }) => [page.text];
+  throw place.mistake('say where the value is, with css, xpath, path, from or value');
+}
+
+function contentOf(match: Match, { attr, type }: DeclaredField, page: Page): JsonValue | undefined {
+  if (!isSelection(match)) return match;
+  if (attr !== undefined) return match.attr(attr);
+  if (type === 'html') return match.html();
+  if (type === 'url') return targetsOf(match)[0]?.href;
+  if (type === 'markdown') return toMarkdown(match, LivePage.partsOf(page).baseUrl(), { mainContent: false });
+  // The page's own statement of a date beats a text such as "yesterday".
+  return (type === 'date' && match.attr('datetime')) || match.text();
+}
+
+function convert(content: JsonValue, field: DeclaredField, page: Page): Reading {
+  const { type } = field;
+  if (type === undefined || (type === 'number' && typeof content === 'number')) return { value: content };
+  const text = textOf(content);
+  if (type === 'text' || type === 'html' || type === 'markdown') return { value: text };
+  if (text.trim() === '') return { value: null };
+  if (type !== 'url') return type === 'number' ? readNumber(text, field) : readDate(text, field);
+  const url = page.resolve(text);
+  return url === undefined ? { problem: `${JSON.stringify(text.slice(0, 80))} is no URL` } : { value: url };
+}
+
+function checkHints({ type, decimal, order }: DeclaredField, place: Place): void {
+  if (decimal !== undefined && type !== 'number') throw place.at('decimal').mistake('decimal needs type: number');
+  if (order !== undefined && type !== 'date') throw place.at('order').mistake('order needs type: date');
+}
+
+export const asField = (written: string | DeclaredField): DeclaredField => (typeof written === 'string' ? { css: written } : written);
+
+export function compileField(field: DeclaredField, place: Place, inEach: boolean): (scope: Scope) => JsonValue {
+  const { many, required, template, type } = field;
+  checkHints(field, place);
+  const find = compileSource(field, place, inEach);
+  const regex = field.regex === undefined ? undefined : compileRegex(field.regex, place.at('regex'), 'g');
+  place.at('template').template(template, ['data', 'value']);
+
+  function* contentsOf(scope: Scope): Generator<JsonValue> {
+    for (const match of many ? spread(find(scope)) : find(scope)) {
+      const content = contentOf(match, field, scope.page);
+      if (content === undefined) continue;
+      if (regex) yield* captures(regex, textOf(content));
+      else yield content;
+    }
+  }
+
+  function valueOf(content: JsonValue, page: Page): JsonValue {
+    const { params, data } = page;
+    const filled = template === undefined ? content : place.run(() => fillText(template, { params, data, value: content }));
+    const reading = convert(filled, field, page);
+    if ('value' in reading) return reading.value;
+    if (required) throw place.mistake(reading.problem);
+    LivePage.partsOf(page).effects.note(`${place.name}: a value is no ${type}`, `${place.name}: ${reading.problem}`);
+    return null;
+  }
+
+  return (scope) => {
+    const values: JsonValue[] = [];
+    for (const content of contentsOf(scope)) {
+      values.push(valueOf(content, scope.page));
+      if (!many) break;
+    }
+    LivePage.partsOf(scope.page).effects.rule(place.name, values.length > 0);
+    if (required && values.every((value) => value === null || value === ''))
+      throw place.mistake(`this field is required, and ${values.length > 0 ? 'what it matched is empty' : 'it matched nothing'}`);
+    return many ? values : (values[0] ?? null);
+  };
+}
+
+export function compileFields(fields: Record<string, string | DeclaredField>, place: Place, inEach: boolean): (scope: Scope) => JsonObject {
+  const readers = Object.entries(fields).map(([name, field]) => [name, compileField(asField(field), place.at(name), inEach)] as const);
+  return (scope) => Object.fromEntries(readers.map(([name, read]) => [name, read(scope)]));
+}

@@ -1,0 +1,133 @@
+// The rules that make requests: `follow`, `next` and `download`.
+import type { JsonValue } from '../../../src/model/json.js';
+import type { DeclaredDownload, DeclaredField, DeclaredLinks, DeclaredNext } from '../../../src/spider/declared/schema.js';
+import { fillAll, fillUrl, textOf, type Source } from '../../../src/spider/declared/template.js';
+import { unknownName } from '../../../src/spider/mistake.js';
+import type { NextOptions, Page, PageLink } from '../../../src/spider/page.js';
+import { planRequest, readDownloadOptions, readNextOptions } from '../../../src/spider/request-options.js';
+import { isSelection, targetsOf } from '../../page/selection.js';
+import { readDate } from '../../page/values.js';
+import { readEarliest } from '../listing.js';
+import { LivePage } from '../page.js';
+import { asField, compileField, compileFields } from './field.js';
+import { listOf, type Place } from './place.js';
+import { captures, compileEach, compileRegex, compileSelector, hasSelector, spread, type Match, type Scope } from './select.js';
+
+type Rule = (page: Page) => void;
+type Found = { readonly value?: JsonValue; readonly anchor: string };
+type Request = { readonly link: PageLink; readonly options: object };
+
+const hasPlaceholder = (written: unknown): boolean => JSON.stringify(written).includes('${');
+
+/** Options that hold a placeholder are checked when they are filled. */
+export function checkRequestOptions(
+  options: object,
+  place: Place,
+  allowed: readonly Source[],
+  read: (given: unknown) => Parameters<typeof planRequest>[0] = readNextOptions,
+): void {
+  place.template(options, allowed);
+  const { step } = options as { step?: string };
+  if (step !== undefined && !place.stepNames.has(step)) throw place.at('step').mistake(unknownName('step', step, [...place.stepNames]));
+  const fixed = Object.entries(options).filter(([, value]) => !hasPlaceholder(value));
+  place.run(() => planRequest(read(Object.fromEntries(fixed))));
+}
+
+function compileRequests(rule: DeclaredLinks, place: Place, read?: typeof readDownloadOptions): (page: Page) => Request[] {
+  const { css, xpath, path, each, url, attr, regex: pattern, data, ...options } = rule;
+  const selects = hasSelector(rule) || attr !== undefined || pattern !== undefined || (each !== undefined && url === undefined);
+  if (!selects && url === undefined) throw place.mistake('say which links, with css, xpath, path or url');
+  const allowed: Source[] = selects ? ['data', 'value'] : ['data'];
+  checkRequestOptions(options, place, allowed, read);
+  place.at('url').template(url, allowed);
+  const scopesOf = compileEach(each, place.at('each'));
+  const find = hasSelector(rule) || each !== undefined ? compileSelector({ css, xpath, path }, place) : ({ page }: Scope) => [page.text];
+  const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
+  const readData = data && compileFields(data, place.at('data'), each !== undefined);
+
+  function foundIn(match: Match): Found[] {
+    const [target] = isSelection(match) ? targetsOf(match) : [];
+    const value = !isSelection(match) ? match : attr === undefined ? target?.href : match.attr(attr);
+    // An API may say "no more" with `false` or with empty text.
+    if (value === undefined || value === '' || value === false) return [];
+    const anchor = target?.anchor ?? '';
+    return (regex ? [...captures(regex, textOf(value))] : [value]).map((one) => ({ value: one, anchor }));
+  }
+
+  function requestsIn(scope: Scope): Request[] {
+    const found: Found[] = selects ? spread(find(scope)).flatMap(foundIn) : [{ anchor: '' }];
+    if (found.length === 0) return [];
+    const { params, data: own } = scope.page;
+    const handedOn = readData?.(scope);
+    return found.map(({ value, anchor }) =>
+      place.run(() => {
+        // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.
+        const values = { params, data: { ...own, ...handedOn }, value };
+        const href = url === undefined ? textOf(value!) : fillUrl(url, values);
+        return { link: { href, anchor }, options: { ...(fillAll(options, values) as object), data: handedOn } };
+      }),
+    );
+  }
+
+  return (page) => {
+    const requests = scopesOf(page).flatMap(requestsIn);
+    LivePage.partsOf(page).effects.rule(place.name, requests.length > 0);
+    return requests;
+  };
+}
+
+export function compileFollow(rule: DeclaredLinks, place: Place): Rule {
+  const requestsOf = compileRequests(rule, place);
+  return (page) => {
+    for (const { link, options } of requestsOf(page)) place.run(() => page.follow(link, options));
+  };
+}
+
+export function compileDownload({ types, ...rule }: DeclaredDownload, place: Place): Rule {
+  const requestsOf = compileRequests({ ...rule, ...(types && { types: listOf(types) }) }, place, readDownloadOptions);
+  return (page) => {
+    for (const { link, options } of requestsOf(page)) {
+      const { data, ...asked } = options as { data?: unknown };
+      place.run(() => page.download(link, asked));
+    }
+  };
+}
+
+function compileTimes(written: string | DeclaredField | undefined, place: Place): (page: Page) => number[] {
+  if (written === undefined) return () => [];
+  const read = compileField({ ...asField(written), type: 'date', many: true }, place, false);
+  return (page) => {
+    const readings = (read({ page }) as (string | null)[]).map((date) => readDate(date ?? ''));
+    return readings.flatMap((reading) => ('time' in reading ? [reading.time] : []));
+  };
+}
+
+export function compileNext(written: DeclaredNext, place: Place): Rule {
+  const { dates, newest, oldest, overlap, earliest, fullEvery, ahead, ...rule } = written;
+  const paging = Object.fromEntries(Object.entries({ overlap, earliest, fullEvery, ahead }).filter(([, value]) => value !== undefined));
+  checkRequestOptions(paging, place, []);
+  if (earliest !== undefined && !hasPlaceholder(earliest)) place.run(() => readEarliest(earliest));
+  if (dates !== undefined && (newest ?? oldest) !== undefined) throw place.mistake('give dates, or newest and oldest, not both');
+  if (dates === undefined && (newest === undefined) !== (oldest === undefined)) throw place.mistake('newest and oldest go together');
+  if ((dates ?? oldest) === undefined && (overlap ?? earliest) !== undefined) throw place.mistake('overlap and earliest need dates');
+
+  const requestsOf = compileRequests(rule, place);
+  const newestTimes = compileTimes(dates ?? newest, place.at(dates === undefined ? 'newest' : 'dates'));
+  const oldestTimes = compileTimes(oldest, place.at('oldest'));
+  const extreme = (times: number[], pick: (a: number, b: number) => number): Date | undefined =>
+    times.length === 0 ? undefined : new Date(times.reduce((a, b) => pick(a, b)));
+
+  return (page) => {
+    const times = newestTimes(page);
+    // The last entry, not the least: an old one pinned to the top of the page must not end the listing.
+    const last = dates === undefined ? oldestTimes(page) : times.slice(-1);
+    const listing = { newest: extreme(times, Math.max), oldest: extreme(last, Math.min) };
+    const requests = requestsOf(page);
+    place.run(() => {
+      const shared = { ...(fillAll(paging, page) as NextOptions), ...listing };
+      // The last page has no link, but its dates still count.
+      if (requests.length === 0) page.next(undefined, shared);
+      for (const { link, options } of requests) page.next(link, { ...options, ...shared });
+    });
+  };
+}

@@ -1,0 +1,76 @@
+// Builds a step's handler from its rules.
+import type { JsonObject } from '../../../src/model/json.js';
+import type { DeclaredStep } from '../../../src/spider/declared/schema.js';
+import { textOf } from '../../../src/spider/declared/template.js';
+import { unknownName } from '../../../src/spider/mistake.js';
+import type { Page } from '../../../src/spider/page.js';
+import { LivePage } from '../page.js';
+import { compileFields } from './field.js';
+import { compileDownload, compileFollow, compileNext } from './links.js';
+import { listOf, type Place } from './place.js';
+import { compileEach, compileRegex } from './select.js';
+
+type Rule = (page: Page) => void;
+
+/** Nothing, where a field of the key is empty. Several fields make a JSON list, so that no two keys read the same. */
+function keyOf(item: JsonObject, names: readonly string[]): string | undefined {
+  const values = names.map((name) => item[name] ?? '');
+  if (values.includes('')) return undefined;
+  return textOf(values.length === 1 ? values[0]! : values);
+}
+
+function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[] {
+  if (fields === undefined) {
+    if (key !== undefined) throw place.at('key').mistake('key needs fields');
+    if (each !== undefined) throw place.at('each').mistake('each needs fields. To follow links row by row, put each inside the follow rule');
+    return [];
+  }
+  const keyFields = listOf(key);
+  const unknown = keyFields.find((name) => !Object.hasOwn(fields, name));
+  if (unknown !== undefined) throw place.at('key').mistake(unknownName('field', unknown, Object.keys(fields)));
+  const [eachPlace, fieldsPlace] = [place.at('each'), place.at('fields')];
+  const scopesOf = compileEach(each, eachPlace);
+  const readItem = compileFields(fields, fieldsPlace, each !== undefined);
+
+  function emitItems(page: Page): void {
+    const scopes = scopesOf(page);
+    if (each !== undefined) LivePage.partsOf(page).effects.rule(eachPlace.name, scopes.length > 0);
+    for (const item of scopes.map(readItem)) {
+      fieldsPlace.run(() => page.emit(item, keyFields.length > 0 ? { key: keyOf(item, keyFields) } : undefined));
+    }
+  }
+  return [emitItems];
+}
+
+/** Text stands for a rule with that CSS selector. */
+function compileRules<Written extends object>(
+  written: string | Written | (string | Written)[] | undefined,
+  place: Place,
+  compile: (rule: Written, place: Place) => Rule,
+): Rule[] {
+  return listOf(written).map((rule, index) =>
+    compile(typeof rule === 'string' ? ({ css: rule } as Written) : rule, Array.isArray(written) ? place.at(index) : place),
+  );
+}
+
+/** A step as a code spider would write it. `checkSpider` checks the options that both kinds share. */
+export function compileStep(step: DeclaredStep, place: Place): object {
+  const { each, fields, key, follow, next, download, match, statuses, types, save, ...shared } = step;
+  const rules = [
+    ...compileItems(step, place),
+    ...compileRules(download, place.at('download'), compileDownload),
+    ...compileRules(follow, place.at('follow'), compileFollow),
+    ...compileRules(next, place.at('next'), compileNext),
+  ];
+  const patterns = listOf(match).map((one) => (typeof one === 'string' ? one : compileRegex(one.regex, place.at('match'))));
+  return {
+    ...shared,
+    match: match && patterns,
+    statuses: statuses && listOf(statuses),
+    types: types && listOf(types),
+    save: save && listOf(save),
+    run(page: Page): void {
+      for (const rule of rules) rule(page);
+    },
+  };
+}

@@ -1,0 +1,74 @@
+// What a request's step wants done with a response: which statuses it takes, and which bodies it reads or saves.
+import type { PageJob } from '../../src/model/job.js';
+import { isLoginStep, LOGIN_REPLY_STEP, LOGIN_STEP, type DownloadFilter } from '../../src/model/request.js';
+import type { CheckedRender, CheckedStep } from '../../src/spider/check.js';
+import type { Handler } from '../../src/spider/spider.js';
+import { isSuccess } from '../fetch/ending.js';
+import { declaredType, fitsTypes } from '../fetch/files/media-type.js';
+import type { Runtime } from './runtime.js';
+
+type Rules = Partial<CheckedStep>;
+
+const SAVE_ALL: DownloadFilter = {};
+
+function rulesFor({ options: { step, role, filter = SAVE_ALL } }: PageJob, runtime: Runtime): Rules {
+  if (role === 'download') return { save: () => filter };
+  if (step === LOGIN_REPLY_STEP) return {};
+  return step === LOGIN_STEP ? { run: runtime.spider.login?.run, render: runtime.spider.login?.render } : runtime.step(step);
+}
+
+/** The request's word beats the step's, and that beats the setting. */
+function renderFor({ options }: PageJob, ofStep: CheckedRender | undefined, everywhere: boolean): CheckedRender {
+  if (options.role === 'download' || options.role === 'sitemap' || options.step === LOGIN_REPLY_STEP) return false;
+  if (options.render === undefined) return ofStep ?? (everywhere && {});
+  return options.render && { ...ofStep, ...options.render };
+}
+
+export class Handling {
+  readonly run?: Handler;
+  readonly render?: Exclude<CheckedRender, false>;
+  readonly save?: DownloadFilter;
+  /** `login.expired`, where it is to be asked. */
+  readonly expired?: Handler;
+  readonly #rules: Rules;
+  readonly #isDownload: boolean;
+
+  constructor(job: PageJob, runtime: Runtime) {
+    const rules = (this.#rules = rulesFor(job, runtime));
+    this.#isDownload = job.options.role === 'download';
+    this.run = rules.run;
+    this.render = renderFor(job, rules.render, runtime.context.settings.render) || undefined;
+    this.save = rules.save?.({ params: runtime.params });
+    this.expired = isLoginStep(job.options.step) ? undefined : runtime.spider.login?.expired;
+  }
+
+  accepts(status: number): boolean {
+    return isSuccess(status) || (this.#rules.statuses?.includes(status) ?? false);
+  }
+
+  mayShowExpiry(status: number): boolean {
+    return this.expired !== undefined && (this.accepts(status) || status === 401 || status === 403);
+  }
+
+  reads(type: string): boolean {
+    return !this.#isDownload && (!this.#rules.types || fitsTypes(type, this.#rules.types));
+  }
+
+  saves(status: number, type: string): boolean {
+    return this.save !== undefined && isSuccess(status) && (this.#isDownload || fitsTypes(type, this.save.types));
+  }
+
+  /** Decides at the headers. What is read can still be saved or passed over, once its bytes have told its type. */
+  choose(status: number, headers: Readonly<Record<string, string>>): 'read' | 'skip' | 'save' {
+    if (!this.accepts(status)) return this.mayShowExpiry(status) ? 'read' : 'skip';
+    if (!this.save && !this.#rules.types) return 'read';
+    const type = declaredType(headers['content-type']);
+    // A login page can come in place of anything.
+    if (this.expired && type === 'text/html') return 'read';
+    if (type === undefined) return this.#isDownload ? 'save' : 'read';
+    if (this.saves(status, type)) return 'save';
+    if (this.reads(type)) return 'read';
+    // The filter looks at the bytes of a file whose label says little.
+    return this.save && isSuccess(status) ? 'save' : 'skip';
+  }
+}

@@ -1,0 +1,116 @@
+// One page, from its job to its outcome: get the response, see what it means, run the step.
+import { decodeResponse, encodeResponse } from '../../src/archive/record.js';
+import { digest } from '../../src/model/identity.js';
+import type { PageJob } from '../../src/model/job.js';
+import type { Ending, Outcome, ResponseFacts } from '../../src/model/outcome.js';
+import { isLoginStep } from '../../src/model/request.js';
+import { saveBytes } from '../fetch/download.js';
+import { redirectOf, statusEnding } from '../fetch/ending.js';
+import { FetchError } from '../fetch/error.js';
+import { Content } from '../page/content.js';
+import { Effects } from './effects.js';
+import { Handling } from './handling.js';
+import { LivePage, type PageResponse } from './page.js';
+import { perform } from './perform.js';
+import type { Runtime } from './runtime.js';
+import { Transport, type Received } from './transport.js';
+
+/** A response, and all that is needed to deal with it. */
+interface Visit {
+  readonly job: PageJob;
+  readonly handling: Handling;
+  readonly effects: Effects;
+  readonly response: Received & PageResponse;
+  readonly content: Content;
+  readonly fromArchive: boolean;
+}
+
+function recordOf({ job, effects, response, fromArchive }: Visit): Uint8Array | undefined {
+  if (isLoginStep(job.options.step) || job.options.role === 'download' || response.saved) return undefined;
+  if (fromArchive) return job.archived;
+  const { url, status, headers, body } = response;
+  return encodeResponse({ url, status, headers, body, date: new Date() }, effects.runtime.secrets);
+}
+
+/** On a page of its own, so that nothing `expired` does can count as the step's. */
+async function showsExpiry({ job, handling, effects, response, content }: Visit): Promise<boolean> {
+  const aside = new Effects(effects.runtime);
+  aside.logs = effects.logs ??= [];
+  aside.end();
+  return Boolean(await effects.runtime.watch(job.attempt, () => handling.expired!(new LivePage(job, response, content, aside))));
+}
+
+function factsOf({ response: { status, headers, body, saved }, content }: Visit): ResponseFacts {
+  // A step that takes other statuses may say something else of the same bytes.
+  const bodyHash = saved?.bodyHash ?? (status === 200 ? digest(body) : `${status} ${digest(body)}`);
+  const { etag, 'last-modified': lastModified } = headers;
+  return { status, type: saved?.type ?? content.type, bytes: saved?.bytes ?? body.length, bodyHash, etag, lastModified };
+}
+
+async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
+  const { job, handling, effects, response, content, fromArchive } = visit;
+  const { status, body, saved, bodySkipped, url } = response;
+  const saves = !bodySkipped && handling.saves(status, content.type);
+  const reads = !bodySkipped && !saves && handling.reads(content.type);
+  const asker = job.options.data?.page;
+  const { settings } = effects.runtime.context;
+  const file = saves ? await saveBytes(url, body, content.type, typeof asker === 'string' ? asker : null, handling.save, settings) : saved?.item;
+  if (file) effects.items.push(file);
+
+  const page = new LivePage(job, response, content, effects);
+  async function handle(): Promise<void> {
+    if (reads) await handling.run?.(page);
+    if (response.items) effects.items.push(...response.items);
+  }
+  try {
+    const output = await perform(job.attempt, effects, LivePage.partsOf(page).requests, handle);
+    const textHash = reads && job.hashText ? content.textHash() : undefined;
+    const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
+    const record = job.archive && !fromArchive ? recordOf(visit) : undefined;
+    return { kind: 'page', response: { ...facts, textHash, scriptOnly }, output, record };
+  } catch (error) {
+    return { ...effects.runtime.failure('step', error), record: recordOf(visit) };
+  }
+}
+
+async function conclude(visit: Visit): Promise<Ending> {
+  const { job, handling, response, fromArchive } = visit;
+  const { status } = response;
+  if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(visit))) return { kind: 'expired' };
+  if (!handling.accepts(status)) {
+    const location = redirectOf(response, response.url);
+    if (location === undefined) return statusEnding(response);
+    return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(visit) : undefined };
+  }
+  const facts = factsOf(visit);
+  // With `archived`, the spider has changed, so the same bytes may give other results.
+  const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;
+  return unchanged ? { kind: 'unchanged', etag: facts.etag, lastModified: facts.lastModified } : runStep(visit, facts);
+}
+
+async function visitPage(job: PageJob, transport: Transport, effects: Effects): Promise<Ending> {
+  const { archived, known } = job;
+  const handling = new Handling(job, effects.runtime);
+  const received = archived && !known ? undefined : await transport.receive(handling);
+  const confirmed = known !== undefined && received?.status === 304;
+  if (confirmed && !archived) return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
+
+  const fromArchive = received === undefined || confirmed;
+  const response = fromArchive ? decodeResponse(archived!) : { ...received, url: received.url ?? job.url };
+  const content = new Content(response.body, response.headers, response.url);
+  return conclude({ job, handling, effects, response, content, fromArchive });
+}
+
+export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcome> {
+  const transport = new Transport(job, runtime);
+  const effects = new Effects(runtime);
+  let ending: Ending;
+  try {
+    ending = await visitPage(job, transport, effects);
+  } catch (error) {
+    ending = error instanceof FetchError
+      ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
+      : runtime.failure('step', error);
+  }
+  return { ...ending, attempt: job.attempt, timing: transport.timing(), cookies: transport.cookies, logs: effects.logs };
+}

@@ -1,0 +1,132 @@
+// The requests that one run of a step makes: their options are checked, and each gets its step.
+import { matchesPath } from '../../src/model/glob.js';
+import type { JsonObject } from '../../src/model/json.js';
+import { packLinks, type PackedLinks } from '../../src/model/links.js';
+import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions } from '../../src/model/request.js';
+import { pathOf } from '../../src/model/url-parts.js';
+import { checkStepName } from '../../src/spider/check.js';
+import { Mistake } from '../../src/spider/mistake.js';
+import { planRequest, readDownloadOptions, readFollowOptions, readNextOptions, readSubmitOptions, type RequestPlan } from '../../src/spider/request-options.js';
+import { LinkCollector } from '../page/links.js';
+import { pagesAhead } from './ahead.js';
+import type { Effects } from './effects.js';
+import { listingFacts } from './listing.js';
+import { forEachTarget, withQuery } from './targets.js';
+
+/** The request whose step is running. */
+export interface Origin {
+  readonly id: string;
+  readonly url: string;
+  readonly options: Pick<LinkOptions, 'step' | 'data' | 'render'>;
+  /** Asked only once there is a link, as it may cost a scan of the page. */
+  readonly base: { readonly baseUrl: string; readonly charset: string };
+}
+
+export interface Submission {
+  readonly url: string;
+  readonly method: string;
+  readonly contentType?: string;
+  readonly body?: string | Uint8Array;
+}
+
+const NO_OPTIONS: RequestPlan = { options: {} };
+
+const fits = (pattern: string | RegExp, url: string): boolean =>
+  typeof pattern === 'string' ? matchesPath(pattern, pathOf(url)) : pattern.test(url);
+
+export class Requests {
+  readonly #effects: Effects;
+  readonly #origin: Origin;
+  /** Equal options become one object, which is then stored once. */
+  readonly #shared = new Map<string, LinkOptions>();
+  #collector?: LinkCollector;
+
+  constructor(effects: Effects, origin: Origin) {
+    this.#effects = effects;
+    this.#origin = origin;
+  }
+
+  follow(target: unknown, given: unknown): void {
+    this.add(target, given === undefined ? NO_OPTIONS : planRequest(readFollowOptions(given)));
+  }
+
+  next(target: unknown, given: unknown = {}): void {
+    if (this.#effects.ended) return;
+    const { newest, oldest, earliest, overlap, fullEvery, ahead = 1, ...asked } = readNextOptions(given);
+    const facts = listingFacts({ newest, oldest, earliest, overlap, fullEvery }, this.#effects);
+    this.#effects.listing = { ...this.#effects.listing, ...facts };
+    const { step, data, render } = this.#origin.options;
+    const { options, query } = planRequest(asked);
+    const plan = { options: { step, data, render, ...options, role: 'next' as const } };
+
+    const links: { href: string; anchor: string }[] = [];
+    forEachTarget(target, (href, anchor) => links.push({ href: withQuery(href, query), anchor }));
+    const first = ahead > 1 && links[0] ? this.#links().resolve(links[0].href) : undefined;
+    const further = first === undefined ? [] : pagesAhead(this.#origin.url, first, ahead).slice(1);
+    this.add([links[0], further, links.slice(1)], plan);
+  }
+
+  submit({ url, method, contentType, body }: Submission, given: unknown = {}): void {
+    const asked = readSubmitOptions(given);
+    const headers = contentType === undefined ? asked.headers : { 'content-type': contentType, ...asked.headers };
+    this.add(url, planRequest({ ...asked, headers, body, method: method.toUpperCase() }));
+  }
+
+  download(target: unknown, given: unknown = {}): void {
+    const { types, minBytes, ...asked } = readDownloadOptions(given);
+    const { options, query } = planRequest(asked);
+    const filter = types || minBytes ? { types, minBytes } : undefined;
+    const { url, options: { step } } = this.#origin;
+    if (isLoginStep(step)) throw new Mistake("a login can't download files");
+    const data: JsonObject = { page: url };
+    this.add(target, { options: { ...options, step, role: 'download', data, filter }, query });
+  }
+
+  add(target: unknown, { options, query }: RequestPlan): void {
+    if (this.#effects.ended) return;
+    const chosen = this.#routed(options);
+    forEachTarget(target, (href, anchor) => this.#links().add(withQuery(href, query), anchor, chosen));
+  }
+
+  pack(): PackedLinks {
+    const packed = this.#collector?.pack() ?? packLinks([]);
+    this.#effects.grow(packed.length - [...this.#shared.keys()].reduce((sum, json) => sum + json.length, 0));
+    return packed;
+  }
+
+  #routed(options: Partial<LinkOptions>): LinkOptions | ((url: string) => LinkOptions) {
+    const { spider, matching } = this.#effects.runtime;
+    const current = this.#origin.options.step;
+    if (isLoginStep(current)) return this.#forStep(options, LOGIN_REPLY_STEP);
+    if (options.step !== undefined) checkStepName(options.step, spider.steps);
+    if (options.step !== undefined || matching.length === 0) return this.#forStep(options, options.step ?? current);
+
+    const byStep = new Map<string, LinkOptions>();
+    return (url) => {
+      const step = matching.find(([, patterns]) => patterns.some((pattern) => fits(pattern, url)))?.[0] ?? current;
+      if (!byStep.has(step)) byStep.set(step, this.#forStep(options, step));
+      return byStep.get(step)!;
+    };
+  }
+
+  #forStep(asked: Partial<LinkOptions>, step: string): LinkOptions {
+    const options: LinkOptions =
+      step === this.#effects.runtime.spider.sitemapStep ? { role: 'sitemap', ...asked, step } : { ...asked, step };
+    const json = JSON.stringify(options);
+    const shared = this.#shared.get(json);
+    if (shared) return shared;
+    this.#effects.grow(json.length);
+    this.#shared.set(json, options);
+    return options;
+  }
+
+  #links(): LinkCollector {
+    if (this.#collector) return this.#collector;
+    const { id, base, options } = this.#origin;
+    const { spider, context } = this.#effects.runtime;
+    // A rule that keeps a crawl away from the login page must not drop the login itself.
+    const rewriteUrl = isLoginStep(options.step) ? undefined : spider.rewriteUrl;
+    const rules = { dropTracking: context.settings.dropTracking, rewriteUrl };
+    return (this.#collector = new LinkCollector({ id, baseUrl: base.baseUrl, charset: base.charset }, rules));
+  }
+}

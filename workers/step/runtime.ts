@@ -1,0 +1,82 @@
+// One crawl as a thread sees it: the context of its jobs, with its spider loaded.
+import type { JobContext } from '../../src/model/job.js';
+import { LIMITS } from '../../src/model/limits.js';
+import type { Ending, ErrorKind } from '../../src/model/outcome.js';
+import { mask, secretsOf } from '../../src/model/secrets.js';
+import type { CheckedSpider, CheckedStep } from '../../src/spider/check.js';
+import { Mistake } from '../../src/spider/mistake.js';
+import type { Params } from '../../src/spider/page.js';
+import { watched } from '../thread.js';
+import { blame } from './blame.js';
+import { learnSecrets } from './known-secrets.js';
+import { loadSpider, type LoadedSpider } from './loaded.js';
+
+export type ErrorEnding = Extract<Ending, { kind: 'error' }>;
+
+export class Runtime {
+  readonly spider: CheckedSpider;
+  /** With the spider's defaults. */
+  readonly params: Params;
+  readonly secrets: readonly string[];
+  /** The steps that have a `match`, in order. */
+  readonly matching: readonly (readonly [name: string, patterns: readonly (string | RegExp)[]])[];
+
+  constructor(
+    readonly context: JobContext,
+    readonly loaded: LoadedSpider,
+  ) {
+    const { params: declared = {}, secrets = [], steps } = (this.spider = loaded.spider);
+    const defaults = Object.entries(declared).filter((entry): entry is [string, string] => entry[1] !== null);
+    this.params = Object.freeze({ ...Object.fromEntries(defaults), ...context.params });
+    // Before the spider is described, the coordinator doesn't know which params it calls secret.
+    const all = new Set([...context.secrets, ...secretsOf(context.params, secrets, context.settings)]);
+    learnSecrets((this.secrets = [...all].sort((a, b) => b.length - a.length)));
+    this.matching = [...steps].flatMap(([name, { match }]) => (match ? [[name, match] as const] : []));
+  }
+
+  step(name: string): CheckedStep {
+    const step = this.spider.steps.get(name);
+    if (step) return step;
+    throw new Mistake(`this request is for the step "${name}", which the spider no longer has`, ['steps']);
+  }
+
+  /** Runs the spider's code under `stepTimeout`, and `extraMs` more. */
+  watch<Value>(attempt: string, work: () => Value | Promise<Value>, extraMs = 0): Promise<Value> {
+    return watched(attempt, this.context.settings.stepTimeout + extraMs, work);
+  }
+
+  /** Text that is safe to log and store. */
+  printable(text: string): string {
+    return mask(text, this.secrets).slice(0, LIMITS.logLine.value);
+  }
+
+  failure(kind: ErrorKind, error: unknown): ErrorEnding {
+    return { kind: 'error', error: kind, message: this.printable(blame(error, this.loaded)) };
+  }
+}
+
+/** Every change of a setting makes a new context, so old ones must not pile up. */
+const MOST_CONTEXTS = 256;
+const contexts = new Map<string, JobContext>();
+const runtimes = new WeakMap<JobContext, Runtime>();
+
+export function parseContext(text: string): JobContext {
+  let context = contexts.get(text);
+  if (!context) {
+    if (contexts.size >= MOST_CONTEXTS) contexts.delete(contexts.keys().next().value!);
+    contexts.set(text, (context = JSON.parse(text) as JobContext));
+  }
+  return context;
+}
+
+/** Loading is no step, so a short `stepTimeout` must not fail it on a busy machine. */
+const LEAST_LOAD_MS = 30_000;
+
+export async function runtimeOf(context: JobContext, attempt: string): Promise<Runtime> {
+  if (!runtimes.has(context)) {
+    const limitMs = Math.max(context.settings.stepTimeout, LEAST_LOAD_MS);
+    const loaded = await watched(attempt, limitMs, () => loadSpider(context.bundle));
+    if (!runtimes.has(context)) runtimes.set(context, new Runtime(context, loaded));
+  }
+  return runtimes.get(context)!;
+}

@@ -1,0 +1,128 @@
+// Gets a page job's response: over HTTP or from the browser, through the spider's middleware.
+import type { PageJob } from '../../src/model/job.js';
+import type { EmittedItem, SetCookie, Timing } from '../../src/model/outcome.js';
+import { formatDuration, LONGEST_TIMER_MS } from '../../src/model/units.js';
+import { Mistake } from '../../src/spider/mistake.js';
+import type { Drive, FetchResponse } from '../../src/spider/spider.js';
+import { fetchOrSave, requestForFile, type Saved } from '../fetch/download.js';
+import { fetchResponse } from '../fetch/fetch.js';
+import { requestFor, type HttpRequest } from '../fetch/request.js';
+import type { Handling } from './handling.js';
+import { throughMiddleware } from './middleware.js';
+import type { Runtime } from './runtime.js';
+
+export interface Received extends FetchResponse {
+  /** Where scripts have taken a rendered page. */
+  readonly url?: string;
+  readonly bodySkipped?: boolean;
+  readonly saved?: Saved;
+  /** A screenshot. */
+  readonly items?: readonly EmittedItem[];
+}
+
+/** One job's dealings with the network. Its cookies and timing count however the job ends. */
+export class Transport {
+  cookies?: SetCookie[];
+  readonly #job: PageJob;
+  readonly #runtime: Runtime;
+  #began?: number;
+  #ended = 0;
+
+  constructor(job: PageJob, runtime: Runtime) {
+    this.#job = job;
+    this.#runtime = runtime;
+  }
+
+  timing(): Timing | undefined {
+    if (this.#began === undefined) return undefined;
+    return { tookMs: this.#ended - this.#began, sinceMs: performance.now() - this.#ended };
+  }
+
+  async receive(handling: Handling): Promise<Received> {
+    const { spider, context } = this.#runtime;
+    // A 304 for a page's shell says nothing of what its scripts would show.
+    const job = handling.render ? { ...this.#job, known: undefined } : this.#job;
+    const request = handling.save ? await requestForFile(job, context.settings) : requestFor(job, context.settings);
+    this.#began = performance.now();
+    try {
+      return await (spider.middleware?.length ? this.#mediate(request, handling) : this.#send(request, handling));
+    } finally {
+      this.#ended = performance.now();
+    }
+  }
+
+  async #send(request: HttpRequest, handling: Handling): Promise<Received> {
+    if (handling.render) return this.#render(request, handling.render);
+    const { context } = this.#runtime;
+    const response = await (handling.save
+      ? fetchOrSave(request, this.#job, context, (status, headers) => handling.choose(status, headers), handling.save)
+      : fetchResponse(request, this.#job, context.settings, (status, headers) => handling.choose(status, headers) === 'read'));
+    this.#keepCookies(request.url, response.setCookies);
+    return response;
+  }
+
+  async #render(request: HttpRequest, { drive, ...render }: NonNullable<Handling['render']>): Promise<Received> {
+    const { attempt, options } = this.#job;
+    const { context, params } = this.#runtime;
+    const { renderPage } = await import('../render/render.js');
+    let thrown: { error: unknown } | undefined;
+    async function driveWatched(this: Runtime, browser: Parameters<Drive>[0]): Promise<void> {
+      await this.watch(attempt, () => drive!(browser, { params, data: options.data ?? {} })).catch((error: unknown) => {
+        if (!browser.isClosed()) thrown = { error };
+        throw error;
+      });
+    }
+    try {
+      const job = { ...this.#job, options: { ...options, render } };
+      const response = await renderPage(request, job, context, drive && driveWatched.bind(this.#runtime));
+      if (options.cookies !== false) (this.cookies ??= []).push(...response.cookies);
+      return response;
+    } catch (error) {
+      // The spider's own error, with its own stack, unless the browser died under it.
+      throw thrown && (error as { kind?: string }).kind !== 'browser' ? thrown.error : error;
+    }
+  }
+
+  /** A fetch has its own time limit, and a large download's is long. So the middleware's clock runs only between fetches. */
+  async #mediate(first: HttpRequest, handling: Handling): Promise<Received> {
+    const runtime = this.#runtime;
+    const { stepTimeout, timeout } = runtime.context.settings;
+    const limitMs = Math.min(stepTimeout + timeout, LONGEST_TIMER_MS);
+    const setCookies: string[] = [];
+    let last: Received | undefined;
+    let open = 0;
+    let over = false;
+    let clock: NodeJS.Timeout | undefined;
+
+    const fetch = async (request: HttpRequest): Promise<FetchResponse> => {
+      if (over) throw new Error('next was called after the request had ended');
+      open++;
+      try {
+        const { status, headers, body } = (last = await this.#send(request, handling));
+        return { status, headers, body };
+      } finally {
+        open--;
+        if (!over) clock?.refresh();
+      }
+    };
+    const overtime = new Promise<never>((_, reject) => {
+      const late = `it gave no response within timeout and stepTimeout (${formatDuration(limitMs)})`;
+      clock = setTimeout(() => open === 0 && reject(new Mistake(late, ['middleware'])), limitMs);
+    });
+    try {
+      const chain = (): Promise<FetchResponse> => Promise.race([throughMiddleware(first, fetch, runtime, setCookies), overtime]);
+      const answer = await runtime.watch(this.#job.attempt, chain, LONGEST_TIMER_MS);
+      this.#keepCookies(first.url, setCookies);
+      const ownBody = answer.body.length > 0 || answer.status !== last?.status;
+      return { ...last, ...answer, ...(ownBody && { bodySkipped: false, saved: undefined }) };
+    } finally {
+      over = true;
+      clearTimeout(clock);
+    }
+  }
+
+  #keepCookies(url: string, headers: readonly string[]): void {
+    if (headers.length === 0 || this.#job.options.cookies === false) return;
+    (this.cookies ??= []).push(...headers.map((header) => ({ url, header })));
+  }
+}
