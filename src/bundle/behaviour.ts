@@ -1,7 +1,18 @@
 // The digest that tells whether a code spider may give other results. It is taken from the syntax tree of the user's own
 // files, so it is blind to comments and formatting, and no release of the bundler can change it.
 import { digest } from '../model/identity.js';
-import { child, children, isSyntax, keyOf, nameOf, parseSource, spiderLiteralOf, topLevelOf, walk, type Syntax } from './syntax.js';
+import {
+  child,
+  children,
+  isSyntax,
+  keyOf,
+  nameOf,
+  parseSource,
+  spiderLiteralOf,
+  topLevelOf,
+  walk,
+  type Syntax,
+} from './syntax.js';
 
 export interface SourceFile {
   readonly name: string;
@@ -13,15 +24,20 @@ const SPELLING = new Set(['start', 'end', 'loc', 'range', 'extra', 'shorthand', 
 
 function spell(value: unknown, omitted: ReadonlySet<Syntax>): string {
   if (Array.isArray(value)) {
-    const kept = value.filter((member) => !isSyntax(member) || !(omitted.has(member) || member.type === 'EmptyStatement'));
+    const kept = value.filter(
+      (member) => !isSyntax(member) || !(omitted.has(member) || member.type === 'EmptyStatement'),
+    );
     return `[${kept.map((member) => spell(member, omitted)).join()}]`;
   }
-  if (!isSyntax(value)) return typeof value === 'number' || typeof value === 'bigint' ? String(value) : JSON.stringify(value);
+  if (!isSyntax(value))
+    return typeof value === 'number' || typeof value === 'bigint' ? String(value) : JSON.stringify(value);
   // `{ a: 1 }` and `{ 'a': 1 }` are the same.
   const key = keyOf(value);
   const fields = Object.entries(key === undefined ? value : { ...value, key, computed: false })
     // Unset fields are left out, so that a parser that learns a new one gives the same text.
-    .filter(([name, field]) => !SPELLING.has(name) && (name === 'value' || (Array.isArray(field) ? field.length : field)))
+    .filter(
+      ([name, field]) => !SPELLING.has(name) && (name === 'value' || (Array.isArray(field) ? field.length : field)),
+    )
     .sort(([a], [b]) => (a < b ? -1 : 1));
   return `{${fields.map(([name, field]) => `${name}:${spell(field, omitted)}`).join()}}`;
 }
@@ -30,7 +46,8 @@ function spell(value: unknown, omitted: ReadonlySet<Syntax>): string {
 function namesUsed(root: Syntax, omitted: ReadonlySet<Syntax> = new Set()): Set<string> {
   const names = new Set<string>();
   walk(root, (node, parent) => {
-    const isLabel = parent && !parent.computed && (parent.key === node || parent.property === node || parent.id === node);
+    const isLabel =
+      parent && !parent.computed && (parent.key === node || parent.property === node || parent.id === node);
     if (node.type === 'Identifier' && !isLabel) names.add(node.name as string);
     return !omitted.has(node);
   });

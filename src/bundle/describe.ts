@@ -32,8 +32,15 @@ export async function describeSpider(
   const settings = resolveSettings();
   const secrets = secretsOf(params, [], settings);
   const context = JSON.stringify({ crawl: '', bundle: bundle.hash, settings, params, secrets } satisfies JobContext);
-  const outcome = await runAlone(run, (attempt) => ({ kind: 'describe', attempt, context, ...(lenient && { lenient }) }));
+  const outcome = await runAlone(run, (attempt) => ({
+    kind: 'describe',
+    attempt,
+    context,
+    ...(lenient && { lenient }),
+  }));
   if (outcome.kind === 'described') return outcome.outline;
   if (outcome.kind === 'error' && outcome.error === 'setup') throw new UsageError(outcome.message);
-  throw new UsageError(`${bundle.file} could not be loaded: ${outcome.kind === 'error' ? outcome.message : outcome.kind}`);
+  throw new UsageError(
+    `${bundle.file} could not be loaded: ${outcome.kind === 'error' ? outcome.message : outcome.kind}`,
+  );
 }

@@ -45,7 +45,9 @@ function sourcePlugin(entry: string, texts: Map<string, string>, onDisk: boolean
 }
 
 function explainFailure({ text, location }: Message, file: string): string {
-  const place = location ? `${path.join(path.dirname(file), location.file)}:${location.line}:${location.column + 1}` : file;
+  const place = location
+    ? `${path.join(path.dirname(file), location.file)}:${location.line}:${location.column + 1}`
+    : file;
   const missing = /^Could not resolve "(.*)"/.exec(text)?.[1];
   if (missing === undefined) return `${place}: ${text.replace('"api:crawld"', '"crawld"')}.`;
   return `${place}: ${text}. ${/^[./]/.test(missing) ? 'Check the path.' : 'Install it with npm, beside the spider.'}`;
@@ -64,7 +66,11 @@ function sourcesOf({ inputs, outputs }: Metafile, folder: string, texts: Map<str
   });
 }
 
-export async function buildModule(text: string, file: string, onDisk: boolean): Promise<{ code: string; behaviour: string }> {
+export async function buildModule(
+  text: string,
+  file: string,
+  onDisk: boolean,
+): Promise<{ code: string; behaviour: string }> {
   const folder = onDisk ? fs.realpathSync(path.dirname(file)) : path.resolve('/');
   const entry = path.join(folder, path.basename(file));
   const texts = new Map([[entry, text]]);

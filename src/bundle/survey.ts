@@ -2,7 +2,18 @@
 // It reports a string only where it is sure of its use: a false alarm would refuse a sound spider.
 import { pathText, type Path } from '../spider/mistake.js';
 import type { Literal, Survey } from '../spider/source-notes.js';
-import { child, children, keyOf, nameOf, seeThrough, spiderLiteralOf, stringOf, topLevelOf, walk, type Syntax } from './syntax.js';
+import {
+  child,
+  children,
+  keyOf,
+  nameOf,
+  seeThrough,
+  spiderLiteralOf,
+  stringOf,
+  topLevelOf,
+  walk,
+  type Syntax,
+} from './syntax.js';
 
 const HANDLER = /^steps\.[^.]+(\.run|\.failed)?$|^login\.(run|expired)$/;
 const OPTIONS_ARGUMENT: Readonly<Record<string, number>> = { follow: 1, next: 1, submit: 2 };
@@ -19,14 +30,18 @@ function bindingsOf(handler: Syntax): Map<string, (Syntax | undefined)[]> {
     });
   }
   walk(handler, (node, parent) => {
-    for (const [index, param] of children(node, 'params').entries()) bind(param, node === handler && index === 0 ? handler : undefined);
+    for (const [index, param] of children(node, 'params').entries())
+      bind(param, node === handler && index === 0 ? handler : undefined);
     bind(child(node, 'param'));
     const looped = node.type === 'ForOfStatement' || node.type === 'ForInStatement';
     if (node.type === 'VariableDeclaration') {
       // Each member of a selection is a selection.
       const members = parent?.type === 'ForOfStatement' && parent.left === node ? child(parent, 'right') : undefined;
       for (const one of children(node, 'declarations')) bind(child(one, 'id'), child(one, 'init') ?? members);
-    } else if (node.type === 'AssignmentExpression' || (looped && child(node, 'left')?.type !== 'VariableDeclaration')) {
+    } else if (
+      node.type === 'AssignmentExpression' ||
+      (looped && child(node, 'left')?.type !== 'VariableDeclaration')
+    ) {
       bind(child(node, 'left'));
     } else if (node.type !== 'VariableDeclarator' && node !== handler) bind(child(node, 'id'));
   });
@@ -61,7 +76,11 @@ function literalsOf(handler: Syntax): Literal[] {
     const { object, method = '' } = methodCall(node) ?? {};
     const given = children(node, 'arguments');
     if ((method === 'css' || method === 'xpath') && isSelectable(object)) add(method, given[0]);
-    if (Object.hasOwn(OPTIONS_ARGUMENT, method) && isPage(object) && given.every(({ type }) => type !== 'SpreadElement')) {
+    if (
+      Object.hasOwn(OPTIONS_ARGUMENT, method) &&
+      isPage(object) &&
+      given.every(({ type }) => type !== 'SpreadElement')
+    ) {
       const properties = children(given[OPTIONS_ARGUMENT[method]!], 'properties');
       const last = properties.findLast((property) => (keyOf(property) ?? 'step') === 'step');
       if (last && keyOf(last) === 'step') add('step', child(last, 'value'));

@@ -35,7 +35,8 @@ export function parseSource(text: string, file: string): Syntax | undefined {
 export function walk(node: Syntax, visit: (node: Syntax, parent?: Syntax) => boolean | void, parent?: Syntax): void {
   if (visit(node, parent) === false) return;
   for (const value of Object.values(node)) {
-    for (const below of Array.isArray(value) ? (value as unknown[]) : [value]) if (isSyntax(below)) walk(below, visit, node);
+    for (const below of Array.isArray(value) ? (value as unknown[]) : [value])
+      if (isSyntax(below)) walk(below, visit, node);
   }
 }
 
@@ -55,7 +56,9 @@ export function keyOf(property: Syntax): string | undefined {
 export function topLevelOf(program: Syntax): Map<string, Syntax> {
   const declared = children(program, 'body')
     .map((statement) => (statement.type === 'ExportNamedDeclaration' && child(statement, 'declaration')) || statement)
-    .flatMap((node) => (node.kind === 'const' ? children(node, 'declarations') : node.type === 'FunctionDeclaration' ? [node] : []));
+    .flatMap((node) =>
+      node.kind === 'const' ? children(node, 'declarations') : node.type === 'FunctionDeclaration' ? [node] : [],
+    );
   return new Map(declared.map((node) => [nameOf(child(node, 'id')) ?? '', node]));
 }
 

@@ -9,7 +9,19 @@ import { jsonObjectText } from './json-text.js';
 import { Mistake, unknownName, within } from './mistake.js';
 import type { Params } from './page.js';
 import { FILTER_OPTIONS, mediaTypes, RENDER_OPTIONS } from './request-options.js';
-import { callable, fieldsOf, flag, isRecord, listOf, recordOf, refuse, scalar, text, wholeNumber, type Fields } from './shapes.js';
+import {
+  callable,
+  fieldsOf,
+  flag,
+  isRecord,
+  listOf,
+  recordOf,
+  refuse,
+  scalar,
+  text,
+  wholeNumber,
+  type Fields,
+} from './shapes.js';
 import type { Drive, Handler, Middleware, PipelineStage, Spider, Step } from './spider.js';
 
 type OfParams<Value> = (crawl: { params: Params }) => Value;
@@ -17,7 +29,9 @@ type OfParams<Value> = (crawl: { params: Params }) => Value;
 export type CheckedLogin = ReturnType<typeof login>;
 export type CheckedRender = false | (RenderOptions & { readonly drive?: Drive });
 export type CheckedStep = Fields<typeof STEP_KEYS> & { readonly run: Handler };
-export type CheckedSpider = Omit<Fields<typeof SPIDER_KEYS>, 'steps'> & { readonly steps: ReadonlyMap<string, CheckedStep> };
+export type CheckedSpider = Omit<Fields<typeof SPIDER_KEYS>, 'steps'> & {
+  readonly steps: ReadonlyMap<string, CheckedStep>;
+};
 
 const renderOptions = fieldsOf('option', { ...RENDER_OPTIONS, drive: callable<Drive>() });
 const downloadFilter = fieldsOf('option', FILTER_OPTIONS);
@@ -150,7 +164,10 @@ export function checkSpider(given: unknown): CheckedSpider {
   if (sitemapStep !== undefined) within('sitemapStep', () => checkStepName(sitemapStep, steps));
   for (const [name, value] of Object.entries(params)) {
     if (value !== null && value !== '' && isSecretName(name, secrets))
-      throw new Mistake(`a secret can't have a default, as the spider is stored. Write null, and give -p ${name}=…`, ['params', name]);
+      throw new Mistake(`a secret can't have a default, as the spider is stored. Write null, and give -p ${name}=…`, [
+        'params',
+        name,
+      ]);
   }
   return { ...spider, steps };
 }

@@ -54,5 +54,7 @@ export function jsonText(value: unknown): string {
 export function jsonObjectText(value: unknown): string {
   const json = jsonText(value);
   if (json.startsWith('{')) return json;
-  throw new Mistake(`expected an object, not ${describeValue(value)}${Array.isArray(value) ? '. Take one member at a time' : ''}`);
+  throw new Mistake(
+    `expected an object, not ${describeValue(value)}${Array.isArray(value) ? '. Take one member at a time' : ''}`,
+  );
 }

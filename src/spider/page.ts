@@ -67,8 +67,7 @@ export interface NextOptions<StepName extends string = string> extends RequestOp
   ahead?: number;
 }
 
-export interface DownloadOptions
-  extends Omit<RequestOptions, 'step' | 'data' | 'render'>, DownloadFilter {}
+export interface DownloadOptions extends Omit<RequestOptions, 'step' | 'data' | 'render'>, DownloadFilter {}
 
 export interface EmitOptions {
   /** Identifies the item in the crawl. The default is made from the step, the URL and the item's place in the page. */
@@ -118,7 +117,11 @@ export interface Page<StepName extends string = string> extends Visit {
   /** The next page of a listing: same step, depth and data. */
   next(target: Target, options?: NextOptions<StepName>): void;
   /** Sends a form as a browser would, hidden fields included. */
-  submit(form: Selection, fields?: FormFields, options?: Omit<RequestOptions<StepName>, 'body' | 'form' | 'json' | 'method'>): void;
+  submit(
+    form: Selection,
+    fields?: FormFields,
+    options?: Omit<RequestOptions<StepName>, 'body' | 'form' | 'json' | 'method'>,
+  ): void;
   /** Streams files to the folder in the setting `downloads`. Each gives an item. */
   download(target: Target, options?: DownloadOptions): void;
 }

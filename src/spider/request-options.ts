@@ -6,7 +6,18 @@ import type { LinkOptions } from '../model/request.js';
 import { duration, headers, proxyUrl, timeLimit } from '../model/setting-types.js';
 import { jsonObjectText, jsonText } from './json-text.js';
 import { Mistake } from './mistake.js';
-import { fieldsOf, flag, listOf, recordOf, refuse, scalar, text, wholeNumber, type Fields, type Reader } from './shapes.js';
+import {
+  fieldsOf,
+  flag,
+  listOf,
+  recordOf,
+  refuse,
+  scalar,
+  text,
+  wholeNumber,
+  type Fields,
+  type Reader,
+} from './shapes.js';
 
 /** A request's options before its step is chosen. */
 export interface RequestPlan {
@@ -29,7 +40,9 @@ export const FILTER_OPTIONS = { types: mediaTypes, minBytes: wholeNumber(0, Numb
 
 const renderOptions = fieldsOf('option', RENDER_OPTIONS);
 const scalars = recordOf(scalar);
-const formValues = recordOf((given) => (given === null ? [] : Array.isArray(given) ? listOf(scalar)(given) : [scalar(given)]));
+const formValues = recordOf((given) =>
+  given === null ? [] : Array.isArray(given) ? listOf(scalar)(given) : [scalar(given)],
+);
 
 function method(given: unknown): string {
   const name = typeof given === 'string' ? given.toUpperCase() : '';
@@ -54,12 +67,18 @@ function form(given: unknown): string {
 }
 
 const date = (given: unknown): string | Date | undefined =>
-  given === null ? undefined : typeof given === 'string' || given instanceof Date ? given : refuse(given, 'text or a Date');
+  given === null
+    ? undefined
+    : typeof given === 'string' || given instanceof Date
+      ? given
+      : refuse(given, 'text or a Date');
 
 const BODY_OPTIONS = {
   method,
   body: (given: unknown) =>
-    typeof given === 'string' || given instanceof Uint8Array ? given : refuse(given, 'text or bytes (for an object, use json or form)'),
+    typeof given === 'string' || given instanceof Uint8Array
+      ? given
+      : refuse(given, 'text or bytes (for an object, use json or form)'),
   form,
   json: jsonText,
 };
@@ -107,7 +126,14 @@ function storedBody(body: string | Uint8Array): Pick<LinkOptions, 'body' | 'body
   return isUtf8(bytes) ? { body: bytes.toString() } : { body: bytes.toString('base64'), bodyEncoding: 'base64' };
 }
 
-export function planRequest({ method, body, form, json, dedupe, ...rest }: Fields<typeof REQUEST_OPTIONS>): RequestPlan {
+export function planRequest({
+  method,
+  body,
+  form,
+  json,
+  dedupe,
+  ...rest
+}: Fields<typeof REQUEST_OPTIONS>): RequestPlan {
   if (dedupe === false && rest.dedupeKey !== undefined) throw new Mistake('give dedupeKey or dedupe: false, not both');
   const options: Partial<LinkOptions> = dedupe === false ? { ...rest, dedupe } : rest;
   const [content, another] = [body, form, json].filter((given) => given !== undefined);
@@ -120,7 +146,8 @@ export function planRequest({ method, body, form, json, dedupe, ...rest }: Field
     if (form !== undefined) return { options: withMethod, query: form };
     throw new Mistake(`a ${verb} request has no body. Use POST, or form for a query`);
   }
-  const type = form !== undefined ? 'application/x-www-form-urlencoded' : json !== undefined ? 'application/json' : undefined;
+  const type =
+    form !== undefined ? 'application/x-www-form-urlencoded' : json !== undefined ? 'application/json' : undefined;
   const typed = type && { headers: { 'content-type': type, ...options.headers } };
   return { options: { ...withMethod, ...storedBody(content), ...typed } };
 }

@@ -37,13 +37,10 @@ export interface Step<StepName extends string = string> {
 }
 
 export type StartEntry<StepName extends string = string> =
-  | string
-  | URL
-  | (RequestOptions<StepName> & { url: string | URL });
+  string | URL | (RequestOptions<StepName> & { url: string | URL });
 
 export type StartEntries<StepName extends string = string> =
-  | Iterable<StartEntry<StepName>>
-  | AsyncIterable<StartEntry<StepName>>;
+  Iterable<StartEntry<StepName>> | AsyncIterable<StartEntry<StepName>>;
 
 export interface FetchRequest {
   url: string;
@@ -62,7 +59,11 @@ export interface FetchResponse {
 /** What a middleware may give in place of `next`'s response. The status defaults to 200. */
 export type MiddlewareAnswer =
   | Response
-  | { status?: number; headers?: Readonly<Record<string, string | readonly string[] | undefined>>; body?: string | Uint8Array };
+  | {
+      status?: number;
+      headers?: Readonly<Record<string, string | readonly string[] | undefined>>;
+      body?: string | Uint8Array;
+    };
 
 export type Middleware = (
   request: FetchRequest,

@@ -5,9 +5,11 @@ import { explain, Mistake } from '../../src/spider/mistake.js';
 
 function wordsOf(error: unknown): string {
   if (error instanceof Mistake) return explain(error);
-  if (!(error instanceof Error)) return typeof error === 'string' ? error : `it threw ${inspect(error, { breakLength: Infinity })}`;
+  if (!(error instanceof Error))
+    return typeof error === 'string' ? error : `it threw ${inspect(error, { breakLength: Infinity })}`;
   const kind = /^[A-Z][a-zA-Z]+Error$/.test(error.name) && error.name !== 'UsageError' ? `${error.name}: ` : '';
-  const cause = error.cause instanceof Error && !error.message.includes(error.cause.message) ? ` (${error.cause.message})` : '';
+  const cause =
+    error.cause instanceof Error && !error.message.includes(error.cause.message) ? ` (${error.cause.message})` : '';
   return kind + error.message + cause || 'it threw an error with no message';
 }
 

@@ -22,7 +22,10 @@ function outlineStep([name, step]: [string, CheckedStep]): StepOutline {
 
 function missingParams(names: readonly string[], path: string[]): Mistake {
   const flags = names.map((name) => `-p ${name}=…`).join(' ');
-  return new Mistake(`the spider needs the param${names.length > 1 ? 's' : ''} ${names.join(', ')}. Give ${flags}`, path);
+  return new Mistake(
+    `the spider needs the param${names.length > 1 ? 's' : ''} ${names.join(', ')}. Give ${flags}`,
+    path,
+  );
 }
 
 function checkParamNames({ spider, context }: Runtime): void {
@@ -49,10 +52,15 @@ async function firstStartUrls({ spider, context }: Runtime, params: Params): Pro
   const cursor = new StartCursor(spider.start, params);
   const { stepTimeout } = context.settings;
   try {
-    await cursor.read(0, CHECKED_ENTRIES, { someMs: 100, noneMs: stepTimeout, silenceMs: stepTimeout }, (entry, index) => {
-      const { url } = readStartEntry(entry, index, spider.steps);
-      if (urls.length < NAMING_ENTRIES) urls.push(url);
-    });
+    await cursor.read(
+      0,
+      CHECKED_ENTRIES,
+      { someMs: 100, noneMs: stepTimeout, silenceMs: stepTimeout },
+      (entry, index) => {
+        const { url } = readStartEntry(entry, index, spider.steps);
+        if (urls.length < NAMING_ENTRIES) urls.push(url);
+      },
+    );
     return urls;
   } finally {
     cursor.close();
@@ -67,7 +75,10 @@ async function describe({ lenient }: DescribeJob, runtime: Runtime): Promise<Spi
   const missing = new Set(Object.keys(spider.params ?? {}).filter((param) => !Object.hasOwn(params, param)));
   if (missing.size > 0 && !lenient) throw missingParams([...missing], ['params']);
 
-  async function withParams<Value>(part: string, read: (params: Params) => Value | Promise<Value>): Promise<Value | undefined> {
+  async function withParams<Value>(
+    part: string,
+    read: (params: Params) => Value | Promise<Value>,
+  ): Promise<Value | undefined> {
     const unset = new Set<string>();
     try {
       return await read(noticing(params, unset));
@@ -81,7 +92,10 @@ async function describe({ lenient }: DescribeJob, runtime: Runtime): Promise<Spi
   const readsStart = !lenient || !start?.constructor.name.startsWith('Async');
   const startUrls = readsStart ? await withParams('start', (given) => firstStartUrls(runtime, given)) : [];
   const loginUrl =
-    login && (await withParams('login', (given) => within('login', () => within('url', () => absoluteUrl(login.url({ params: given }))))));
+    login &&
+    (await withParams('login', (given) =>
+      within('login', () => within('url', () => absoluteUrl(login.url({ params: given })))),
+    ));
   for (const { save } of steps.values()) await withParams('steps', (given) => save?.({ params: given }));
   return {
     name,

@@ -56,7 +56,8 @@ export class Effects {
     const { key } = options === undefined ? {} : readEmitOptions(options);
     if (key !== undefined && key.length > LIMITS.itemKey.value)
       throw new Mistake(`the key is longer than ${LIMITS.itemKey.value} characters (limit itemKey)`);
-    if (!key && options !== undefined && 'key' in (options as object)) this.note('an item has an empty key, so it got the default key');
+    if (!key && options !== undefined && 'key' in (options as object))
+      this.note('an item has an empty key, so it got the default key');
     this.grow(Buffer.byteLength(json) + (key?.length ?? 0));
     this.items.push(key ? { key: key.toWellFormed(), json } : { json });
   }
@@ -85,11 +86,15 @@ export class Effects {
     const logs = (this.logs ??= []);
     const room = LIMITS.logLines.value - logs.length;
     if (room > 0) logs.push({ level, message: this.runtime.printable(message) });
-    else if (room === 0) logs.push({ level: 'warn', message: 'Further lines of this page are dropped (limit logLines).' });
+    else if (room === 0)
+      logs.push({ level: 'warn', message: 'Further lines of this page are dropped (limit logLines).' });
   }
 
   logger(): Logger {
-    const at = (level: LogLine['level']) => (...parts: unknown[]) => this.log(level, format(...parts));
+    const at =
+      (level: LogLine['level']) =>
+      (...parts: unknown[]) =>
+        this.log(level, format(...parts));
     // Calling the logger itself is a natural guess, so it works too.
     return Object.assign(at('info'), { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') });
   }

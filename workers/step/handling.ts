@@ -14,7 +14,9 @@ const SAVE_ALL: DownloadFilter = {};
 function rulesFor({ options: { step, role, filter = SAVE_ALL } }: PageJob, runtime: Runtime): Rules {
   if (role === 'download') return { save: () => filter };
   if (step === LOGIN_REPLY_STEP) return {};
-  return step === LOGIN_STEP ? { run: runtime.spider.login?.run, render: runtime.spider.login?.render } : runtime.step(step);
+  return step === LOGIN_STEP
+    ? { run: runtime.spider.login?.run, render: runtime.spider.login?.render }
+    : runtime.step(step);
 }
 
 /** The request's word beats the step's, and that beats the setting. */

@@ -19,7 +19,9 @@ function readRequest(given: unknown): FetchRequest {
     within('body', () => refuse(body, 'text or bytes'));
   return {
     url: within('url', () => absoluteUrl(url)),
-    method: within('method', () => (/^[a-z-]+$/i.test(text(method)) ? text(method).toUpperCase() : refuse(method, 'an HTTP method'))),
+    method: within('method', () =>
+      /^[a-z-]+$/i.test(text(method)) ? text(method).toUpperCase() : refuse(method, 'an HTTP method'),
+    ),
     headers: within('headers', () => headerLines.parse(recordOf(scalar)(headers))),
     body: body as FetchRequest['body'],
   };
@@ -27,7 +29,13 @@ function readRequest(given: unknown): FetchRequest {
 
 /** Text is decoded already, so the page must not be read in the charset that its header or its `meta` names. */
 function typeOfText(declared: string | undefined, body: string): string {
-  const guessed = /^\s*<\?xml/.test(body) ? 'text/xml' : /^\s*</.test(body) ? 'text/html' : /^\s*[[{]/.test(body) ? 'application/json' : 'text/plain';
+  const guessed = /^\s*<\?xml/.test(body)
+    ? 'text/xml'
+    : /^\s*</.test(body)
+      ? 'text/html'
+      : /^\s*[[{]/.test(body)
+        ? 'application/json'
+        : 'text/plain';
   return `${declared?.split(';')[0] ?? guessed}; charset=utf-8`;
 }
 
@@ -35,7 +43,8 @@ function readAnswer(given: unknown, setCookies: string[]): FetchResponse {
   if (!isRecord(given)) refuse(given, 'a response. Return what next(request) gives, or { status, headers, body }');
   const { status = 200, headers: written = {}, body = '' } = given;
   const headers: Record<string, string> = {};
-  const pairs = typeof (written as Headers)?.get === 'function' ? [...(written as Headers)] : Object.entries(written ?? {});
+  const pairs =
+    typeof (written as Headers)?.get === 'function' ? [...(written as Headers)] : Object.entries(written ?? {});
   for (const [name, value] of pairs) {
     const values = [value ?? []].flat().map(String);
     if (name.toLowerCase() === 'set-cookie') setCookies.push(...values);
@@ -78,7 +87,11 @@ export async function throughMiddleware(
     const layer = spider.middleware![index];
     if (!layer) return fetch(request);
     const placed = <Value>(read: () => Value): Value => within('middleware', () => within(index, read));
-    const next = async (changed: unknown = request): Promise<FetchResponse> => from(index + 1, placed(() => readRequest(changed)));
+    const next = async (changed: unknown = request): Promise<FetchResponse> =>
+      from(
+        index + 1,
+        placed(() => readRequest(changed)),
+      );
     const given = await layer(request, next, { params });
     const answer = isFetchResponse(given) ? await drain(given, maxBody) : given;
     const response = placed(() => readAnswer(answer, setCookies));

@@ -29,7 +29,7 @@ function recordOf({ job, effects, response, fromArchive }: Visit): Uint8Array | 
   if (isLoginStep(job.options.step) || job.options.role === 'download' || response.saved) return undefined;
   if (fromArchive) return job.archived;
   const { url, status, headers, body } = response;
-  return encodeResponse({ url, status, headers, body, date: new Date() }, effects.runtime.secrets);
+  return encodeResponse({ url, status, headers, body, date: Date.now() }, effects.runtime.secrets);
 }
 
 /** On a page of its own, so that nothing `expired` does can count as the step's. */
@@ -37,14 +37,23 @@ async function showsExpiry({ job, handling, effects, response, content }: Visit)
   const aside = new Effects(effects.runtime);
   aside.logs = effects.logs ??= [];
   aside.end();
-  return Boolean(await effects.runtime.watch(job.attempt, () => handling.expired!(new LivePage(job, response, content, aside))));
+  return Boolean(
+    await effects.runtime.watch(job.attempt, () => handling.expired!(new LivePage(job, response, content, aside))),
+  );
 }
 
 function factsOf({ response: { status, headers, body, saved }, content }: Visit): ResponseFacts {
   // A step that takes other statuses may say something else of the same bytes.
   const bodyHash = saved?.bodyHash ?? (status === 200 ? digest(body) : `${status} ${digest(body)}`);
   const { etag, 'last-modified': lastModified } = headers;
-  return { status, type: saved?.type ?? content.type, bytes: saved?.bytes ?? body.length, bodyHash, etag, lastModified };
+  return {
+    status,
+    type: saved?.type ?? content.type,
+    bytes: saved?.bytes ?? body.length,
+    bodyHash,
+    etag,
+    lastModified,
+  };
 }
 
 async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
@@ -54,7 +63,9 @@ async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
   const reads = !bodySkipped && !saves && handling.reads(content.type);
   const asker = job.options.data?.page;
   const { settings } = effects.runtime.context;
-  const file = saves ? await saveBytes(url, body, content.type, typeof asker === 'string' ? asker : null, handling.save, settings) : saved?.item;
+  const file = saves
+    ? await saveBytes(url, body, content.type, typeof asker === 'string' ? asker : null, handling.save, settings)
+    : saved?.item;
   if (file) effects.items.push(file);
 
   const page = new LivePage(job, response, content, effects);
@@ -79,7 +90,7 @@ async function conclude(visit: Visit): Promise<Ending> {
   if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(visit))) return { kind: 'expired' };
   if (!handling.accepts(status)) {
     const location = redirectOf(response, response.url);
-    if (location === undefined) return statusEnding(response);
+    if (location === undefined) return statusEnding({ ...response, setCookies: [] });
     return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(visit) : undefined };
   }
   const facts = factsOf(visit);
@@ -93,7 +104,8 @@ async function visitPage(job: PageJob, transport: Transport, effects: Effects): 
   const handling = new Handling(job, effects.runtime);
   const received = archived && !known ? undefined : await transport.receive(handling);
   const confirmed = known !== undefined && received?.status === 304;
-  if (confirmed && !archived) return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
+  if (confirmed && !archived)
+    return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
 
   const fromArchive = received === undefined || confirmed;
   const response = fromArchive ? decodeResponse(archived!) : { ...received, url: received.url ?? job.url };
@@ -108,9 +120,16 @@ export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcom
   try {
     ending = await visitPage(job, transport, effects);
   } catch (error) {
-    ending = error instanceof FetchError
-      ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
-      : runtime.failure('step', error);
+    ending =
+      error instanceof FetchError
+        ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
+        : runtime.failure('step', error);
   }
-  return { ...ending, attempt: job.attempt, timing: transport.timing(), cookies: transport.cookies, logs: effects.logs };
+  return {
+    ...ending,
+    attempt: job.attempt,
+    timing: transport.timing(),
+    cookies: transport.cookies,
+    logs: effects.logs,
+  };
 }

@@ -115,18 +115,24 @@ export class LivePage implements Page {
 
   readonly emit = (item: unknown, options?: unknown): void => calling('emit', () => this.#effects.emit(item, options));
   readonly report = (value: unknown): void => calling('report', () => this.#effects.report(value));
-  readonly follow = (target: unknown, options?: unknown): void => calling('follow', () => this.#requests.follow(target, options));
-  readonly next = (target: unknown, options?: unknown): void => calling('next', () => this.#requests.next(target, options));
-  readonly download = (target: unknown, options?: unknown): void => calling('download', () => this.#requests.download(target, options));
+  readonly follow = (target: unknown, options?: unknown): void =>
+    calling('follow', () => this.#requests.follow(target, options));
+  readonly next = (target: unknown, options?: unknown): void =>
+    calling('next', () => this.#requests.next(target, options));
+  readonly download = (target: unknown, options?: unknown): void =>
+    calling('download', () => this.#requests.download(target, options));
 
   readonly submit = (form: unknown, fields: FormFields = {}, options?: unknown): void =>
     calling('submit', () => {
-      if (!isSelection(form)) throw new Mistake(`expected a selection, such as page.css('form'), not ${describeValue(form)}`);
+      if (!isSelection(form))
+        throw new Mistake(`expected a selection, such as page.css('form'), not ${describeValue(form)}`);
       const { baseUrl, charset } = this.#content;
       this.#requests.submit(formSubmission(form, fields, { url: this.url, baseUrl, charset }), options);
     });
 
   #root(): Selection {
-    return (this.#document ??= selectDocument(this.#content.kind === 'xml' ? parseXml(this.text) : parseHtml(this.text)));
+    return (this.#document ??= selectDocument(
+      this.#content.kind === 'xml' ? parseXml(this.text) : parseHtml(this.text),
+    ));
   }
 }

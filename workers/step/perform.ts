@@ -4,7 +4,12 @@ import { runPipeline } from './pipeline.js';
 import type { Requests } from './requests.js';
 
 /** Runs a handler and then the pipeline, under `stepTimeout`. If it rejects, none of the handler's effects count. */
-export async function perform(attempt: string, effects: Effects, requests: Requests, handler: () => unknown): Promise<StepOutput> {
+export async function perform(
+  attempt: string,
+  effects: Effects,
+  requests: Requests,
+  handler: () => unknown,
+): Promise<StepOutput> {
   const { runtime } = effects;
   try {
     await runtime.watch(attempt, handler);

@@ -12,7 +12,8 @@ async function pass(emitted: EmittedItem, effects: Effects): Promise<EmittedItem
     try {
       const item: unknown = await stage(JSON.parse(json) as JsonObject);
       if (item === null) return undefined;
-      if (item === undefined) throw new Mistake('this function gave nothing. Return the item, or null to drop it', ['pipeline', index]);
+      if (item === undefined)
+        throw new Mistake('this function gave nothing. Return the item, or null to drop it', ['pipeline', index]);
       json = within('pipeline', () => within(index, () => itemText(item)));
     } catch (error) {
       if (spider.failFast !== false) throw error;

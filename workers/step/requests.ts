@@ -6,7 +6,14 @@ import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions } from '../../src/model
 import { pathOf } from '../../src/model/url-parts.js';
 import { checkStepName } from '../../src/spider/check.js';
 import { Mistake } from '../../src/spider/mistake.js';
-import { planRequest, readDownloadOptions, readFollowOptions, readNextOptions, readSubmitOptions, type RequestPlan } from '../../src/spider/request-options.js';
+import {
+  planRequest,
+  readDownloadOptions,
+  readFollowOptions,
+  readNextOptions,
+  readSubmitOptions,
+  type RequestPlan,
+} from '../../src/spider/request-options.js';
 import { LinkCollector } from '../page/links.js';
 import { pagesAhead } from './ahead.js';
 import type { Effects } from './effects.js';
@@ -76,7 +83,10 @@ export class Requests {
     const { types, minBytes, ...asked } = readDownloadOptions(given);
     const { options, query } = planRequest(asked);
     const filter = types || minBytes ? { types, minBytes } : undefined;
-    const { url, options: { step } } = this.#origin;
+    const {
+      url,
+      options: { step },
+    } = this.#origin;
     if (isLoginStep(step)) throw new Mistake("a login can't download files");
     const data: JsonObject = { page: url };
     this.add(target, { options: { ...options, step, role: 'download', data, filter }, query });

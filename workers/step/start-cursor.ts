@@ -46,7 +46,12 @@ export class StartCursor {
   }
 
   /** Hands `take` up to `most` entries from `offset` on, or those that came in time. */
-  async read(offset: number, most: number, patience: Patience, take: (entry: unknown, index: number) => void): Promise<void> {
+  async read(
+    offset: number,
+    most: number,
+    patience: Patience,
+    take: (entry: unknown, index: number) => void,
+  ): Promise<void> {
     const began = performance.now();
     while (!this.finished && this.position < offset + most) {
       const leftMs = began + (this.position > offset ? patience.someMs : patience.noneMs) - performance.now();

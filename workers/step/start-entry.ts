@@ -9,15 +9,22 @@ export function absoluteUrl(given: unknown): string {
   const written = String(given).trim();
   const url = /^https?:\/\/[^/]/i.test(written) ? URL.parse(written) : null;
   if (url === null) {
-    const advice = /^[\w-]+(\.[\w-]+)+(:\d+)?(\/|$)/.test(written) ? ` Did you mean ${describeValue(`https://${written}`)}?` : '';
+    const advice = /^[\w-]+(\.[\w-]+)+(:\d+)?(\/|$)/.test(written)
+      ? ` Did you mean ${describeValue(`https://${written}`)}?`
+      : '';
     throw new Mistake(`${describeValue(written)} is not a whole http:// or https:// URL.${advice}`);
   }
-  if (url.href.length > LIMITS.urlLength.value) throw new Mistake(`the URL is longer than ${LIMITS.urlLength.value} characters`);
+  if (url.href.length > LIMITS.urlLength.value)
+    throw new Mistake(`the URL is longer than ${LIMITS.urlLength.value} characters`);
   return url.href;
 }
 
 /** Throws a `Mistake` that leads to the entry. */
-export function readStartEntry(entry: unknown, index: number, steps: ReadonlyMap<string, unknown>): { url: string; plan: RequestPlan } {
+export function readStartEntry(
+  entry: unknown,
+  index: number,
+  steps: ReadonlyMap<string, unknown>,
+): { url: string; plan: RequestPlan } {
   const [first] = steps.keys();
   return within('start', () =>
     within(index, () => {

@@ -11,6 +11,8 @@ import type { Handling } from './handling.js';
 import { throughMiddleware } from './middleware.js';
 import type { Runtime } from './runtime.js';
 
+type WantsBody = (status: number, headers: Record<string, string>) => boolean;
+
 export interface Received extends FetchResponse {
   /** Where scripts have taken a rendered page. */
   readonly url?: string;
@@ -40,8 +42,7 @@ export class Transport {
 
   async receive(handling: Handling): Promise<Received> {
     const { spider, context } = this.#runtime;
-    // A 304 for a page's shell says nothing of what its scripts would show.
-    const job = handling.render ? { ...this.#job, known: undefined } : this.#job;
+    const job = this.#job;
     const request = handling.save ? await requestForFile(job, context.settings) : requestFor(job, context.settings);
     this.#began = performance.now();
     try {
@@ -52,16 +53,24 @@ export class Transport {
   }
 
   async #send(request: HttpRequest, handling: Handling): Promise<Received> {
-    if (handling.render) return this.#render(request, handling.render);
+    const choose = handling.choose.bind(handling);
+    const wantsBody: WantsBody = (status, headers) => choose(status, headers) === 'read';
+    // What the browser is not shown can still be saved, but from memory.
+    if (handling.render)
+      return this.#render(request, handling.render, (status, headers) => choose(status, headers) !== 'skip');
     const { context } = this.#runtime;
     const response = await (handling.save
-      ? fetchOrSave(request, this.#job, context, (status, headers) => handling.choose(status, headers), handling.save)
-      : fetchResponse(request, this.#job, context.settings, (status, headers) => handling.choose(status, headers) === 'read'));
+      ? fetchOrSave(request, this.#job, context, choose, handling.save)
+      : fetchResponse(request, this.#job, context.settings, wantsBody));
     this.#keepCookies(request.url, response.setCookies);
     return response;
   }
 
-  async #render(request: HttpRequest, { drive, ...render }: NonNullable<Handling['render']>): Promise<Received> {
+  async #render(
+    request: HttpRequest,
+    { drive, ...render }: NonNullable<Handling['render']>,
+    wantsBody: WantsBody,
+  ): Promise<Received> {
     const { attempt, options } = this.#job;
     const { context, params } = this.#runtime;
     const { renderPage } = await import('../render/render.js');
@@ -74,7 +83,7 @@ export class Transport {
     }
     try {
       const job = { ...this.#job, options: { ...options, render } };
-      const response = await renderPage(request, job, context, drive && driveWatched.bind(this.#runtime));
+      const response = await renderPage(request, job, context, drive && driveWatched.bind(this.#runtime), wantsBody);
       if (options.cookies !== false) (this.cookies ??= []).push(...response.cookies);
       return response;
     } catch (error) {
@@ -110,7 +119,8 @@ export class Transport {
       clock = setTimeout(() => open === 0 && reject(new Mistake(late, ['middleware'])), limitMs);
     });
     try {
-      const chain = (): Promise<FetchResponse> => Promise.race([throughMiddleware(first, fetch, runtime, setCookies), overtime]);
+      const chain = (): Promise<FetchResponse> =>
+        Promise.race([throughMiddleware(first, fetch, runtime, setCookies), overtime]);
       const answer = await runtime.watch(this.#job.attempt, chain, LONGEST_TIMER_MS);
       this.#keepCookies(first.url, setCookies);
       const ownBody = answer.body.length > 0 || answer.status !== last?.status;

@@ -59,6 +59,8 @@ export function readDocument(text: string, file: string): SpiderDocument {
     const alias = /Unresolved alias.*: (.*)/.exec(messageOf(error))?.[1];
     if (alias === undefined) throw new UsageError(`${file}: ${messageOf(error)}.`);
     const { line } = lineCounter.linePos(text.indexOf(`*${alias}`));
-    throw new UsageError(`${file}:${line}: YAML reads *${alias} as an alias. Put quotes round a value that starts with *.`);
+    throw new UsageError(
+      `${file}:${line}: YAML reads *${alias} as an alias. Put quotes round a value that starts with *.`,
+    );
   }
 }

@@ -80,7 +80,10 @@ const follow = z
   .strictObject({
     ...links,
     ...routing,
-    data: help(z.record(z.string(), fieldOrCss), 'Fields to hand to the next step, which reads them as from: data.NAME.'),
+    data: help(
+      z.record(z.string(), fieldOrCss),
+      'Fields to hand to the next step, which reads them as from: data.NAME.',
+    ),
     ...fetching,
   })
   .meta({ id: 'follow' });
@@ -109,7 +112,10 @@ const download = z
 
 const step = z
   .strictObject({
-    match: help(oneOrMore(z.union([text, z.strictObject({ regex: text })])), 'Take the requests that name no step: a glob on the path, or a regex on the URL.'),
+    match: help(
+      oneOrMore(z.union([text, z.strictObject({ regex: text })])),
+      'Take the requests that name no step: a glob on the path, or a regex on the URL.',
+    ),
     each: help(each, 'Give one item for each match. Fields are read inside it.'),
     fields: help(z.record(z.string(), fieldOrCss), "The item's fields."),
     key: help(oneOrMore(text), 'The field, or fields, that identify an item.'),

@@ -40,7 +40,9 @@ function redirectOutput(): void {
 function reportStray(error: unknown): void {
   const places = sources.map((source) => source.placeOf(error));
   const place = places.find((found) => found !== undefined && /:\d+$/.test(found));
-  writeToStderr(`An error outside any step was ignored. Is an await missing? ${blame(error, { placeOf: () => place })}\n`);
+  writeToStderr(
+    `An error outside any step was ignored. Is an await missing? ${blame(error, { placeOf: () => place })}\n`,
+  );
 }
 
 export function confineSpiders(source: Pick<LoadedSpider, 'placeOf'>): void {

@@ -35,7 +35,9 @@ function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider,
 
   return {
     placeOf: (error) =>
-      error instanceof Mistake ? placeOfPart(error) : (error instanceof Error && placeInStack(error.stack ?? '')) || file,
+      error instanceof Mistake
+        ? placeOfPart(error)
+        : (error instanceof Error && placeInStack(error.stack ?? '')) || file,
   };
 }
 

@@ -9,7 +9,16 @@ import { isSelection, targetsOf } from '../../page/selection.js';
 import { readDate, readNumber } from '../../page/values.js';
 import { LivePage } from '../page.js';
 import type { Place } from './place.js';
-import { captures, compileRegex, compileSelector, hasSelector, spread, type Finder, type Match, type Scope } from './select.js';
+import {
+  captures,
+  compileRegex,
+  compileSelector,
+  hasSelector,
+  spread,
+  type Finder,
+  type Match,
+  type Scope,
+} from './select.js';
 
 type Reading = { value: JsonValue } | { problem: string };
 
@@ -20,7 +29,8 @@ function compileFrom(written: string, place: Place): Finder {
   const fact = PAGE_FACTS.find((name) => name === written);
   if (fact) return ({ page }) => (page[fact] === undefined ? [] : [page[fact]]);
   const record = PAGE_RECORDS.find((name) => written.startsWith(`${name}.`));
-  if (!record) throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...PAGE_RECORDS.map((name) => `${name}.NAME`)]));
+  if (!record)
+    throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...PAGE_RECORDS.map((name) => `${name}.NAME`)]));
   const name = record === 'headers' ? written.slice(record.length + 1).toLowerCase() : written.slice(record.length + 1);
   if (record === 'params') place.params.add(name);
   return ({ page }) => (Object.hasOwn(page[record], name) && page[record][name] !== null ? [page[record][name]!] : []);
@@ -30,7 +40,8 @@ function compileSource(field: DeclaredField, place: Place, inEach: boolean): Fin
   const { from, value, type, regex, attr } = field;
   const sources = [hasSelector(field), from !== undefined, value !== undefined].filter(Boolean).length;
   if (sources > 1) throw place.mistake('give only one of a selector, from and value');
-  if (attr !== undefined && (from ?? value ?? field.path) !== undefined) throw place.at('attr').mistake('attr needs css or xpath');
+  if (attr !== undefined && (from ?? value ?? field.path) !== undefined)
+    throw place.at('attr').mistake('attr needs css or xpath');
   if (from !== undefined) return compileFrom(from, place.at('from'));
   if (value !== undefined) {
     place.at('value').template(value, ['data']);
@@ -68,7 +79,8 @@ function checkHints({ type, decimal, order }: DeclaredField, place: Place): void
   if (order !== undefined && type !== 'date') throw place.at('order').mistake('order needs type: date');
 }
 
-export const asField = (written: string | DeclaredField): DeclaredField => (typeof written === 'string' ? { css: written } : written);
+export const asField = (written: string | DeclaredField): DeclaredField =>
+  typeof written === 'string' ? { css: written } : written;
 
 export function compileField(field: DeclaredField, place: Place, inEach: boolean): (scope: Scope) => JsonValue {
   const { many, required, template, type } = field;
@@ -88,7 +100,8 @@ export function compileField(field: DeclaredField, place: Place, inEach: boolean
 
   function valueOf(content: JsonValue, page: Page): JsonValue {
     const { params, data } = page;
-    const filled = template === undefined ? content : place.run(() => fillText(template, { params, data, value: content }));
+    const filled =
+      template === undefined ? content : place.run(() => fillText(template, { params, data, value: content }));
     const reading = convert(filled, field, page);
     if ('value' in reading) return reading.value;
     if (required) throw place.mistake(reading.problem);
@@ -104,12 +117,20 @@ export function compileField(field: DeclaredField, place: Place, inEach: boolean
     }
     LivePage.partsOf(scope.page).effects.rule(place.name, values.length > 0);
     if (required && values.every((value) => value === null || value === ''))
-      throw place.mistake(`this field is required, and ${values.length > 0 ? 'what it matched is empty' : 'it matched nothing'}`);
+      throw place.mistake(
+        `this field is required, and ${values.length > 0 ? 'what it matched is empty' : 'it matched nothing'}`,
+      );
     return many ? values : (values[0] ?? null);
   };
 }
 
-export function compileFields(fields: Record<string, string | DeclaredField>, place: Place, inEach: boolean): (scope: Scope) => JsonObject {
-  const readers = Object.entries(fields).map(([name, field]) => [name, compileField(asField(field), place.at(name), inEach)] as const);
+export function compileFields(
+  fields: Record<string, string | DeclaredField>,
+  place: Place,
+  inEach: boolean,
+): (scope: Scope) => JsonObject {
+  const readers = Object.entries(fields).map(
+    ([name, field]) => [name, compileField(asField(field), place.at(name), inEach)] as const,
+  );
   return (scope) => Object.fromEntries(readers.map(([name, read]) => [name, read(scope)]));
 }

@@ -1,6 +1,11 @@
 // The rules that make requests: `follow`, `next` and `download`.
 import type { JsonValue } from '../../../src/model/json.js';
-import type { DeclaredDownload, DeclaredField, DeclaredLinks, DeclaredNext } from '../../../src/spider/declared/schema.js';
+import type {
+  DeclaredDownload,
+  DeclaredField,
+  DeclaredLinks,
+  DeclaredNext,
+} from '../../../src/spider/declared/schema.js';
 import { fillAll, fillUrl, textOf, type Source } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { NextOptions, Page, PageLink } from '../../../src/spider/page.js';
@@ -11,7 +16,16 @@ import { readEarliest } from '../listing.js';
 import { LivePage } from '../page.js';
 import { asField, compileField, compileFields } from './field.js';
 import { listOf, type Place } from './place.js';
-import { captures, compileEach, compileRegex, compileSelector, hasSelector, spread, type Match, type Scope } from './select.js';
+import {
+  captures,
+  compileEach,
+  compileRegex,
+  compileSelector,
+  hasSelector,
+  spread,
+  type Match,
+  type Scope,
+} from './select.js';
 
 type Rule = (page: Page) => void;
 type Found = { readonly value?: JsonValue; readonly anchor: string };
@@ -28,20 +42,29 @@ export function checkRequestOptions(
 ): void {
   place.template(options, allowed);
   const { step } = options as { step?: string };
-  if (step !== undefined && !place.stepNames.has(step)) throw place.at('step').mistake(unknownName('step', step, [...place.stepNames]));
+  if (step !== undefined && !place.stepNames.has(step))
+    throw place.at('step').mistake(unknownName('step', step, [...place.stepNames]));
   const fixed = Object.entries(options).filter(([, value]) => !hasPlaceholder(value));
   place.run(() => planRequest(read(Object.fromEntries(fixed))));
 }
 
-function compileRequests(rule: DeclaredLinks, place: Place, read?: typeof readDownloadOptions): (page: Page) => Request[] {
+function compileRequests(
+  rule: DeclaredLinks,
+  place: Place,
+  read?: typeof readDownloadOptions,
+): (page: Page) => Request[] {
   const { css, xpath, path, each, url, attr, regex: pattern, data, ...options } = rule;
-  const selects = hasSelector(rule) || attr !== undefined || pattern !== undefined || (each !== undefined && url === undefined);
+  const selects =
+    hasSelector(rule) || attr !== undefined || pattern !== undefined || (each !== undefined && url === undefined);
   if (!selects && url === undefined) throw place.mistake('say which links, with css, xpath, path or url');
   const allowed: Source[] = selects ? ['data', 'value'] : ['data'];
   checkRequestOptions(options, place, allowed, read);
   place.at('url').template(url, allowed);
   const scopesOf = compileEach(each, place.at('each'));
-  const find = hasSelector(rule) || each !== undefined ? compileSelector({ css, xpath, path }, place) : ({ page }: Scope) => [page.text];
+  const find =
+    hasSelector(rule) || each !== undefined
+      ? compileSelector({ css, xpath, path }, place)
+      : ({ page }: Scope) => [page.text];
   const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
   const readData = data && compileFields(data, place.at('data'), each !== undefined);
 
@@ -104,12 +127,17 @@ function compileTimes(written: string | DeclaredField | undefined, place: Place)
 
 export function compileNext(written: DeclaredNext, place: Place): Rule {
   const { dates, newest, oldest, overlap, earliest, fullEvery, ahead, ...rule } = written;
-  const paging = Object.fromEntries(Object.entries({ overlap, earliest, fullEvery, ahead }).filter(([, value]) => value !== undefined));
+  const paging = Object.fromEntries(
+    Object.entries({ overlap, earliest, fullEvery, ahead }).filter(([, value]) => value !== undefined),
+  );
   checkRequestOptions(paging, place, []);
   if (earliest !== undefined && !hasPlaceholder(earliest)) place.run(() => readEarliest(earliest));
-  if (dates !== undefined && (newest ?? oldest) !== undefined) throw place.mistake('give dates, or newest and oldest, not both');
-  if (dates === undefined && (newest === undefined) !== (oldest === undefined)) throw place.mistake('newest and oldest go together');
-  if ((dates ?? oldest) === undefined && (overlap ?? earliest) !== undefined) throw place.mistake('overlap and earliest need dates');
+  if (dates !== undefined && (newest ?? oldest) !== undefined)
+    throw place.mistake('give dates, or newest and oldest, not both');
+  if (dates === undefined && (newest === undefined) !== (oldest === undefined))
+    throw place.mistake('newest and oldest go together');
+  if ((dates ?? oldest) === undefined && (overlap ?? earliest) !== undefined)
+    throw place.mistake('overlap and earliest need dates');
 
   const requestsOf = compileRequests(rule, place);
   const newestTimes = compileTimes(dates ?? newest, place.at(dates === undefined ? 'newest' : 'dates'));

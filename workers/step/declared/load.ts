@@ -18,12 +18,16 @@ import { compileLogin } from './login.js';
 import { listOf, Place } from './place.js';
 import { compileStep } from './step.js';
 
-function compileStart(written: DeclaredSpider['start'], place: Place): (crawl: { params: Params }) => Iterable<object | string> {
+function compileStart(
+  written: DeclaredSpider['start'],
+  place: Place,
+): (crawl: { params: Params }) => Iterable<object | string> {
   const entries = listOf(written).map((entry, index) => {
     const here = Array.isArray(written) ? place.at(index) : place;
     const { url, ...options } = typeof entry === 'string' ? { url: entry } : entry;
     checkRequestOptions(options, here, []);
-    if (here.template(url, []).length === 0) here.run(() => absoluteUrl(expandRanges(fillUrl(url, { params: {} })).next().value));
+    if (here.template(url, []).length === 0)
+      here.run(() => absoluteUrl(expandRanges(fillUrl(url, { params: {} })).next().value));
     return { url, options, here };
   });
   return function* ({ params }) {
@@ -43,13 +47,17 @@ function compile(declared: DeclaredSpider): Omit<LoadedSpider, 'placeOf'> {
   const { name, secrets, settings = {}, start, steps, login } = declared;
   const root = Place.root(Object.keys(steps));
   // A setting that names a param can be checked only once the param is known.
-  const fixed = Object.entries(settings).filter(([key, value]) => root.at('settings', key).template(value, []).length === 0);
+  const fixed = Object.entries(settings).filter(
+    ([key, value]) => root.at('settings', key).template(value, []).length === 0,
+  );
   const parts = {
     name,
     secrets,
     settings: Object.fromEntries(fixed),
     start: compileStart(start, root.at('start')),
-    steps: Object.fromEntries(Object.entries(steps).map(([step, rules]) => [step, compileStep(rules, root.at('steps', step))])),
+    steps: Object.fromEntries(
+      Object.entries(steps).map(([step, rules]) => [step, compileStep(rules, root.at('steps', step))]),
+    ),
     login: login && compileLogin(login, root.at('login')),
   };
   const required = Object.fromEntries([...root.params].map((param) => [param, null]));
@@ -61,7 +69,9 @@ function compile(declared: DeclaredSpider): Omit<LoadedSpider, 'placeOf'> {
 
 export function loadDeclared({ code, file }: Bundle): LoadedSpider {
   const document = readDocument(code, file);
-  const source = { placeOf: (error: unknown) => (error instanceof Mistake ? `${file}:${document.lineOf(error.path)}` : file) };
+  const source = {
+    placeOf: (error: unknown) => (error instanceof Mistake ? `${file}:${document.lineOf(error.path)}` : file),
+  };
   try {
     return { ...compile(validateDeclared(document.value)), ...source };
   } catch (error) {

@@ -19,7 +19,8 @@ function compileExpired({ expired }: DeclaredLogin, place: Place): Login['expire
   if (expired === undefined) return undefined;
   const { status, url } = expired;
   if (!hasSelector(expired) && (status ?? url) === undefined) throw place.mistake('give css, xpath, status or url');
-  if (url !== undefined && !/^[/*]/.test(url)) throw place.at('url').mistake('write a glob on the path, such as /login*');
+  if (url !== undefined && !/^[/*]/.test(url))
+    throw place.at('url').mistake('write a glob on the path, such as /login*');
   const find = hasSelector(expired) ? compileSelector(expired, place) : () => [];
   return (page) =>
     listOf(status).includes(page.status) ||
@@ -59,11 +60,13 @@ export function compileLogin(login: DeclaredLogin, place: Place): Login {
     url: ({ params }: { params: Params }) => fillUrl(url, { params }),
     expired: compileExpired(login, place.at('expired')),
   };
-  if (render) return { ...shared, render: { ...(render === true ? {} : render), drive: fillInBrowser(form, valuesFor) } };
+  if (render)
+    return { ...shared, render: { ...(render === true ? {} : render), drive: fillInBrowser(form, valuesFor) } };
 
   function run(page: Page<never>): void {
     const found = findForm(page, form ?? 'form', Object.keys(fields));
-    if (!found) throw place.at('form').mistake('the login page has no such form. If scripts build it, add render: true');
+    if (!found)
+      throw place.at('form').mistake('the login page has no such form. If scripts build it, add render: true');
     place.at('fields').run(() => page.submit(found, valuesFor(page.params)));
   }
   return { ...shared, render, run };

@@ -5,7 +5,7 @@ import { followJsonPath, parseJsonPath } from '../../../src/spider/declared/json
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import type { Page } from '../../../src/spider/page.js';
 import type { Selection } from '../../../src/spider/selection.js';
-import { checkCss, checkXPath, isSelection } from '../../page/selection.js';
+import { checkCss, checkXPath, isSelection, openSelection } from '../../page/selection.js';
 import type { Place } from './place.js';
 
 /** One node of the page's tree, or one value of its JSON. */
@@ -28,10 +28,12 @@ function nodeFinder({ css, xpath }: Selector, place: Place): ((scope: Scope) => 
   if (written === undefined) return undefined;
   const kind = css === undefined ? 'xpath' : 'css';
   const here = place.at(kind);
-  if (kind === 'css' && /^(\.{0,2}\/|\(\/)/.test(written)) throw here.mistake(`${written} looks like XPath. Write { xpath: … }`);
+  if (kind === 'css' && /^(\.{0,2}\/|\(\/)/.test(written))
+    throw here.mistake(`${written} looks like XPath. Write { xpath: … }`);
   here.run(() => (kind === 'css' ? checkCss : checkXPath)(written));
   return ({ page, inside }) => {
-    if (inside !== undefined && !isSelection(inside)) throw here.mistake('each has found JSON here, so read it with path');
+    if (inside !== undefined && !isSelection(inside))
+      throw here.mistake('each has found JSON here, so read it with path');
     return here.run(() => (inside ?? page)[kind](written));
   };
 }
@@ -39,7 +41,8 @@ function nodeFinder({ css, xpath }: Selector, place: Place): ((scope: Scope) => 
 /** With `css` or `xpath` as well, `path` reads the JSON that the matches hold, as in a `script` element. */
 export function compileSelector(selector: Selector, place: Place): Finder {
   const findNodes = nodeFinder(selector, place);
-  if (selector.path === undefined) return findNodes ?? (({ page, inside }) => (inside === undefined ? page.xpath('/*') : [inside]));
+  if (selector.path === undefined)
+    return findNodes ?? (({ page, inside }) => (inside === undefined ? page.xpath('/*') : [inside]));
   const here = place.at('path');
   const path = here.run(() => parseJsonPath(selector.path!));
 
@@ -53,19 +56,27 @@ export function compileSelector(selector: Selector, place: Place): Finder {
   }
   return (scope) => {
     const { page, inside } = scope;
-    const roots = findNodes ? [...findNodes(scope)] : [inside === undefined || path.fromTop ? here.run(page.json) : inside];
+    const roots = findNodes
+      ? [...findNodes(scope)]
+      : [inside === undefined || path.fromTop ? here.run(page.json) : inside];
     return roots.flatMap((root) => followJsonPath(path, jsonIn(root as Match)));
   };
 }
 
 /** `text()` collapses white space, which would change the strings inside JSON. */
-function rawTextOf(match: Selection): string {
-  return /^<script\b[^>]*>([^]*)<\/script>$/i.exec(match.html() ?? '')?.[1] ?? match.text() ?? '';
+function rawTextOf(selection: Selection): string {
+  const {
+    document,
+    matches: [match = ''],
+  } = openSelection(selection);
+  return typeof match === 'string' ? match : document.textOf(match);
 }
 
 /** Where several things are wanted, a JSON list stands for its members. */
 export const spread = (matches: Iterable<Match>): Match[] =>
-  [...matches].flatMap((match) => (Array.isArray(match) ? match.filter((member) => member !== null) : [match]));
+  [...matches].flatMap((match): Match[] =>
+    Array.isArray(match) ? match.filter((member) => member !== null) : [match],
+  );
 
 export function compileEach(written: string | Selector | undefined, place: Place): (page: Page) => Scope[] {
   if (written === undefined) return (page) => [{ page }];

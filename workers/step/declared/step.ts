@@ -22,7 +22,8 @@ function keyOf(item: JsonObject, names: readonly string[]): string | undefined {
 function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[] {
   if (fields === undefined) {
     if (key !== undefined) throw place.at('key').mistake('key needs fields');
-    if (each !== undefined) throw place.at('each').mistake('each needs fields. To follow links row by row, put each inside the follow rule');
+    if (each !== undefined)
+      throw place.at('each').mistake('each needs fields. To follow links row by row, put each inside the follow rule');
     return [];
   }
   const keyFields = listOf(key);
@@ -49,7 +50,10 @@ function compileRules<Written extends object>(
   compile: (rule: Written, place: Place) => Rule,
 ): Rule[] {
   return listOf(written).map((rule, index) =>
-    compile(typeof rule === 'string' ? ({ css: rule } as Written) : rule, Array.isArray(written) ? place.at(index) : place),
+    compile(
+      typeof rule === 'string' ? ({ css: rule } as Written) : rule,
+      Array.isArray(written) ? place.at(index) : place,
+    ),
   );
 }
 
@@ -62,7 +66,9 @@ export function compileStep(step: DeclaredStep, place: Place): object {
     ...compileRules(follow, place.at('follow'), compileFollow),
     ...compileRules(next, place.at('next'), compileNext),
   ];
-  const patterns = listOf(match).map((one) => (typeof one === 'string' ? one : compileRegex(one.regex, place.at('match'))));
+  const patterns = listOf(match).map((one) =>
+    typeof one === 'string' ? one : compileRegex(one.regex, place.at('match')),
+  );
   return {
     ...shared,
     match: match && patterns,
