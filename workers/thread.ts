@@ -53,7 +53,7 @@ export async function watched<Value>(
   const began = performance.now();
   let tookMs: number;
   let result: Value | Promise<Value>;
-  if (seat !== undefined) board.countCall(seat, 1);
+  if (seat !== undefined) board.enter(seat, limitMs);
   try {
     board.running = seat;
     board.beat();
@@ -69,7 +69,7 @@ export async function watched<Value>(
     if (tookMs > limitMs) throw overtime(limitMs);
     return result;
   } finally {
-    if (seat !== undefined) board.countCall(seat, -1);
+    if (seat !== undefined) board.leave(seat);
   }
 }
 

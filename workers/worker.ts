@@ -54,7 +54,7 @@ export default function workShift({ port, board: memory }: Shift): Promise<never
   return new Promise((_, reject) => {
     process.on('uncaughtException', (error) => {
       const message = messageOf(error);
-      if ([...seats.values()].some((seat) => board.inSpiderCode(seat))) reject(new Error(message));
+      if ([...seats.values()].some((seat) => board.openCall(seat) !== undefined)) reject(new Error(message));
       else tell({ kind: 'stray', message });
     });
   });

@@ -2,6 +2,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from './job.js';
 import type { Outcome } from './outcome.js';
+import { LONGEST_TIMER_MS } from './units.js';
 
 export interface Shift {
   readonly port: MessagePort;
@@ -27,12 +28,13 @@ const BEAT = 0;
 const RUNNING = 1;
 const FIRST_SEAT = 2;
 const SEATS = 16_384;
+const FIRST_LIMIT = FIRST_SEAT + SEATS;
 
 /** What a thread is doing, in shared memory, so that the pool can read it while the thread loops and after it has died. */
 export class Board {
   readonly #cells: Int32Array;
 
-  constructor(readonly memory = new SharedArrayBuffer((FIRST_SEAT + SEATS) * Int32Array.BYTES_PER_ELEMENT)) {
+  constructor(readonly memory = new SharedArrayBuffer((FIRST_LIMIT + SEATS) * Int32Array.BYTES_PER_ELEMENT)) {
     this.#cells = new Int32Array(memory);
   }
 
@@ -55,12 +57,20 @@ export class Board {
     Atomics.store(this.#cells, RUNNING, seat === undefined ? 0 : seat + 1);
   }
 
-  /** Counts a call of the spider's code that has begun (1) or ended (-1). */
-  countCall(seat: number, change: 1 | -1): void {
-    if (seat < SEATS) Atomics.add(this.#cells, FIRST_SEAT + seat, change);
+  /** A call of the spider's code has begun. Calls may nest. */
+  enter(seat: number, limitMs: number): void {
+    if (seat >= SEATS) return;
+    Atomics.add(this.#cells, FIRST_SEAT + seat, 1);
+    Atomics.store(this.#cells, FIRST_LIMIT + seat, Math.min(limitMs, LONGEST_TIMER_MS));
   }
 
-  inSpiderCode(seat: number): boolean {
-    return seat < SEATS && Atomics.load(this.#cells, FIRST_SEAT + seat) > 0;
+  leave(seat: number): void {
+    if (seat < SEATS) Atomics.sub(this.#cells, FIRST_SEAT + seat, 1);
+  }
+
+  /** The time limit of the seat's latest call, if one is still open. */
+  openCall(seat: number): number | undefined {
+    const isOpen = seat < SEATS && Atomics.load(this.#cells, FIRST_SEAT + seat) > 0;
+    return isOpen ? Atomics.load(this.#cells, FIRST_LIMIT + seat) : undefined;
   }
 }

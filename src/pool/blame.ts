@@ -22,10 +22,11 @@ export function likeliest(open: readonly OpenTask[]): readonly OpenTask[] {
 
 /** How long a thread with these jobs may be silent before it counts as hung. */
 export function patienceMs(open: readonly OpenTask[]): number {
-  const suspects = likeliest(open);
-  const jobs = new Map(suspects.map(({ task: { job } }) => [job.context, job]));
-  const limitMs = Math.max(...[...jobs.values()].map((job) => contextOf(job).settings.stepTimeout));
-  return suspects[0]?.activity === 'waiting' ? Math.max(limitMs, OWN_CODE_MS) : limitMs + GRACE_MS;
+  const each = likeliest(open).map(({ task, activity, limitMs = Infinity }) => {
+    const { stepTimeout } = contextOf(task.job).settings;
+    return activity === 'running' ? stepTimeout : Math.min(limitMs, Math.max(stepTimeout, OWN_CODE_MS));
+  });
+  return Math.max(...each) + GRACE_MS;
 }
 
 /**
@@ -59,7 +60,7 @@ export function explain(fault: Fault, job: Job, threadMemory: number): string {
 }
 
 /** The same for each attempt of one job. */
-function identityOf(job: Job): string {
+export function identityOf(job: Job): string {
   return `${job.kind} ${'id' in job ? job.id : ''} ${'url' in job ? job.url : job.context}`;
 }
 

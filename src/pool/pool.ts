@@ -78,11 +78,21 @@ export class Pool {
 
   /** Jobs that are still open end as `lost`. */
   async close(): Promise<void> {
+    this.#refuseJobs();
+    await Promise.all([...this.#expiries.keys()].map((thread) => thread.dismiss()));
+    await this.#piscina.destroy();
+  }
+
+  /** Ends every thread at once, and with them all open requests. `close` is still to be called. */
+  abort(): void {
+    this.#refuseJobs();
+    for (const thread of [...this.#expiries.keys()]) thread.end({ kind: 'exit' });
+  }
+
+  #refuseJobs(): void {
     this.#closed = true;
     clearInterval(this.#sampler);
     this.#suspects.splice(0).forEach(lose);
-    await Promise.all([...this.#expiries.keys()].map((thread) => thread.dismiss()));
-    await this.#piscina.destroy();
   }
 
   #dispatch(task: Task): void {

@@ -24,6 +24,8 @@ export interface OpenTask {
   readonly task: Task;
   /** `running`: its code holds the thread. `called`: its code has begun and not ended. */
   readonly activity: 'running' | 'called' | 'waiting';
+  /** How long its code was given. It is more than `stepTimeout` where that code waits for crawld's own. */
+  readonly limitMs?: number | undefined;
 }
 
 export type Fault =
@@ -92,10 +94,10 @@ export class Thread {
 
   openTasks(): OpenTask[] {
     const { running } = this.#board;
-    return [...this.#open.values()].map(({ seat, task }) => ({
-      task,
-      activity: seat === running ? 'running' : this.#board.inSpiderCode(seat) ? 'called' : 'waiting',
-    }));
+    return [...this.#open.values()].map(({ seat, task }) => {
+      const limitMs = this.#board.openCall(seat);
+      return { task, limitMs, activity: seat === running ? 'running' : limitMs === undefined ? 'waiting' : 'called' };
+    });
   }
 
   /** Brings `load` and `silentSamples` up to date. */
