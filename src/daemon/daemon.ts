@@ -93,6 +93,14 @@ export class Daemon {
     return this.logs.process;
   }
 
+  get gate(): HostGate {
+    return this.parts.gate;
+  }
+
+  get closing(): boolean {
+    return this.#closing !== undefined;
+  }
+
   get defaults(): WrittenSettings {
     return this.#defaults;
   }

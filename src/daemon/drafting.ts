@@ -145,7 +145,13 @@ export async function draftAmendment<Result>(
   if (!spiderChanges) return use(checked(aimed, desk));
 
   const bundle = change.bundle ?? (await desk.shelf.reinstall(old));
-  const spider = { bundle, startUrls, params: aimed.params, secrets: old.outline.secrets, trusted };
+  const spider = {
+    bundle,
+    startUrls,
+    params: aimed.params,
+    secrets: [...old.outline.secrets, ...(change.secrets ?? [])],
+    trusted,
+  };
   return withSpider(desk, spider, (outline, read) => {
     const startList = read?.list ?? old.startList;
     const startHosts = read?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);

@@ -33,6 +33,8 @@ export interface Amendment {
   readonly bundle?: Bundle;
   readonly startUrls?: StartUrls;
   readonly params?: Readonly<Record<string, string | null>>;
+  /** Further params to mask. */
+  readonly secrets?: readonly string[];
   readonly settings?: WrittenSettings;
   readonly sinks?: readonly string[];
   readonly changes?: string | null;

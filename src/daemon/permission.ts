@@ -1,12 +1,13 @@
 // What a definition may say, given who says it.
 import type { CrawlDefinition } from '../model/definition.js';
-import { OperationError, UsageError } from '../model/errors.js';
+import { UsageError } from '../model/errors.js';
 import type { Bundle } from '../model/outline.js';
 import { settingNamed, type WrittenSettings } from '../model/settings.js';
+import { Problem } from '../protocol/problem.js';
 import { sinkName, touchesFiles } from '../sinks/spec.js';
 
 function refuse(deed: string): never {
-  throw new OperationError(`Only an admin or a local user may ${deed}, as that acts as the daemon's user.`);
+  throw new Problem('forbidden', `Only an admin or a local user may ${deed}, as that acts as the daemon's user.`);
 }
 
 /** `where` begins the sentence: a spider's file, or `A crawl`. */

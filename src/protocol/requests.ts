@@ -11,8 +11,8 @@ const match = text.describe('A URL, or a glob on the whole URL in which `*` matc
 const params = z.record(z.string(), z.string());
 const settings = z
   .record(z.string(), z.unknown() as z.ZodType<JsonValue>)
-  .describe('By name, as a spider or `-s` would write them.');
-const unset = z.array(text).describe('Settings that go back to what the spider or the process says.');
+  .describe("By name, as a spider or `-s` would write them. In a change, `null` takes the crawl's own value away.");
+const folder = text.optional().describe("Where an admin's relative paths start.");
 
 const slice = { offset: whole.optional(), limit: whole.optional() };
 const moment = text.describe('An ISO 8601 date or time, or an age such as `2h`.').optional();
@@ -32,20 +32,25 @@ const spider = z.union([
 
 const crawl = {
   spider: spider.optional(),
-  urls: z.array(text).min(1).optional().describe("They replace the spider's own. With no spider, the site spider runs."),
+  urls: z
+    .array(text)
+    .min(1)
+    .optional()
+    .describe("They replace the spider's own. With no spider, the site spider runs."),
   params: params.optional(),
+  secrets: z.array(text).optional().describe('Names of params to mask, besides those named like a password.'),
   settings: settings.optional(),
   sinks: z.array(text).optional().describe('As after `-o`. Admins only. With none, read the items by `export`.'),
   changes: text.nullable().optional().describe('The file of the change feed. Admins only.'),
-  folder: text.optional().describe("Where an admin's relative paths start."),
+  folder,
   schedule: text.nullable().optional().describe('A cron expression or a duration.'),
   timezone: text.nullable().optional(),
 };
 
 export const REQUESTS = {
   NewCrawl: object({ name: text.optional(), ...crawl }),
-  CrawlChange: object({ ...crawl, unset: unset.optional() }),
-  SettingsChange: object({ settings: settings.optional(), unset: unset.optional() }),
+  CrawlChange: object({ ...crawl, params: z.record(z.string(), z.string().nullable()).optional() }),
+  SettingsChange: object({ settings, folder }),
 
   Slice: object(slice),
   Period: object(period),

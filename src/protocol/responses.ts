@@ -49,8 +49,19 @@ const Status = object({
   endedAt: time.nullable(),
   lastSuccessAt: time.nullable(),
   reason: text.nullable().describe('Why it is stopped, or what it waits for.'),
-  hold: object({ step: text, field: text, message: text, lastGood: holdPage.nullable(), firstBad: holdPage }).nullable(),
+  blocked: boolean().optional().describe("It has stopped because it can't go on until a person acts."),
+  hold: object({
+    step: text,
+    field: text,
+    message: text,
+    lastGood: holdPage.nullable(),
+    firstBad: holdPage,
+  }).nullable(),
   sinks: array(object({ name: text, state: z.enum(['ok', 'retrying']), backlog: count, error: text.nullable() })),
+  owner: text.nullable(),
+  schedule: text.nullable(),
+  nextRunAt: time.nullable().describe('When the schedule starts the next round.'),
+  crash: text.nullable().describe('Why it crashed, while it waits to be opened again.'),
 });
 
 const request = { url: text, step: text, method: text, depth: count, label: text.nullable() };
@@ -93,8 +104,11 @@ export const RESPONSES = {
     }),
   }),
   Status,
-  Statuses: object({
-    crawls: array(Status),
+  Statuses: object({ crawls: array(Status) }),
+  Overview: object({
+    mode: z.enum(['serve', 'run', 'offline']),
+    crawls: array(text),
+    implied: text.nullable().describe('The only crawl, or the one that `crawld run` runs.'),
   }),
   Count: object({ count }),
   Removed: object({ removed: text }),
@@ -102,14 +116,14 @@ export const RESPONSES = {
   Definition: object({
     name: text,
     spider: object({ file: text, hash: text, ...outline }),
+    startHosts: array(text).describe('A sample.'),
     params: byName(text),
-    settings: item,
+    settings: byName(text),
     sinks: array(text),
     changes: text.nullable(),
     owner: text.nullable(),
     schedule: text.nullable(),
     timezone: text.nullable(),
-    nextRoundAt: time.nullable(),
     mayChange: boolean().describe('Whether you may update or remove it.'),
   }),
   SpiderText: object({ file: text, format: z.enum(['module', 'declared', 'builtin']), text }),
@@ -166,12 +180,12 @@ export const RESPONSES = {
     spider: object(outline).nullable(),
   }),
   Tried: object({}),
-  Fetched: object({ url: text.describe('After redirects.'), status: count, html: text, scriptOnly: boolean() }),
+  Fetched: object({ url: text.describe('After redirects.'), status: count, html: text }),
   SpiderVersion,
   KeptSpider: SpiderVersion.extend({ text }),
 
-  LogEntry: z.looseObject({ time, level: text, msg: text, crawl: text.optional() }),
-  Node: z.looseObject({
+  LogEntry: object({ seq: count, time, level: text, crawl: text.optional(), message: text, fields: item }),
+  Node: object({
     id: text,
     role: z.enum(['coordinator', 'worker']),
     alive: boolean(),
@@ -180,7 +194,7 @@ export const RESPONSES = {
     version: text.optional(),
     seenAt: time.optional(),
   }),
-  BackedUp: object({ folder: text }),
+  BackedUp: object({ folder: text, bytes: count }),
   Identity: object({ name: text, role, version: text, routes: array(text).describe('Their operation ids.') }),
   User: object({ name: text, role, createdAt: time }),
   UserToken: object({ name: text, role, token: text }),

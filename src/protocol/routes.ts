@@ -36,6 +36,7 @@ const STEERS = { role: 'operator', needsProcess: true } as const;
 
 // prettier-ignore
 export const ROUTES = {
+  overview: { method: 'GET', path: '/v1/daemon', role: 'viewer', gives: { one: 'Overview' }, summary: 'What holds the state, and the names of its crawls.' },
   status: { method: 'GET', path: '/v1/status', role: 'viewer', gives: { one: 'Statuses' }, summary: 'The status of every crawl.' },
   crawlStatus: { method: 'GET', path: CRAWL, role: 'viewer', gives: STATUS, summary: 'The status of one crawl.' },
   wait: { method: 'GET', path: `${CRAWL}/wait`, role: 'viewer', gives: STATUS, summary: 'Answers when the crawl is idle, stopped or held.' },
@@ -44,7 +45,7 @@ export const ROUTES = {
   resume: { method: 'POST', path: `${CRAWL}/resume`, ...STEERS, gives: STATUS, summary: 'Go on after a pause.' },
   stop: { method: 'POST', path: `${CRAWL}/stop`, ...STEERS, gives: STATUS, summary: 'Stop, and leave the round open.' },
   cancel: { method: 'POST', path: `${CRAWL}/cancel`, ...STEERS, gives: STATUS, summary: 'Give the round up.' },
-  accept: { method: 'POST', path: `${CRAWL}/accept`, ...STEERS, gives: STATUS, summary: 'Release a crawl that is held.' },
+  accept: { method: 'POST', path: `${CRAWL}/accept`, role: 'operator', gives: STATUS, summary: 'Release a crawl that is held.' },
 
   crawls: { method: 'GET', path: '/v1/crawls', role: 'viewer', gives: { lines: 'Definition' }, summary: 'The definition of every crawl.' },
   add: { method: 'POST', path: '/v1/crawls', ...STEERS, upload: true, request: 'NewCrawl', gives: STATUS, summary: 'Add a crawl and start its first round.' },

@@ -1,0 +1,145 @@
+// The commands that read what a crawl has gathered.
+import { Option, type Command } from 'commander';
+import { OperationError, UsageError } from '../../model/errors.js';
+import { formatSize } from '../../model/units.js';
+import type { Input, Shape } from '../../protocol/routes.js';
+import {
+  action,
+  crawlOr,
+  examples,
+  limitOption,
+  matchOption,
+  sinceOption,
+  splitCrawl,
+  untilOption,
+  type Invocation,
+  type PeriodOptions,
+} from './command.js';
+import { CHANGE_COLUMNS } from './replay.js';
+import { saveAs } from './save.js';
+import { factLines } from './table.js';
+import { localTime } from './text.js';
+
+type ExportOptions = PeriodOptions & { readonly format?: 'jsonl' | 'csv'; readonly csv?: true; readonly out?: string };
+
+async function exportItems({ client, out, words, options }: Invocation<ExportOptions>): Promise<void> {
+  const { out: file = '-', csv = /\.csv$/i.test(file), format = csv ? 'csv' : 'jsonl', ...period } = options;
+  if (out.json && format === 'csv' && file === '-') throw new UsageError('Give --json or CSV, not both.');
+  const body = await client.file('export', { crawl: await crawlOr(client, words[0]), format, ...period });
+  if (file === '-') return out.data(body);
+  await out.object(await saveAs(file, body), ({ bytes }) => `Wrote ${file} (${formatSize(bytes)}).`);
+}
+
+function pageLines(page: Shape<'StoredPage'>): string[] {
+  const { response } = page;
+  const facts = factLines({
+    URL: page.url,
+    'Ends at': page.finalUrl === page.url ? null : page.finalUrl,
+    Verdict: `${page.verdict}, ${page.reason}`,
+    Request: `${page.method}, step ${page.step}, depth ${page.depth}, round ${page.round}`,
+    Items: page.emitted.map((item) => JSON.stringify(item)),
+    Archived: response ? localTime(response.date) : 'no; set archive=true to keep responses',
+    Status: response?.status ?? page.status,
+    Headers: Object.entries(response?.headers ?? {}).map(([name, value]) => `${name}: ${value}`),
+  });
+  if (!response) return facts;
+  return [...facts, '', response.encoding === 'text' ? response.body : 'The body is no text. --body prints it.'];
+}
+
+async function show({ client, out, words, options }: Invocation<PeriodOptions & { body?: true }>): Promise<void> {
+  const { body, ...period } = options;
+  const [crawl, [url]] = await splitCrawl(client, words, 1, 1);
+  const page = await client.one('show', { crawl, url, ...period });
+  if (!body) return out.object(page, pageLines);
+  if (!page.response)
+    throw new OperationError(`The archive has no response for ${page.url}. Set archive=true to keep them.`);
+  await out.data([Buffer.from(page.response.body, page.response.encoding === 'text' ? 'utf8' : 'base64')]);
+}
+
+async function dump({ client, out, words, options }: Invocation<PeriodOptions & { warc: string }>): Promise<void> {
+  const { warc: file, ...period } = options;
+  if (file === '-' && process.stdout.isTTY) throw new UsageError('An archive is no text. Name a file, or pipe it.');
+  const body = await client.file('dump', { crawl: await crawlOr(client, words[0]), ...period });
+  if (file === '-') return out.data(body);
+  const saved = await saveAs(file, body, { gunzip: /\.warc$/i.test(file) });
+  await out.object(saved, ({ bytes }) => `Wrote ${file} (${formatSize(bytes)}).`);
+}
+
+export function registerData(program: Command): void {
+  program
+    .command('export [crawl]')
+    .description('all current items, as JSON lines or CSV')
+    .addOption(new Option('--format <format>', "default: by the file's ending, else jsonl").choices(['jsonl', 'csv']))
+    .option('--csv', 'the same as --format csv')
+    .option('-o, --out <file>', 'write to this file instead of stdout')
+    .addOption(sinceOption('items added or changed'))
+    .addOption(untilOption('items added or changed'))
+    .addHelpText('after', examples('export shop > shop.jsonl', 'export shop -o shop.csv --since 7d'))
+    .action(action(exportItems));
+
+  program
+    .command('changes [crawl]')
+    .description('what the latest round added, changed and removed')
+    .addOption(limitOption())
+    .addHelpText('after', examples('changes shop'))
+    .action(
+      action<{ limit?: number }>(async ({ client, out, words, options }) =>
+        out.list(
+          client.lines('changes', { crawl: await crawlOr(client, words[0]), ...options }),
+          CHANGE_COLUMNS,
+          'Nothing changed.',
+        ),
+      ),
+    );
+
+  program
+    .command('pages [crawl]')
+    .description('the record of each page')
+    .addOption(matchOption())
+    .option('--step <name>', 'only the pages of this step')
+    .option('--label <label>', 'only the links with this label')
+    .option('--verdict <verdict>', 'only fetched, failed, gone, robots, scope, depth or trap')
+    .addOption(sinceOption('pages met'))
+    .addOption(untilOption('pages met'))
+    .addOption(limitOption())
+    .addHelpText('after', examples('pages shop --step product', 'pages --verdict robots --since 2030-01-31'))
+    .action(
+      action<Omit<Input<'pages'>, 'crawl'>>(async ({ client, out, words, options }) =>
+        out.list(
+          client.lines('pages', { crawl: await crawlOr(client, words[0]), ...options }),
+          {
+            VERDICT: ({ verdict }) => verdict,
+            STATUS: ({ status }) => status,
+            STEP: ({ step, label }) => (label ? `${step} (${label})` : step),
+            DEPTH: ({ depth }) => depth,
+            ITEMS: ({ items }) => items,
+            WHEN: ({ at }) => at && localTime(at),
+            URL: ({ url }) => url,
+          },
+          'There is no such page.',
+        ),
+      ),
+    );
+
+  program
+    .command('show [crawl] [url]')
+    .usage('[options] [crawl] <url>')
+    .description('one stored page: its record, its items and its archived response')
+    .option('--body', 'print the body alone; text comes as UTF-8')
+    .addOption(sinceOption('responses'))
+    .addOption(untilOption('responses'))
+    .addHelpText(
+      'after',
+      examples('show https://shop.example/item/7', 'show shop /item/7 --until 7d --body > last-week.html'),
+    )
+    .action(action(show));
+
+  program
+    .command('dump [crawl]')
+    .description('write the archive to one WARC file')
+    .requiredOption('--warc <file>', 'gzipped per record unless it ends in .warc; - for stdout')
+    .addOption(sinceOption('responses'))
+    .addOption(untilOption('responses'))
+    .addHelpText('after', examples('dump shop --warc shop.warc.gz --since 2030-01-01'))
+    .action(action(dump));
+}

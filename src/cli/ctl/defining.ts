@@ -1,0 +1,103 @@
+// The commands that say what a crawl is.
+import type { Command } from 'commander';
+import { UsageError } from '../../model/errors.js';
+import { action, crawlOr, examples, repeatable, splitCrawl, type Invocation } from './command.js';
+import { statusLine } from './status-text.js';
+import { clipped } from './text.js';
+import type { CrawlOptions } from './upload.js';
+
+const withCrawlOptions = (command: Command): Command =>
+  command
+    .option(
+      '-o, --out <sink>',
+      '*.jsonl, *.csv, postgres://…?table=T, mysql://…?table=T or a sink module; repeatable',
+      repeatable,
+    )
+    .option('--changes <file>', 'the change feed')
+    .option('-s, --set <key=value>', 'a setting; repeatable', repeatable)
+    .option('-p, --param <key=value>', 'a param for the spider; repeatable', repeatable)
+    .option('--set-env <key=variable>', 'take a setting from the environment', repeatable)
+    .option('--set-file <key=file>', 'take a setting from a file', repeatable)
+    .option('--param-env <key[=variable]>', 'take a secret param from the environment', repeatable)
+    .option('--param-file <key=file>', 'take a secret param from a file', repeatable)
+    .option('--urls <file>', "start URLs: one a line, or a CSV's URL column")
+    .option('--schedule <cron-or-duration>', "when to start rounds, such as '0 3 * * *' or 6h")
+    .option('--timezone <zone>', 'the time zone of a cron schedule, such as Europe/Paris');
+
+async function add({ client, out, words, options }: Invocation<CrawlOptions & { name?: string }>): Promise<void> {
+  if (words.length === 0 && options.urls === undefined) throw new UsageError('Give a spider, a URL, or --urls FILE.');
+  const { crawlFrom } = await import('./upload.js');
+  const status = await client.one('add', { name: options.name, ...(await crawlFrom(words, options)) });
+  await out.object(status, statusLine);
+  if (!out.json && !options.out) out.remark(`It has no sink: read its items with \`crawlctl export ${status.name}\`.`);
+}
+
+async function update({ client, out, words, options }: Invocation<CrawlOptions & { spider?: string }>): Promise<void> {
+  const [crawl, rest] = await splitCrawl(client.needProcess(), words, 0);
+  if (rest.length + Object.keys(options).length === 0)
+    throw new UsageError('Say what to change. Add --help for examples.');
+  const { crawlFrom } = await import('./upload.js');
+  const change = await crawlFrom(options.spider === undefined ? rest : [options.spider, ...rest], options);
+  await out.object(await client.one('update', { crawl, ...change }), statusLine);
+}
+
+async function set({ client, out, words, options: { unset = [] } }: Invocation<{ unset?: string[] }>): Promise<void> {
+  const [crawl, assignments] = await splitCrawl(client.needProcess(), words, unset.length > 0 ? 0 : 1);
+  const { settingsFrom } = await import('../assignments.js');
+  const settings = { ...Object.fromEntries(unset.map((name) => [name, null])), ...settingsFrom(assignments) };
+  const status = await client.one('set', { crawl, settings, folder: process.cwd() });
+  await out.object(status, ({ name }) => `${name}: changed ${Object.keys(settings).join(', ')}.`);
+}
+
+export function registerDefining(program: Command): void {
+  withCrawlOptions(
+    program
+      .command('add [spider-or-url...]')
+      .option('--name <name>', "default: the spider's, else made from the start URLs"),
+  )
+    .description('upload a spider, or name a site, and start the first round')
+    .addHelpText(
+      'after',
+      examples('add shop.yaml -o shop.csv', "add https://example.com --name docs --schedule '0 3 * * *'"),
+    )
+    .action(action(add));
+
+  withCrawlOptions(program.command('update [crawl] [spider-or-url...]').option('--spider <file>', 'the new spider'))
+    .description("change a crawl's spider, start URLs, sinks, settings, params or schedule; the rest stays")
+    .option('--no-schedule', 'start no more rounds by itself')
+    .option('--no-changes', 'write no more change feed')
+    .addHelpText('after', examples('update shop shop.yaml', 'update shop --schedule 12h -o shop.jsonl -o shop.csv'))
+    .action(action(update));
+
+  program
+    .command('set [crawl] [key=value...]')
+    .description('change settings; they act at once')
+    .option('--unset <key>', "go back to the spider's value or the default; repeatable", repeatable)
+    .addHelpText('after', examples('set delay=2s', 'set shop hostConcurrency=4 --unset delay'))
+    .action(action(set));
+
+  program
+    .command('settings [crawl]')
+    .description('every setting as it holds for a crawl, and where its value comes from')
+    .addHelpText('after', examples('settings shop'))
+    .action(
+      action(async ({ client, out, words }) =>
+        out.list(
+          client.lines('settings', { crawl: await crawlOr(client, words[0]) }),
+          { SETTING: ({ name }) => name, FROM: ({ source }) => source, VALUE: ({ value }) => clipped(value, 200) },
+          'There are no settings.',
+        ),
+      ),
+    );
+
+  program
+    .command('remove [crawl]')
+    .description('forget a crawl, its state and its archive; what its sinks hold stays')
+    .addHelpText('after', examples('remove shop'))
+    .action(
+      action(async ({ client, out, words }) => {
+        const crawl = await crawlOr(client.needProcess(), words[0]);
+        await out.object(await client.one('remove', { crawl }), ({ removed }) => `Removed ${removed}.`);
+      }),
+    );
+}

@@ -1,0 +1,23 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { storeFolder } from '../../daemon/state-folder.js';
+import { Problem } from '../../protocol/problem.js';
+
+const LOCAL_STATE = '.crawld';
+/** The `StateDirectory` of the systemd unit. */
+const SERVICE_STATE = '/var/lib/crawld';
+
+export function findState(given: string | undefined): string {
+  const named = given ?? (process.env.CRAWLD_STATE || undefined);
+  return path.resolve(named ?? [LOCAL_STATE, SERVICE_STATE].find((folder) => fs.existsSync(folder)) ?? LOCAL_STATE);
+}
+
+export const hasStore = (stateFolder: string): boolean =>
+  fs.existsSync(storeFolder(stateFolder)) && fs.readdirSync(storeFolder(stateFolder)).length > 0;
+
+export function noProcess(stateFolder: string): Problem {
+  const message = fs.existsSync(stateFolder)
+    ? `No crawld is running on ${stateFolder}, and this needs one. Start \`crawld serve\`, or resume with \`crawld run\`.`
+    : `There is no state at ${stateFolder}. Start \`crawld serve\` here, or point to a daemon with --state or --url.`;
+  return new Problem('unavailable', message);
+}

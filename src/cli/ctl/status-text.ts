@@ -1,0 +1,94 @@
+import { formatSize } from '../../model/units.js';
+import type { Shape } from '../../protocol/routes.js';
+import { factLines, tableLines, type Columns } from './table.js';
+import { counted, grouped, harmless, localTime } from './text.js';
+
+type Status = Shape<'Status'>;
+
+export const stateOf = ({ state, result }: Status): string => (state === 'idle' && result ? `idle, ${result}` : state);
+
+export const STATUS_COLUMNS: Columns<Status> = {
+  CRAWL: ({ name }) => name,
+  STATE: stateOf,
+  ROUND: ({ round }) => round,
+  FETCHED: ({ counts }) => counts.fetched,
+  UNCHANGED: ({ counts }) => counts.unchanged,
+  GONE: ({ counts }) => counts.gone,
+  FAILED: ({ counts }) => counts.failed,
+  QUEUED: ({ counts }) => counts.queued,
+  OPEN: ({ counts }) => counts.inFlight,
+  ITEMS: ({ counts }) => counts.items,
+};
+
+/** What a person should know of a crawl beyond its counts. */
+export function warningsOf({ name, reason, hold, sinks }: Status): string[] {
+  const troubles = sinks.flatMap((sink) =>
+    sink.error === null ? [] : [`${sink.name} is ${sink.state}: ${sink.error}`],
+  );
+  const why = hold?.message ?? reason;
+  return [...(why ? [why] : []), ...troubles].map((warning) => harmless(`${name}: ${warning}`));
+}
+
+export function statusTable(crawls: readonly Status[]): string[] {
+  if (crawls.length === 0) return ['There is no crawl yet. Add one with `crawlctl add`.'];
+  const scheduled = crawls.some(({ nextRunAt }) => nextRunAt !== null);
+  const next: Columns<Status> = scheduled ? { 'NEXT ROUND': ({ nextRunAt }) => nextRunAt && localTime(nextRunAt) } : {};
+  const warnings = crawls.flatMap(warningsOf);
+  return [...tableLines({ ...STATUS_COLUMNS, ...next }, crawls), ...(warnings.length > 0 ? ['', ...warnings] : [])];
+}
+
+const tally = (counts: Readonly<Record<string, number | undefined>>): string | undefined =>
+  Object.entries(counts)
+    .flatMap(([what, count]) => (count ? [`${grouped(count)} ${what}`] : []))
+    .join(', ') || undefined;
+
+export function statusDetails(status: Status): string[] {
+  const { counts, findings, hold, schedule, nextRunAt } = status;
+  const {
+    fetched,
+    unchanged,
+    gone,
+    failed,
+    queued,
+    inFlight: open,
+    items,
+    added,
+    changed,
+    removed,
+    conflicts,
+  } = counts;
+  const time = (iso: string | null): string | null => iso && localTime(iso);
+  return factLines({
+    Crawl: status.name,
+    State: stateOf(status),
+    Reason: hold?.message ?? status.reason,
+    'Last good page': hold?.lastGood?.url,
+    'First bad page': hold?.firstBad.url,
+    Round: status.round,
+    Started: time(status.startedAt),
+    Ended: time(status.endedAt),
+    'Last success': time(status.lastSuccessAt),
+    Schedule: schedule && (nextRunAt ? `${schedule}, next at ${localTime(nextRunAt)}` : schedule),
+    Owner: status.owner,
+    Pages: tally({ fetched, unchanged, gone, failed, queued, open }) ?? 'none',
+    Skipped: tally(findings.skipped),
+    Items: tally({ 'in all': items, added, changed, removed, 'in conflict': conflicts }) ?? 'none',
+    Failures: Object.entries(findings.failures).map(
+      ([cause, { count, url }]) => `${grouped(count)} × ${cause}, first ${url}`,
+    ),
+    Sinks: status.sinks.map(({ name, backlog, error }) =>
+      [name, backlog > 0 && `${formatSize(backlog)} behind`, error].filter(Boolean).join(': '),
+    ),
+  });
+}
+
+/** One line on where a crawl stands. */
+export function statusLine(status: Status): string {
+  const { name, round, counts, hold, reason } = status;
+  const { fetched, unchanged, gone, failed, queued, items } = counts;
+  const done = [tally({ fetched, unchanged, gone, failed, queued }), items > 0 && counted(items, 'item')].filter(
+    Boolean,
+  );
+  const head = `${name}: ${stateOf(status)}, round ${round}${done.length > 0 ? ` (${done.join(', ')})` : ''}.`;
+  return harmless(`${head} ${hold?.message ?? reason ?? ''}`.trimEnd());
+}

@@ -1,0 +1,53 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { findDownload, isDownload } from '../../inspect/downloads.js';
+import { latestChanges, listRounds } from '../../inspect/history.js';
+import { exportCsv, exportLines, pageOfItems } from '../../inspect/items.js';
+import { listChildren, listPages } from '../../inspect/pages.js';
+import { failuresByCause, listFailures, listWaiting } from '../../inspect/requests.js';
+import { sliced } from '../../inspect/slice.js';
+import { explainUrl } from '../../inspect/why.js';
+import { parsePeriod } from '../../protocol/moment.js';
+import { subjectOf, type Handlers } from '../handler.js';
+
+/** Pictures that can hold no script. Any other file, SVG too, is served as bare bytes. */
+const PICTURE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
+
+// It brings the charset decoders with it.
+const stored = () => import('../../inspect/stored.js');
+
+export const reading = {
+  queue: ({ crawl, match, ...slice }, { daemon }) => sliced(listWaiting(subjectOf(daemon, crawl), match), slice),
+  failed: ({ crawl, match, ...slice }, { daemon }) => sliced(listFailures(subjectOf(daemon, crawl), match), slice),
+  causes: ({ crawl }, { daemon }) => failuresByCause(subjectOf(daemon, crawl)),
+  why: ({ crawl, url }, { daemon }) => explainUrl(subjectOf(daemon, crawl), url),
+
+  export({ crawl, format = 'jsonl', ...period }, { daemon }) {
+    const [type, encode] =
+      format === 'csv' ? ['text/csv; charset=utf-8', exportCsv] : ['application/jsonl', exportLines];
+    return { type, fileName: `${crawl}.${format}`, body: encode(subjectOf(daemon, crawl), parsePeriod(period)) };
+  },
+  items: ({ crawl, ...search }, { daemon }) => pageOfItems(subjectOf(daemon, crawl), search),
+  changes: ({ crawl, ...slice }, { daemon }) => sliced(latestChanges(subjectOf(daemon, crawl)), slice),
+  rounds: ({ crawl }, { daemon }) => listRounds(subjectOf(daemon, crawl)),
+
+  pages: ({ crawl, ...filter }, { daemon }) => sliced(listPages(subjectOf(daemon, crawl), filter), filter),
+  children: ({ crawl, id, ...slice }, { daemon }) => sliced(listChildren(subjectOf(daemon, crawl), id), slice),
+  show: async ({ crawl, ...choice }, { daemon }) => (await stored()).storedPage(subjectOf(daemon, crawl), choice),
+  holdPages: async ({ crawl }, { daemon }) => (await stored()).holdPages(subjectOf(daemon, crawl)),
+  dump: async ({ crawl, ...period }, { daemon }) => ({
+    type: 'application/gzip',
+    fileName: `${crawl}.warc.gz`,
+    body: (await stored()).dumpArchive(subjectOf(daemon, crawl), parsePeriod(period)),
+  }),
+
+  downloads: ({ crawl, ...search }, { daemon }) => pageOfItems(subjectOf(daemon, crawl), search, isDownload),
+  async download({ crawl, id }, { daemon }) {
+    const { file, type } = await findDownload(subjectOf(daemon, crawl), id);
+    return {
+      type: PICTURE.test(type) ? type : 'application/octet-stream',
+      fileName: path.basename(file),
+      body: fs.createReadStream(file),
+    };
+  },
+} satisfies Partial<Handlers>;

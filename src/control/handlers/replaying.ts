@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { PassThrough } from 'node:stream';
+import type { Amendment } from '../../daemon/order.js';
+import type { CrawlDefinition } from '../../model/definition.js';
+import { OperationError } from '../../model/errors.js';
+import type { Input, Shape } from '../../protocol/routes.js';
+import { isStdout } from '../../sinks/spec.js';
+import { keysOfCrawl } from '../../store/keys.js';
+import type { Context, Handlers } from '../handler.js';
+import { isAdmin, requireOwner } from '../permission.js';
+import { bundleOf } from '../spider-input.js';
+import { asTrial } from '../trials.js';
+import { settledStatus, statusOf } from './steering.js';
+
+/** Checks all that it can first, as applying changes the spider before the round begins. */
+async function amendmentFor(
+  { crawl, spider, params }: Input<'replay'>,
+  { daemon, caller }: Context,
+): Promise<Amendment> {
+  requireOwner(caller, daemon.definition(crawl));
+  const bundle = spider && (await bundleOf(caller, spider));
+  const { state } = await statusOf(daemon, crawl);
+  if (state !== 'idle' && state !== 'held') {
+    throw new OperationError(
+      `"${crawl}" is ${state} in the middle of a round. Let the round end, or cancel it, and then replay.`,
+    );
+  }
+  if ((await daemon.store.range(keysOfCrawl(crawl).responses.all, 1)).length === 0) {
+    throw new OperationError(`"${crawl}" has no archived pages to replay. Set archive=true, and run a round.`);
+  }
+  return { bundle, params, trusted: isAdmin(caller) };
+}
+
+async function preview(definition: CrawlDefinition, { daemon, signal }: Context, changes: PassThrough): Promise<void> {
+  const { previewReplay } = await import('../../crawl/preview.js');
+  const { store, run, defaults } = daemon;
+  const scratchFolder = await fs.mkdtemp(path.join(daemon.stateFolder, 'replay-'));
+  const parts = {
+    store,
+    run,
+    defaults,
+    scratchFolder,
+    archiveFolder: daemon.archiveFolder(definition.name),
+    log: daemon.logs.of(definition.name),
+  };
+  try {
+    for await (const change of previewReplay(definition, parts)) {
+      signal.throwIfAborted();
+      if (!changes.write(change)) await once(changes, 'drain', { signal });
+    }
+  } finally {
+    await fs.rm(scratchFolder, { recursive: true, force: true });
+  }
+}
+
+export const replaying = {
+  async replay(input, context) {
+    const amendment = await amendmentFor(input, context);
+    // The draft lasts only for a callback, which hands the changes over through this stream.
+    const changes = new PassThrough({ objectMode: true }).on('error', () => undefined);
+    asTrial(context.caller, () =>
+      context.daemon.draft(input.crawl, amendment, (draft) => preview(draft, context, changes)),
+    ).then(
+      () => changes.end(),
+      (error: Error) => changes.destroy(error),
+    );
+    return changes as AsyncIterable<Shape<'Change'>>;
+  },
+
+  async applyReplay(input, context) {
+    const { daemon } = context;
+    // The stdout of an earlier `crawld run` is gone, and crawlctl's is for the changes.
+    const sinks =
+      daemon.mode === 'offline' ? daemon.definition(input.crawl).sinks.filter((sink) => !isStdout(sink)) : undefined;
+    await daemon.update(input.crawl, { ...(await amendmentFor(input, context)), sinks });
+    await (await daemon.crawl(input.crawl)).replay();
+    return settledStatus(context, input.crawl);
+  },
+} satisfies Partial<Handlers>;

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { parseStartUrl } from '../../bundle/start-url.js';
+import type { Daemon } from '../../daemon/daemon.js';
+import { Problem } from '../../protocol/problem.js';
+import type { Shape } from '../../protocol/routes.js';
+import { subjectOf, type Context, type Handlers } from '../handler.js';
+import { maskedCopy } from '../masking.js';
+import { requireQueueable } from '../permission.js';
+
+type Status = Shape<'Status'>;
+
+const masked = (daemon: Daemon, status: Status): Status =>
+  maskedCopy(status, (text) => daemon.logs.mask(text, status.name));
+
+export async function statusOf(daemon: Daemon, crawl: string): Promise<Status> {
+  const status = masked(daemon, await daemon.status(crawl));
+  if (daemon.mode !== 'offline' || status.state !== 'running') return status;
+  return { ...status, state: 'stopped', reason: 'No crawld is running. The round goes on when one starts.' };
+}
+
+export async function settledStatus({ daemon, signal }: Context, crawl: string): Promise<Status> {
+  signal.throwIfAborted();
+  const abandoned = once(signal, 'abort').then(() => Promise.reject(signal.reason as Error));
+  return masked(daemon, await Promise.race([daemon.settled(crawl), abandoned]));
+}
+
+const verb =
+  (name: 'start' | 'pause' | 'resume' | 'stop' | 'cancel'): Handlers['pause'] =>
+  async ({ crawl }, { daemon }) => {
+    await (await daemon.crawl(crawl))[name]();
+    return statusOf(daemon, crawl);
+  };
+
+/** Lists take a glob on the path alone, and so must the commands that act on what they show. */
+const onWholeUrl = (glob: string): string => (glob.startsWith('/') ? `*://*${glob}` : glob);
+
+export const steering = {
+  overview(_, { daemon }) {
+    const crawls = daemon.names();
+    const implied = crawls.length === 1 || daemon.mode === 'run' ? crawls[0] : undefined;
+    return { mode: daemon.mode, crawls, implied: implied ?? null };
+  },
+  status: async (_, { daemon }) => ({
+    crawls: await Promise.all(daemon.names().map((crawl) => statusOf(daemon, crawl))),
+  }),
+  crawlStatus: ({ crawl }, { daemon }) => statusOf(daemon, crawl),
+
+  async wait({ crawl }, context) {
+    const { daemon } = context;
+    if (daemon.mode === 'offline' && ['running', 'paused'].includes((await daemon.status(crawl)).state)) {
+      throw new Problem('unavailable', `The round of "${crawl}" is open, but no crawld is running.`);
+    }
+    return settledStatus(context, crawl);
+  },
+
+  start: verb('start'),
+  pause: verb('pause'),
+  resume: verb('resume'),
+  stop: verb('stop'),
+  cancel: verb('cancel'),
+
+  async accept({ crawl }, { daemon }) {
+    const open = await daemon.crawl(crawl);
+    await open.accept();
+    // crawlctl is no crawler: what is left to fetch waits for the next `crawld run`.
+    if (daemon.mode === 'offline') await (open.status().counts.queued > 0 ? open.stop() : open.settled());
+    return statusOf(daemon, crawl);
+  },
+
+  async queueAdd({ crawl, urls: typed, ...options }, { daemon, caller }) {
+    const urls = typed.map(parseStartUrl);
+    await requireQueueable(caller, subjectOf(daemon, crawl), urls);
+    return { count: await (await daemon.crawl(crawl)).enqueue(urls, options) };
+  },
+  queueRemove: async ({ crawl, match }, { daemon }) => ({
+    count: await (await daemon.crawl(crawl)).dequeue(onWholeUrl(match)),
+  }),
+  queueClear: async ({ crawl }, { daemon }) => ({ count: await (await daemon.crawl(crawl)).clearQueue() }),
+  retry: async ({ crawl, match }, { daemon }) => ({
+    count: await (await daemon.crawl(crawl)).retry(match && onWholeUrl(match)),
+  }),
+} satisfies Partial<Handlers>;

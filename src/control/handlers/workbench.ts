@@ -1,0 +1,72 @@
+// What the console's editor and builder need: check, try, fetch, and each user's spiders.
+import { bundleText } from '../../bundle/bundle.js';
+import { describeSpider } from '../../bundle/describe.js';
+import { Library } from '../../daemon/library.js';
+import { Serial } from '../../daemon/serial.js';
+import { outlineView } from '../../inspect/definition.js';
+import { OperationError, UsageError } from '../../model/errors.js';
+import type { Shape } from '../../protocol/routes.js';
+import type { Context, Handlers } from '../handler.js';
+import { bundleOf } from '../spider-input.js';
+import { asTrial, checkSettings, tryOnPage } from '../trials.js';
+
+/** The builder's page is fetched by a spider, so that it passes everything that a crawl's page does. */
+const PAGE_TAKER = `export default {
+  steps: { page(page) { page.emit({ url: page.url, status: page.status, html: page.text }); } },
+};`;
+
+const libraryChanges = new Serial();
+const libraryOf = ({ daemon, caller }: Context): Library => new Library(daemon.store, caller.name);
+
+/** A spider's error has a line for each mistake, which begins `FILE:LINE:` and perhaps `COLUMN:`. */
+function mistakesIn(error: Error, { file = '', text = '' }): Shape<'Checked'>['mistakes'] {
+  const parts = file === '' ? [] : `\n${error.message}`.split(`\n${file}:`).slice(1);
+  if (parts.length === 0) return [{ message: error.message, line: null, column: null }];
+  return parts.map((part) => {
+    const [, line, column, message = part] = /^(?:(\d+):(?:(\d+):)?)?\s*(.*)$/s.exec(part) ?? [];
+    if (line === undefined) return { message, line: null, column: null };
+    const firstWord = Math.max(0, text.split('\n')[Number(line) - 1]?.search(/\S/) ?? 0) + 1;
+    return { message, line: Number(line), column: Number(column ?? firstWord) };
+  });
+}
+
+export const workbench = {
+  check: ({ spider, params = {} }, { daemon, caller }) =>
+    asTrial(caller, async () => {
+      try {
+        const bundle = await bundleOf(caller, spider);
+        const outline = await daemon.withBundle(bundle, () =>
+          describeSpider(bundle, params, daemon.run, { lenient: true }),
+        );
+        checkSettings(caller, outline.settings, bundle.file);
+        return { mistakes: [], spider: outlineView(outline) };
+      } catch (error) {
+        if (!(error instanceof UsageError)) throw error;
+        return { mistakes: mistakesIn(error, 'file' in spider ? spider : {}), spider: null };
+      }
+    }),
+
+  try: ({ spider, ...trial }, context) =>
+    asTrial(context.caller, async () => tryOnPage(await bundleOf(context.caller, spider), trial, context)),
+
+  fetch: ({ url, render = false, settings }, context) =>
+    asTrial(context.caller, async () => {
+      const tried = await tryOnPage(
+        await bundleText(PAGE_TAKER, 'page.js'),
+        { url, settings: { ...settings, render } },
+        context,
+      );
+      const [page] = tried.items;
+      if (!page) throw new OperationError(`${url} gave no page.`);
+      return page;
+    }),
+
+  spiders: (_, context) => libraryOf(context).list(),
+  spider: ({ name, version }, context) => libraryOf(context).read(name, version),
+  spiderVersions: ({ name }, context) => libraryOf(context).versions(name),
+  saveSpider: ({ name, file, text }, context) => libraryChanges.run(() => libraryOf(context).save(name, file, text)),
+  async removeSpider({ name }, context) {
+    await libraryChanges.run(() => libraryOf(context).remove(name));
+    return { removed: name };
+  },
+} satisfies Partial<Handlers>;

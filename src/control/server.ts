@@ -1,0 +1,100 @@
+// Opens the doors of the control API. All that answers a request is loaded by the first one, so a short crawl never pays for it.
+import { setMaxListeners } from 'node:events';
+import fs from 'node:fs';
+import http from 'node:http';
+import path from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Daemon } from '../daemon/daemon.js';
+import type { Store } from '../model/backend.js';
+import { messageOf } from '../model/errors.js';
+import type { Log } from '../model/observer.js';
+import type { Call, Reply } from '../protocol/call.js';
+import { socketIn } from '../protocol/socket.js';
+import { globalKeys } from '../store/keys.js';
+import { listenOnSocket } from './socket.js';
+import type { TlsFiles } from './tcp.js';
+
+/** How long answers that are under way get to finish when the server closes. */
+const GRACE_MS = 3000;
+
+/** What stands behind the doors. A node of a cluster gives its own, which takes each call to the leader. */
+export interface ClusterControl {
+  /** Where the users are. */
+  readonly store: Store;
+  readonly log: Log;
+  /** If it rejects, the client is told to ask again. */
+  pass(call: Call, signal: AbortSignal): Promise<Reply>;
+}
+
+export interface ControlOptions {
+  readonly stateFolder: string;
+  /** `HOST:PORT`. */
+  readonly listen?: string;
+  readonly tls?: TlsFiles;
+}
+
+export interface ControlServer {
+  close(): Promise<void>;
+}
+
+const standAlone = (daemon: Daemon): ClusterControl => ({
+  store: daemon.store,
+  log: daemon.logs.process,
+  pass: async (call, signal) => (await import('./answer.js')).answer({ daemon }, call, signal),
+});
+
+async function closeGently(server: http.Server): Promise<void> {
+  const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+  await new Promise((closed) => server.close(closed));
+  clearTimeout(impatience);
+}
+
+export async function serveControl(target: Daemon | ClusterControl, options: ControlOptions): Promise<ControlServer> {
+  const { stateFolder, listen, tls } = options;
+  const control = 'pass' in target ? target : standAlone(target);
+  const { log, store } = control;
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+
+  function door(kind: 'socket' | 'tcp'): http.RequestListener {
+    let loading: Promise<(request: http.IncomingMessage, response: http.ServerResponse) => Promise<void>> | undefined;
+    return (request, response) => {
+      loading ??= import('./exchange.js').then(({ exchanger }) => exchanger(control, kind, closing.signal));
+      loading
+        .then((exchange) => exchange(request, response))
+        .catch((error: unknown) => {
+          log.error({}, `A control request failed: ${messageOf(error)}`);
+          response.destroy();
+        });
+    };
+  }
+
+  const tcp = listen === undefined ? undefined : await (await import('./tcp.js')).listenOnTcp(listen, tls, door('tcp'));
+  const local = http.createServer(door('socket'));
+  const servers = tcp ? [local, tcp.server] : [local];
+  try {
+    if (tcp) {
+      log.info({}, `The console and the API are at ${tcp.url}`);
+      if (tcp.exposed) log.warn({}, `${tcp.url} has no TLS, so tokens cross the network unencrypted.`);
+      if ((await store.range(globalKeys.users.all, 1)).length === 0) {
+        const command = `crawlctl user add admin --role admin --state ${path.resolve(stateFolder)}`;
+        log.info({}, `There are no users yet. For the first admin's token, run on this machine: ${command}`);
+      }
+    }
+    await listenOnSocket(local, stateFolder);
+  } catch (error) {
+    tcp?.server.close();
+    throw error;
+  }
+  for (const server of servers) server.on('error', (error) => log.warn({}, `The control server: ${error.message}`));
+
+  return {
+    async close() {
+      fs.rmSync(socketIn(stateFolder), { force: true });
+      // Those who wait for a crawl that has just come to rest get their answer first.
+      await nextTurn();
+      closing.abort();
+      await Promise.all(servers.map(closeGently));
+    },
+  };
+}

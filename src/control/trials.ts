@@ -1,0 +1,67 @@
+import { describeSpider, type RunJob } from '../bundle/describe.js';
+import { parseStartUrl } from '../bundle/start-url.js';
+import type { TrialResult } from '../bundle/trial.js';
+import type { Daemon } from '../daemon/daemon.js';
+import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/permission.js';
+import type { JobContext } from '../model/job.js';
+import type { Bundle } from '../model/outline.js';
+import type { WrittenSettings } from '../model/settings.js';
+import { hostnameOf, hostOf } from '../model/url-parts.js';
+import { paceOf } from '../politeness/gate.js';
+import type { Request } from '../protocol/routes.js';
+import type { Context } from './handler.js';
+import { isAdmin } from './permission.js';
+import { LIMITS } from '../model/limits.js';
+import { Problem } from '../protocol/problem.js';
+import type { Caller } from '../protocol/roles.js';
+
+const openTrials = new Map<string, number>();
+
+/** Runs work that takes the pool's time for no crawl, so that no one user can fill the pool with it. */
+export async function asTrial<Result>({ name }: Caller, work: () => Promise<Result>): Promise<Result> {
+  const open = openTrials.get(name) ?? 0;
+  if (open >= LIMITS.trials.value) {
+    throw new Problem(
+      'limit',
+      `You have ${open} checks, tries or replays open (the limit trials). Wait for one to end.`,
+      429,
+    );
+  }
+  openTrials.set(name, open + 1);
+  try {
+    return await work();
+  } finally {
+    openTrials.set(name, openTrials.get(name)! - 1);
+  }
+}
+
+export function checkSettings(caller: Caller, settings: WrittenSettings, where: string): void {
+  checkNoProcessSettings(settings, where);
+  if (!isAdmin(caller)) checkUnprivilegedSettings(settings);
+}
+
+/** What goes to the network waits its turn at the host, among the crawls' requests. */
+function politely({ run, gate }: Daemon): RunJob {
+  return (job) => {
+    if (job.kind !== 'robots' && (job.kind !== 'page' || job.archived)) return run(job);
+    const { settings } = JSON.parse(job.context) as JobContext;
+    return gate.withSlot(hostnameOf(hostOf(job.url)), paceOf(settings), () => run(job));
+  };
+}
+
+export async function tryOnPage(
+  bundle: Bundle,
+  trial: Omit<Request<'Trial'>, 'spider'>,
+  { daemon, caller }: Context,
+): Promise<TrialResult> {
+  const { params = {}, settings = {}, step, html } = trial;
+  const url = parseStartUrl(trial.url);
+  checkSettings(caller, settings, 'A try');
+  const { tryPage } = await import('../bundle/trial.js');
+  return daemon.withBundle(bundle, async () => {
+    const outline = await describeSpider(bundle, params, daemon.run, { lenient: true });
+    checkSettings(caller, outline.settings, bundle.file);
+    const layered = { ...daemon.defaults, ...outline.settings, ...settings };
+    return tryPage({ bundle, params, settings: layered, url, step, html, trusted: isAdmin(caller) }, politely(daemon));
+  });
+}

@@ -1,0 +1,84 @@
+// A crawl's definition and settings, as those who may not know its secrets can see them.
+import type { CrawlDefinition } from '../model/definition.js';
+import type { JsonValue } from '../model/json.js';
+import type { SpiderOutline } from '../model/outline.js';
+import { isSecretName } from '../model/secrets.js';
+import { settingNamed, SETTINGS, type Setting, type WrittenSettings } from '../model/settings.js';
+import type { Shape } from '../protocol/routes.js';
+import { sinkName } from '../sinks/spec.js';
+
+const MASK = '***';
+
+/** As `-s` would take it. Of headers only the names show, as any value may be a credential. */
+function shownValue(name: string, value: JsonValue): string {
+  if (name === 'headers')
+    return Object.keys(SETTINGS.headers.type.parse(value))
+      .map((header) => `${header}: ${MASK}`)
+      .join(', ');
+  if (name === 'proxy')
+    return SETTINGS.proxy.type
+      .parse(value)
+      .map((url) => url.replace(/\/\/[^/]*@/, `//${MASK}@`))
+      .join(',');
+  if (value === null) return settingNamed(name).initial;
+  if (settingNamed(name).secret && value !== 'none') return MASK;
+  return [value]
+    .flat()
+    .map((part) => (typeof part === 'string' ? part : JSON.stringify(part)))
+    .join(',');
+}
+
+export const outlineView = ({
+  name,
+  steps,
+  firstStartUrls,
+}: SpiderOutline): NonNullable<Shape<'Checked'>['spider']> => ({
+  name: name ?? null,
+  steps: steps.map((step) => step.name),
+  startUrls: firstStartUrls,
+});
+
+export function definitionView(definition: CrawlDefinition): Omit<Shape<'Definition'>, 'mayChange'> {
+  const { name, bundle, outline, startHosts, params, settings } = definition;
+  return {
+    name,
+    spider: { file: bundle.file, hash: bundle.hash, ...outlineView(outline) },
+    startHosts,
+    params: Object.fromEntries(
+      Object.entries(params).map(([param, value]) => [param, isSecretName(param, outline.secrets) ? MASK : value]),
+    ),
+    settings: Object.fromEntries(
+      Object.entries(settings).map(([setting, value]) => [setting, shownValue(setting, value)]),
+    ),
+    sinks: definition.sinks.map(sinkName),
+    changes: definition.changes ?? null,
+    owner: definition.owner ?? null,
+    schedule: definition.schedule ?? null,
+    timezone: definition.timezone ?? null,
+  };
+}
+
+export function settingViews(
+  definition: CrawlDefinition,
+  defaults: WrittenSettings,
+  maySet: (name: string) => boolean,
+): Shape<'Setting'>[] {
+  const layers = [
+    ['crawl', definition.settings],
+    ['spider', definition.outline.settings],
+    ['process', defaults],
+  ] as const;
+  return Object.entries<Setting<unknown>>(SETTINGS).map(([name, setting]) => {
+    const [source = 'default', layer] = layers.find(([, written]) => Object.hasOwn(written, name)) ?? [];
+    return {
+      name,
+      value: layer ? shownValue(name, layer[name]!) : setting.initial,
+      source,
+      type: setting.type.name,
+      default: setting.shownDefault ?? setting.initial,
+      help: setting.help,
+      secret: setting.secret === true,
+      maySet: !setting.process && maySet(name),
+    };
+  });
+}

@@ -1,0 +1,88 @@
+// From a URL as someone types it to the requests that a crawl has made for it.
+import { hasScheme, parseStartUrl } from '../bundle/start-url.js';
+import { findWaiting, type Listed } from '../frontier/listing.js';
+import { digest, requestId } from '../model/identity.js';
+import type { PageRecord, Verdict } from '../model/records.js';
+import { decodeMark } from '../store/marks.js';
+import { parseStored } from '../store/reading.js';
+import type { Subject } from './subject.js';
+
+export interface Trace {
+  readonly id: string;
+  /** The last round that met it. */
+  readonly round: number;
+  /** How it last ended. */
+  readonly record?: PageRecord;
+  readonly waiting?: Listed;
+}
+
+/** Where one URL was asked for in several ways, the first of these is the news. */
+const NEWS: readonly (Verdict | 'queued' | undefined)[] = [
+  'failed',
+  'queued',
+  'fetched',
+  'gone',
+  'robots',
+  'trap',
+  'depth',
+  'scope',
+  undefined,
+];
+
+/** The likeliest first. A path alone stands for that path on a start host, and a missing scheme for either. */
+function readingsOf(typed: string, startHosts: readonly string[]): string[] {
+  const text = typed.trim();
+  if (/^\/(?!\/)/.test(text) && startHosts.length > 0)
+    return startHosts.flatMap((host) => readingsOf(`//${host}${text}`, []));
+  const url = parseStartUrl(text);
+  if (hasScheme(text)) return [url];
+  return [url, new URL(url.startsWith('https') ? url.replace('https', 'http') : url.replace('http', 'https')).href];
+}
+
+/** What differs from a URL only in its scheme, its `www.` or its last slash. */
+export function neighboursOf(url: string): string[] {
+  const [, base = url, query = ''] = /^([^?]*)(\?.*)?$/.exec(url) ?? [];
+  return [
+    (base.endsWith('/') ? base.slice(0, -1) : `${base}/`) + query,
+    url.startsWith('https') ? url.replace('https', 'http') : url.replace('http', 'https'),
+    url.includes('://www.') ? url.replace('://www.', '://') : url.replace('://', '://www.'),
+  ].filter((neighbour) => URL.parse(neighbour)?.href === neighbour);
+}
+
+async function traceOf({ store, keys, definition }: Subject, id: string, url: string): Promise<Trace[]> {
+  const [mark, stored] = await store.getMany([keys.marks.key(id), keys.pages.key(id)]);
+  const record = stored && parseStored<PageRecord>(stored);
+  const round = Math.max(mark ? decodeMark(mark).round : 0, record?.round ?? 0);
+  if (round === 0) return [];
+  if (record?.round === round && !record.reopened) return [{ id, round, record }];
+  const waiting = await findWaiting(store, definition.name, id, record?.url ?? url);
+  if (waiting) return [{ id, round, record, waiting }];
+  // It may have ended between the two reads.
+  const [since] = await store.getMany([keys.pages.key(id)]);
+  return [{ id, round, record: since && parseStored<PageRecord>(since) }];
+}
+
+/** One for each step that has met the URL, and one for a POST to it or a redirect that ended there. The news comes first. */
+export async function tracesOf(subject: Subject, url: string): Promise<Trace[]> {
+  const { store, keys, definition } = subject;
+  const [alias] = await store.getMany([keys.aliases.key(digest(url))]);
+  const ids = new Set([
+    ...definition.outline.steps.map(({ name }) => requestId(url, { step: name })),
+    requestId(url, { step: '', role: 'download' }),
+    ...(alias ? [alias.toString()] : []),
+  ]);
+  const traces = (await Promise.all([...ids].map((id) => traceOf(subject, id, url)))).flat();
+  const rank = ({ waiting, record }: Trace): number => NEWS.indexOf(waiting ? 'queued' : record?.verdict);
+  return traces.sort((a, b) => b.round - a.round || rank(a) - rank(b));
+}
+
+export async function lookUp(subject: Subject, typed: string): Promise<{ url: string; traces: Trace[] }> {
+  const readings = readingsOf(typed, subject.definition.startHosts);
+  for (const url of readings) {
+    const traces = await tracesOf(subject, url);
+    if (traces.length > 0) return { url, traces };
+  }
+  // The scheme that the crawl has met is the likelier one.
+  const robots = await subject.store.getMany(readings.map((url) => subject.keys.robots.key(new URL(url).origin)));
+  return { url: readings.find((_, at) => robots[at]) ?? readings[0]!, traces: [] };
+}

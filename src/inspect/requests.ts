@@ -1,0 +1,50 @@
+// What waits and what failed. A request's body, headers, cookies and data never leave: they may hold credentials.
+import { waitingRequests } from '../frontier/listing.js';
+import type { FailureRecord } from '../model/records.js';
+import type { CrawlRequest } from '../model/request.js';
+import { isoOf } from '../protocol/moment.js';
+import type { Shape } from '../protocol/routes.js';
+import { scanJson } from '../store/reading.js';
+import { fitsUrl } from './slice.js';
+import { SCAN_STRIDE, type Subject } from './subject.js';
+
+const MOST_CAUSES = 200;
+const URLS_A_CAUSE = 5;
+const OTHER_CAUSES = 'other causes';
+
+type Outline = Pick<Shape<'Waiting'>, 'url' | 'step' | 'method' | 'depth' | 'label'>;
+
+export const outlineOf = ({ url, options, depth }: Pick<CrawlRequest, 'url' | 'options' | 'depth'>): Outline => ({
+  url,
+  step: options.step,
+  method: options.method ?? 'GET',
+  depth,
+  label: options.label ?? null,
+});
+
+export async function* listWaiting({ store, definition }: Subject, match?: string): AsyncGenerator<Shape<'Waiting'>> {
+  for await (const { request, dueAt } of waitingRequests(store, definition.name)) {
+    if (!fitsUrl(match, request.url)) continue;
+    const [priority, attempts] = [request.options.priority ?? 0, request.failures ?? 0];
+    yield { ...outlineOf(request), priority, attempts, dueAt: dueAt === undefined ? null : isoOf(dueAt) };
+  }
+}
+
+export async function* listFailures({ store, keys }: Subject, match?: string): AsyncGenerator<Shape<'Failure'>> {
+  for await (const [, failure] of scanJson<FailureRecord>(store, keys.failures.all, SCAN_STRIDE)) {
+    const { url, step, error, attempts, round } = failure;
+    if (fitsUrl(match, url)) yield { url, step, error, attempts, round };
+  }
+}
+
+export async function failuresByCause(subject: Subject): Promise<Shape<'Cause'>[]> {
+  const groups = new Map<string, { cause: string; count: number; urls: string[] }>();
+  for await (const { url, error } of listFailures(subject)) {
+    const own = error.split('\n', 1)[0]!.replace(/https?:\/\/\S+/g, 'URL');
+    const cause = groups.has(own) || groups.size < MOST_CAUSES ? own : OTHER_CAUSES;
+    const group = groups.get(cause) ?? { cause, count: 0, urls: [] };
+    groups.set(cause, group);
+    if (++group.count <= URLS_A_CAUSE) group.urls.push(url);
+  }
+  return [...groups.values()].sort((a, b) => b.count - a.count);
+}

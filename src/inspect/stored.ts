@@ -1,0 +1,86 @@
+// Responses from the archive.
+import { Archive } from '../archive/archive.js';
+import { decodeResponse, encodeWarcinfo } from '../archive/record.js';
+import { OperationError, UsageError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import type { ArchiveRef, PageRecord } from '../model/records.js';
+import { isoOf, parsePeriod, type Period } from '../protocol/moment.js';
+import { Problem } from '../protocol/problem.js';
+import type { Request, Shape } from '../protocol/routes.js';
+import { readProgress } from '../rounds/progress.js';
+import { lookUp } from './lookup.js';
+import { pageOf, recordWithId } from './pages.js';
+import { bodyAsText } from './body-text.js';
+import type { Subject } from './subject.js';
+
+type StoredResponse = Shape<'StoredResponse'>;
+
+function responseOf(record: Uint8Array | undefined): StoredResponse | null {
+  if (!record) return null;
+  const { body, date, ...head } = decodeResponse(record);
+  const text = bodyAsText({ body, ...head });
+  const content =
+    text === undefined
+      ? { encoding: 'base64' as const, body: body.toString('base64') }
+      : { encoding: 'text' as const, body: text };
+  return { ...head, date: isoOf(date), ...content };
+}
+
+async function readAt({ archiveFolder }: Subject, ref: ArchiveRef | undefined): Promise<Uint8Array | undefined> {
+  return ref && new Archive(archiveFolder).read(ref);
+}
+
+const recordsIn = ({ archiveFolder }: Subject, period: Period): AsyncGenerator<Uint8Array> =>
+  new Archive(archiveFolder).records(period);
+
+/** Only a page's latest response is indexed, so this reads the whole period. */
+async function latestIn(subject: Subject, url: string, period: Period): Promise<Uint8Array> {
+  let latest: Uint8Array | undefined;
+  for await (const record of recordsIn(subject, period)) if (decodeResponse(record).url === url) latest = record;
+  if (!latest) throw new Problem('missing', `The archive has no response for ${url} from that time.`);
+  return latest;
+}
+
+async function choose(subject: Subject, { url, id }: Request<'PageChoice'>): Promise<[id: string, record: PageRecord]> {
+  if (id !== undefined) return [id, await recordWithId(subject, id)];
+  if (url === undefined) throw new UsageError('Give the page\'s "url" or its "id".');
+  const found = await lookUp(subject, url);
+  const trace =
+    found.traces.find(({ record }) => record?.content ?? record?.failedPage) ??
+    found.traces.find(({ record }) => record);
+  if (!trace?.record)
+    throw new Problem('missing', `No page is stored for ${found.url}. \`crawlctl why\` says why not.`);
+  return [trace.id, trace.record];
+}
+
+export async function storedPage(subject: Subject, choice: Request<'PageChoice'>): Promise<Shape<'StoredPage'>> {
+  const period = parsePeriod(choice);
+  const [id, record] = await choose(subject, choice);
+  const { content, failedPage } = record;
+  const archived =
+    (period.since ?? period.until) === undefined
+      ? await readAt(subject, failedPage?.ref ?? content?.archived)
+      : await latestIn(subject, content?.url ?? record.url, period);
+  const emitted = (content?.items ?? []).map(({ json }) => JSON.parse(json) as JsonObject);
+  return { ...pageOf(id, record), emitted, response: responseOf(archived) };
+}
+
+export async function holdPages(subject: Subject): Promise<Shape<'HoldPages'>> {
+  const { name } = subject.definition;
+  const { hold } = await readProgress(subject.store, name);
+  if (!hold) throw new OperationError(`The crawl "${name}" is not held.`);
+  const [good, bad] = [await readAt(subject, hold.lastGood?.archived), await readAt(subject, hold.firstBad.archived)];
+  return { lastGood: responseOf(good), firstBad: responseOf(bad) };
+}
+
+export async function* dumpArchive(subject: Subject, period: Period): AsyncGenerator<Uint8Array> {
+  let empty = true;
+  for await (const record of recordsIn(subject, period)) {
+    if (empty) yield encodeWarcinfo(`${subject.definition.name}.warc.gz`);
+    empty = false;
+    yield record;
+  }
+  if (!empty) return;
+  const why = (period.since ?? period.until) === undefined ? '. Set archive=true to keep them' : ' from that time';
+  throw new OperationError(`The archive of "${subject.definition.name}" has no responses${why}.`);
+}
