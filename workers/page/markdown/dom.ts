@@ -18,12 +18,11 @@ export interface DomElement {
   replaceChild(child: DomElement, replaced: DomElement): void;
   getAttribute(name: string): string | null;
   setAttribute(name: string, value: string): void;
-  querySelectorAll(selector: string): ArrayLike<DomElement>;
+  getElementsByTagName(name: string): ArrayLike<DomElement>;
 }
 
 export interface DomDocument {
   readonly body: DomElement;
-  title: string;
   createElement(name: string): DomElement;
   createTextNode(text: string): DomElement;
 }
@@ -33,11 +32,14 @@ const domino = lazyLibrary<{ createDocument(html: string, force: boolean): DomDo
 const UNSEEN = new Set(
   'head script style template svg canvas iframe object embed noembed input select textarea datalist'.split(' '),
 );
+const INLINE_MARKUP = new Set(['a', 'b', 'strong', 'i', 'em', 'code', 'del']);
 const KEPT_ATTRIBUTES = ['class', 'id', 'role', 'alt', 'colspan', 'rowspan'];
 const CODE_LANGUAGE = /(?:^|\s)(?:language|lang|highlight-source|highlight)-([\w+#-]+)/;
 
 export class DomCopy {
-  readonly dom = domino().createDocument('', true);
+  readonly dom = emptyDom();
+  /** Turndown finds an item's number by searching its list, which is slow for a long one. */
+  private readonly numbers = new Map<TreeNode, number>();
 
   constructor(
     private readonly document: DocumentNode,
@@ -83,12 +85,8 @@ export class DomCopy {
     }
   }
 
-  /** Turndown finds an item's number by searching its list, which is slow for a long one. */
-  private readonly numbers = new Map<TreeNode, number>();
-
   private elementFor(node: TreeNode): DomElement {
-    const isPlain = /^[a-z][a-z\d]*$/.test(node.name) && !['html', 'body', 'noscript'].includes(node.name);
-    const element = this.dom.createElement(isPlain ? node.name : 'span');
+    const element = this.dom.createElement(plainName(node.name));
     const set = (name: string, value: string | number | undefined): void => {
       if (value !== undefined) element.setAttribute(name, String(value).replace(/\s+/g, ' '));
     };
@@ -116,6 +114,23 @@ export class DomCopy {
     const url = href === undefined ? null : URL.parse(href, this.baseUrl);
     return url && /^(https?|ftp|mailto|tel):$/.test(url.protocol) ? url.href : undefined;
   }
+}
+
+/** Readability takes an inline element that it doesn't know for a block, and breaks the sentence there. */
+function plainName(name: string): string {
+  if (name === 'tt' || name === 'kbd' || name === 'samp') return 'code';
+  if (name === 's' || name === 'strike') return 'del';
+  if (['html', 'body', 'noframes', 'form', 'details', 'summary'].includes(name)) return 'div';
+  return INLINE_MARKUP.has(name) || (tagNamed(name).traits & SPECIAL && name !== 'noscript') ? name : 'span';
+}
+
+function emptyDom(): DomDocument {
+  const dom = domino().createDocument('', true);
+  // Readability iterates over element collections, which in domino are only array-like.
+  const collections = Object.getPrototypeOf(dom.body.getElementsByTagName('p')) as Partial<Iterable<unknown>>;
+  collections[Symbol.iterator] ??= Array.prototype.values;
+  // It also reads these, which domino lacks. The links of a copy are absolute already.
+  return Object.defineProperties(dom, { baseURI: { value: 'about:blank' }, documentURI: { value: '' } });
 }
 
 function isUnseen(element: TreeNode): boolean {

@@ -9,13 +9,14 @@ interface ReadabilityLibrary {
   Readability: new (
     dom: DomDocument,
     options: { serializer: (element: DomElement) => DomElement },
-  ) => { parse(): { content: DomElement } | null };
+  ) => { parse(): { content: DomElement } | null; _getAllNodesWithTag: typeof elementsNamed };
 }
 
 const readability = lazyLibrary<ReadabilityLibrary>('@mozilla/readability');
 
 const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
-const FURNITURE_NAMES = /(^|\s)(breadcrumbs?|cookie-?(banner|notice|consent|bar)|headerlink|share-buttons|ads?|advert(isement)?)(\s|$)/i;
+const FURNITURE_NAMES =
+  /(^|\s)(breadcrumbs?|cookie-?(banner|notice|consent|bar)|headerlink|share-buttons|ads?|advert(isement)?)(\s|$)/i;
 
 /** A page that marks its main content is believed. Readability, which guesses and may drop too much, is for the rest. */
 export function mainContentOf(document: DocumentNode, baseUrl: string): DomElement {
@@ -44,12 +45,14 @@ function markedContent(document: DocumentNode): TreeNode | undefined {
 function scoredContent(document: DocumentNode, baseUrl: string): DomElement | undefined {
   const copy = new DomCopy(document, baseUrl, isFurniture);
   const page = copy.dom.body.appendChild(copy.of([document.root]));
-  const title = page.querySelectorAll('h1')[0]?.textContent.trim();
-  const content = new (readability().Readability)(copy.dom, { serializer: (element) => element }).parse()?.content;
+  const title = elementsNamed(page, ['h1'])[0]?.textContent.trim();
+  const reader = new (readability().Readability)(copy.dom, { serializer: (element) => element });
+  reader._getAllNodesWithTag = elementsNamed;
+  const content = reader.parse()?.content;
   if (!content || !title) return content;
 
   // Readability turns every h1 into an h2, or leaves it out with the page's header.
-  const demoted = Array.from(content.querySelectorAll('h2')).find((h2) => h2.textContent.trim() === title);
+  const demoted = elementsNamed(content, ['h2']).find((h2) => h2.textContent.trim() === title);
   const heading = copy.dom.createElement('h1');
   heading.appendChild(copy.dom.createTextNode(title));
   if (demoted) demoted.parentNode.replaceChild(heading, demoted);
@@ -57,13 +60,21 @@ function scoredContent(document: DocumentNode, baseUrl: string): DomElement | un
   return content;
 }
 
+/** Readability needs a snapshot. Domino's `querySelectorAll` gives a live list for one name, and is quadratic for more. */
+function elementsNamed(within: DomElement, names: string[]): DomElement[] {
+  return names.flatMap((name) => Array.from(within.getElementsByTagName(name)));
+}
+
 function isFurniture(element: TreeNode): boolean {
   const { name } = element;
   if (name === 'nav' || name === 'dialog' || name === 'button') return true;
-  if (FURNITURE_ROLES.has(element.attribute('role') ?? '') || FURNITURE_NAMES.test(element.attribute('class') ?? '')) return true;
+  if (FURNITURE_ROLES.has(element.attribute('role') ?? '') || FURNITURE_NAMES.test(element.attribute('class') ?? ''))
+    return true;
   // Within a section or an article these hold its title, notes and footnotes.
   const isInside = (names: string[]): boolean => names.some((ancestor) => element.closest(ancestor));
   if (name === 'aside') return !isInside(['section']);
   if (name === 'footer') return !isInside(['blockquote', 'figure']);
-  return name === 'header' && element.parent?.name === 'body' && !element.children().some((child) => child.name === 'h1');
+  return (
+    name === 'header' && element.parent?.name === 'body' && !element.children().some((child) => child.name === 'h1')
+  );
 }

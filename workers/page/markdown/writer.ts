@@ -20,7 +20,7 @@ const RULES: readonly Rule[] = [
   { filter: 'pre', replacement: (_, pre) => codeBlock(pre) },
   { filter: 'li', replacement: listItem },
   { filter: 'a', replacement: link },
-  { filter: ['del', 's', 'strike'], replacement: (content) => `~~${content}~~` },
+  { filter: 'del', replacement: (content) => `~~${content}~~` },
   { filter: ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'], replacement: heading },
 ];
 
@@ -43,7 +43,10 @@ function heading(content: string, { nodeName }: DomElement): string {
 function link(content: string, element: DomElement): string {
   const href = element.getAttribute('href');
   if (!href || !content.trim()) return content;
-  const destination = href.replace(/[ ()<>\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+  const destination = href.replace(
+    /[ ()<>\\]/g,
+    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
+  );
   return `[${oneLine(content)}](${destination})`;
 }
 

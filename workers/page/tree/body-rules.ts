@@ -52,7 +52,8 @@ export class BodyRules {
     if (open.current.language !== 'html') return this.endForeign(name);
     if (this.inSelect) return this.endInSelect(name);
     if (traits & TABLE_PART || name === 'table') return this.endTablePart(name);
-    if (open.traits & TABLE_FRAME || name === 'template') throw new HardMarkup('stray end tag');
+    if (name === 'template') return open.close(open.find(name, 0));
+    if (open.traits & TABLE_FRAME || open.current.name === 'template') throw new HardMarkup('stray end tag');
 
     if (name === 'p') {
       if (open.closeParagraph()) return;

@@ -1,15 +1,28 @@
-import type { Tokenizer, TokenizerCallbacks } from 'htmlparser2';
+// Tokenizes ordinary HTML. It jumps over text and values with `indexOf`, where a general tokenizer visits each character.
 import type { Draft } from './document.js';
-import { entities, htmlparser2 } from './library.js';
+import { entities } from './library.js';
 import { NO_ATTRIBUTES, type TreeNode } from './node.js';
 import { HardMarkup } from './open-elements.js';
-import { foldName, RAW_TEXT, SKIPS_NEWLINE, type Tag, tagNamed } from './tags.js';
+import { RAW_TEXT, SKIPS_NEWLINE, type Tag, tagAt } from './tags.js';
 import { TreeBuilder } from './tree-builder.js';
 
+const SLASH = 0x2f;
+const EQUALS = 0x3d;
 const GREATER_THAN = 0x3e;
+const DOUBLE_QUOTE = 0x22;
+const SINGLE_QUOTE = 0x27;
 /** Repeated attributes are found by a linear search, which is only quick for a few. */
 const MOST_ATTRIBUTES = 128;
-const NOSCRIPT_END = /<\/noscript[ \t\n\f/>]/gi;
+
+const COMMENT = /<!--(?:-?>|([^]*?)--!?>)/y;
+const TEXT_ENDS = new Map(
+  'iframe noembed noframes noscript script style textarea title xmp'
+    .split(' ')
+    .map((name) => [name, new RegExp(`</${name}[ \\t\\n\\f/>]`, 'gi')]),
+);
+
+const isSpace = (code: number): boolean => code === 0x20 || code === 0x0a || code === 0x09 || code === 0x0c;
+const isLetter = (code: number): boolean => (code | 0x20) >= 0x61 && (code | 0x20) <= 0x7a;
 
 /** Reads ordinary HTML into the draft, or a fragment into `container`. Throws `HardMarkup` for the rest. */
 export function parseQuickly(source: string, draft: Draft, container?: TreeNode): void {
@@ -17,138 +30,177 @@ export function parseQuickly(source: string, draft: Draft, container?: TreeNode)
   new QuickParser(source, draft, container).run();
 }
 
-/** Turns htmlparser2's offsets into tokens, and notices where that tokenizer departs from the standard. */
-class QuickParser implements TokenizerCallbacks {
+class QuickParser {
   private readonly builder: TreeBuilder;
-  private readonly tokenizer: Tokenizer;
-  private tag: Tag = tagNamed('');
-  private attributes: string[] | null = null;
-  private attributeName = '';
-  private attributeValue = '';
-  /** Where a line break would be the first thing in a `pre`. */
-  private newlineAt = -1;
-  /** Where the tokenizer starts again after a pause. */
-  private resumeAt = -1;
+  private at = 0;
+  /** The next ampersand, so that text without one is not searched for entities. */
+  private ampersand = -1;
+  private selfClosing = false;
 
   constructor(
-    private source: string,
+    private readonly source: string,
     private readonly draft: Draft,
-    private readonly container?: TreeNode,
+    private readonly container: TreeNode | undefined,
   ) {
     this.builder = new TreeBuilder(draft, container);
-    // Without entities it skips over text; they are decoded only where an ampersand occurs.
-    this.tokenizer = new (htmlparser2().Tokenizer)({ decodeEntities: false }, this);
   }
 
   run(): void {
-    this.tokenizer.write(this.source);
-    while (this.resumeAt >= 0) {
-      this.source = this.source.slice(this.resumeAt);
-      this.resumeAt = this.newlineAt = -1;
-      this.tokenizer.reset();
-      this.tokenizer.write(this.source);
+    const { source, builder } = this;
+    while (this.at < source.length) {
+      const open = source.charCodeAt(this.at) === 0x3c ? this.at : source.indexOf('<', this.at);
+      const textEnd = open < 0 ? source.length : open;
+      if (textEnd > this.at) builder.text(this.decode(this.at, textEnd, false));
+      if (open < 0) break;
+      this.at = open + 1;
+      const code = this.peek();
+      if (isLetter(code)) this.readStartTag();
+      else if (code === SLASH) this.readEndTag();
+      else if (code === 0x21 || code === 0x3f) this.readDeclaration(open);
+      else builder.text('<');
     }
-    this.tokenizer.end();
-    this.builder.finish();
+    builder.finish();
   }
 
-  isInForeignContext(): boolean {
-    return this.builder.open.current.language !== 'html';
+  /** For use inside a tag, where the page must go on. */
+  private peek(): number {
+    if (this.at >= this.source.length) throw new HardMarkup('the page ends in a tag');
+    return this.source.charCodeAt(this.at);
   }
 
-  ontext(start: number, end: number): void {
-    if (start < 0 || (end === this.source.length && this.source.includes('<', start - 2))) {
-      throw new HardMarkup('the page ends in a tag');
+  private find(mark: string, from: number): number {
+    const found = this.source.indexOf(mark, from);
+    if (found < 0) throw new HardMarkup('the page ends in a tag');
+    return found;
+  }
+
+  private skipSpace(): number {
+    let code = this.peek();
+    for (; isSpace(code); code = this.peek()) this.at++;
+    return code;
+  }
+
+  private decode(start: number, end: number, inAttribute: boolean): string {
+    const text = this.source.slice(start, end);
+    if (this.ampersand < start) {
+      const found = this.source.indexOf('&', start);
+      this.ampersand = found < 0 ? this.source.length : found;
     }
-    let text = this.source.slice(start, end);
-    if (this.builder.open.traits & RAW_TEXT) {
-      if (text.includes('<!--') && /<script/i.test(text)) throw new HardMarkup('script in a script');
-    } else if (text.includes('&')) text = entities().decodeHTML(text);
-    if (start === this.newlineAt && text.startsWith('\n')) text = text.slice(1);
-    if (text) this.builder.text(text);
+    if (this.ampersand >= end) return text;
+    return inAttribute ? entities().decodeHTMLAttribute(text) : entities().decodeHTML(text);
   }
 
-  onopentagname(start: number, end: number): void {
-    this.tag = tagNamed(this.source.slice(start, end));
-    this.attributes = null;
-  }
-
-  onattribname(start: number, end: number): void {
-    this.attributeName = foldName(this.source.slice(start, end));
-    this.attributeValue = '';
-  }
-
-  onattribdata(start: number, end: number): void {
-    const value = this.source.slice(start, end);
-    this.attributeValue = value.includes('&') ? entities().decodeHTMLAttribute(value) : value;
-  }
-
-  onattribend(): void {
-    const { attributes, attributeName, attributeValue } = this;
-    if (!attributes) {
-      this.attributes = [attributeName, attributeValue];
-      return;
+  /** A name is at least one character, and runs to white space, `/`, `>` or `stop`. */
+  private readName(stop: number): Tag {
+    const { source, at: start } = this;
+    let end = start + 1;
+    for (; end < source.length; end++) {
+      const code = source.charCodeAt(end);
+      if (code <= GREATER_THAN && (code === GREATER_THAN || code === stop || code === SLASH || isSpace(code))) break;
     }
-    if (attributes.length > 2 * MOST_ATTRIBUTES) throw new HardMarkup('many attributes');
-    for (let i = 0; i < attributes.length; i += 2) if (attributes[i] === attributeName) return;
-    attributes.push(attributeName, attributeValue);
+    this.at = end;
+    return tagAt(source, start, end);
   }
 
-  onopentagend(end: number): void {
-    this.startElement(end + 1, false);
+  private readStartTag(): void {
+    const { builder } = this;
+    const tag = this.readName(SLASH);
+    builder.start(tag, this.readAttributes(), this.selfClosing);
+    if (builder.open.current.language !== 'html') return;
+    if (tag.traits & SKIPS_NEWLINE) this.skipNewline();
+    if (tag.traits & RAW_TEXT || tag.name === 'title' || tag.name === 'textarea') this.readTextOf(tag);
   }
 
-  onselfclosingtag(end: number): void {
-    // The tokenizer also takes `/ >` for the end of an empty element.
-    this.startElement(end + 1, this.source[end - 1] === '/');
+  private readEndTag(): void {
+    this.at++;
+    if (!isLetter(this.peek())) throw new HardMarkup('an end tag with no name');
+    const tag = this.readName(SLASH);
+    this.readAttributes();
+    this.builder.end(tag);
   }
 
-  onclosetag(start: number, end: number): void {
-    const { source } = this;
-    if (source.charCodeAt(end) !== GREATER_THAN && !/^[ \t\n]+>/.test(source.slice(end, end + 200))) {
-      throw new HardMarkup('attributes in an end tag');
+  /** Reads on to the end of the tag. */
+  private readAttributes(): readonly string[] {
+    let attributes: string[] | undefined;
+    this.selfClosing = false;
+    for (let code = this.skipSpace(); code !== GREATER_THAN; code = this.skipSpace()) {
+      if (code === SLASH) {
+        this.at++;
+        this.selfClosing = this.peek() === GREATER_THAN;
+        continue;
+      }
+      const { name } = this.readName(EQUALS);
+      const value = this.skipSpace() === EQUALS ? this.readValue() : '';
+      if (!attributes) attributes = [name, value];
+      else if (attributes.length > 2 * MOST_ATTRIBUTES) throw new HardMarkup('many attributes');
+      else if (!hasName(attributes, name)) attributes.push(name, value);
     }
-    if (this.builder.open.traits & RAW_TEXT && !source.startsWith('</', start - 2))
-      throw new HardMarkup('false end tag');
-    this.builder.end(tagNamed(source.slice(start, end)));
+    this.at++;
+    return attributes ?? NO_ATTRIBUTES;
   }
 
-  oncomment(start: number, end: number, trailing: number): void {
-    if (end >= this.source.length) throw new HardMarkup('the page ends in a comment');
-    this.builder.comment(this.source.slice(start, end - trailing));
+  private readValue(): string {
+    this.at++;
+    let code = this.skipSpace();
+    const start = this.at;
+    if (code === DOUBLE_QUOTE || code === SINGLE_QUOTE) {
+      const end = this.find(code === DOUBLE_QUOTE ? '"' : "'", start + 1);
+      this.at = end + 1;
+      return this.decode(start + 1, end, true);
+    }
+    for (; code !== GREATER_THAN && !isSpace(code); code = this.peek()) this.at++;
+    return this.decode(start, this.at, true);
   }
 
-  oncdata(start: number, end: number, trailing: number): void {
-    if (!this.isInForeignContext() || this.builder.open.current.name !== 'style') throw new HardMarkup('CDATA');
-    if (end - trailing > start) this.builder.text(this.source.slice(start, end - trailing));
-  }
-
-  ondeclaration(start: number, end: number): void {
-    this.builder.doctype(this.source.slice(start, end));
-  }
-
-  onattribentity(): void {}
-  ontextentity(): void {}
-  onprocessinginstruction(): void {}
-  onend(): void {}
-
-  private startElement(contentStart: number, selfClosing: boolean): void {
-    const { tag } = this;
-    this.builder.start(tag, this.attributes ?? NO_ATTRIBUTES, selfClosing);
-    if (tag.traits & (SKIPS_NEWLINE | RAW_TEXT) && !this.isInForeignContext()) {
-      if (tag.traits & SKIPS_NEWLINE) this.newlineAt = contentStart;
-      else if (tag.name === 'noscript') this.readNoscript(contentStart);
+  private skipNewline(): void {
+    if (this.source.startsWith('\n', this.at)) this.at++;
+    else if (/^&(#[x0]*(10|a)|newline)/i.test(this.source.slice(this.at, this.at + 16))) {
+      throw new HardMarkup('a line break as an entity');
     }
   }
 
-  /** To a browser that runs scripts this is raw text, which the tokenizer doesn't know. */
-  private readNoscript(start: number): void {
-    NOSCRIPT_END.lastIndex = start;
-    const end = NOSCRIPT_END.exec(this.source)?.index;
-    if (end === undefined || this.container) throw new HardMarkup('unclosed noscript');
-    if (end > start) this.builder.text(this.source.slice(start, end));
-    this.draft.noscripts.push(this.builder.open.current);
-    this.resumeAt = end;
-    this.tokenizer.pause();
+  /** Reads the content of an element in which tags mean nothing. */
+  private readTextOf({ name, traits }: Tag): void {
+    const { source, builder, at: start } = this;
+    const endTag = TEXT_ENDS.get(name)!;
+    endTag.lastIndex = start;
+    const end = endTag.exec(source)?.index;
+    if (end === undefined) throw new HardMarkup(`unclosed <${name}>`);
+    const text = traits & RAW_TEXT ? source.slice(start, end) : this.decode(start, end, false);
+    if (name === 'script' && text.includes('<!--') && /<script/i.test(text)) throw new HardMarkup('script in a script');
+    if (name === 'noscript') {
+      if (this.container) throw new HardMarkup('noscript in a noscript');
+      this.draft.noscripts.push(builder.open.current);
+    }
+    if (text) builder.text(text);
+    this.at = end;
   }
+
+  /** Whatever starts with `<!` or `<?`. */
+  private readDeclaration(open: number): void {
+    const { source, builder } = this;
+    const { current } = builder.open;
+    if (source.startsWith('<!--', open)) {
+      COMMENT.lastIndex = open;
+      const comment = COMMENT.exec(source);
+      if (!comment) throw new HardMarkup('the page ends in a comment');
+      this.at = COMMENT.lastIndex;
+      builder.comment(comment[1] ?? '');
+    } else if (current.language !== 'html' && source.startsWith('<![CDATA[', open)) {
+      if (current.name !== 'style' && current.name !== 'script') throw new HardMarkup('CDATA');
+      this.at = this.find(']]>', open) + ']]>'.length;
+      const text = source.slice(open + '<![CDATA['.length, this.at - ']]>'.length);
+      if (text) builder.text(text);
+    } else {
+      this.at = this.find('>', open) + 1;
+      const content = source.slice(open + 1, this.at - 1);
+      if (/^!doctype/i.test(content)) builder.doctype(content.slice(1));
+      else builder.comment(content.replace(/^!/, ''));
+    }
+  }
+}
+
+function hasName(attributes: readonly string[], name: string): boolean {
+  for (let i = 0; i < attributes.length; i += 2) if (attributes[i] === name) return true;
+  return false;
 }

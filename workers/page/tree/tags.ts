@@ -66,12 +66,19 @@ const NAMES: readonly (readonly [trait: number, names: string])[] = [
     OWN_RULE,
     'a body button dd dt form frame frameset head html image li nobr optgroup option plaintext rb rp rt rtc table',
   ],
-  [0, 'abbr cite kbd label path picture samp svg time'],
+  // Common names of other elements and of attributes, so that they are interned too.
+  [0, 'abbr alt cite class href id kbd label lang name path rel role src svg time type value'],
 ];
+
+/** V8 keeps one copy of each property name, and tells two of them apart by address alone. */
+export function intern(name: string): string {
+  return Object.keys({ [name]: true })[0]!;
+}
 
 const TAGS = new Map<string, Tag>();
 for (const [trait, names] of NAMES) {
-  for (const name of names.split(/\s+/)) TAGS.set(name, { name, traits: (TAGS.get(name)?.traits ?? 0) | trait });
+  for (const name of names.split(/\s+/))
+    TAGS.set(name, { name: intern(name), traits: (TAGS.get(name)?.traits ?? 0) | trait });
 }
 
 /** Only ASCII letters fold in the names of HTML. */
@@ -84,4 +91,24 @@ export function tagNamed(written: string): Tag {
   if (known) return known;
   const name = foldName(written);
   return TAGS.get(name) ?? { name, traits: 0 };
+}
+
+/** V8 copies a slice up to this long. A longer one would keep its whole page alive. */
+const LONGEST_RECENT = 12;
+const recent = new Array<{ written: string; tag: Tag } | undefined>(1024).fill(undefined);
+
+/** `tagNamed` for a name in the source, of a tag or an attribute. One seen lately is found with no string made. */
+export function tagAt(source: string, start: number, end: number): Tag {
+  const length = end - start;
+  const slot = (source.charCodeAt(start) * 131 + source.charCodeAt(end - 1) * 17 + length * 53) % recent.length;
+  const seen = recent[slot];
+  if (seen?.written.length === length) {
+    let same = 0;
+    while (same < length && seen.written.charCodeAt(same) === source.charCodeAt(start + same)) same++;
+    if (same === length) return seen.tag;
+  }
+  const written = source.slice(start, end);
+  const tag = tagNamed(written);
+  if (length <= LONGEST_RECENT) recent[slot] = { written, tag };
+  return tag;
 }

@@ -1,6 +1,7 @@
 import type { DocumentNode } from '../tree/document.js';
 import { declaresNamespace, namespacesAt } from '../tree/names.js';
 import { NO_ATTRIBUTES, TreeNode } from '../tree/node.js';
+import { intern } from '../tree/tags.js';
 import { EMPTY_SPAN, indexAfter, Span } from './span.js';
 import type { Axis, Step } from './syntax.js';
 import type { Nodes } from './values.js';
@@ -18,7 +19,7 @@ export function isReverse(axis: Axis): boolean {
 
 export function nodeTest({ axis, test, name }: Step): Accepts {
   const principal = axis === 'attribute' || axis === 'namespace' ? axis : 'element';
-  const lower = name.toLowerCase();
+  const lower = intern(name.toLowerCase());
   switch (test) {
     case 'node':
       return () => true;

@@ -2,6 +2,7 @@
 import type { TreeNode } from '../tree/node.js';
 import { CONTEXT_NODE, isPositional } from './analysis.js';
 import { declaresNamespace } from '../tree/names.js';
+import { intern } from '../tree/tags.js';
 import type { Span } from './span.js';
 import { type Compiler, compileStep, compileSteps, simplify } from './steps.js';
 import type { Expression, Path, Step } from './syntax.js';
@@ -39,7 +40,7 @@ export function compileAttribute(expression: Expression): Evaluate<string | unde
   if (step?.axis !== 'attribute' || step.test !== 'name' || step.predicates.length + others.length > 0)
     return undefined;
   const { name } = step;
-  const lower = name.toLowerCase();
+  const lower = intern(name.toLowerCase());
   if (declaresNamespace(lower)) return undefined;
   return ({ node, document }) => node.attribute(document.isXml ? document.spelling(name) : lower);
 }

@@ -1,0 +1,79 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import fc from 'fast-check';
+import { LIMITS } from '#src/model/limits.js';
+import { selectDocument } from '#workers/page/selection.js';
+import { Draft } from '#workers/page/tree/document.js';
+import { parseHtml } from '#workers/page/tree/parse-html.js';
+import { parseQuickly } from '#workers/page/tree/quick-parser.js';
+import { outline, parse5Outline } from '../../support/tree-outline.js';
+import { mutated, soup } from '../../support/tree-soup.js';
+
+const select = (html) => selectDocument(parseHtml(html));
+const matchesParse5 = (html) => assert.deepEqual(outline(parseHtml(html)), parse5Outline(html));
+const runs = { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 4000) };
+
+test('tag soup gives the tree that parse5 gives', () => fc.assert(fc.property(soup, matchesParse5), runs));
+
+test('so does tag soup with damaged characters', () => fc.assert(fc.property(mutated(soup), matchesParse5), runs));
+
+test('everyday sloppiness does not need the full parser', () => {
+  for (const html of [
+    '<title>a &amp; b</title><h1>No html, head or body',
+    '<!doctype html><table><col><tr><td><font>1<td>2<tr><th>3</table>',
+    '<ul><li>a<li><p>b<ol><li>c</ol></ul><dl><dt>d<dd>e</dl></p></div>',
+    '<head><noscript><img src=pixel></noscript><template><p>t</template></head><body></body></html>\n',
+    '<svg viewBox="0 0 1 1"><title>icon</title><path d="M0"/></svg><pre>\nx</pre>',
+    '<form><select><optgroup><option>a<option>b</select><textarea>\n<b></textarea></form>',
+    '<script>if (a < b) document.write("<p>")</script>text at the end',
+  ]) {
+    assert.doesNotThrow(() => parseQuickly(html, new Draft()), html);
+    matchesParse5(html);
+  }
+});
+
+test('misnested formatting and stray table content are mended', () => {
+  assert.equal(select('<b>1<p>2</b>3').css('body').html(), '<body><b>1</b><p><b>2</b>3</p></body>');
+  assert.deepEqual(select('<table>stray<tr><td>cell</table>').xpath('/html/body/node()').texts(), ['stray', 'cell']);
+});
+
+test('line breaks become LF, and NUL is dropped from text and replaced elsewhere', () => {
+  assert.equal(select('<pre a="\0\r">\r\n1\r2\r\n\0</pre>').css('pre').html(), '<pre a="\uFFFD\n">1\n2\n</pre>');
+});
+
+test('a noscript holds elements, and never disturbs the tree around it', () => {
+  const page = select('<head><noscript><img src=pixel><div></noscript><title>T</title></head><div>first</div>');
+  assert.equal(page.xpath('/html/head/title').text(), 'T');
+  assert.equal(page.xpath('/html/body/div[1]').text(), 'first');
+  assert.equal(page.css('noscript img').attr('src'), 'pixel');
+});
+
+test("a template's content is in its markup but not in the tree", () => {
+  const page = select('<body><template><tr><td>row</td></tr></template>');
+  assert.equal(page.css('td').length, 0);
+  assert.equal(page.css('template').html(), '<template><tr><td>row</td></tr></template>');
+});
+
+for (const tag of ['<div>', '<b>', '<table><tr><td>', '<ul><li>', '<svg>', '<noscript>']) {
+  test(`a link after deeply nested ${tag} is found, and the tree stays within the limit`, () => {
+    const page = select(`${tag.repeat(tag === '<div>' ? 100_000 : 5000)}<a href="/last">last</a>`);
+    assert.equal(page.xpath('//a').attr('href'), '/last');
+    assert.equal(page.css('a').text(), 'last');
+    assert.equal(page.xpath('count(//a/ancestor::node())').text(), String(LIMITS.nesting.value));
+  });
+}
+
+test('past the nesting limit text keeps its order', () => {
+  const numbers = Array.from({ length: 700 }, (_, i) => i);
+  const page = select(numbers.map((i) => `<div>${i} `).join('') + numbers.map((i) => `</div>${i} `).join(''));
+  assert.equal(page.text(), [...numbers, ...numbers].join(' '));
+});
+
+test('deeply nested templates can be written out', () => {
+  assert.equal(select('<template>'.repeat(3000)).css('template').html().length, 3000 * '<template></template>'.length);
+});
+
+test('a page that multiplies its elements fails, naming the limit', () => {
+  const formatting = Array.from({ length: 2000 }, (_, i) => `<b id=${i}>`).join('');
+  assert.throws(() => parseHtml(`<p>${formatting}${'<p>x'.repeat(2000)}`), /limit pageElements/);
+});
