@@ -6,13 +6,11 @@ import { type ContentKind, declaredType, kindOf, sniffType } from './media-type.
 import { parseUrl } from './resolve.js';
 import { forbidsFollowing, refreshTarget } from './scan/directives.js';
 import { LinkScan, type PageLink } from './scan/links.js';
-import { tidyText } from './scan/text.js';
-import { type Visible, visibleParts } from './scan/visible.js';
 
 export type { PageLink };
 
 /** With scripts, and no more than this, a page is probably built in the browser. */
-const SCRIPT_ONLY = { links: 2, characters: 200 };
+const SCRIPT_ONLY = { links: 2, textBytes: 200 };
 
 /** A header's bytes arrive as Latin-1. Bytes that are no UTF-8 go back to the server as they came. */
 function headerUrl(value: string): string {
@@ -78,8 +76,7 @@ export class Content {
   /** The page has scripts and almost no text or links. */
   get scriptOnly(): boolean {
     const scan = this.#scanned();
-    if (!scan?.hasScripts || scan.links.length > SCRIPT_ONLY.links) return false;
-    return tidyText(this.#visible().text).length <= SCRIPT_ONLY.characters;
+    return !!scan?.hasScripts && scan.links.length <= SCRIPT_ONLY.links && scan.textSize <= SCRIPT_ONLY.textBytes;
   }
 
   /** Those of `a`, `area`, `frame`, `iframe` and meta refresh in document order, then that of the `Refresh` header. */
@@ -100,9 +97,8 @@ export class Content {
 
   /** The same for two pages that show the same text and pictures, wherever their links lead. */
   textHash(): string {
-    if (this.kind !== 'html') return digest(this.#bytes);
-    const { text, imageSources } = this.#visible();
-    return digest(text + imageSources);
+    const scan = this.#scanned();
+    return scan ? `${scan.textSize.toString(36)}.${(scan.textHash >>> 0).toString(36)}` : digest(this.#bytes);
   }
 
   #asUtf8(): Buffer {
@@ -112,9 +108,5 @@ export class Content {
   #scanned(): LinkScan | undefined {
     if (!this.#scan && this.kind === 'html') this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html');
     return this.#scan;
-  }
-
-  #visible(): Visible {
-    return visibleParts(this.#asUtf8(), this.type !== 'text/html');
   }
 }

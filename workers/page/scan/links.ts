@@ -42,6 +42,15 @@ export class LinkScan implements Visitor {
     this.#endAnchor();
   }
 
+  /** Covers the visible text and the sources of images, but no link's target. */
+  get textHash(): number {
+    return this.#tag.textHash;
+  }
+
+  get textSize(): number {
+    return this.#tag.textSize;
+  }
+
   open(isHtml: boolean, rawText: string | undefined): void {
     const tag = this.#tag;
     if (tag.name === 'a') {
@@ -62,11 +71,18 @@ export class LinkScan implements Visitor {
         if (tag.attribute('srcdoc') === undefined) this.#add(tag.attribute('src') || undefined, tag.attribute('title'));
         break;
       case 'img':
+        tag.hash(`${tag.attribute('src')} ${tag.attribute('data-src')}`);
         // It stands in for the text of a link that has none.
         if (this.#link?.anchor === '') this.#link.anchor = anchorText(tag.attribute('alt') ?? '');
         break;
       case 'title':
         this.title ??= tidyText(rawText ?? '');
+        tag.hash(rawText ?? '');
+        break;
+      case 'textarea':
+      case 'xmp':
+      case 'plaintext':
+        tag.hash(rawText ?? '');
         break;
       case 'base':
         this.baseHref ??= this.#attribute('href');

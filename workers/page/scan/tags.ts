@@ -8,6 +8,8 @@ const isSpace = (byte: number): boolean =>
   byte <= 32 && (byte === 32 || byte === 10 || byte === 9 || byte === 13 || byte === 12);
 const isLetter = (byte: number): boolean => (byte | 32) >= 97 && (byte | 32) <= 122;
 const endsName = (byte: number): boolean => byte <= GREATER && (byte === GREATER || byte === SLASH || isSpace(byte));
+const opensMarkup = (byte: number): boolean => byte === SLASH || isLetter(byte) || byte === BANG || byte === QUESTION;
+const mix = (hash: number, byte: number): number => Math.imul(hash ^ byte, 0x01000193);
 
 const RAW_TEXT = ['script', 'style', 'title', 'textarea', 'xmp', 'iframe', 'noembed', 'noframes', 'plaintext'] as const;
 const OTHERS = ['a', 'area', 'base', 'body', 'frame', 'img', 'math', 'meta', 'svg', 'template'] as const;
@@ -46,6 +48,9 @@ export class TagCursor {
   onText: ((start: number, end: number, literal: boolean) => void) | undefined = undefined;
   /** Just after the current tag. */
   position = 0;
+  /** A running 32-bit hash of the text passed so far, and its size in bytes. White space counts in neither. */
+  textHash = 0;
+  textSize = 0;
 
   readonly #bytes: Buffer;
   #nameStart = 0;
@@ -63,23 +68,24 @@ export class TagCursor {
   next(): boolean {
     const bytes = this.#bytes;
     const end = bytes.length;
-    let textStart = this.position;
-    for (let at = textStart; at < end - 1; at++) {
-      if (bytes[at] !== LESS) continue;
-      const second = bytes[at + 1]!;
-      const opens = isLetter(second);
-      if (!opens && second !== SLASH && second !== BANG && second !== QUESTION) continue;
-      if (this.onText !== undefined && at > textStart) this.onText(textStart, at, false);
-      if (opens || (second === SLASH && at + 2 < end && isLetter(bytes[at + 2]!))) {
-        this.closing = !opens;
-        return this.#readTag(opens ? at + 1 : at + 2);
+    while (this.position < end) {
+      const at = this.#passText();
+      if (at === end) break;
+      const closing = bytes[at + 1] === SLASH;
+      const nameStart = closing ? at + 2 : at + 1;
+      if (nameStart < end && isLetter(bytes[nameStart]!)) {
+        this.closing = closing;
+        return this.#readTag(nameStart);
       }
-      textStart = this.#skipComment(at);
-      at = textStart - 1;
+      this.position = this.#skipComment(at);
     }
-    if (end > textStart) this.onText?.(textStart, end, false);
     this.position = end;
     return false;
+  }
+
+  /** Lets a piece of `source` that is no text count in `textHash`. */
+  hash(piece: string): void {
+    for (let at = 0; at < piece.length; at++) this.textHash = mix(this.textHash, piece.charCodeAt(at));
   }
 
   /** The current tag's name in lower case, whatever it is. */
@@ -109,6 +115,24 @@ export class TagCursor {
     else if (this.name === 'plaintext') this.position = this.source.length;
     else this.position = this.#search(ending, start)?.index ?? this.source.length;
     return this.source.slice(start, this.position);
+  }
+
+  /** Gives the offset of the next markup, or of the end. */
+  #passText(): number {
+    const bytes = this.#bytes;
+    const end = bytes.length;
+    let { position: at, textHash, textSize } = this;
+    for (; at < end; at++) {
+      const byte = bytes[at]!;
+      if (byte <= 32) continue;
+      if (byte === LESS && at + 1 < end && opensMarkup(bytes[at + 1]!)) break;
+      textHash = mix(textHash, byte);
+      textSize++;
+    }
+    this.textHash = textHash;
+    this.textSize = textSize;
+    if (this.onText !== undefined && at > this.position) this.onText(this.position, at, false);
+    return at;
   }
 
   #search(pattern: RegExp, from: number): RegExpExecArray | null {

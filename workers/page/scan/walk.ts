@@ -9,18 +9,20 @@ export interface Visitor {
   close?(): void;
 }
 
-/** Moves past a template, whose content is no part of the document, and gives the cursor's text to nobody meanwhile. */
+/** A template's content is no part of the document, so the cursor's text must not count while one is open. */
 class Templates {
   depth = 0;
-  #onText: TagCursor['onText'];
+  #outside?: Pick<TagCursor, 'onText' | 'textHash' | 'textSize'>;
 
   visit(tag: TagCursor): void {
     if (tag.closing) {
-      if (this.depth > 0 && --this.depth === 0) tag.onText = this.#onText;
+      if (this.depth > 0 && --this.depth === 0) Object.assign(tag, this.#outside);
     } else if (this.depth > 0) {
       this.depth++;
     } else if (tag.attribute('shadowrootmode') === undefined) {
-      [this.depth, this.#onText, tag.onText] = [1, tag.onText, undefined];
+      this.depth = 1;
+      this.#outside = { onText: tag.onText, textHash: tag.textHash, textSize: tag.textSize };
+      tag.onText = undefined;
     }
   }
 }
