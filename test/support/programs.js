@@ -12,6 +12,7 @@ export const PACKAGES = {
   tinyproxy: ['tinyproxy'],
   microsocks: ['microsocks'],
   systemd: ['systemd-analyze', 'systemd-notify'],
+  socat: ['socat'],
   iproute2: ['ip'],
   nftables: ['nft'],
   openssl: ['openssl'],

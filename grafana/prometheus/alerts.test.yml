@@ -1,0 +1,114 @@
+# promtool test rules alerts.test.yml
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: an instance that stays down, and one that only restarts
+    interval: 1m
+    input_series:
+      - { series: 'up{job="crawld",instance="a"}', values: 1 0x5 }
+      - { series: 'up{job="crawld",instance="b"}', values: 1x3 0 1 }
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: CrawldDown
+        exp_alerts:
+          - exp_labels: { severity: critical, job: crawld, instance: a }
+            exp_annotations: { summary: crawld at a does not answer. }
+
+  - name: held and stopped crawls
+    interval: 1m
+    input_series:
+      - { series: 'crawld_crawl_state{crawl="shop",state="held"}', values: 0 1x400 }
+      - { series: 'crawld_crawl_state{crawl="news",state="held"}', values: 0x400 }
+      - { series: 'crawld_crawl_state{crawl="news",state="stopped"}', values: 1x400 }
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: CrawlHeld
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: shop }
+            exp_annotations:
+              summary: shop is held, as its site looks redesigned. Mend the spider, or run crawlctl accept.
+      - { eval_time: 5h, alertname: CrawlStopped, exp_alerts: [] }
+      - eval_time: 6h10m
+        alertname: CrawlStopped
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: news }
+            exp_annotations: { summary: news has been stopped for 6 hours. crawlctl status says why. }
+
+  - name: a crash every five minutes, and a single one
+    interval: 1m
+    input_series:
+      - { series: 'crawld_crawl_crashes_total{crawl="shop"}', values: 0x4 1x4 2x4 3x4 4x4 }
+      - { series: 'crawld_crawl_crashes_total{crawl="news"}', values: 0x9 1x14 }
+    alert_rule_test:
+      - eval_time: 22m
+        alertname: CrawlCrashing
+        exp_alerts:
+          - exp_labels: { severity: critical, crawl: shop }
+            exp_annotations: { summary: shop keeps crashing. crawlctl status says why. }
+
+  - name: a running crawl whose requests have ceased, beside one that moves
+    interval: 1m
+    input_series:
+      - { series: 'crawld_crawl_state{crawl="shop",state="running"}', values: 1x60 }
+      - { series: 'crawld_crawl_state{crawl="news",state="running"}', values: 1x60 }
+      - { series: 'crawld_requests_total{crawl="shop",step="list",result="fetched"}', values: 0+10x5 50x55 }
+      - { series: 'crawld_requests_total{crawl="news",step="list",result="fetched"}', values: 0+10x60 }
+    alert_rule_test:
+      - eval_time: 50m
+        alertname: CrawlStalled
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: shop }
+            exp_annotations:
+              { summary: 'shop is running, but no request ends. crawlctl status says what it waits for.' }
+
+  - name: failures count against requests that were made, not those skipped
+    interval: 1m
+    input_series:
+      - { series: 'crawld_round_requests{crawl="shop",result="failed"}', values: 30x20 }
+      - { series: 'crawld_round_requests{crawl="shop",result="fetched"}', values: 70x20 }
+      - { series: 'crawld_round_requests{crawl="shop",result="skipped"}', values: 9000x20 }
+      - { series: 'crawld_round_requests{crawl="news",result="failed"}', values: 10x20 }
+      - { series: 'crawld_round_requests{crawl="news",result="unchanged"}', values: 90x20 }
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CrawlFailing
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: shop }
+            exp_annotations:
+              { summary: Over 20% of the latest round of shop failed. crawlctl failed lists the requests. }
+
+  - name: rounds that keep failing, beside a weekly crawl
+    interval: 5m
+    input_series:
+      - { series: 'crawld_round_last_success_timestamp_seconds{crawl="shop"}', values: 60x600 }
+      - { series: 'crawld_round{crawl="shop"}', values: 1x200 2x200 3x200 }
+      - { series: 'crawld_round_last_success_timestamp_seconds{crawl="weekly"}', values: 60x600 }
+      - { series: 'crawld_round{crawl="weekly"}', values: 1x600 }
+    alert_rule_test:
+      - { eval_time: 47h, alertname: RoundsStale, exp_alerts: [] }
+      - eval_time: 49h
+        alertname: RoundsStale
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: shop }
+            exp_annotations: { summary: 'shop has had no successful round for 2 days, though it has tried.' }
+
+  - name: a sink that stays down, and a main thread that stays late
+    interval: 1m
+    input_series:
+      - { series: 'crawld_sink_up{crawl="shop",sink="1:postgres"}', values: 1 0x20 }
+      - { series: 'crawld_sink_up{crawl="shop",sink="2:csv"}', values: 1x9 0x2 1x9 }
+      - { series: 'crawld_event_loop_lag_seconds{instance="a"}', values: 2x20 }
+      - { series: 'crawld_event_loop_lag_seconds{instance="b"}', values: 0x9 3 0x9 }
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: SinkDown
+        exp_alerts:
+          - exp_labels: { severity: critical, crawl: shop, sink: '1:postgres' }
+            exp_annotations:
+              { summary: 'The sink 1:postgres of shop is down. Nothing is lost, but the crawl will wait.' }
+      - eval_time: 16m
+        alertname: CoordinatorLagging
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: a }
+            exp_annotations: { summary: The main thread of crawld at a is over a second late. }

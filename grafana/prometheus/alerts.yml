@@ -1,0 +1,69 @@
+groups:
+  - name: crawld
+    rules:
+      - alert: CrawldDown
+        expr: up{job="crawld"} == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: crawld at {{ $labels.instance }} does not answer.
+
+      - alert: CrawlHeld
+        expr: max by (crawl) (crawld_crawl_state{state="held"}) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.crawl }} is held, as its site looks redesigned. Mend the spider, or run crawlctl accept.'
+
+      - alert: CrawlCrashing
+        expr: sum by (crawl) (increase(crawld_crawl_crashes_total[20m])) > 2.5
+        labels: { severity: critical }
+        annotations:
+          summary: '{{ $labels.crawl }} keeps crashing. crawlctl status says why.'
+
+      - alert: CrawlStopped
+        expr: max by (crawl) (crawld_crawl_state{state="stopped"}) == 1
+        for: 6h
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.crawl }} has been stopped for 6 hours. crawlctl status says why.'
+
+      - alert: CrawlStalled
+        expr: >
+          max by (crawl) (crawld_crawl_state{state="running"}) == 1
+          unless sum by (crawl) (increase(crawld_requests_total[10m])) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.crawl }} is running, but no request ends. crawlctl status says what it waits for.'
+
+      - alert: CrawlFailing
+        expr: >
+          sum by (crawl) (crawld_round_requests{result="failed"})
+          / sum by (crawl) (crawld_round_requests{result!="skipped"}) > 0.2
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 20% of the latest round of {{ $labels.crawl }} failed. crawlctl failed lists the requests.
+
+      # A crawl that has begun fewer than two rounds in that time, such as a weekly one, is left out.
+      - alert: RoundsStale
+        expr: >
+          time() - max by (crawl) (crawld_round_last_success_timestamp_seconds > 0) > 2 * 86400
+          and on (crawl) changes(crawld_round[2d]) > 1
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.crawl }} has had no successful round for 2 days, though it has tried.'
+
+      - alert: SinkDown
+        expr: min by (crawl, sink) (crawld_sink_up) == 0
+        for: 10m
+        labels: { severity: critical }
+        annotations:
+          summary: The sink {{ $labels.sink }} of {{ $labels.crawl }} is down. Nothing is lost, but the crawl will wait.
+
+      - alert: CoordinatorLagging
+        expr: avg_over_time(crawld_event_loop_lag_seconds[10m]) > 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The main thread of crawld at {{ $labels.instance }} is over a second late.

@@ -1,0 +1,55 @@
+import assert from 'node:assert/strict';
+import { spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import test from 'node:test';
+import { Systemd } from '#src/daemon/systemd.js';
+import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
+import { needs } from '../support/programs.js';
+import { startService } from '../support/service.js';
+
+const skip = needs('systemd', 'socat');
+
+/** A datagram socket of the test's own, as systemd would give. */
+async function listen(t, folder) {
+  const socket = { path: folder.path('notify'), heard: '', feeds: () => socket.heard.split('WATCHDOG=1').length - 1 };
+  const socat = spawn('socat', ['-u', `UNIX-RECV:${socket.path}`, '-']);
+  t.after(() => socat.kill());
+  socat.stdout.on('data', (text) => (socket.heard += text));
+  await eventually('the socket exists', () => fs.existsSync(socket.path));
+  return socket;
+}
+
+test('systemd-analyze accepts the unit and its drop-in without a word', { skip }, (t) => {
+  const folder = scratchFolder(t);
+  fs.cpSync(`${PROJECT}/deploy/crawld.service`, folder.path('crawld.service'));
+  fs.cpSync(`${PROJECT}/deploy/render.conf`, folder.path('crawld.service.d/render.conf'));
+  const { status, stderr } = spawnSync('systemd-analyze', ['verify', folder.path('crawld.service')], { encoding: 'utf8' });
+  assert.deepEqual([status, stderr.split('\n').filter((line) => line.includes('crawld'))], [0, []]);
+});
+
+test('the service says that it is ready, reloading and stopping, and feeds the watchdog', { skip }, async (t) => {
+  const folder = scratchFolder(t);
+  const socket = await listen(t, folder);
+  folder.write('crawld.yaml', '');
+  const service = await startService(folder, ['--config', 'crawld.yaml'], { NOTIFY_SOCKET: socket.path, WATCHDOG_USEC: '300000' });
+  await eventually('it is fed again and again', () => socket.feeds() >= 3);
+  service.child.kill('SIGHUP');
+  await eventually('the reload ends', () => /RELOADING=1[^]*READY=1/.test(socket.heard));
+  assert.equal((await service.kill('SIGTERM')).code, 0);
+  await eventually('the stop is heard', () => socket.heard.includes('STOPPING=1'));
+  assert.match(socket.heard, /^READY=1/);
+  assert.doesNotMatch(service.stderr, /"error"/);
+});
+
+test('the watchdog starves while the store does not answer', { skip }, async (t) => {
+  const socket = await listen(t, scratchFolder(t));
+  Object.assign(process.env, { NOTIFY_SOCKET: socket.path, WATCHDOG_USEC: '30000' });
+  const systemd = new Systemd({ error() {} });
+  t.after(() => systemd.close());
+  let probes = 0;
+  systemd.feedWatchdog(() => (++probes <= 2 ? Promise.resolve() : Promise.reject(new Error('no answer'))));
+  await eventually('many probes have failed', () => probes > 10);
+  await systemd.notify('STATUS=last');
+  await eventually('all is heard', () => socket.heard.includes('STATUS=last'));
+  assert.equal(socket.feeds(), 2);
+});
