@@ -1,6 +1,6 @@
 // The config file of `crawld serve`: its shape, and errors that name the line.
 import path from 'node:path';
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type Document } from 'yaml';
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import { z } from 'zod';
 import { parseStartUrl } from '../bundle/start-url.js';
 import { parseAddress } from '../model/address.js';
@@ -104,7 +104,12 @@ class ConfigFile {
 
   shaped(): z.infer<typeof configShape> {
     const [flaw] = this.#document.errors;
-    if (flaw) throw new UsageError(`${this.file}:${this.#lines.linePos(flaw.pos[0]).line}: ${flaw.message}.`);
+    if (flaw) throw this.#flawAt(flaw.pos[0], flaw.message);
+    visit(this.#document, {
+      Alias: (_, alias) => {
+        if (!alias.resolve(this.#document)) throw this.#flawAt(alias.range?.[0] ?? 0, 'There is no such alias');
+      },
+    });
     const written = this.at([], (): unknown => this.#document.toJS({ reviver: withoutBlanks }));
     const result = configShape.safeParse(written || {});
     if (result.success) return result.data;
@@ -152,6 +157,11 @@ class ConfigFile {
       return [name, value];
     });
     return Object.fromEntries(entries);
+  }
+
+  #flawAt(offset: number, message: string): UsageError {
+    const advice = /alias|reserved character/i.test(message) ? ' A value that starts with * or @ needs quotes.' : '';
+    return new UsageError(`${this.file}:${this.#lines.linePos(offset).line}: ${message}.${advice}`);
   }
 
   #error(place: Place, message: string): UsageError {

@@ -58,7 +58,7 @@ export class Logs {
 
   /** The kept lines of one crawl, or of all and the process, oldest first. */
   recent(crawl?: string): LogEntry[] {
-    const last = (entries: LogEntry[]): LogEntry[] => entries.slice(-LIMITS.logLines.value);
+    const last = (entries: LogEntry[]): LogEntry[] => entries.slice(-LIMITS.keptLogLines.value);
     if (crawl !== undefined) return last(this.#kept.get(crawl) ?? []);
     return [...this.#kept.values()].flatMap(last).sort((a, b) => a.seq - b.seq);
   }
@@ -87,7 +87,7 @@ export class Logs {
     const kept = this.#kept.get(crawl) ?? [];
     this.#kept.set(crawl, kept);
     // Dropping a stretch now and then is cheaper than shifting for each line.
-    if (kept.push(entry) > LIMITS.logLines.value * 1.1) kept.splice(0, kept.length - LIMITS.logLines.value);
+    if (kept.push(entry) > LIMITS.keptLogLines.value * 1.1) kept.splice(0, kept.length - LIMITS.keptLogLines.value);
     this.write(entry);
     for (const follower of this.#followers) follower(entry);
   }
