@@ -84,10 +84,10 @@ export class Effects {
 
   log(level: LogLine['level'], message: string): void {
     const logs = (this.logs ??= []);
-    const room = LIMITS.logLines.value - logs.length;
+    const room = LIMITS.stepLogLines.value - logs.length;
     if (room > 0) logs.push({ level, message: this.runtime.printable(message) });
     else if (room === 0)
-      logs.push({ level: 'warn', message: 'Further lines of this page are dropped (limit logLines).' });
+      logs.push({ level: 'warn', message: 'Further lines of this page are dropped (limit stepLogLines).' });
   }
 
   logger(): Logger {

@@ -47,7 +47,7 @@ export class Runtime {
 
   /** Text that is safe to log and store. */
   printable(text: string): string {
-    return mask(text, this.secrets).slice(0, LIMITS.logLine.value);
+    return mask(text, this.secrets).slice(0, LIMITS.stepLogLine.value);
   }
 
   failure(kind: ErrorKind, error: unknown): ErrorEnding {
