@@ -2,7 +2,8 @@
 //
 //   count (u32 LE) | count ids of 12 bytes | UTF-8 text
 //
-// The text's first line is the JSON array of the distinct options. Each further line is a link: `URL \t option \t anchor`.
+// The text's first line is the JSON array of the distinct options. Each further line is a link:
+// `characters shared with the URL before \t the rest of the URL \t option \t anchor`.
 // The coordinator probes the ids, and decodes the text only for a page that has a link that it hasn't met.
 import { ID_BYTES } from './identity.js';
 import type { LinkOptions } from './request.js';
@@ -20,16 +21,26 @@ export interface Link {
 
 const IDS_START = 4;
 
+function sharedLength(a: string, b: string): number {
+  const most = Math.min(a.length, b.length);
+  let length = 0;
+  while (length < most && a.charCodeAt(length) === b.charCodeAt(length)) length++;
+  return length;
+}
+
 /** Links that share one `options` object share its stored form, so reuse the object. */
 export function packLinks(links: readonly Link[]): PackedLinks {
   const optionIndexes = new Map<LinkOptions, number>();
   let ids = '';
   let lines = '';
+  let previous = '';
   for (const { id, url, anchor, options } of links) {
     let index = optionIndexes.get(options);
     if (index === undefined) optionIndexes.set(options, (index = optionIndexes.size));
     ids += id;
-    lines += `\n${url}\t${index}\t${anchor}`;
+    const shared = sharedLength(previous, url);
+    lines += `\n${shared}\t${url.slice(shared)}\t${index}\t${anchor}`;
+    previous = url;
   }
   const text = JSON.stringify([...optionIndexes.keys()]) + lines;
   const textStart = IDS_START + links.length * ID_BYTES;
@@ -46,6 +57,8 @@ export class LinkReader implements Iterable<Link> {
   /** The id of link `i` lies at `idOffset(i)`. */
   readonly bytes: Buffer;
   #decoded?: { readonly lines: string[]; readonly options: LinkOptions[] };
+  /** The URLs of the first links, as far as any has been asked for. */
+  readonly #urls: string[] = [];
 
   constructor(packed: PackedLinks) {
     this.bytes = Buffer.from(packed.buffer, packed.byteOffset, packed.byteLength);
@@ -63,11 +76,11 @@ export class LinkReader implements Iterable<Link> {
   at(position: number): Link {
     const { lines, options } = (this.#decoded ??= this.#decode());
     const line = lines[position + 1]!;
-    const urlEnd = line.indexOf('\t');
+    const urlEnd = line.indexOf('\t', line.indexOf('\t') + 1);
     const optionEnd = line.indexOf('\t', urlEnd + 1);
     return {
       id: this.id(position),
-      url: line.slice(0, urlEnd),
+      url: this.#url(lines, position),
       anchor: line.slice(optionEnd + 1),
       options: options[Number(line.slice(urlEnd + 1, optionEnd))]!,
     };
@@ -75,6 +88,17 @@ export class LinkReader implements Iterable<Link> {
 
   *[Symbol.iterator](): Iterator<Link> {
     for (let position = 0; position < this.count; position++) yield this.at(position);
+  }
+
+  #url(lines: readonly string[], position: number): string {
+    const urls = this.#urls;
+    while (urls.length <= position) {
+      const line = lines[urls.length + 1]!;
+      const restStart = line.indexOf('\t') + 1;
+      const shared = urls.at(-1)?.slice(0, parseInt(line, 10)) ?? '';
+      urls.push(shared + line.slice(restStart, line.indexOf('\t', restStart)));
+    }
+    return urls[position]!;
   }
 
   #decode(): { lines: string[]; options: LinkOptions[] } {

@@ -27,11 +27,12 @@ function metaLabel(tag: TagCursor): string | undefined {
 function metaEncoding(bytes: Buffer, reach: 'head' | 'anywhere'): string | undefined {
   const tag = new TagCursor(bytes);
   let inHead = true;
-  while ((inHead || tag.position < PRESCAN_BYTES) && tag.next()) {
+  while (tag.next() && (inHead || tag.position <= PRESCAN_BYTES)) {
     if (tag.closing) continue;
     const encoding = tag.name === 'meta' ? selfDeclared(metaLabel(tag)) : undefined;
     if (encoding) return encoding;
-    inHead &&= reach === 'anywhere' || HEAD_ELEMENTS.test(tag.anyName());
+    if (reach === 'anywhere') continue;
+    inHead &&= HEAD_ELEMENTS.test(tag.anyName());
     tag.takeRawText();
   }
   return undefined;
@@ -52,8 +53,11 @@ export function chooseEncoding(bytes: Buffer, label: string | undefined, type: s
   const inMeta = html && (metaEncoding(bytes.subarray(0, PRESCAN_BYTES), 'head') ?? metaEncoding(bytes, 'head'));
   const declared = inMeta || xmlEncoding(bytes);
   if (declared) return declared;
-  if (isAscii(bytes)) return bytes.includes('\x1b$B') ? 'iso-2022-jp' : html ? 'windows-1252' : 'utf-8';
+  if (isAscii(bytes)) {
+    if (bytes.includes('\x1b$B')) return 'iso-2022-jp';
+    return html ? (metaEncoding(bytes.subarray(0, PRESCAN_BYTES), 'anywhere') ?? 'windows-1252') : 'utf-8';
+  }
   if (isUtf8(bytes)) return 'utf-8';
-  // A `meta` too late for a browser is still better than a guess.
+  // A `meta` that is too late for a browser, or that a script writes, is still better than a guess.
   return metaEncoding(bytes, 'anywhere') ?? detectEncoding(bytes, url);
 }

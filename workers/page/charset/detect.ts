@@ -35,9 +35,15 @@ function isMostlyUtf8(sample: string): boolean {
 
 function chardetVote(latin1: string): { encoding: string | undefined; bits: number } {
   const chardet = createRequire(import.meta.url)('chardet') as typeof Chardet;
-  const prose = latin1.slice(0, 65_536).replace(/<[^<>]*>/g, ' ').replace(/[\t\n\r ]+/g, ' ');
+  const prose = latin1
+    .slice(0, 65_536)
+    .replace(/<[^<>]*>/g, ' ')
+    .replace(/[\t\n\r ]+/g, ' ');
   const [best] = chardet.analyse(Buffer.from(prose.slice(0, 8192), 'latin1'));
-  return { encoding: encodingNamed(best?.name.replace('GB18030', 'gbk')), bits: ((best?.confidence ?? 0) / 100) * VOTE_BITS };
+  return {
+    encoding: encodingNamed(best?.name.replace('GB18030', 'gbk')),
+    bits: ((best?.confidence ?? 0) / 100) * VOTE_BITS,
+  };
 }
 
 export function detectEncoding(bytes: Buffer, url: string): string {

@@ -15,7 +15,13 @@ export interface Language {
 const WESTERN = { 'windows-1252': 0 };
 const CENTRAL = { 'windows-1250': 5, 'iso-8859-2': 5.5 };
 
-const language = (script: Language['script'], tags: string, encodings: Language['encodings'], letters: string, everyday?: Language['everyday']): Language => ({
+const language = (
+  script: Language['script'],
+  tags: string,
+  encodings: Language['encodings'],
+  letters: string,
+  everyday?: Language['everyday'],
+): Language => ({
   script,
   tags: tags.split(' '),
   encodings,

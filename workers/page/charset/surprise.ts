@@ -43,7 +43,8 @@ function cjkBits(character: string, before: string, after: string, language: Lan
 function letterBits(character: string, before: string, after: string, { script, letters }: Language): number {
   const lower = character === 'İ' ? character : character.toLowerCase();
   const rank = letters.indexOf(lower);
-  let bits = rank < 0 ? BITS.foreignLetter : script === 'latin' ? 5.5 + rank * 0.3 : 3.2 + rank * (5.5 / letters.length);
+  let bits =
+    rank < 0 ? BITS.foreignLetter : script === 'latin' ? 5.5 + rank * 0.3 : 3.2 + rank * (5.5 / letters.length);
   if (isUpper(character)) bits += isLower(before) || (isUpper(before) && isLower(after)) ? BITS.oddNeighbour : 2;
   else if (isUpper(before) && isUpper(after)) bits += BITS.oddNeighbour;
   if (isLetter(before) ? WORD_ENDINGS.test(before) : NEVER_FIRST.test(lower)) bits += BITS.oddNeighbour;

@@ -15,11 +15,17 @@ const ZONES: Readonly<Record<string, number>> = {
   JST: 9, KST: 9, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13,
 };
 
+const HALF = String.raw` ?[AaPp]\.?[Mm]\b`;
 const TIME = new RegExp(
-  String.raw`(?:(?<period>上午|下午|晚上|凌晨|午前|午後|오전|오후) ?|(?<=\d)T)?(?<!\d)(?<hour>\d{1,2})` +
-    String.raw`(?:(?::|h(?=\d)| ?[时時点시] ?)(?<minute>\d{2})(?: ?[分분])?(?::?(?<second>\d{2})(?:[.,](?<fraction>\d+))?秒?)?(?!\d)|(?= ?[AaPp]\.?[Mm]\b))` +
-    String.raw`(?: ?(?<half>[AaPp])\.?[Mm]\b\.?)?(?: ?(?<zone>Z|UTC?|MES?Z|MSK|[A-Z]{1,3}T)\b(?! \d{1,2} ))?` +
-    String.raw`(?: ?(?<sign>[+−-])(?<zoneHour>\d{2}|(?<=[TC].)\d)(?::?(?<zoneMinute>\d{2}))?(?![\d./]))?`,
+  [
+    String.raw`(?:(?<period>上午|下午|晚上|凌晨|午前|午後|오전|오후) ?|(?<=\d)T)?`,
+    // An hour is told from other numbers by what follows it.
+    String.raw`(?<!\d)(?<hour>\d{1,2})(?=[:h]\d\d| ?[时時点시]|\.\d\d(?:${HALF}| Uhr)|${HALF})[:h.]?(?: ?[时時点시] ?)?`,
+    String.raw`(?:(?<minute>\d{1,2})(?: ?[分분])?(?:(?::|(?<=[分분]) ?)(?<second>\d{1,2})(?:[.,](?<fraction>\d+))?[秒초]?)?)?`,
+    String.raw`(?: ?(?<half>[AaPp])\.?[Mm]\b\.?| Uhr)?`,
+    String.raw`(?: ?\(?(?!OCT|SEPT|SAT)(?<zone>Z|UTC?|MES?Z|MSK|[A-Z]{1,3}T)\b)?`,
+    String.raw`(?: ?(?<sign>[+−-])(?<zoneHour>\d{2}|(?<=[TC].)\d)(?::?(?<zoneMinute>\d{2}))?(?![\d/]|\.\d))?`,
+  ].join(''),
 );
 
 /** Gives the clock and the rest of the text, or what is wrong with the clock. */
@@ -59,7 +65,8 @@ export function takeClock(text: string): { clock?: Clock; rest: string } | { pro
     };
   }
   if (zone === undefined) return { clock: { ms }, rest };
-  const east = ZONES[zone];
+  // Outside RFC 822 dates, CST is as often China's time as Chicago's.
+  const east = zone === 'CST' && /\p{sc=Han}|CST \d{4}/u.test(text) ? undefined : ZONES[zone];
   return east === undefined
     ? { problem: `names the time zone ${zone}, whose offset is not certain` }
     : { clock: { ms, offsetMinutes: east * 60 }, rest };

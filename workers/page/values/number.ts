@@ -8,13 +8,11 @@ export interface NumberHints {
 /** Digits and the marks between them. A space or an apostrophe only ever sets off three digits. */
 const NUMERAL = /(?:\d+|(?<![\p{L}.,])[.,]\d+)(?:[.,]\d+|[ '’]\d{3}(?!\d))*(?:e[+-]?\d+(?!\p{L}))?/giu;
 const GROUPED = /^[1-9]\d{0,2}(?:_\d{3})+$|^[1-9]\d?(?:_\d{2})+_\d{3}$/;
-const CURRENCY = String.raw`(?:\p{Lu}{0,3} ?\p{Sc}|\p{Lu}{3})? ?`;
-const MINUS_BEFORE = new RegExp(
-  String.raw`(?<![\p{L}\d])(?:[-–]${CURRENCY}(?<![-–] )|− ?${CURRENCY})$|^[-–] ${CURRENCY}$`,
-  'u',
-);
-/** A currency that is written with cents, where the amount has its usual place. No price in it has three decimals. */
-const WHOLE_OR_CENTS = { ',': /[$£¥₹₩] ?$/, '.': /(?:R\$|Rp\.?) ?$/ };
+const CURRENCY = String.raw`(?:(?:\p{Lu}{0,3}\p{Sc}|\p{Lu}{3}) ?)?`;
+/** A dash after a word, or between spaces, only joins or parts. */
+const MINUS_BEFORE = new RegExp(String.raw`(?:(?<![\p{L}\d])[-–]|^[-–] |− ?)${CURRENCY}$|(?:CHF|EUR|USD|GBP)-$`, 'u');
+/** Currencies whose sites set off thousands with that mark: before the amount, or after it. */
+const THOUSANDS_MARK = { ',': /(?<!R)[$£¥￥₹₩] ?#|# ?[円元원]/, '.': /(?:R\$|Rp\.?) ?#/ };
 
 /** Each with its power of ten. A small `m` is left out, as it also means metres and minutes. */
 const MAGNITUDES: readonly (readonly [RegExp, number])[] = [
@@ -38,13 +36,13 @@ function readWith(numeral: string, decimal: string): string | undefined {
   return `${whole.replace(/\D/g, '') || '0'}.${fraction.replaceAll(' ', '')}`;
 }
 
-function readings(numeral: string, before: string, hint: string | undefined): string[] {
+/** `setting` is the text round the numeral, with `#` in its place. */
+function readings(numeral: string, setting: string, hint: string | undefined): string[] {
   const found = (hint ? [hint] : ['.', ',']).flatMap((decimal) => readWith(numeral, decimal) ?? []);
   if (new Set(found.map(Number)).size < 2) return found.slice(0, 1);
   // What is left is one mark before three digits. In `$1,299` it sets off thousands.
   const mark = numeral.includes(',') ? ',' : '.';
-  const groups = WHOLE_OR_CENTS[mark].test(before) && !(mark === ',' && WHOLE_OR_CENTS['.'].test(before));
-  return groups ? [`${numeral.replace(mark, '')}.`] : found;
+  return THOUSANDS_MARK[mark].test(setting) ? [`${numeral.replace(mark, '')}.`] : found;
 }
 
 function isNegative(before: string, after: string): boolean {
@@ -63,7 +61,7 @@ export function readNumber(text: string, hints: NumberHints = {}): { value: numb
   const before = plain.slice(Math.max(match.index - 20, 0), match.index);
   const after = plain.slice(match.index + match[0].length);
   const [numeral = '', exponent = '0'] = match[0].split(/e/i);
-  const [digits, otherDigits] = readings(numeral, before, hints.decimal);
+  const [digits, otherDigits] = readings(numeral, `${before}#${after}`, hints.decimal);
   if (digits === undefined) {
     return {
       problem: `${quoted(text)} is no number${hints.decimal ? ` with the decimal mark "${hints.decimal}"` : ''}`,

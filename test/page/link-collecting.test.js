@@ -1,0 +1,120 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import fc from 'fast-check';
+import { requestId } from '#src/model/identity.js';
+import { LIMITS } from '#src/model/limits.js';
+import { LinkReader } from '#src/model/links.js';
+import { LinkCollector } from '#workers/page/links.js';
+import { SEEDED } from '../support/mutation.js';
+
+const STEP = { step: 'page' };
+const collector = ({ baseUrl = 'http://site.test/a/b?q', charset = 'utf-8', id = 'parent', ...rules } = {}) =>
+  new LinkCollector({ id, baseUrl, charset }, { dropTracking: false, ...rules });
+
+function collect(hrefs, page, options = STEP) {
+  const links = collector(page);
+  for (const href of hrefs) links.add(href, `to\t${href}`, options);
+  return [...new LinkReader(links.pack())];
+}
+const urls = (...args) => collect(...args).map(({ url }) => url);
+
+test('each http URL is kept once, in order, with its first anchor, on every page that has it', () => {
+  for (const id of ['first', 'second']) {
+    const expected = [
+      ['http://site.test/a/c', 'c#1'],
+      ['https://xn--bcher-kva.example/', 'https://Bücher.example'],
+      ['http://site.test/a/b?q', '#'],
+    ];
+    assert.deepEqual(
+      collect(['c#1', 'mailto:a@b.example', 'https://Bücher.example', ' ./c\t', 'http://', '#', ''], { id }),
+      expected.map(([url, href]) => ({ id: requestId(url, STEP), url, anchor: `to\t${href}`, options: STEP })),
+    );
+  }
+});
+
+test("a query is written in the page's encoding and a path in UTF-8", () => {
+  const sent = (charset) => urls(['/茶?茶=é😀 '], { charset })[0].slice('http://site.test/%E8%8C%B6'.length);
+  assert.equal(sent('gbk'), '?%B2%E8=%A8%A6%26%23128512%3B');
+  assert.equal(sent('windows-1252'), '?%26%2333590%3B=%E9%26%23128512%3B');
+  assert.equal(sent('utf-16le'), '?%E8%8C%B6=%C3%A9%F0%9F%98%80');
+});
+
+test('dropTracking leaves the other pairs as they are', () => {
+  const hrefs = ['/p?utm_source=x&b&a=%2f&gclid=1', '/p?fbclid=2', '/p?outm_a=1'];
+  assert.deepEqual(
+    urls(hrefs, { dropTracking: true }),
+    ['/p?b&a=%2f', '/p', '/p?outm_a=1'].map((path) => `http://site.test${path}`),
+  );
+  assert.deepEqual(
+    urls(hrefs),
+    hrefs.map((path) => `http://site.test${path}`),
+  );
+});
+
+test('rewriteUrl runs before repeats are dropped', () => {
+  const rewriteUrl = (url) => (url.includes('cart') ? null : url.replace(/\?.*/, '#x'));
+  assert.deepEqual(urls(['/p?s=1', '/p?s=2', '/cart'], { rewriteUrl }), ['http://site.test/p']);
+  assert.throws(() => urls(['/p'], { rewriteUrl() {} }), /rewriteUrl gave undefined/);
+});
+
+test('one URL is as many requests as it has readers and bodies', () => {
+  const kinds = [STEP, { step: 'other' }, { ...STEP, role: 'download' }, { ...STEP, method: 'POST', body: 'a' }];
+  const links = collector();
+  for (const options of [...kinds, ...kinds]) links.add('/p', '', () => options);
+  assert.deepEqual(
+    [...new LinkReader(links.pack())].map(({ id }) => id),
+    kinds.map((options) => requestId('http://site.test/p', options)),
+  );
+});
+
+test('with dedupe off, each parent and each occurrence has its own request', () => {
+  const ids = ['one', 'two'].flatMap((id) =>
+    collect(['/p', '/p'], { id }, { ...STEP, dedupe: false }).map((link) => link.id),
+  );
+  assert.equal(new Set(ids).size, 4);
+});
+
+test('a page with too many links names the limit', () => {
+  const hrefs = Array.from({ length: LIMITS.linksPerPage.value + 1 }, (_, n) => `/${n}`);
+  assert.throws(() => collect(hrefs), /limit linksPerPage/);
+});
+
+test('what is remembered from other pages never changes a result', () => {
+  const pieces = fc.constantFrom(
+    '../',
+    '../',
+    './',
+    '/',
+    '\\',
+    'a',
+    'b',
+    '..',
+    '%2e',
+    '?',
+    '#',
+    ':',
+    ' ',
+    '\t',
+    'http:',
+    'https://',
+    '@',
+  );
+  const href = fc.array(pieces, { maxLength: 5 }).map((parts) => parts.join(''));
+  const base = fc.constantFrom(
+    'http://s/',
+    'http://s/a/b?x/y',
+    'http://s/a/c',
+    'http://s/a/b/c/',
+    'http://s//a/',
+    'https://s/a/',
+    'http://u:p@s/a/#/x',
+    'ftp://s/a/',
+  );
+  const property = fc.property(href, fc.array(base, { minLength: 3 }), (written, bases) => {
+    for (const baseUrl of bases) {
+      const url = URL.parse(written, baseUrl)?.href.split('#')[0];
+      assert.equal(collector({ baseUrl }).resolve(written), url?.startsWith('http') ? url : undefined);
+    }
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 5000 });
+});
