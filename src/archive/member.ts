@@ -21,9 +21,19 @@ export function packMember(content: Buffer): Uint8Array {
 /** Throws if the member is damaged. */
 export const unpackMember = (member: Uint8Array): Buffer => zlib.gunzipSync(member);
 
-/** The first few kilobytes of a member's content. */
-export const peekMember = (member: Uint8Array): Buffer =>
-  zlib.gunzipSync(member.subarray(0, 1024), { finishFlush: zlib.constants.Z_SYNC_FLUSH });
+function unlessDamaged(inflate: () => Buffer): Buffer | undefined {
+  try {
+    return inflate();
+  } catch {
+    return undefined;
+  }
+}
+
+export const isWhole = (member: Uint8Array): boolean => unlessDamaged(() => unpackMember(member)) !== undefined;
+
+/** The start of a member's content. */
+export const peekMember = (member: Uint8Array): Buffer | undefined =>
+  unlessDamaged(() => zlib.gunzipSync(member.subarray(0, 1024), { finishFlush: zlib.constants.Z_SYNC_FLUSH }));
 
 export async function readAt(file: FileHandle, offset: number, length: number): Promise<Buffer | undefined> {
   const { buffer, bytesRead } = await file.read(Buffer.allocUnsafeSlow(length), 0, length, offset);

@@ -109,8 +109,8 @@ export function decodeResponse(record: Uint8Array): ArchivedResponse {
   };
 }
 
-/** When a response was fetched, without inflating its body. `undefined` for a record of another type. */
+/** When a response was fetched, without inflating its body. `undefined` for any other or damaged record. */
 export function responseDate(record: Uint8Array): number | undefined {
-  const warc = fieldsOf(peekMember(record).toString('latin1').split(BLANK_LINE, 1)[0]!);
+  const warc = fieldsOf(peekMember(record)?.toString('latin1').split(BLANK_LINE, 1)[0] ?? '');
   return warc['warc-type'] === 'response' ? Date.parse(warc['warc-date'] ?? '') : undefined;
 }

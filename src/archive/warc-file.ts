@@ -5,7 +5,7 @@ import fs, { type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../model/errors.js';
 import type { ArchiveRef } from '../model/records.js';
-import { membersOf, unpackMember } from './member.js';
+import { isWhole, membersOf } from './member.js';
 import { encodeWarcinfo } from './record.js';
 
 export const WARC_NAME = /^\d{17}-[0-9a-f]{12}\.warc\.gz$/;
@@ -82,15 +82,6 @@ export class WarcFile {
     const folder = await fs.open(folderPath);
     await folder.sync().finally(() => folder.close());
     return handle;
-  }
-}
-
-function isWhole(member: Uint8Array): boolean {
-  try {
-    unpackMember(member);
-    return true;
-  } catch {
-    return false;
   }
 }
 

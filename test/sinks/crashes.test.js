@@ -122,6 +122,12 @@ for (const file of ['out.jsonl', 'out.csv', 'feed.jsonl']) {
   }
 }
 
+test('a leader that sleeps through several rounds touches neither an empty file nor a number that is free again', async (t) => {
+  const rounds = [[['a']], [['b']], [['c']], []];
+  for (let stopAt = 1; await play(t, { file: 'out.jsonl', rounds, stops: [stopAt], keepRounds: 1, stale: true });)
+    stopAt++;
+});
+
 test('random rounds survive several kills in a row', async (t) => {
   const keys = fc.array(fc.constantFrom('a', 'é', '茶'), { minLength: 1, maxLength: 3 });
   const scenario = fc.record({

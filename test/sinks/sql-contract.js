@@ -165,7 +165,10 @@ export async function checkSqlSink(suite, db) {
     const args = ['run', `${site.origin}/n/0`, '-o', ...into('crawled').sinks, ...IMPOLITE];
     for (const visits of [100, 220]) {
       const run = folder.crawld(args);
-      await eventually('the crawl goes on', () => site.visits.length >= visits);
+      await eventually(
+        'the crawl goes on',
+        () => (assert.equal(run.code, undefined, run.stderr), site.visits.length >= visits),
+      );
       await run.kill();
     }
     const { stderr } = await folder.crawld(args).expect(0);

@@ -38,6 +38,8 @@ export class FeedFileSink implements Sink {
     try {
       if (await this.#extend(text, batch.to)) return batch.to;
       const file = await this.#reopen();
+      // A leader that was replaced must not take up a new file.
+      if (this.#place) await this.#save(this.#place);
       if (await this.#extend(text, batch.to)) return batch.to;
       // The file is new to the crawl, or was rotated, cut or added to. Its end is stored before anything goes there.
       const { extent, midLine } = await file.measure();

@@ -84,9 +84,12 @@ export class RoundFileSink implements Sink {
     });
   }
 
+  /** The save proves that the file was opened while this process led, so it is this round's and not a later one's. */
   async #reopen(): Promise<GrowingFile> {
     await this.close();
-    return (this.#file = await GrowingFile.open(this.#path));
+    const file = (this.#file = await GrowingFile.open(this.#path));
+    await this.#save(this.#place!);
+    return file;
   }
 
   async #save(place: Place, kept?: KeptFile): Promise<void> {

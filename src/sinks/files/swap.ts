@@ -25,10 +25,14 @@ export async function survey(file: string, number: number): Promise<{ aside: str
   return { aside: `${name}.${number}${ext}`, drafts };
 }
 
+const inodeOf = async (file: string): Promise<bigint | undefined> =>
+  (await unlessMissing(fs.lstat(file, { bigint: true })))?.ino;
+
+/** Gives the file its numbered name. False if another file has that. */
 async function setAside(file: string, aside: string): Promise<boolean> {
-  const [old, there] = await Promise.all([file, aside].map((name) => unlessMissing(fs.lstat(name, { bigint: true }))));
-  if (!old) return true;
-  if (there) return there.ino === old.ino;
+  const [old, there] = await Promise.all([inodeOf(file), inodeOf(aside)]);
+  if (old === undefined) return true;
+  if (there !== undefined) return there === old;
   try {
     await fs.link(file, aside);
   } catch (error) {
@@ -40,11 +44,16 @@ async function setAside(file: string, aside: string): Promise<boolean> {
 }
 
 /** Does what is left of the swap. False if another file has taken the numbered name since it was planned. */
-export async function finishSwap(file: string, { draft, aside }: Swap): Promise<boolean> {
-  const isDone = async (): Promise<boolean> => !(await unlessMissing(fs.lstat(beside(file, draft))));
-  if (await isDone()) return true;
-  if (!(await setAside(file, beside(file, aside)))) return isDone();
-  await syncFolder(path.dirname(file));
-  await unlessMissing(fs.rename(beside(file, draft), file));
+export async function finishSwap(file: string, swap: Swap): Promise<boolean> {
+  const [draft, aside] = [beside(file, swap.draft), beside(file, swap.aside)];
+  if ((await inodeOf(draft)) === undefined) return true;
+  const isAside = await setAside(file, aside);
+  if ((await inodeOf(draft)) === undefined) {
+    // A later leader has done the swap meanwhile, so this one may have linked a later round's file.
+    if ((await inodeOf(aside)) === (await inodeOf(file))) await fs.rm(aside, { force: true });
+  } else if (isAside) {
+    await syncFolder(path.dirname(file));
+    await unlessMissing(fs.rename(draft, file));
+  } else return false;
   return true;
 }
