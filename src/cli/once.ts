@@ -2,7 +2,7 @@
 
 import { splitSettings, type WrittenSettings } from '../model/settings.js';
 import { givenParams, givenSettings, stateFolderOf, type CrawlOptions } from './options.js';
-import { onStopSignal } from './signals.js';
+import { onStopSignal, STOPPED } from './signals.js';
 import { openStderr, type Stderr } from './stderr.js';
 
 export interface Target {
@@ -20,8 +20,6 @@ export interface RunPlan extends Target, Stderr {
   /** Says what a stop signal does from now on. */
   onStop(stop: () => void): void;
 }
-
-const STOPPED = 4;
 
 /** Gives the exit code. */
 export async function runOnce(target: Target, options: CrawlOptions): Promise<number> {

@@ -1,16 +1,19 @@
 // One round of one crawl, from opening the state to the exit code.
 import { builtinBundle, bundleFile } from '../bundle/bundle.js';
 import { serveControl } from '../control/server.js';
+import type { Crawl } from '../crawl/crawl.js';
+import { Closers } from '../daemon/closers.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { openLocal } from '../daemon/local.js';
 import type { CrawlOrder } from '../daemon/order.js';
-import type { CrawlDefinition } from '../model/definition.js';
 import { exitCodeFor } from '../model/status.js';
 import type { Pool } from '../pool/pool.js';
+import { ClosedPipeError } from '../sinks/sink.js';
+import type { Meters } from '../telemetry/meters.js';
 import { logProgress, showProgress } from '../telemetry/progress.js';
 import { logRemarks } from '../telemetry/remarks.js';
-import { Closers } from '../daemon/closers.js';
 import type { RunPlan } from './once.js';
+import { STOPPED } from './signals.js';
 import { checkSummaryFile, closingSummary, writeSummaryFile } from './summary.js';
 
 async function* listed(urls: readonly string[], file: string): AsyncGenerator<readonly string[]> {
@@ -35,12 +38,13 @@ async function orderOf({ spider, urls, options, params, secrets, settings }: Run
   };
 }
 
-/** Runs the crawl until it rests, and shows how it is getting on. */
-async function attend(daemon: Daemon, name: string, { terminal, logs, onStop }: RunPlan): Promise<void> {
-  const crawl = await daemon.crawl(name);
+/** Runs the crawl until it rests, and shows how it is getting on. Gives the error that ended it, if one did. */
+async function attend(crawl: Crawl, plan: RunPlan): Promise<{ error: unknown } | undefined> {
+  const { terminal, logs } = plan;
+  const log = logs.of(crawl.definition.name);
   const started = crawl.start();
-  onStop(() => {
-    logs.of(name).info({}, 'Stopping once the open requests have ended. A second signal exits at once.');
+  plan.onStop(() => {
+    log.info({}, 'Stopping once the open requests have ended. A second signal exits at once.');
     // It is refused if the crawl has come to rest or crashed meanwhile, and then the run ends anyway.
     started.then(() => crawl.stop()).catch(() => undefined);
   });
@@ -48,23 +52,40 @@ async function attend(daemon: Daemon, name: string, { terminal, logs, onStop }: 
     ? showProgress(terminal, () => crawl.status())
     : logProgress(
         () => Promise.resolve([crawl.status()]),
-        (name) => logs.of(name),
+        () => log,
       );
   try {
     await started;
     await crawl.settled();
+    return undefined;
+  } catch (error) {
+    return { error };
   } finally {
     endProgress();
   }
 }
 
-async function conclude(daemon: Daemon, definition: CrawlDefinition, plan: RunPlan, tookMs: number): Promise<number> {
+async function runCrawl(daemon: Daemon, name: string, plan: RunPlan): Promise<number> {
   const { terminal, logs, options } = plan;
-  const status = await daemon.status(definition.name);
-  if (options.summary !== undefined) writeSummaryFile(options.summary, logs.mask(JSON.stringify(status, null, 2)));
-  if (terminal) terminal.print(logs.mask(closingSummary(status, definition, tookMs, terminal)));
-  else logRemarks(logs.of(definition.name), status, definition);
-  return exitCodeFor(status);
+  const began = performance.now();
+  const crash = await attend(await daemon.crawl(name), plan);
+  const tookMs = performance.now() - began;
+  // Closing drains the sinks, so the summary comes after the last item.
+  await daemon.close().catch((error: unknown) => crash ?? Promise.reject(error as Error));
+  try {
+    const status = await daemon.status(name);
+    if (options.summary !== undefined) writeSummaryFile(options.summary, status, (text) => logs.mask(text));
+    if (!crash) {
+      if (terminal) terminal.print(logs.mask(closingSummary(status, daemon.definition(name), tookMs, terminal)));
+      else logRemarks(logs.of(name), status, daemon.definition(name));
+      return exitCodeFor(status);
+    }
+  } catch (error) {
+    if (!crash) throw error;
+  }
+  // The reader has all that it wanted, as after `| head`.
+  if (crash.error instanceof ClosedPipeError) return STOPPED;
+  throw crash.error;
 }
 
 export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
@@ -75,31 +96,24 @@ export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
   try {
     if (options.summary !== undefined) checkSummaryFile(options.summary);
     const order = await orderOf(plan);
-    const read = async () => ({ statuses: (await daemon?.statuses()) ?? [], threads: pool.threads() });
-    const metrics =
-      options.metrics === undefined
-        ? undefined
-        : await (await import('../telemetry/metrics-server.js')).serveMetrics(options.metrics, read);
-    closers.add(() => metrics?.close());
+    let meters: Meters | undefined;
+    if (options.metrics !== undefined) {
+      const { serveMetrics } = await import('../telemetry/metrics-server.js');
+      const server = await serveMetrics(options.metrics, async () => ({
+        statuses: (await daemon?.statuses()) ?? [],
+        threads: pool.threads(),
+      }));
+      closers.add(() => server.close());
+      meters = server.metrics;
+    }
 
-    const local = await openLocal({ mode: 'run', stateFolder, defaults, logs, meters: metrics?.metrics }, pool);
+    const local = await openLocal({ mode: 'run', stateFolder, defaults, logs, meters }, pool);
     closers.add(() => local.close());
     daemon = local.daemon;
-    const definition = await daemon.define(order, { fresh: options.fresh });
+    const { name } = await daemon.define(order, { fresh: options.fresh });
     const control = await serveControl(daemon, { stateFolder });
     closers.add(() => control.close());
-    closers.add(() => local.daemon.close());
-
-    const began = performance.now();
-    try {
-      await attend(daemon, definition.name, plan);
-    } catch (error) {
-      const status = await daemon.status(definition.name).catch(() => undefined);
-      if (status && options.summary !== undefined)
-        closers.add(() => writeSummaryFile(options.summary!, logs.mask(JSON.stringify(status, null, 2))));
-      throw error;
-    }
-    const code = await conclude(daemon, daemon.definition(definition.name), plan, performance.now() - began);
+    const code = await runCrawl(daemon, name, plan);
     await closers.close();
     return code;
   } catch (error) {

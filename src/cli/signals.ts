@@ -1,3 +1,6 @@
+/** The exit code of a run that was stopped before its round's end. */
+export const STOPPED = 4;
+
 /** Under npm or npx one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
 const ECHO_MS = 50;
 

@@ -77,7 +77,8 @@ export function checkSummaryFile(file: string): void {
   }
 }
 
-export function writeSummaryFile(file: string, json: string): void {
+export function writeSummaryFile(file: string, status: CrawlStatus, mask: (text: string) => string): void {
+  const json = JSON.stringify(status, (_, value: unknown) => (typeof value === 'string' ? mask(value) : value), 2);
   try {
     fs.writeFileSync(file, `${json}\n`);
   } catch (error) {

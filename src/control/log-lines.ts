@@ -19,7 +19,7 @@ export async function* logLines(
   const onAbort = (): void => wake();
   signal.addEventListener('abort', onAbort);
   const unfollow = logs.follow((entry) => {
-    if (wanted(entry) && pending.length < LIMITS.logLines.value) pending.push(entry);
+    if (wanted(entry) && pending.length < LIMITS.keptLogLines.value) pending.push(entry);
     wake();
   });
   try {

@@ -44,6 +44,8 @@ export interface Post {
 export class Supervisor {
   #definition: CrawlDefinition;
   #crawl?: Crawl;
+  /** As it was when it closed. The store knows nothing of sinks. */
+  #lastStatus?: CrawlStatus;
   #schedule?: Schedule;
   #crash?: { readonly message: string; readonly pauseMs: number };
   #crashesInARow = 0;
@@ -74,7 +76,9 @@ export class Supervisor {
     const { name, schedule = null, owner = null } = this.#definition;
     const crash = this.#crash;
     let status =
-      this.#crawl?.status() ?? statusOf(name, await readProgress(this.post.environment().backend.store, name));
+      this.#crawl?.status() ??
+      this.#lastStatus ??
+      statusOf(name, await readProgress(this.post.environment().backend.store, name));
     if (crash) {
       const next = this.post.attended ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
       const state = status.state === 'running' ? 'stopped' : status.state;
@@ -125,10 +129,12 @@ export class Supervisor {
     this.#closed = true;
     clearTimeout(this.#timer);
     return this.#changes.run(async () => {
+      const crawl = this.#crawl;
       try {
-        await this.#crawl?.close();
+        await crawl?.close();
       } finally {
         this.#crawl = undefined;
+        this.#lastStatus = crawl?.status() ?? this.#lastStatus;
       }
     });
   }

@@ -7,7 +7,10 @@ import { logged } from '../support/service.js';
 import { anchors, branching, page, startSite } from '../support/site.js';
 
 const TEXT = ['--log-format', 'text'];
-const png = (bytes) => ({ headers: { 'content-type': 'image/png' }, body: Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.alloc(bytes)]) });
+const png = (bytes) => ({
+  headers: { 'content-type': 'image/png' },
+  body: Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex'), Buffer.alloc(bytes)]),
+});
 
 function saysOnly(run, pattern) {
   assert.match(run.stderr, pattern);
@@ -20,7 +23,10 @@ describe('crawld run', { concurrency: 2 }, () => {
     const folder = scratchFolder(t);
     const run = (...args) => folder.crawld(['run', `${site.origin}/n/0`, ...IMPOLITE, ...args]).expect(0);
     await run('-o', 'out.jsonl', '-s', 'maxDepth=0', '-s', 'headers=X-A: 1', '-s', 'headers=X-B: 2');
-    assert.deepEqual([folder.rows('out.jsonl').length, site.visits.at(-1).headers['x-a'], site.visits.at(-1).headers['x-b']], [1, '1', '2']);
+    assert.deepEqual(
+      [folder.rows('out.jsonl').length, site.visits.at(-1).headers['x-a'], site.visits.at(-1).headers['x-b']],
+      [1, '1', '2'],
+    );
     const second = await run('--summary', 's.json');
     assert.deepEqual([parseLines(second.stdout).length, site.visits.at(-1).headers['x-a']], [6, undefined]);
     assert.deepEqual([folder.rows('out.jsonl').length, JSON.parse(folder.read('s.json')).round], [1, 2]);
@@ -99,11 +105,19 @@ describe('crawld run', { concurrency: 2 }, () => {
     fs.mkdirSync(folder.path('credentials'));
     folder.write('credentials/pin', 'from-a-file\n');
     folder.write('urls.txt', `${site.origin}/listed`);
-    folder.write('s.js', `export default { start: ['${site.origin}/own'], steps: { any(page) {
-      page.log.warn(page.params.code + ' ' + page.params.pin); page.emit({ ...page.params }); } } };`);
+    folder.write(
+      's.js',
+      `export default { start: ['${site.origin}/own'], steps: { any(page) {
+      page.log.warn(page.params.code + ' ' + page.params.pin); page.emit({ ...page.params }); } } };`,
+    );
     const args = ['run', 's.js', '--urls', 'urls.txt', '--param-env', 'code=CODE', '--param-file', 'pin=pin'];
-    const run = await folder.crawld(args, { CODE: 'from-the-air', CREDENTIALS_DIRECTORY: folder.path('credentials') }).expect(0);
-    assert.deepEqual([site.paths(), parseLines(run.stdout)], [['/listed'], [{ code: 'from-the-air', pin: 'from-a-file' }]]);
+    const run = await folder
+      .crawld(args, { CODE: 'from-the-air', CREDENTIALS_DIRECTORY: folder.path('credentials') })
+      .expect(0);
+    assert.deepEqual(
+      [site.paths(), parseLines(run.stdout)],
+      [['/listed'], [{ code: 'from-the-air', pin: 'from-a-file' }]],
+    );
     assert.match(run.stderr, /\*\*\* \*\*\*/);
     assert.doesNotMatch(run.stderr, /from-/);
   });
@@ -116,29 +130,55 @@ describe('crawld run', { concurrency: 2 }, () => {
       '/broken': { status: 403 },
     });
     const folder = scratchFolder(t);
-    folder.write('s.yaml', `name: s\nstart: [${site.origin}/]\nsteps:
+    folder.write(
+      's.yaml',
+      `name: s\nstart: [${site.origin}/]\nsteps:
   list: { follow: [{ css: a }, { css: a.product, step: product }] }
-  product: { fields: { name: { css: h1 } } }`);
+  product: { fields: { name: { css: h1 } } }`,
+    );
     const { stderr } = await folder.crawld(['run', 's.yaml', ...TEXT, ...IMPOLITE]).expect(3);
-    const wanted = [/Round 1 of s ended partial/, /1 failed: .*403.*\/broken/, /1 skipped by robots\.txt.*Disallow: \/private/];
-    wanted.push(/"product" was never reached/, /matched nothing: .*a\.product/, /no item: 2 pages were read/, /-s render=true/);
+    const wanted = [
+      /Round 1 of s ended partial/,
+      /1 failed: .*403.*\/broken/,
+      /1 skipped by robots\.txt.*Disallow: \/private/,
+    ];
+    wanted.push(
+      /"product" was never reached/,
+      /matched nothing: .*a\.product/,
+      /no item: 2 pages were read/,
+      /-s render=true/,
+    );
     for (const pattern of wanted) assert.match(stderr, pattern);
   });
 
   test('images keeps to its depth, types and size, and follows links into its domains', async (t) => {
-    const partner = await startSite(t, { '/': page('Partner', '<img src="/p.png"><a href="/deep">on</a>'), '/p.png': png(3000) }, { address: '127.0.0.2' });
+    const partner = await startSite(
+      t,
+      { '/': page('Partner', '<img src="/p.png"><a href="/deep">on</a>'), '/p.png': png(3000) },
+      { address: '127.0.0.2' },
+    );
     const site = await startSite(t, {
-      '/': page('Home', `<img src="/big.png"><img src="/small.png"><img src="/x.gif">${anchors([`${partner.origin}/`])}`),
+      '/': page(
+        'Home',
+        `<img src="/big.png"><img src="/small.png"><img src="/x.gif">${anchors([`${partner.origin}/`])}`,
+      ),
       '/big.png': png(3000),
       '/small.png': png(10),
       '/x.gif': { headers: { 'content-type': 'image/gif' }, body: `GIF89a${'x'.repeat(3000)}` },
     });
     const folder = scratchFolder(t);
     const options = ['--dir', 'pics', '--depth', '1', '--domains', '127.0.0.2', '--types', 'png', '--min-size', '1KB'];
-    const rows = parseLines((await folder.crawld(['images', `${site.origin}/`, ...options, ...IMPOLITE]).expect(0)).stdout);
+    const rows = parseLines(
+      (await folder.crawld(['images', `${site.origin}/`, ...options, ...IMPOLITE]).expect(0)).stdout,
+    );
     assert.deepEqual(rows.map(({ url }) => url).sort(), [`${site.origin}/big.png`, `${partner.origin}/p.png`]);
     for (const { path } of rows) assert.equal(fs.statSync(folder.path(`pics/${path}`)).size, 3008);
     assert.ok(!partner.paths().includes('/deep'));
-    assert.deepEqual(hostsFor(['a.example'], ['https://www.b.example/']), ['a.example:*', '*.a.example', 'www.b.example', 'b.example']);
+    assert.deepEqual(hostsFor(['a.example'], ['https://www.b.example/']), [
+      'a.example:*',
+      '*.a.example',
+      'www.b.example',
+      'b.example',
+    ]);
   });
 });

@@ -8,17 +8,25 @@ test('the config file declares crawls; a reload changes them, and a bad file cha
   const site = await startSite(t, branching(3));
   const folder = scratchFolder(t);
   const crawl = (name, rest = '') => `  ${name}: { start: '${site.origin}/n/0', out: ${name}.jsonl, ${rest} }\n`;
-  const config = (agent, ...crawls) => folder.write('crawld.yaml', `settings: { delay: 0, userAgent: ${agent} }\ncrawls:\n${crawls.join('')}`);
-  const statuses = async () => Object.fromEntries((await folder.ask('status'))[0].crawls.map((status) => [status.name, status]));
+  const config = (agent, ...crawls) =>
+    folder.write('crawld.yaml', `settings: { delay: 0, userAgent: ${agent} }\ncrawls:\n${crawls.join('')}`);
+  const statuses = async () =>
+    Object.fromEntries((await folder.ask('status'))[0].crawls.map((status) => [status.name, status]));
   config('first', crawl('a', 'schedule: 1h'));
   const service = await startService(folder, ['--config', 'crawld.yaml']);
   await eventually('the declared crawl runs', () => folder.rows('a.jsonl').length === 3);
 
   config('bad', crawl('b'), crawl('c', 'schedule: sometimes'));
-  assert.match((await folder.crawld(['serve', '--config', 'crawld.yaml', '--check']).expect(2)).stderr, /crawld\.yaml:4: crawls\.c: Schedule/);
+  assert.match(
+    (await folder.crawld(['serve', '--config', 'crawld.yaml', '--check']).expect(2)).stderr,
+    /crawld\.yaml:4: crawls\.c: Schedule/,
+  );
   service.child.kill('SIGHUP');
   await logged(service, /old one stays in force.*crawld\.yaml:4/);
-  assert.deepEqual(Object.values(await statuses()).map(({ name, schedule }) => [name, schedule]), [['a', '1h']]);
+  assert.deepEqual(
+    Object.values(await statuses()).map(({ name, schedule }) => [name, schedule]),
+    [['a', '1h']],
+  );
 
   config('second', crawl('b'));
   service.child.kill('SIGHUP');
@@ -37,6 +45,12 @@ test('a bad config file or a taken port stops it at the start', async (t) => {
   const site = await startSite(t, {});
   const folder = scratchFolder(t);
   folder.write('crawld.yaml', 'crawls:\n  a: { spider: missing.yaml }');
-  assert.match((await folder.crawld(['serve', '--config', 'crawld.yaml']).expect(2)).stderr, /^crawld: crawld\.yaml:2: .*missing\.yaml/);
-  assert.match((await folder.crawld(['serve', '--metrics', site.origin.slice(7)]).expect(1)).stderr, /another program listens/);
+  assert.match(
+    (await folder.crawld(['serve', '--config', 'crawld.yaml']).expect(2)).stderr,
+    /^crawld: crawld\.yaml:2: .*missing\.yaml/,
+  );
+  assert.match(
+    (await folder.crawld(['serve', '--metrics', site.origin.slice(7)]).expect(1)).stderr,
+    /another program listens/,
+  );
 });

@@ -14,7 +14,9 @@ function read(t, text) {
 
 test('paths start from the file, params keep their spelling, and secrets come from elsewhere', (t) => {
   process.env.SHOP_LOGIN = 'me:sesame';
-  const { folder, config } = read(t, `
+  const { folder, config } = read(
+    t,
+    `
 state: state
 settings: { robots: false, maxDepth: 2, exclude: [/a, /b] }
 crawls:
@@ -23,19 +25,32 @@ crawls:
     start: example.com
     params: { zip: 01067, version: 1.10, empty: '', key: { file: key } }
     settings: { basicAuth: { env: SHOP_LOGIN }, headers: { Accept-Language: de } }
-`);
+`,
+  );
   const [shop] = config.crawls;
-  assert.deepEqual([config.state, shop.spider, shop.start], [folder.path('state'), folder.path('shop.yaml'), ['https://example.com/']]);
-  assert.deepEqual([shop.params, shop.secrets], [{ zip: '01067', version: '1.10', empty: '', key: 'from a file' }, ['key']]);
+  assert.deepEqual(
+    [config.state, shop.spider, shop.start],
+    [folder.path('state'), folder.path('shop.yaml'), ['https://example.com/']],
+  );
+  assert.deepEqual(
+    [shop.params, shop.secrets],
+    [{ zip: '01067', version: '1.10', empty: '', key: 'from a file' }, ['key']],
+  );
   const { robots, maxDepth, exclude, basicAuth, headers } = resolveSettings(config.settings, shop.settings);
-  assert.deepEqual([robots, maxDepth, exclude, basicAuth, headers], [false, 2, ['/a', '/b'], 'me:sesame', { 'accept-language': 'de' }]);
+  assert.deepEqual(
+    [robots, maxDepth, exclude, basicAuth, headers],
+    [false, 2, ['/a', '/b'], 'me:sesame', { 'accept-language': 'de' }],
+  );
 });
 
 test('the example config is sound as it is, and with its comments taken out', (t) => {
   const example = fs.readFileSync(`${PROJECT}/deploy/crawld.yaml`, 'utf8');
   assert.deepEqual(read(t, example).config.crawls, []);
   const whole = example.replace(/^ {2}# ?/gm, '  ').replace('shop-password', 'key');
-  assert.deepEqual(read(t, whole).config.crawls.map(({ schedule }) => schedule), ['12h', '30 2 * * *']);
+  assert.deepEqual(
+    read(t, whole).config.crawls.map(({ schedule }) => schedule),
+    ['12h', '30 2 * * *'],
+  );
 });
 
 test('each mistake is named with its line', (t) => {

@@ -10,14 +10,19 @@ import { branching, page, startSite } from '../support/site.js';
 
 const keysIn = async ({ store }, range) => (await store.range(range, 1000)).map(([key]) => key);
 const titled = (origin, rest = '') =>
-  bundleText(`name: titles\nstart: [${origin}/n/0]\nsteps: { any: { fields: { title: { css: title } } } }\n${rest}`, 'titles.yaml');
+  bundleText(
+    `name: titles\nstart: [${origin}/n/0]\nsteps: { any: { fields: { title: { css: title } } } }\n${rest}`,
+    'titles.yaml',
+  );
 
 test('a long start list is stored in chunks, and removing a crawl leaves nothing of it', async (t) => {
   const site = await startSite(t, () => page('Any'));
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
   const urls = Array.from({ length: 12_000 }, (_, n) => `${site.origin}/${n}`);
-  const { startList } = await daemon.add(folder.order(urls, { name: 'list', settings: { maxPages: 3, archive: true } }));
+  const { startList } = await daemon.add(
+    folder.order(urls, { name: 'list', settings: { maxPages: 3, archive: true } }),
+  );
   const chunks = await daemon.store.range(globalKeys.startLists.all, 10);
   assert.deepEqual([startList.chunks, chunks.flatMap(([, text]) => text.toString().split('\n'))], [3, urls]);
   await daemon.settled('list');
@@ -25,7 +30,10 @@ test('a long start list is stored in chunks, and removing a crawl leaves nothing
 
   await daemon.remove('list');
   assert.deepEqual(await keysIn(daemon, { gte: '', lt: '~' }), [globalKeys.format]);
-  assert.deepEqual([fs.readdirSync(folder.path('state/bundles')), fs.readdirSync(folder.path('state/archive'))], [[], []]);
+  assert.deepEqual(
+    [fs.readdirSync(folder.path('state/bundles')), fs.readdirSync(folder.path('state/archive'))],
+    [[], []],
+  );
 });
 
 test('a removal that a kill cut short is finished at the next start', async (t) => {
@@ -36,7 +44,8 @@ test('a removal that a kill cut short is finished at the next start', async (t) 
   await first.daemon.settled('old');
   const { batch } = Object.getPrototypeOf(first.daemon.store);
   let batches = 0;
-  first.daemon.store.batch = (writes) => (batches++ > 0 ? Promise.reject(new Error('killed')) : batch.call(first.daemon.store, writes));
+  first.daemon.store.batch = (writes) =>
+    batches++ > 0 ? Promise.reject(new Error('killed')) : batch.call(first.daemon.store, writes);
   await assert.rejects(first.daemon.remove('old'), /killed/);
   await first.close();
 
@@ -49,15 +58,29 @@ test('an update merges, a refused one changes nothing, and the spider outlives i
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const first = await folder.open();
-  const order = folder.order([], { bundle: await titled(site.origin), startUrls: undefined, sinks: ['out.jsonl'], settings: { retries: 5 } });
+  const order = folder.order([], {
+    bundle: await titled(site.origin),
+    startUrls: undefined,
+    sinks: ['out.jsonl'],
+    settings: { retries: 5 },
+  });
   await first.daemon.add(order);
   await assert.rejects(first.daemon.add(order), /already/);
   await first.daemon.settled('titles');
-  const kept = await first.daemon.update('titles', { bundle: await titled(site.origin, '# edited'), settings: { maxDepth: 1 }, trusted: true });
+  const kept = await first.daemon.update('titles', {
+    bundle: await titled(site.origin, '# edited'),
+    settings: { maxDepth: 1 },
+    trusted: true,
+  });
   assert.deepEqual(kept.settings, { retries: 5, maxDepth: 1 });
-  await assert.rejects(first.daemon.update('titles', { bundle: await titled('http://127.0.0.2:1'), trusted: true }), /--name/);
+  await assert.rejects(
+    first.daemon.update('titles', { bundle: await titled('http://127.0.0.2:1'), trusted: true }),
+    /--name/,
+  );
   await assert.rejects(first.daemon.set('titles', { threads: 2 }, true), /belongs to the process/);
-  await assert.rejects(first.daemon.update('titles', { sinks: ['out.jsonl/x.csv'], trusted: true }), { name: 'UsageError' });
+  await assert.rejects(first.daemon.update('titles', { sinks: ['out.jsonl/x.csv'], trusted: true }), {
+    name: 'UsageError',
+  });
   assert.deepEqual(first.daemon.definition('titles'), kept);
   assert.deepEqual(await keysIn(first.daemon, globalKeys.bundles.all), [globalKeys.bundles.key(kept.bundle.hash)]);
   await first.close();
@@ -75,10 +98,16 @@ test("an untrusted user gets no code, files or privileged settings, nor an admin
   const { daemon } = await folder.open();
   const untrusted = (rest) => daemon.define(folder.order([`${site.origin}/n/0`], { trusted: false, ...rest }));
   await assert.rejects(untrusted({ settings: { privateHosts: true } }), /admin.*"privateHosts"/);
-  await assert.rejects(untrusted({ bundle: await titled(site.origin, 'settings: { downloads: here }') }), /admin.*"downloads"/);
+  await assert.rejects(
+    untrusted({ bundle: await titled(site.origin, 'settings: { downloads: here }') }),
+    /admin.*"downloads"/,
+  );
   await assert.rejects(untrusted({ sinks: ['out.jsonl'] }), /admin.*name a file/);
   await assert.rejects(untrusted({ changes: 'changes.jsonl' }), /admin.*name a file/);
-  await assert.rejects(untrusted({ bundle: await bundleText('export default { steps: { a() {} } }', 's.js') }), /admin.*code/);
+  await assert.rejects(
+    untrusted({ bundle: await bundleText('export default { steps: { a() {} } }', 's.js') }),
+    /admin.*code/,
+  );
   await assert.rejects(untrusted({ bundle: await titled(site.origin, 'settings: { threads: 1 }') }), /threads/);
   assert.deepEqual(daemon.names(), []);
 
@@ -98,7 +127,8 @@ test('a crashed crawl says why, is opened again, and disturbs no other', async (
     const fails = broken && writes.some(({ key }) => key.startsWith(keysOfCrawl('sick').pages.all.gte));
     return fails ? Promise.reject(new Error('bad block')) : batch.call(daemon.store, writes);
   };
-  for (const name of ['sick', 'well']) await daemon.add(folder.order([`${site.origin}/n/0`], { name, sinks: [`${name}.jsonl`] }));
+  for (const name of ['sick', 'well'])
+    await daemon.add(folder.order([`${site.origin}/n/0`], { name, sinks: [`${name}.jsonl`] }));
   const crashed = await eventually('the crash shows', async () => (await daemon.statuses()).find(({ crash }) => crash));
   assert.deepEqual([crashed.name, crashed.state], ['sick', 'stopped']);
   assert.match(crashed.reason, /bad block.*opened again/);
@@ -133,7 +163,9 @@ test('a backup taken mid-round resumes to every item once, with its archive, and
   const site = await startSite(t, branching(300), { latency: 10 });
   const folder = daemonFolder(t);
   const first = await folder.open();
-  await first.daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', sinks: ['out.jsonl'], settings: { archive: true } }));
+  await first.daemon.add(
+    folder.order([`${site.origin}/n/0`], { name: 'a', sinks: ['out.jsonl'], settings: { archive: true } }),
+  );
   await eventually('it is under way', () => folder.rows('out.jsonl').length > 20);
   await first.daemon.backup(folder.path('copy'));
   await assert.rejects(first.daemon.backup(folder.path('copy')), /exists already/);
@@ -150,7 +182,10 @@ test('a backup taken mid-round resumes to every item once, with its archive, and
 
   const { daemon } = await folder.open({ state: 'copy' });
   assert.equal((await daemon.settled('a')).result, 'complete');
-  assert.deepEqual([folder.rows('out.jsonl').length, new Set(folder.rows('out.jsonl').map(({ url }) => url)).size], [300, 300]);
+  assert.deepEqual(
+    [folder.rows('out.jsonl').length, new Set(folder.rows('out.jsonl').map(({ url }) => url)).size],
+    [300, 300],
+  );
   const { Archive } = await import('#src/archive/archive.js');
   const archive = new Archive(daemon.archiveFolder('a'));
   t.after(() => archive.close());

@@ -7,14 +7,22 @@ import { sampleHosts } from '#src/daemon/start-list.js';
 const SITE = { format: 'builtin', code: 'site', file: 'the site spider' };
 const factsOf = (urls) => ({ firstUrls: urls, hosts: sampleHosts(urls) });
 const nameFor = (...urls) => defaultName(SITE, undefined, factsOf(urls));
-const url = fc.webUrl({ withQueryParameters: true, authoritySettings: { withPort: true } }).map((each) => new URL(each).href);
+const url = fc
+  .webUrl({ withQueryParameters: true, authoritySettings: { withPort: true } })
+  .map((each) => new URL(each).href);
 
 test('a site is named by its host, and a part of it by its path too', () => {
   assert.equal(nameFor('https://example.com/'), 'example.com');
   assert.equal(nameFor('http://localhost:8080/'), 'localhost_8080');
   assert.match(nameFor('https://example.com/docs/?token=sesame'), /^example\.com-docs-[\da-f]{8}$/);
-  assert.equal(defaultName({ ...SITE, code: 'images' }, undefined, factsOf(['https://example.com/'])), 'images-example.com');
-  assert.equal(nameFor('https://a.example/', 'https://b.example/'), nameFor('https://b.example/', 'https://a.example/'));
+  assert.equal(
+    defaultName({ ...SITE, code: 'images' }, undefined, factsOf(['https://example.com/'])),
+    'images-example.com',
+  );
+  assert.equal(
+    nameFor('https://a.example/', 'https://b.example/'),
+    nameFor('https://b.example/', 'https://a.example/'),
+  );
 });
 
 test('a spider is named by its name, else by its file and hosts', () => {

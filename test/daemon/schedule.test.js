@@ -12,22 +12,32 @@ async function next(written, timezone, status) {
 const ran = (startedAt, endedAt = startedAt) => ({ startedAt, endedAt });
 
 test('an interval counts from the start of the last round', async () => {
-  assert.equal(await next('6h', undefined, ran('2030-01-01T00:00:00Z', '2030-01-01T01:00:00Z')), '2030-01-01T06:00:00.000Z');
+  assert.equal(
+    await next('6h', undefined, ran('2030-01-01T00:00:00Z', '2030-01-01T01:00:00Z')),
+    '2030-01-01T06:00:00.000Z',
+  );
 });
 
 test('cron follows its time zone over a change of the clocks, and leaves out times that pass during a round', async () => {
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-29T08:00:00Z')), '2030-03-30T08:00:00.000Z');
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-30T08:00:00Z')), '2030-03-31T07:00:00.000Z');
-  assert.equal(await next('@hourly', 'UTC', ran('2030-01-01T00:00:00Z', '2030-01-01T02:10:00Z')), '2030-01-01T03:00:00.000Z');
+  assert.equal(
+    await next('@hourly', 'UTC', ran('2030-01-01T00:00:00Z', '2030-01-01T02:10:00Z')),
+    '2030-01-01T03:00:00.000Z',
+  );
 });
 
 test('an hour that the clocks repeat gives one round', async () => {
-  assert.equal(await next('30 2 * * *', 'Europe/Berlin', ran('2030-10-27T00:30:00Z', '2030-10-27T01:10:00Z')), '2030-10-28T01:30:00.000Z');
+  assert.equal(
+    await next('30 2 * * *', 'Europe/Berlin', ran('2030-10-27T00:30:00Z', '2030-10-27T01:10:00Z')),
+    '2030-10-28T01:30:00.000Z',
+  );
 });
 
 test('only an idle crawl, or one that has spent maxPages, is due', async () => {
   const round = ran('2030-01-01T00:00:00Z');
-  for (const state of ['running', 'paused', 'held', 'stopped']) assert.equal(await next('1h', undefined, { ...round, state }), undefined);
+  for (const state of ['running', 'paused', 'held', 'stopped'])
+    assert.equal(await next('1h', undefined, { ...round, state }), undefined);
   assert.ok(await next('1h', undefined, { ...round, state: 'stopped', reason: 'maxPages (5) is spent.' }));
   assert.equal(await next('1h', undefined, ran(null)), 0);
 });
@@ -43,5 +53,6 @@ test('a wrong schedule says what is wrong', async () => {
     ['0 9 * * *', 'Mars/Olympus', /no time zone "Mars\/Olympus"/],
     ['1h', 'UTC', /interval has no time zone/],
   ];
-  for (const [written, timezone, message] of refusals) await assert.rejects(parseSchedule(written, timezone), { name: 'UsageError', message });
+  for (const [written, timezone, message] of refusals)
+    await assert.rejects(parseSchedule(written, timezone), { name: 'UsageError', message });
 });

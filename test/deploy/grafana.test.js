@@ -14,10 +14,13 @@ const read = (file) => fs.readFileSync(`${PROJECT}/grafana/${file}`, 'utf8');
 
 describe('monitoring', { skip: needs('prometheus'), concurrency: 2 }, () => {
   test('the alert rules pass their unit tests, and name only metrics that exist', async () => {
-    await promisify(execFile)('promtool', ['test', 'rules', 'alerts.test.yml'], { cwd: `${PROJECT}/grafana/prometheus` });
+    await promisify(execFile)('promtool', ['test', 'rules', 'alerts.test.yml'], {
+      cwd: `${PROJECT}/grafana/prometheus`,
+    });
     const rules = read('prometheus/alerts.yml');
     for (const [name] of rules.matchAll(/crawld_\w+/g)) assert.ok(name in METRICS, name);
-    for (const [, alert] of rules.matchAll(/alert: (\w+)/g)) assert.match(read('prometheus/alerts.test.yml'), RegExp(`alertname: ${alert}\n`));
+    for (const [, alert] of rules.matchAll(/alert: (\w+)/g))
+      assert.match(read('prometheus/alerts.test.yml'), RegExp(`alertname: ${alert}\n`));
   });
 
   test("Prometheus scrapes a running daemon, and every panel's query gives data", async (t) => {
@@ -27,15 +30,27 @@ describe('monitoring', { skip: needs('prometheus'), concurrency: 2 }, () => {
     // It must be gone before its folder is.
     t.after(() => prometheus?.kill('SIGKILL') && once(prometheus, 'exit'));
     const folder = scratchFolder(t);
-    folder.write('crawld.yaml', `metrics: ${target}\nsettings: { delay: 0 }\ncrawls:
-  shop: { start: '${site.origin}/n/0', out: shop.jsonl, schedule: 1s }`);
+    folder.write(
+      'crawld.yaml',
+      `metrics: ${target}\nsettings: { delay: 0 }\ncrawls:
+  shop: { start: '${site.origin}/n/0', out: shop.jsonl, schedule: 1s }`,
+    );
     await startService(folder, ['--config', 'crawld.yaml']);
     folder.write('alerts.yml', read('prometheus/alerts.yml'));
-    folder.write('prometheus.yml', read('prometheus/prometheus.yml').replace('127.0.0.1:9470', target).replace('15s', '500ms'));
-    prometheus = spawn('prometheus', ['--config.file=prometheus.yml', '--storage.tsdb.path=data', `--web.listen-address=${api}`], { cwd: folder.root, stdio: 'ignore' });
+    folder.write(
+      'prometheus.yml',
+      read('prometheus/prometheus.yml').replace('127.0.0.1:9470', target).replace('15s', '500ms'),
+    );
+    prometheus = spawn(
+      'prometheus',
+      ['--config.file=prometheus.yml', '--storage.tsdb.path=data', `--web.listen-address=${api}`],
+      { cwd: folder.root, stdio: 'ignore' },
+    );
 
     async function hasData(query) {
-      const response = await fetch(`http://${api}/api/v1/query?${new URLSearchParams({ query })}`).catch(() => undefined);
+      const response = await fetch(`http://${api}/api/v1/query?${new URLSearchParams({ query })}`).catch(
+        () => undefined,
+      );
       if (!response || response.status === 503) return false;
       const { data, error } = await response.json();
       assert.ifError(error);
@@ -48,7 +63,10 @@ describe('monitoring', { skip: needs('prometheus'), concurrency: 2 }, () => {
     ];
     assert.ok(queries.length > 20);
     for (const query of queries) {
-      const filled = query.replaceAll('$job', 'crawld').replaceAll('$crawl', 'shop').replaceAll('$__rate_interval', '1m');
+      const filled = query
+        .replaceAll('$job', 'crawld')
+        .replaceAll('$crawl', 'shop')
+        .replaceAll('$__rate_interval', '1m');
       await eventually(`data for ${filled}`, () => hasData(filled));
     }
 

@@ -23,7 +23,9 @@ test('systemd-analyze accepts the unit and its drop-in without a word', { skip }
   const folder = scratchFolder(t);
   fs.cpSync(`${PROJECT}/deploy/crawld.service`, folder.path('crawld.service'));
   fs.cpSync(`${PROJECT}/deploy/render.conf`, folder.path('crawld.service.d/render.conf'));
-  const { status, stderr } = spawnSync('systemd-analyze', ['verify', folder.path('crawld.service')], { encoding: 'utf8' });
+  const { status, stderr } = spawnSync('systemd-analyze', ['verify', folder.path('crawld.service')], {
+    encoding: 'utf8',
+  });
   assert.deepEqual([status, stderr.split('\n').filter((line) => line.includes('crawld'))], [0, []]);
 });
 
@@ -31,7 +33,10 @@ test('the service says that it is ready, reloading and stopping, and feeds the w
   const folder = scratchFolder(t);
   const socket = await listen(t, folder);
   folder.write('crawld.yaml', '');
-  const service = await startService(folder, ['--config', 'crawld.yaml'], { NOTIFY_SOCKET: socket.path, WATCHDOG_USEC: '300000' });
+  const service = await startService(folder, ['--config', 'crawld.yaml'], {
+    NOTIFY_SOCKET: socket.path,
+    WATCHDOG_USEC: '300000',
+  });
   await eventually('it is fed again and again', () => socket.feeds() >= 3);
   service.child.kill('SIGHUP');
   await eventually('the reload ends', () => /RELOADING=1[^]*READY=1/.test(socket.heard));

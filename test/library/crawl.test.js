@@ -26,11 +26,23 @@ test('it takes URLs, an object or a path', async (t) => {
   const folder = scratchFolder(t);
   const start = [`${site.origin}/n/0`];
   let status;
-  assert.deepEqual(await titlesOf(crawl(start, { settings, onEnd: (ended) => (status = ended) })), ['Node 0', 'Node 1', 'Node 2']);
+  assert.deepEqual(await titlesOf(crawl(start, { settings, onEnd: (ended) => (status = ended) })), [
+    'Node 0',
+    'Node 1',
+    'Node 2',
+  ]);
   assert.equal(status.result, 'complete');
-  assert.deepEqual(await titlesOf(crawl({ start, steps: { any: { fields: { title: { css: 'title' } } } } }, { settings })), ['Node 0']);
-  folder.write('s.js', 'export default { start: ({ params }) => [params.url], steps: { any(page) { page.emit({ title: page.title }); } } };');
-  assert.deepEqual(await titlesOf(crawl(folder.path('s.js'), { settings, params: { url: `${site.origin}/n/2` } })), ['Node 2']);
+  assert.deepEqual(
+    await titlesOf(crawl({ start, steps: { any: { fields: { title: { css: 'title' } } } } }, { settings })),
+    ['Node 0'],
+  );
+  folder.write(
+    's.js',
+    'export default { start: ({ params }) => [params.url], steps: { any(page) { page.emit({ title: page.title }); } } };',
+  );
+  assert.deepEqual(await titlesOf(crawl(folder.path('s.js'), { settings, params: { url: `${site.origin}/n/2` } })), [
+    'Node 2',
+  ]);
 });
 
 test('a slow loop holds the crawl back, and with a state the next call goes on', async (t) => {
@@ -40,7 +52,10 @@ test('a slow loop holds the crawl back, and with a state the next call goes on',
   for await (const { title } of crawl([`${site.origin}/n/0`], options)) {
     if (seen.add(title).size < 3) continue;
     let [visits, calm] = [0, 0];
-    await eventually('the crawl waits', () => ([calm, visits] = [visits === site.visits.length ? calm + 1 : 0, site.visits.length])[0] > 20);
+    await eventually(
+      'the crawl waits',
+      () => ([calm, visits] = [visits === site.visits.length ? calm + 1 : 0, site.visits.length])[0] > 20,
+    );
     assert.ok(visits < 200, `${visits} pages were fetched`);
     break;
   }
@@ -73,6 +88,10 @@ test('a program that leaves the loop exits by itself, with no file, handler or o
     for await (const item of crawl(['${site.origin}/n/0'])) break;
     console.log(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => process.listenerCount(signal)).join());`;
   const env = { TMPDIR: folder.root };
-  const run = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], { cwd: PROJECT, env, timeout: 60_000 });
+  const run = await promisify(execFile)(process.execPath, ['--input-type=module', '-e', program], {
+    cwd: PROJECT,
+    env,
+    timeout: 60_000,
+  });
   assert.deepEqual([run.stdout, run.stderr, fs.readdirSync(folder.root)], ['0,0,0\n', '', []]);
 });

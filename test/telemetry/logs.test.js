@@ -23,10 +23,18 @@ test('secrets are masked in messages and nested fields, for the crawl and the pr
   const lines = [];
   const logs = new Logs(jsonLog((line) => lines.push(line), false));
   logs.hide('a', ['sesame']);
-  logs.of('a').error({ error: new Error('no sesame'), at: { urls: ['http://me:pw@x.example/?k=sesame'] } }, 'open sesame');
+  logs
+    .of('a')
+    .error({ error: new Error('no sesame'), at: { urls: ['http://me:pw@x.example/?k=sesame'] } }, 'open sesame');
   logs.process.warn({}, 'stray sesame');
   const [{ time, ...first }, second] = lines.map((line) => JSON.parse(line));
-  assert.deepEqual(first, { level: 'error', crawl: 'a', error: 'no ***', at: { urls: ['http://me:***@x.example/?k=***'] }, msg: 'open ***' });
+  assert.deepEqual(first, {
+    level: 'error',
+    crawl: 'a',
+    error: 'no ***',
+    at: { urls: ['http://me:***@x.example/?k=***'] },
+    msg: 'open ***',
+  });
   assert.deepEqual([Number.isNaN(Date.parse(time)), second.msg], [false, 'stray ***']);
 });
 
@@ -42,7 +50,8 @@ test('no crawled text can steer a terminal or forge a line', () => {
     let [shown, json] = ['', ''];
     new Logs(new Terminal({ write: (part) => (shown += part) }, false).log).process.warn({ url }, message);
     new Logs(jsonLog((line) => (json += line), false)).process.warn({ url }, message);
-    for (const written of [shown, json]) assert.doesNotMatch(written.slice(0, -1).replaceAll('\n    ', ''), /[\p{Cc}\u202e]/u);
+    for (const written of [shown, json])
+      assert.doesNotMatch(written.slice(0, -1).replaceAll('\n    ', ''), /[\p{Cc}\u202e]/u);
     assert.equal(JSON.parse(json).url, url);
   });
   fc.assert(property, { seed: 3 });
@@ -52,11 +61,22 @@ test('progress is logged only when something has changed', async (t) => {
   t.mock.timers.enable({ apis: ['setInterval'] });
   const logs = new Logs(() => {});
   const status = { name: 'a', state: 'running', round: 1, reason: null, counts: { fetched: 0 } };
-  t.after(logProgress(async () => [status, { ...status, name: 'b', state: 'idle' }], (name) => logs.of(name)));
+  t.after(
+    logProgress(
+      async () => [status, { ...status, name: 'b', state: 'idle' }],
+      (name) => logs.of(name),
+    ),
+  );
   for (const fetched of [5, 5, 5, 9]) {
     status.counts.fetched = fetched;
     t.mock.timers.tick(60_000);
     await new Promise(setImmediate);
   }
-  assert.deepEqual(logs.recent().map(({ crawl, fields }) => [crawl, fields.fetched]), [['a', 5], ['a', 9]]);
+  assert.deepEqual(
+    logs.recent().map(({ crawl, fields }) => [crawl, fields.fetched]),
+    [
+      ['a', 5],
+      ['a', 9],
+    ],
+  );
 });
