@@ -1,5 +1,4 @@
 import { describeSpider, type RunJob } from '../bundle/describe.js';
-import { parseStartUrl } from '../bundle/start-url.js';
 import type { TrialResult } from '../bundle/trial.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/permission.js';
@@ -54,14 +53,13 @@ export async function tryOnPage(
   trial: Omit<Request<'Trial'>, 'spider'>,
   { daemon, caller }: Context,
 ): Promise<TrialResult> {
-  const { params = {}, settings = {}, step, html } = trial;
-  const url = parseStartUrl(trial.url);
+  const { params = {}, settings = {} } = trial;
   checkSettings(caller, settings, 'A try');
   const { tryPage } = await import('../bundle/trial.js');
   return daemon.withBundle(bundle, async () => {
     const outline = await describeSpider(bundle, params, daemon.run, { lenient: true });
     checkSettings(caller, outline.settings, bundle.file);
     const layered = { ...daemon.defaults, ...outline.settings, ...settings };
-    return tryPage({ bundle, params, settings: layered, url, step, html, trusted: isAdmin(caller) }, politely(daemon));
+    return tryPage({ ...trial, bundle, params, settings: layered, trusted: isAdmin(caller) }, politely(daemon));
   });
 }

@@ -7,10 +7,11 @@ const object = z.strictObject;
 const text = z.string().min(1);
 const whole = z.coerce.number().int().min(0);
 const flag = z.union([z.boolean(), z.stringbool()]);
+const json = z.unknown() as z.ZodType<JsonValue>;
 const match = text.describe('A URL, or a glob on the whole URL in which `*` matches any characters.');
 const params = z.record(z.string(), z.string());
 const settings = z
-  .record(z.string(), z.unknown() as z.ZodType<JsonValue>)
+  .record(z.string(), json)
   .describe("By name, as a spider or `-s` would write them. In a change, `null` takes the crawl's own value away.");
 const folder = text.optional().describe("Where an admin's relative paths start.");
 
@@ -83,6 +84,7 @@ export const REQUESTS = {
     spider,
     url: text,
     step: text.optional(),
+    data: z.record(z.string(), json).optional().describe('As if it came with the request.'),
     html: z.string().optional().describe('Stands for the page, so that nothing is fetched.'),
     params: params.optional(),
     settings: settings.optional(),

@@ -12,7 +12,7 @@ import { asTrial, checkSettings, tryOnPage } from '../trials.js';
 
 /** The builder's page is fetched by a spider, so that it passes everything that a crawl's page does. */
 const PAGE_TAKER = `export default {
-  steps: { page(page) { page.emit({ url: page.url, status: page.status, html: page.text }); } },
+  steps: { page(page) { page.emit({ html: page.text }); } },
 };`;
 
 const libraryChanges = new Serial();
@@ -56,9 +56,10 @@ export const workbench = {
         { url, settings: { ...settings, render } },
         context,
       );
-      const [page] = tried.items;
-      if (!page) throw new OperationError(`${url} gave no page.`);
-      return page;
+      const html = tried.items[0]?.item.html;
+      if (typeof html !== 'string')
+        throw new OperationError(`Can't get ${tried.url}: ${tried.error ?? 'it is no page'}.`);
+      return { url: tried.url, status: tried.status!, html, notes: tried.notes };
     }),
 
   spiders: (_, context) => libraryOf(context).list(),
