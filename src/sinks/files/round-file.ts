@@ -1,11 +1,12 @@
 // A JSON lines or CSV file that holds the latest round. Earlier rounds lie beside it under their numbers.
 import fs from 'node:fs/promises';
+import path from 'node:path';
 import { OperationError, writeFailure } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Format, Layout } from '../formats.js';
 import type { Batch, Sink, SinkContext } from '../sink.js';
 import { EMPTY, GrowingFile, inspect, type Extent } from './growing-file.js';
-import { checkWritable, makeDraft, refusal } from './paths.js';
+import { checkWritable, makeDraft, refusal, syncFolder } from './paths.js';
 import { beside, finishSwap, survey, type Swap } from './swap.js';
 
 interface Place {
@@ -132,6 +133,8 @@ export class RoundFileSink implements Sink {
     const { name, log } = this.#context;
     const { aside, drafts } = await survey(this.#path, earlier?.round ?? 1);
     const swap = { draft: await makeDraft(this.#path), aside, earlier };
+    // A draft that a power cut took away would read as a finished swap.
+    await syncFolder(path.dirname(this.#path));
     await this.#save({ ...place, swap }, earlier && { ...earlier, name: aside });
     for (const draft of drafts) await fs.rm(beside(this.#path, draft), { force: true });
     if (!earlier) log.info({ sink: name }, `What ${name} held is now in ${aside}.`);
