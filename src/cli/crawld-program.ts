@@ -1,9 +1,11 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
 import * as images from './images.js';
+import * as migrate from './migrate.js';
 import * as run from './run.js';
 import * as serve from './serve.js';
 import * as settings from './settings.js';
+import * as work from './work.js';
 
 const EXAMPLES = `
 Examples:
@@ -22,6 +24,6 @@ export function crawldProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'crawld: ')) })
     .addHelpText('after', EXAMPLES);
-  for (const command of [run, images, serve, settings]) command.register(program);
+  for (const command of [run, images, serve, work, migrate, settings]) command.register(program);
   return program;
 }

@@ -1,28 +1,20 @@
 // `crawld serve`, from its options to a clean stop.
 import path from 'node:path';
-import { serveControl } from '../control/server.js';
 import type { Config } from '../daemon/config.js';
-import type { Daemon } from '../daemon/daemon.js';
-import { checkDeclared, Declarations } from '../daemon/declared.js';
-import { openLocal } from '../daemon/local.js';
 import { poolFor } from '../daemon/pool-for.js';
 import { Serial } from '../daemon/serial.js';
 import { Systemd } from '../daemon/systemd.js';
-import { temporaryState } from '../daemon/state-folder.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { VERSION } from '../model/version.js';
-import { globalKeys } from '../store/keys.js';
-import type { Logs } from '../telemetry/logs.js';
 import { logProgress } from '../telemetry/progress.js';
 import { counted } from '../telemetry/remarks.js';
 import { Closers } from '../daemon/closers.js';
+import { serveAlone } from './local-service.js';
 import { givenSettings, stateFolderOf } from './options.js';
+import { checkPlan, type Plan, type Service } from './plan.js';
 import type { ServeOptions } from './serve.js';
 import { onStopSignal } from './signals.js';
 import { openStderr } from './stderr.js';
-
-/** The config file with the command line laid over it. */
-type Plan = Config & { readonly state: string };
 
 const FIXED_AT_START = ['threads', 'threadIdle', 'threadMemory', 'lease'];
 
@@ -56,26 +48,15 @@ function needRestart(before: Plan, now: Plan): string[] {
   ];
 }
 
-/** In a state of its own, so that it works beside the running service. */
-async function check({ settings: defaults, crawls }: Plan, logs: Logs): Promise<void> {
-  const { stateFolder, remove } = await temporaryState();
-  try {
-    const local = await openLocal(
-      { mode: 'offline', stateFolder, defaults, logs },
-      poolFor(stateFolder, defaults, logs),
-    );
-    await checkDeclared(local.daemon, crawls).finally(() => local.close());
-  } finally {
-    await remove();
-  }
-  process.stdout.write(`The config is sound. It declares ${counted(crawls.length, 'crawl')}.\n`);
-}
-
 export async function serve(options: ServeOptions): Promise<void> {
   const { logs } = openStderr(options, true);
   const log = logs.process;
   if (options.check && options.config === undefined) throw new UsageError('--check needs --config FILE.');
-  if (options.check) return check(await planOf(options), logs);
+  if (options.check) {
+    const plan = await planOf(options);
+    await checkPlan(plan, logs);
+    return void process.stdout.write(`The config is sound. It declares ${counted(plan.crawls.length, 'crawl')}.\n`);
+  }
 
   const systemd = new Systemd(log);
   const stopped = new Promise<string>((resolve) => onStopSignal(resolve, 1));
@@ -85,57 +66,49 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.on('SIGHUP', () => void turns.run(() => reload()));
   const closers = new Closers();
 
-  async function start(): Promise<void> {
+  async function start(): Promise<Service> {
     const plan = await planOf(options);
-    const { state: stateFolder, settings: defaults, listen, tls } = plan;
-    const pool = poolFor(stateFolder, defaults, logs);
+    const pool = poolFor(plan.state, plan.settings, logs);
     closers.add(() => pool.close());
-    let current: Daemon | undefined = undefined;
-    const statuses = async () => (await current?.statuses()) ?? [];
-    const read = async () => ({ statuses: await statuses(), threads: pool.threads() });
+    let started: Service | undefined = undefined;
+    const statuses = async () => (await started?.daemon()?.statuses()) ?? [];
+    const read = async () => ({ statuses: await statuses(), threads: pool.threads(), cluster: started?.cluster?.() });
     const metrics =
       plan.metrics === undefined
         ? undefined
         : await (await import('../telemetry/metrics-server.js')).serveMetrics(plan.metrics, read);
     closers.add(() => metrics?.close());
 
-    const local = await openLocal({ mode: 'serve', stateFolder, defaults, logs, meters: metrics?.metrics }, pool);
-    closers.add(() => local.close());
-    const daemon = (current = local.daemon);
-    const orders = await checkDeclared(daemon, plan.crawls);
-    const control = await serveControl(daemon, { stateFolder, listen, tls });
-    closers.add(() => control.close());
-    closers.add(() => daemon.close());
-    const declarations = new Declarations(daemon);
-    closers.add(() => declarations.close());
+    const parts = { pool, logs, meters: metrics?.metrics, closers, turns, stopped };
+    const open = plan.cluster === undefined ? serveAlone : (await import('./cluster-service.js')).serveInCluster;
+    const service = (started = await open(plan, parts));
     closers.add(logProgress(statuses, (name) => logs.of(name)));
 
-    log.info({ version: VERSION, state: stateFolder, crawls: daemon.names().length }, 'crawld is serving.');
+    log.info({ version: VERSION, state: plan.state, crawls: service.daemon()?.names().length }, 'crawld is serving.');
     void systemd.notify('READY=1');
-    systemd.feedWatchdog(() => daemon.store.getMany([globalKeys.format]));
-    void turns.run(() => declarations.apply(orders));
+    systemd.feedWatchdog(() => service.probe());
 
     reload = async () => {
       if (options.config === undefined) return log.warn({}, 'SIGHUP: there is no config file to read again.');
       void systemd.notify('RELOADING=1');
       try {
         const next = await planOf(options);
-        const orders = await checkDeclared(daemon, next.crawls);
-        if (JSON.stringify(next.settings) !== JSON.stringify(daemon.defaults)) await daemon.setDefaults(next.settings);
-        await declarations.apply(orders);
+        await service.adopt(next);
         for (const key of needRestart(plan, next)) log.warn({}, `The new "${key}" takes effect at the next start.`);
-        log.info({ crawls: orders.length }, `${options.config} was read again.`);
+        log.info({ crawls: next.crawls.length }, `${options.config} was read again.`);
         void systemd.notify('READY=1', 'STATUS=');
       } catch (error) {
         log.error({}, `The config file was not reloaded, and the old one stays in force. ${messageOf(error)}`);
         void systemd.notify('READY=1', 'STATUS=The last reload failed. The log says why.');
       }
     };
+    return service;
   }
 
   try {
-    await turns.run(start);
-    log.info({ signal: await stopped }, 'Stopping once the open requests have ended. A second signal exits at once.');
+    const { failure } = await turns.run(start);
+    const signal = await Promise.race([stopped, failure ?? stopped]);
+    log.info({ signal }, 'Stopping once the open requests have ended. A second signal exits at once.');
     reload = () => Promise.resolve();
     await systemd.notify('STOPPING=1');
   } finally {

@@ -40,6 +40,14 @@ export const METRICS = {
   crawld_sink_up: gauge(['crawl', 'sink'], 'It is 0 while a sink is being retried. A sink is named by its place and kind.'),
   crawld_sink_backlog_bytes: gauge(['crawl', 'sink'], 'How far a sink is behind.'),
 
+  crawld_cluster_database_up: gauge([], 'It is 0 while this node waits for PostgreSQL.'),
+  crawld_cluster_leader: gauge([], 'It is 1 on the coordinator that leads, and 0 on every other node.'),
+  crawld_cluster_terms_total: counter([], 'Times that this coordinator has become the leader.'),
+  crawld_cluster_nodes: gauge(['role', 'state'], 'Coordinators and workers that are alive, or dead for less than ten minutes. Only the leader has it.'),
+  crawld_cluster_capacity_requests: gauge([], 'The `concurrency` of all live workers together, on the leader.'),
+  crawld_cluster_open_jobs: gauge([], 'Jobs that the leader has given out and not got back.'),
+  crawld_cluster_lost_jobs_total: counter([], 'Jobs that had to be given out again, as their worker or its thread went away.'),
+
   crawld_pool_threads: gauge(['state'], 'Worker threads that are busy or idle.'),
   crawld_event_loop_lag_seconds: gauge([], "The longest that the coordinator's thread was late since the last scrape."),
   crawld_build_info: gauge(['version'], 'It is always 1.'),

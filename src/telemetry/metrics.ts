@@ -1,5 +1,6 @@
 // Counts what crawls report, and reads everything else from their statuses at each scrape.
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { ClusterReadings } from '../model/cluster.js';
 import { LIMITS } from '../model/limits.js';
 import type { CrawlObserver, RequestResult } from '../model/observer.js';
 import { CRAWL_STATES, type CrawlStatus } from '../model/status.js';
@@ -16,6 +17,7 @@ type ScheduledStatus = CrawlStatus & { readonly nextRunAt: string | null };
 export interface Readings {
   readonly statuses: readonly ScheduledStatus[];
   readonly threads: { readonly busy: number; readonly idle: number };
+  readonly cluster?: ClusterReadings;
 }
 
 /** Plain numbers, as prom-client would hash the labels again for each page. */
@@ -41,6 +43,8 @@ const sinkLabel = (name: string, index: number): string =>
 
 export class Metrics implements Meters {
   readonly #registry = new Registry();
+  /** Apart, as a single machine must not look like a cluster with no leader. */
+  readonly #clusterRegistry = new Registry();
   readonly #instruments: Instruments;
   readonly #tallies = new Map<string, Tally>();
   readonly #lagProbe: NodeJS.Timeout;
@@ -53,7 +57,7 @@ export class Metrics implements Meters {
         name,
         help,
         labelNames: labels,
-        registers: [this.#registry],
+        registers: [name.startsWith('crawld_cluster_') ? this.#clusterRegistry : this.#registry],
         ...(buckets && { buckets: [...buckets] }),
       };
       return [name, new kinds[type](shape)];
@@ -106,7 +110,7 @@ export class Metrics implements Meters {
   }
 
   /** The text for one scrape. */
-  expose({ statuses, threads }: Readings): Promise<string> {
+  expose({ statuses, threads, cluster }: Readings): Promise<string> {
     const m = this.#instruments;
     for (const instrument of Object.values(m)) if (!(instrument instanceof Histogram)) instrument.reset();
     for (const [crawl, tally] of this.#tallies) this.#copyTally(crawl, tally);
@@ -115,7 +119,9 @@ export class Metrics implements Meters {
     m.crawld_event_loop_lag_seconds.set(this.#worstLagMs / 1000);
     m.crawld_build_info.set({ version: VERSION }, 1);
     this.#worstLagMs = 0;
-    return this.#registry.metrics();
+    if (!cluster) return this.#registry.metrics();
+    this.#copyCluster(cluster);
+    return Registry.merge([this.#registry, this.#clusterRegistry]).metrics();
   }
 
   close(): void {
@@ -137,6 +143,23 @@ export class Metrics implements Meters {
     m.crawld_items_total.inc({ crawl }, items);
     m.crawld_response_bytes_total.inc({ crawl }, bytes);
     m.crawld_crawl_crashes_total.inc({ crawl }, crashes);
+  }
+
+  #copyCluster({ reachable, terms = 0, lostJobs = 0, leading }: ClusterReadings): void {
+    const m = this.#instruments;
+    m.crawld_cluster_database_up.set(Number(reachable));
+    m.crawld_cluster_leader.set(Number(leading !== undefined));
+    m.crawld_cluster_terms_total.inc(terms);
+    m.crawld_cluster_lost_jobs_total.inc(lostJobs);
+    if (!leading) return;
+    m.crawld_cluster_open_jobs.set(leading.openJobs);
+    m.crawld_cluster_capacity_requests.set(leading.capacity);
+    for (const role of ['coordinator', 'worker']) {
+      for (const state of ['alive', 'dead']) {
+        const nodes = leading.nodes.filter((node) => node.role === role && node.alive === (state === 'alive'));
+        m.crawld_cluster_nodes.set({ role, state }, nodes.length);
+      }
+    }
   }
 
   #copyStatus(status: ScheduledStatus): void {

@@ -1,0 +1,25 @@
+// `crawld serve` on one machine.
+import { serveControl } from '../control/server.js';
+import { checkDeclared, Declarations } from '../daemon/declared.js';
+import { openLocal } from '../daemon/local.js';
+import { globalKeys } from '../store/keys.js';
+import { applyPlan, type Plan, type Service, type ServiceParts } from './plan.js';
+
+export async function serveAlone(plan: Plan, { pool, logs, meters, closers, turns }: ServiceParts): Promise<Service> {
+  const { state: stateFolder, settings: defaults, listen, tls } = plan;
+  const local = await openLocal({ mode: 'serve', stateFolder, defaults, logs, meters }, pool);
+  closers.add(() => local.close());
+  const { daemon } = local;
+  const orders = await checkDeclared(daemon, plan.crawls);
+  const control = await serveControl(daemon, { stateFolder, listen, tls });
+  closers.add(() => control.close());
+  closers.add(() => daemon.close());
+  const declarations = new Declarations(daemon);
+  closers.add(() => declarations.close());
+  void turns.run(() => declarations.apply(orders));
+  return {
+    daemon: () => daemon,
+    probe: () => daemon.store.getMany([globalKeys.format]),
+    adopt: (next) => applyPlan(next, daemon, declarations),
+  };
+}

@@ -1,0 +1,106 @@
+// What the leader does for the cluster during one term: it follows the workers, and keeps the tables level.
+import type { Backend } from '../model/backend.js';
+import type { ClusterNode } from '../model/cluster.js';
+import { messageOf } from '../model/errors.js';
+import type { Log } from '../model/observer.js';
+import { Capacity } from '../politeness/capacity.js';
+import { HostGate } from '../politeness/gate.js';
+import { clusterBackend } from './backend.js';
+import { Dispatch } from './dispatch.js';
+import type { Term } from './lease.js';
+import { listNodes } from './nodes.js';
+import { type Enqueue, openParcels, sweepQueues } from './queues.js';
+import { gathering, onAbort, pause } from './waiting.js';
+
+const ROLL_CALLS_PER_LEASE = 10;
+/** `crawlctl nodes` shows a dead node for this long. */
+const REMEMBERED = '10 minutes';
+
+export interface LeadershipParts {
+  readonly term: Term;
+  readonly enqueue: Enqueue;
+  readonly log: Log;
+  /** Resolves when the outcomes that have been sent so far are settled. */
+  readonly readMail: () => Promise<void>;
+  readonly onNodes: (nodes: readonly ClusterNode[]) => void;
+  readonly onLostJob: () => void;
+}
+
+export class Leadership {
+  readonly gate = new HostGate();
+  /** That of all live workers. */
+  readonly capacity = new Capacity(0);
+  /** As of the last roll call. */
+  nodes: readonly ClusterNode[] = [];
+  readonly dispatch: Dispatch;
+  readonly backend: Backend;
+  /** The hosts that each parcel of an earlier leader keeps closed, as the ways to open them. */
+  readonly #inherited = new Map<string, (() => void)[]>();
+  readonly #gatherRollCalls = gathering<void>(() => this.#callRoll().catch(this.#complain));
+
+  private constructor(private readonly parts: LeadershipParts) {
+    this.dispatch = new Dispatch(parts.onLostJob);
+    this.backend = clusterBackend(parts.term, this.dispatch, parts.enqueue);
+  }
+
+  static async begin(parts: LeadershipParts): Promise<Leadership> {
+    const leadership = new Leadership(parts);
+    const { over, reader, leaseMs } = parts.term;
+    for (const { id, hosts } of await openParcels(reader)) {
+      leadership.#inherited.set(
+        id,
+        hosts.map((host) => leadership.gate.occupy(host)),
+      );
+    }
+    await leadership.#callRoll();
+    void leadership.#every(leaseMs / ROLL_CALLS_PER_LEASE, () => leadership.rollCall());
+    void leadership.#every(leaseMs, () => leadership.#tidy().catch(leadership.#complain));
+    // Not at once: the crawls must learn first that they are closing, or they would make new jobs.
+    onAbort(over, () => setImmediate(() => leadership.dispatch.loseAll()));
+    return leadership;
+  }
+
+  rollCall(): Promise<void> {
+    return this.#gatherRollCalls();
+  }
+
+  async #every(periodMs: number, chore: () => Promise<void>): Promise<void> {
+    const { over } = this.parts.term;
+    for (await pause(periodMs, over); !over.aborted; await pause(periodMs, over)) await chore();
+  }
+
+  async #callRoll(): Promise<void> {
+    const { term, log, readMail, onNodes } = this.parts;
+    const nodes = (this.nodes = await listNodes(term.reader));
+    // What a worker sent before it went still counts.
+    await readMail();
+    const before = this.dispatch.capacity;
+    const died = this.dispatch.update(nodes);
+    for (const worker of died) log.warn({ worker }, 'A worker has fallen silent. Its requests go to others.');
+    if (before > 0 && this.dispatch.capacity === 0) log.warn({}, 'No worker is left. Crawls wait for `crawld work`.');
+    this.capacity.resize(this.dispatch.capacity);
+    onNodes(nodes);
+
+    if (this.#inherited.size === 0) return;
+    const stillOpen = new Set((await openParcels(term.reader)).map(({ id }) => id));
+    for (const [id, releases] of this.#inherited) {
+      if (stillOpen.has(id)) continue;
+      this.#inherited.delete(id);
+      for (const release of releases) release();
+    }
+  }
+
+  /** It touches only what belongs to the dead, so it needs no fence. */
+  async #tidy(): Promise<void> {
+    const { reader } = this.parts.term;
+    await sweepQueues(reader);
+    await reader.query(
+      `with forgotten as (delete from crawld.nodes where expires_at < now() - interval '${REMEMBERED}')
+       delete from crawld.messages where recipient not in (select id from crawld.nodes where expires_at > now())`,
+    );
+  }
+
+  readonly #complain = (error: unknown): void => {
+    if (!this.parts.term.over.aborted) this.parts.log.warn({}, `The cluster's upkeep failed: ${messageOf(error)}`);
+  };
+}

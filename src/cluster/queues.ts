@@ -1,0 +1,112 @@
+// All that touches BullMQ. Each worker has a queue of its own, so the leader always knows where a job is.
+//
+// This file leans on BullMQ's tables and on the shape of a `pg.Pool`, which is why its version is pinned.
+import { randomUUID } from 'node:crypto';
+import { createPostgresBackend, FlowProducer, type PostgresConnectionOptions, Worker } from 'bullmq';
+import type { Log } from '../model/observer.js';
+import type { Sql } from '../store/postgres.js';
+import type { Database } from './database.js';
+import type { Parcel } from './wire.js';
+
+const PREFIX = 'crawld-';
+/** The leader limits a worker's requests, and a parcel has at least one. */
+const MOST_PARCELS = 100_000;
+
+/** What BullMQ takes for a `pg.Pool`. */
+function asPool(database: Database, sql: Sql): PostgresConnectionOptions {
+  const pool = {
+    query: (text: string, values?: readonly unknown[]) => sql.query(text, values),
+    connect: () => database.connect(),
+    end: () => Promise.resolve(),
+    on: () => pool,
+    options: { keepAlive: true },
+  };
+  return pool as unknown as PostgresConnectionOptions;
+}
+
+/** Adds parcels to queues as a part of the caller's transaction. One call at a time. */
+export type Enqueue = (transaction: Sql, parcels: readonly { worker: string; parcel: Parcel }[]) => Promise<void>;
+
+export function openProducer(database: Database): Enqueue {
+  let current: { readonly transaction: Sql; statement?: Promise<unknown> };
+  const sql: Sql = {
+    query: (text, values) => (current.statement = current.transaction.query(text, values)) as never,
+  };
+  const producer = new FlowProducer({ connection: asPool(database, sql) }, createPostgresBackend);
+
+  return async (transaction, parcels) => {
+    if (parcels.length === 0) return;
+    const call: typeof current = (current = { transaction });
+    await producer.addBulk(
+      parcels.map(({ worker, parcel }) => ({
+        name: 'parcel',
+        queueName: PREFIX + worker,
+        data: parcel,
+        opts: { jobId: randomUUID(), removeOnComplete: true, removeOnFail: true },
+      })),
+    );
+    // `addBulk` swallows the error of its statement.
+    await call.statement;
+  };
+}
+
+export interface Arrival {
+  readonly id: string;
+  readonly parcel: Parcel;
+  /** It has been handed out before. */
+  readonly again: boolean;
+}
+
+export interface Consumer {
+  /** Takes no more parcels, and resolves when those it has are done. */
+  drain(): Promise<void>;
+  abandon(): void;
+}
+
+/** A parcel stays in the queue until `take` resolves. */
+export function consume(
+  database: Database,
+  worker: { readonly id: string; readonly leaseMs: number },
+  take: (arrival: Arrival) => Promise<void>,
+  log: Log,
+): Consumer {
+  const consumer = new Worker(
+    PREFIX + worker.id,
+    ({ id, data, attemptsStarted }) => take({ id: id!, parcel: data as Parcel, again: attemptsStarted > 1 }),
+    {
+      connection: asPool(database, database),
+      concurrency: MOST_PARCELS,
+      // A parcel stalls if its connection broke just as it was handed out. It must then come again, however often.
+      lockDuration: worker.leaseMs,
+      stalledInterval: worker.leaseMs,
+      maxStalledCount: MOST_PARCELS,
+    },
+    createPostgresBackend,
+  );
+  consumer.on('error', (error) => log.debug({}, `BullMQ: ${error.message}`));
+  return {
+    drain: () => consumer.close(),
+    abandon: () => void consumer.close(true),
+  };
+}
+
+/** The parcels that live workers have, or may yet take. */
+export async function openParcels(sql: Sql): Promise<{ id: string; hosts: string[] }[]> {
+  const { rows } = await sql.query<{ id: string; hosts: string[] }>(
+    `select job.id, data->'hosts' as hosts from crawld.nodes node join bullmq.job on queue = $1 || node.id
+     where expires_at > clock_timestamp()`,
+    [PREFIX],
+  );
+  return rows;
+}
+
+/** Deletes the queues of workers that are dead or gone, and all events, which nothing reads. */
+export async function sweepQueues(sql: Sql): Promise<void> {
+  const isDead = `queue like $1 || '%' and queue not in
+    (select $1 || id from crawld.nodes where expires_at > clock_timestamp())`;
+  await sql.query(
+    `with jobs as (delete from bullmq.job where ${isDead}), meta as (delete from bullmq.meta where ${isDead})
+     delete from bullmq.event where queue like $1 || '%'`,
+    [PREFIX],
+  );
+}
