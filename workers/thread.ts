@@ -73,13 +73,9 @@ export async function watched<Value>(
   }
 }
 
-const leaving: (() => Promise<void>)[] = [];
-
-/** For what must not outlive the thread, such as a browser. It is not called when the thread dies or hangs. */
-export function beforeLeaving(release: () => Promise<void>): void {
-  leaving.push(release);
-}
-
-export async function releaseAll(): Promise<void> {
-  await Promise.allSettled(leaving.map((release) => release()));
-}
+/** Deals with an uncaught error that no open job can have caused. The thread goes on. */
+export const strays = {
+  report(error: unknown): void {
+    console.error('An error outside any step was ignored:', error);
+  },
+};

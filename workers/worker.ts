@@ -4,7 +4,7 @@ import { messageOf } from '../src/model/errors.js';
 import type { Outcome } from '../src/model/outcome.js';
 import { Board, type Notice, type SeatedJob, type Shift, type ToThread } from '../src/model/shift.js';
 import { runJob } from './step/run-job.js';
-import { releaseAll, reportTo, seats } from './thread.js';
+import { reportTo, seats, strays } from './thread.js';
 
 /** Below this, copying is cheaper than transferring. */
 const TRANSFER_BYTES = 32 * 1024;
@@ -38,24 +38,19 @@ async function serve(port: MessagePort, [seat, job]: SeatedJob): Promise<void> {
 export default function workShift({ port, board: memory }: Shift): Promise<never> {
   const board = new Board(memory);
   const tell = (notice: Notice): void => port.postMessage(notice);
-  const leave = async (): Promise<void> => {
-    await releaseAll();
-    process.stderr.write('', () => tell({ kind: 'left' }));
-  };
 
   reportTo(board);
   port.on('message', (message: ToThread) => {
     board.beat();
-    if (message === 'leave') void leave();
+    if (message === 'leave') process.stderr.write('', () => tell({ kind: 'left' }));
     else for (const seated of message) void serve(port, seated);
   });
   tell({ kind: 'ready', threadId });
 
   return new Promise((_, reject) => {
     process.on('uncaughtException', (error) => {
-      const message = messageOf(error);
-      if ([...seats.values()].some((seat) => board.openCall(seat) !== undefined)) reject(new Error(message));
-      else tell({ kind: 'stray', message });
+      if ([...seats.values()].some((seat) => board.openCall(seat) !== undefined)) reject(new Error(messageOf(error)));
+      else strays.report(error);
     });
   });
 }

@@ -5,12 +5,11 @@ import type { Logs } from '../telemetry/logs.js';
 import { bundleFolder } from './state-folder.js';
 
 export function poolFor(stateFolder: string, defaults: WrittenSettings, logs: Logs): Pool {
-  const { threads, threadIdle, threadMemory, concurrency } = resolveSettings(defaults);
+  const { threads, threadIdle, threadMemory } = resolveSettings(defaults);
   return new Pool({
     threads,
     threadIdle,
     threadMemory,
-    concurrency,
     bundleFolder: bundleFolder(stateFolder),
     log: logs.process,
   });

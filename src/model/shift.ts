@@ -18,11 +18,7 @@ export type ToThread = readonly SeatedJob[] | 'leave';
 
 export type FromThread = Outcome | Notice;
 
-export type Notice =
-  | { readonly kind: 'ready'; readonly threadId: number }
-  /** An uncaught error that no open job can have caused. */
-  | { readonly kind: 'stray'; readonly message: string }
-  | { readonly kind: 'left' };
+export type Notice = { readonly kind: 'ready'; readonly threadId: number } | { readonly kind: 'left' };
 
 const BEAT = 0;
 const RUNNING = 1;

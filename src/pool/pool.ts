@@ -1,19 +1,16 @@
 // Runs jobs in worker threads. Every job gets one outcome, whatever becomes of its thread.
 import { Piscina } from 'piscina';
-import { messageOf } from '../model/errors.js';
 import type { Job } from '../model/job.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import { explain, judge, likeliest, patienceMs, Suspicions } from './blame.js';
 import { Crew } from './crew.js';
-import { type Fault, type OpenTask, type Task, Thread } from './thread.js';
+import { type Fault, faultOf, type OpenTask, type Task, Thread } from './thread.js';
 
 export interface PoolOptions {
   readonly threads: number;
   readonly threadIdle: number;
   readonly threadMemory: number;
-  /** The pool's callers keep to it. */
-  readonly concurrency?: number;
   readonly bundleFolder: string;
   readonly log?: Log | undefined;
 }
@@ -58,7 +55,7 @@ export class Pool {
     this.#piscina.on('error', (error) => {
       if (this.#piscina.queueSize === 0) return;
       const starting = [...this.#expiries.keys()].find((thread) => !thread.ready);
-      starting?.end({ kind: 'start', message: messageOf(error) });
+      starting?.end(faultOf(error));
     });
   }
 
@@ -113,17 +110,16 @@ export class Pool {
 
   #startThread(): Thread {
     const thread = new Thread(this.#piscina, {
+      onReady: () => this.#expiries.get(thread)?.refresh(),
       onOutcome: (task, outcome) => this.#finish(thread, task, outcome),
       onDeath: (fault, open) => this.#recover(thread, fault, open),
-      onStrayError: (error) =>
-        this.#options.log?.warn({ error }, 'A step left an error uncaught after it had ended. Is an `await` missing?'),
     });
     this.#expiries.set(thread, setTimeout(() => this.#expire(thread), this.#options.threadIdle).unref());
     return thread;
   }
 
   #expire(thread: Thread): void {
-    if (thread.openCount > 0) return;
+    if (thread.openCount > 0 || !thread.ready) return;
     this.#withdraw(thread);
     void thread.dismiss();
   }

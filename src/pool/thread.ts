@@ -32,12 +32,12 @@ export type Fault =
   { readonly kind: 'hang' | 'heap' | 'exit' } | { readonly kind: 'throw' | 'start'; readonly message: string };
 
 export interface ThreadEvents {
+  onReady(): void;
   onOutcome(task: Task, outcome: Outcome): void;
   onDeath(fault: Fault, open: readonly OpenTask[]): void;
-  onStrayError(message: string): void;
 }
 
-function faultOf(error: unknown): Fault {
+export function faultOf(error: unknown): Fault {
   if (codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY') return { kind: 'heap' };
   const message = messageOf(error);
   return message.startsWith('worker exited with code') ? { kind: 'exit' } : { kind: 'throw', message };
@@ -114,7 +114,7 @@ export class Thread {
     if (this.#open.size > 0 && this.silentSamples <= 1) this.#send([]);
   }
 
-  /** Lets it close what it holds and print what it has left, then ends it. */
+  /** Lets it print what it has left, then ends it. */
   async dismiss(): Promise<void> {
     if (this.ready && !this.dead) {
       let timer: NodeJS.Timeout | undefined;
@@ -150,8 +150,6 @@ export class Thread {
   #receive(message: FromThread): void {
     if (message.kind === 'ready') {
       this.#becomeReady(message.threadId);
-    } else if (message.kind === 'stray') {
-      this.#events.onStrayError(message.message);
     } else if (message.kind === 'left') {
       this.#onLeft?.();
     } else {
@@ -167,5 +165,6 @@ export class Thread {
     this.ready = true;
     this.#worker = this.#piscina.threads.find((worker) => worker.threadId === threadId);
     this.#utilization = this.#worker?.performance.eventLoopUtilization();
+    this.#events.onReady();
   }
 }

@@ -3,6 +3,7 @@ import { Console } from 'node:console';
 import fs from 'node:fs';
 import { Writable } from 'node:stream';
 import { isMainThread } from 'node:worker_threads';
+import { strays } from '../../thread.js';
 import { blame } from '../blame.js';
 import type { LoadedSpider } from '../loaded.js';
 import { maskKnownSecrets } from '../known-secrets.js';
@@ -49,7 +50,8 @@ export function confineSpiders(source: Pick<LoadedSpider, 'placeOf'>): void {
   if (sources.push(source) > 1 || isMainThread) return;
   Error.stackTraceLimit = STACK_FRAMES;
   redirectOutput();
-  process.on('uncaughtException', reportStray).on('unhandledRejection', reportStray);
+  strays.report = reportStray;
+  process.on('unhandledRejection', reportStray);
   process.exit = () => {
     throw new Error("a spider can't call process.exit. Use `crawlctl stop`, or the setting maxPages");
   };

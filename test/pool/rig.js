@@ -1,0 +1,81 @@
+// A pool with one spider, and a site whose paths tell that spider what to do.
+import { bundleFile, installBundle } from '#src/bundle/bundle.js';
+import { resolveSettings } from '#src/model/settings.js';
+import { Pool } from '#src/pool/pool.js';
+import { scratchFolder } from '../support/folder.js';
+import { page, startSite } from '../support/site.js';
+
+const SPIDER = `
+import { threadId } from 'node:worker_threads';
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+const spin = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };
+const deeds = {
+  plain() {},
+  wait: (ms) => sleep(ms),
+  spin,
+  loop() { for (;;); },
+  async lateLoop() { await sleep(20); for (;;); },
+  never: () => new Promise(() => {}),
+  hoard() { for (const kept = []; ; ) kept.push(new Array(100000).fill(kept.length)); },
+  exit: () => process.reallyExit(1),
+  timerThrow: () => new Promise(() => setTimeout(() => { throw new Error('boom'); }, 20)),
+  leaveThrow() { setTimeout(() => { throw new Error('left behind'); }, 1); },
+  leaveLoop(ms) { setTimeout(() => { for (;;); }, ms); },
+  links(count, page) { page.follow(Array.from({ length: count }, (_, n) => '/plain/' + n)); },
+};
+export default {
+  start: ['http://127.0.0.1/'],
+  steps: {
+    act(page) {
+      const [, deed, amount] = new URL(page.url).pathname.split('/');
+      page.emit({ threadId });
+      return deeds[deed](Number(amount), page);
+    },
+    sum: { run() {}, done: (tree) => deeds[tree.data.deed]() },
+  },
+};`;
+
+/** `held` is a path that the site answers only once `release` has been called. */
+export async function startRig(t, { settings: written = {}, ...options } = {}) {
+  let release;
+  const released = new Promise((resolve) => (release = resolve));
+  const site = await startSite(t, async ({ path }) => (path.endsWith('/held') && (await released), page(path)));
+  const folder = scratchFolder(t);
+  folder.write('spider.js', SPIDER);
+  const bundle = await bundleFile(folder.path('spider.js'));
+  const bundleFolder = folder.path('bundles');
+  await installBundle(bundleFolder, bundle);
+
+  const settings = resolveSettings(written);
+  const pool = new Pool({
+    threads: 1,
+    threadIdle: 60_000,
+    threadMemory: settings.threadMemory,
+    bundleFolder,
+    ...options,
+  });
+  t.after(() => pool.close());
+  const context = JSON.stringify({ crawl: 'rig', bundle: bundle.hash, settings, params: {}, secrets: [] });
+  let attempts = 0;
+  const job = (fields) => ({ attempt: String(++attempts), context, ...fields });
+
+  function once(path, mayStart) {
+    const url = site.origin + path;
+    const route = { allowPrivate: true, sendCredentials: false };
+    const fields = { kind: 'page', id: path, url, requestUrl: url, options: { step: 'act' }, depth: 0, route };
+    return pool.run(job(fields), mayStart);
+  }
+
+  /** Tries again while the job is lost, as a crawl does. */
+  async function finish(path) {
+    for (let losses = 0; ; losses++) {
+      const outcome = await once(path);
+      if (outcome.kind !== 'lost') return { ...outcome, losses };
+    }
+  }
+
+  const threadCount = () => pool.threads().busy + pool.threads().idle;
+  return { pool, site, job, once, finish, release, threadCount };
+}
+
+export const threadOf = (outcome) => JSON.parse(outcome.output.items[0].json).threadId;

@@ -1,0 +1,75 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import { LinkReader } from '#src/model/links.js';
+import { localBackend } from '#src/pool/backend.js';
+import { Sizing } from '#src/pool/sizing.js';
+import { eventually } from '../support/folder.js';
+import { startRig, threadOf } from './rig.js';
+
+const times = (count, make) => Promise.all(Array.from({ length: count }, (_, n) => make(n)));
+
+test('jobs that only wait share one thread', async (t) => {
+  const { once, threadCount } = await startRig(t, { threads: 4 });
+  const outcomes = await times(20, () => once('/wait/1000'));
+  assert.equal(new Set(outcomes.map(threadOf)).size, 1);
+  assert.equal(threadCount(), 1);
+});
+
+test('the pool grows under CPU load up to its cap, then packs light work and lets threads expire', async (t) => {
+  const { once, threadCount } = await startRig(t, { threads: 2, threadIdle: 500 });
+  const used = new Set();
+  let most = 0;
+  await times(8, async () => {
+    for (let left = 10; left > 0; left -= used.size - 1) {
+      used.add(threadOf(await once('/spin/10')));
+      most = Math.max(most, threadCount());
+    }
+  });
+  assert.deepEqual([used.size, most], [2, 2]);
+
+  await eventually('one thread is enough', async () => (await times(2, () => once('/wait/50'))) && threadCount() === 1);
+  await eventually('the last thread expires', () => threadCount() === 0);
+  assert.equal((await once('/plain')).kind, 'page');
+});
+
+test('an idle pool keeps no timer', async (t) => {
+  const { once } = await startRig(t);
+  const timers = () => process.getActiveResourcesInfo().filter((kind) => kind === 'Timeout').length;
+  const before = timers();
+  const running = once('/plain');
+  assert.equal(timers(), before + 1);
+  await running;
+  await eventually('the sampler stops', () => timers() === before);
+});
+
+test('an outcome does not wait for a slower job, and closing loses what is open', async (t) => {
+  const { pool, once } = await startRig(t);
+  const [slow, quick] = [once('/plain/held'), once('/links/5000')];
+  assert.equal(new LinkReader((await quick).output.links).count, 5000);
+  assert.deepEqual(pool.threads(), { busy: 1, idle: 0 });
+  await pool.close();
+  assert.deepEqual([(await slow).kind, (await once('/plain')).kind], ['lost', 'lost']);
+});
+
+test('growth needs lasting load and more than one job', () => {
+  const advice = (samples, threads) => {
+    const sizing = new Sizing();
+    return new Set(Array.from({ length: samples }, () => sizing.advise(threads)));
+  };
+  assert.deepEqual(advice(1, [{ load: 1, openCount: 9 }]), new Set(['keep']));
+  assert.deepEqual(advice(50, [{ load: 1, openCount: 1 }]), new Set(['keep']));
+  assert.deepEqual(advice(50, [{ load: 0.2, openCount: 999 }]), new Set(['keep']));
+  assert.ok(advice(3, [{ load: 0.9, openCount: 9 }]).has('grow'));
+});
+
+test('the local backend starts jobs before its batch is on disk, and writes no empty batch', async () => {
+  const events = [];
+  const store = { batch: async (writes) => void events.push(`batch of ${writes.length}`) };
+  const backend = localBackend(store, async ({ attempt }) => (events.push(`run ${attempt}`), { attempt }));
+  const delivered = [];
+  const deliver = ({ attempt }) => delivered.push(attempt);
+  await backend.commit({ writes: [{ key: 'k' }], jobs: [{ attempt: 'a' }], consumed: [] }, deliver);
+  await backend.commit({ writes: [], jobs: [{ attempt: 'b' }], consumed: [] }, deliver);
+  assert.deepEqual(events, ['run a', 'batch of 1', 'run b']);
+  await eventually('both are delivered', () => delivered.join() === 'a,b');
+});
