@@ -6,7 +6,7 @@ import { UsageError } from '../model/errors.js';
 import { digest } from '../model/identity.js';
 import type { Bundle } from '../model/outline.js';
 import { isRecord } from '../spider/shapes.js';
-import { readTextFile } from './text-file.js';
+import { readTextFile } from '../model/text-file.js';
 
 const DECLARED = /\.(ya?ml|json)$/i;
 const CODE = /\.[cm]?[jt]s$/i;

@@ -21,6 +21,9 @@ const isBrokenUrl = (line: string): boolean => /^"?(?:[a-z]+:?\/\/|https?\b[^ ]|
 
 const isUrl = (cell: string | undefined): boolean => cell !== undefined && startUrlOf(cell) !== undefined;
 
+const namesColumn = (line: string): boolean =>
+  line.split(/[\t;,|"]/).some((cell) => COLUMN_NAMES.some((name) => name.test(cell.trim())));
+
 function cellsOf(line: string, delimiter: string): string[] {
   const cells = [''];
   let quoted = false;
@@ -64,12 +67,10 @@ export function layoutOf(head: readonly string[], fileName: string): ListLayout 
   const holdsUrl = (line: string): boolean =>
     isUrl(line) || DELIMITERS.some((delimiter) => line.includes(delimiter) && cellsOf(line, delimiter).some(isUrl));
   const first = filled.slice(0, MOST_HEADINGS + 1).findIndex(({ text }) => isBrokenUrl(text) || holdsUrl(text));
-  if (first < 0) return { skip: 0 };
+  if (first < 0) return { skip: filled[0] && namesColumn(filled[0].line) ? filled[0].index + 1 : 0 };
 
   // Rows with an empty URL cell may lie between the header and the first URL.
   const headings = filled.slice(0, first).map(({ line }) => line);
-  const namesColumn = (line: string): boolean =>
-    line.split(/[\t;,|"]/).some((cell) => COLUMN_NAMES.some((name) => name.test(cell.trim())));
   const header = headings.findLastIndex(namesColumn);
   const skip = header < 0 ? filled[first]!.index : filled[header]!.index + 1;
   const lines = filled.slice(first, first + SAMPLE_ROWS).map(({ line }) => line);

@@ -9,7 +9,7 @@ import { attachNotes } from '../spider/source-notes.js';
 import { behaviourOf, type SourceFile } from './behaviour.js';
 import { surveySpider } from './survey.js';
 import { parseSource } from './syntax.js';
-import { readTextFile } from './text-file.js';
+import { readTextFile } from '../model/text-file.js';
 
 const HERE = '__crawld_here';
 const REQUIRE = `import { createRequire as __crawld_require } from 'node:module'; const require = __crawld_require`;

@@ -38,6 +38,7 @@ function parseLine(line: string): Cookie | string {
 }
 
 export function parseCookieFile(text: string, file: string): Cookie[] {
+  if (text.trim() === '') throw new UsageError(`${file} is empty. Export the cookies again.`);
   if (/^\s*[[{]\s*["{]/.test(text)) {
     throw new UsageError(`${file} holds JSON. Export the cookies in the Netscape format (cookies.txt).`);
   }

@@ -49,6 +49,7 @@ test('an unreadable line is reported with its number', async (t) => {
     [Buffer.from(`${B}\n${B}thé`, 'latin1'), /:2: .* Save the file as UTF-8/],
     [`${B}\n${'x'.repeat(2 ** 21)}`, /:2: .*limit listLine/],
     ['# nothing\n', /holds no URL/],
+    ['name,url\n', /holds no URL/],
   ];
   for (const [content, message] of cases) await assert.rejects(read(folder, content), { name: 'UsageError', message });
 });

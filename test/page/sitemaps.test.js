@@ -62,7 +62,7 @@ test('50,000 URLs come out whole, wherever the pieces end', async () => {
 });
 
 test('a file that is cut short, too deep or too large says so', async () => {
-  await assert.rejects(entries(gzipSync(FORMS.urlset[0]).subarray(0, 60)), /damaged gzip/);
+  await assert.rejects(entries(gzipSync(FORMS.urlset[0]).subarray(0, 60)), /cut short/);
   await assert.rejects(entries('<url>'.repeat(1000)), /limit nesting/);
   await assert.rejects(
     entries(gzipSync(Buffer.alloc(LIMITS.sitemapSize.value + 1, ' '), { level: 1 })),

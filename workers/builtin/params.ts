@@ -4,8 +4,6 @@ import type { DownloadFilter } from '../../src/model/request.js';
 import { parseSize } from '../../src/model/units.js';
 import type { Params } from '../../src/spider/page.js';
 
-export const HTML_TYPES: readonly string[] = ['text/html', 'application/xhtml+xml'];
-
 /** File endings that differ from their media type. */
 const IMAGE_TYPES = new Map([
   ['jpg', ['image/jpeg']],

@@ -2,7 +2,7 @@ import { isAscii, isUtf8 } from 'node:buffer';
 import { digest } from '../../src/model/identity.js';
 import { chooseEncoding } from './charset/choose.js';
 import { asUtf8 } from './charset/encodings.js';
-import { type ContentKind, declaredType, kindOf, sniffType } from './media-type.js';
+import { type ContentKind, declaredType, HTML_TYPES, kindOf, sniffType } from './media-type.js';
 import { parseUrl } from './resolve.js';
 import { forbidsFollowing, refreshTarget } from './scan/directives.js';
 import { LinkScan, type PageLink } from './scan/links.js';
@@ -106,7 +106,7 @@ export class Content {
   }
 
   #scanned(): LinkScan | undefined {
-    if (!this.#scan && this.kind === 'html') this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html');
+    if (!this.#scan && HTML_TYPES.includes(this.type)) this.#scan = new LinkScan(this.#asUtf8(), this.kind === 'xml');
     return this.#scan;
   }
 }

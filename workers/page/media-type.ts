@@ -79,8 +79,11 @@ export function sniffType(bytes: Buffer, nosniff: boolean): string {
   return type ?? (BINARY_BYTE.test(head) ? 'application/octet-stream' : 'text/plain');
 }
 
+/** The types of web pages. XHTML is of the kind `xml`, but has a title and links. */
+export const HTML_TYPES: readonly string[] = ['text/html', 'application/xhtml+xml'];
+
 export function kindOf(type: string): ContentKind {
-  if (type === 'text/html' || type === 'application/xhtml+xml') return 'html';
+  if (type === 'text/html') return 'html';
   if (/[/+]xml$/.test(type)) return 'xml';
   if (/[/+]json$/.test(type)) return 'json';
   return /^text\/|(?:java|ecma)script$|[/-](?:ndjson|yaml)$/.test(type) ? 'text' : 'binary';

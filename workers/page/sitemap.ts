@@ -1,8 +1,9 @@
 // Sitemaps in every form that sitemaps.org allows: XML, an index, plain text, RSS and Atom, each perhaps gzipped.
-import { createGunzip } from 'node:zlib';
-import { messageOf } from '../../src/model/errors.js';
+import { Readable } from 'node:stream';
 import { LIMITS } from '../../src/model/limits.js';
 import { formatSize } from '../../src/model/units.js';
+import { isGzip } from '../fetch/http/codings.js';
+import { decodeStream } from '../fetch/http/decode-stream.js';
 import { chooseEncoding } from './charset/choose.js';
 import { streamingDecoder } from './charset/encodings.js';
 import { declaredType } from './media-type.js';
@@ -33,24 +34,16 @@ const PLACES = new Map<string, SitemapEntry['kind']>([
 ]);
 
 async function* unpacked(bytes: Buffer): AsyncGenerator<Buffer> {
-  if (bytes[0] !== 0x1f || bytes[1] !== 0x8b) {
+  if (!isGzip(bytes)) {
     for (let at = 0; at < bytes.length; at += PIECE_BYTES) yield bytes.subarray(at, at + PIECE_BYTES);
     return;
   }
+  const limit = LIMITS.sitemapSize.value;
   let size = 0;
-  try {
-    for await (const piece of createGunzip({ chunkSize: PIECE_BYTES }).end(bytes) as AsyncIterable<Buffer>) {
-      size += piece.length;
-      if (size > LIMITS.sitemapSize.value) break;
-      yield piece;
-    }
-  } catch (error) {
-    throw new Error(`the sitemap is a damaged gzip file (${messageOf(error)})`, { cause: error });
-  }
-  if (size > LIMITS.sitemapSize.value) {
-    throw new RangeError(
-      `the sitemap unpacks to more than ${formatSize(LIMITS.sitemapSize.value)} (limit sitemapSize)`,
-    );
+  for await (const piece of decodeStream(Readable.from(bytes), ['gzip'])) {
+    size += piece.length;
+    if (size > limit) throw new RangeError(`the sitemap unpacks to more than ${formatSize(limit)} (limit sitemapSize)`);
+    yield piece;
   }
 }
 

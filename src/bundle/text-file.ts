@@ -1,1 +1,0 @@
-export { readTextFile } from '../model/text-file.js';
