@@ -16,6 +16,7 @@ export const PACKAGES = {
   iproute2: ['ip'],
   nftables: ['nft'],
   openssl: ['openssl'],
+  socat: ['socat'],
 };
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql';
