@@ -77,7 +77,11 @@ export class Daemon {
     for (const name of await halfErased(daemon.store)) await erase(daemon.store, name, daemon.archiveFolder(name));
     for await (const [, definition] of scanJson<CrawlDefinition>(daemon.store, globalKeys.definitions.all)) {
       daemon.#crawls.set(definition.name, daemon.#supervise(definition));
-      daemon.#announce(definition);
+      try {
+        daemon.#announce(definition);
+      } catch {
+        // A stored setting that this release refuses is reported when its crawl is opened, and stops no other.
+      }
     }
     return daemon;
   }
@@ -308,8 +312,9 @@ export class Daemon {
     if (known) checkSameSite(name, known.definition.startHosts, definition.startHosts);
     const supervisor = known ?? this.#supervise(definition);
     const write = { key: globalKeys.definitions.key(name), value: JSON.stringify(definition) };
+    const writes = known && JSON.stringify(known.definition) === write.value ? [] : [write];
     try {
-      await supervisor.redefine(definition, this.#defaults, () => this.store.batch([write]));
+      await supervisor.redefine(definition, this.#defaults, async () => writes[0] && this.store.batch(writes));
     } catch (error) {
       if (!known) this.#meters.forget(name);
       throw error;

@@ -31,12 +31,11 @@ export class Shelf {
 
   /** Threads can load the bundle while `use` runs, and afterwards if a definition refers to it by then. */
   withBundle<Result>(bundle: Bundle, use: () => Promise<Result>): Promise<Result> {
-    const put = (): Promise<unknown> =>
-      Promise.all([
-        installBundle(this.bundleFolder, bundle),
-        this.#isInUse(bundle.hash) ||
-          this.store.batch([{ key: globalKeys.bundles.key(bundle.hash), value: JSON.stringify(bundle) }]),
-      ]);
+    const key = globalKeys.bundles.key(bundle.hash);
+    const keep = async (): Promise<void> => {
+      if (!(await this.store.getMany([key]))[0]) await this.store.batch([{ key, value: JSON.stringify(bundle) }]);
+    };
+    const put = (): Promise<unknown> => Promise.all([installBundle(this.bundleFolder, bundle), keep()]);
     return this.#lend(bundle.hash, put, use);
   }
 

@@ -23,7 +23,7 @@ crawls:
   shop:
     spider: shop.yaml
     start: example.com
-    params: { zip: 01067, version: 1.10, empty: '', key: { file: key } }
+    params: { zip: 01067, version: 1.10, empty: '', unset: null, key: { file: key } }
     settings: { basicAuth: { env: SHOP_LOGIN }, headers: { Accept-Language: de } }
 `,
   );
@@ -65,6 +65,8 @@ test('each mistake is named with its line', (t) => {
     ['\nmetrics: nowhere', /:2: metrics: .*HOST:PORT/],
     ['cluster: { env: NO_SUCH_VARIABLE }', /:1: .*NO_SUCH_VARIABLE is not set/],
     ['crawls:\n  a:\n    start: example.com\n    schedule: */5 * * * *', /:4: .*quotes/],
+    ['', /is empty/],
+    ['```yaml\ncrawls: {}\n```', /:1: .*Remove the ``` lines/],
     ['just some words', /:1: it must be a map/],
   ];
   for (const [text, message] of mistakes) assert.throws(() => read(t, text), { name: 'UsageError', message }, text);

@@ -32,7 +32,7 @@ test('systemd-analyze accepts the unit and its drop-in without a word', { skip }
 test('the service says that it is ready, reloading and stopping, and feeds the watchdog', { skip }, async (t) => {
   const folder = scratchFolder(t);
   const socket = await listen(t, folder);
-  folder.write('crawld.yaml', '');
+  folder.write('crawld.yaml', 'crawls: {}');
   const service = await startService(folder, ['--config', 'crawld.yaml'], {
     NOTIFY_SOCKET: socket.path,
     WATCHDOG_USEC: '300000',
