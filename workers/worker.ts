@@ -3,6 +3,7 @@ import { type MessagePort, threadId } from 'node:worker_threads';
 import { messageOf } from '../src/model/errors.js';
 import type { Outcome } from '../src/model/outcome.js';
 import { Board, type Notice, type SeatedJob, type Shift, type ToThread } from '../src/model/shift.js';
+import { holdsMoreThan } from './memory.js';
 import { runJob } from './step/run-job.js';
 import { reportTo, seats, strays } from './thread.js';
 
@@ -35,7 +36,7 @@ async function serve(port: MessagePort, [seat, job]: SeatedJob): Promise<void> {
 }
 
 /** The pool ends a shift by ending its thread, so this never resolves. It rejects if the thread can't be trusted. */
-export default function workShift({ port, board: memory }: Shift): Promise<never> {
+export default function workShift({ port, board: memory, threadMemory }: Shift): Promise<never> {
   const board = new Board(memory);
   const tell = (notice: Notice): void => port.postMessage(notice);
 
@@ -43,9 +44,10 @@ export default function workShift({ port, board: memory }: Shift): Promise<never
   port.on('message', (message: ToThread) => {
     board.beat();
     if (message === 'leave') process.stderr.write('', () => tell({ kind: 'left' }));
-    else for (const seated of message) void serve(port, seated);
+    else if (message !== 'check') for (const seated of message) void serve(port, seated);
+    else if (holdsMoreThan(threadMemory)) tell({ kind: 'full' });
   });
-  tell({ kind: 'ready', threadId });
+  tell(holdsMoreThan(threadMemory) ? { kind: 'full' } : { kind: 'ready', threadId });
 
   return new Promise((_, reject) => {
     process.on('uncaughtException', (error) => {

@@ -45,7 +45,7 @@ export const SETTINGS = {
   concurrency: setting(count(1, 10_000), '128', 'Requests open in one process.', { process: true }),
   threads: setting(count(1, 256), String(availableParallelism()), 'The most worker threads.', { process: true, shownDefault: 'cores' }),
   threadIdle: setting(timeLimit, '30s', 'How long an idle thread lives. One thread may stay.', { process: true }),
-  threadMemory: setting(size, '1GB', 'The heap of one worker thread. A step that needs more fails its own request.', { process: true }),
+  threadMemory: setting(size, '1GB', 'The memory of one worker thread: its heap and buffers. A step that needs more fails its own request.', { process: true }),
   lease: setting(timeLimit, '10s', 'Cluster only: how long a silent coordinator or worker is trusted.', { process: true }),
 
   timeout: setting(timeLimit, '60s', 'The time for a whole response.'),

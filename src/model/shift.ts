@@ -8,17 +8,19 @@ export interface Shift {
   readonly port: MessagePort;
   /** The memory of a `Board`. */
   readonly board: SharedArrayBuffer;
+  readonly threadMemory: number;
 }
 
 /** A seat is a small number that names a job while it is open on its thread. */
 export type SeatedJob = readonly [seat: number, job: Job];
 
-/** An empty list only asks for a sign of life. */
-export type ToThread = readonly SeatedJob[] | 'leave';
+/** `check` asks for a sign of life, and for a look at the thread's memory. */
+export type ToThread = readonly SeatedJob[] | 'check' | 'leave';
 
 export type FromThread = Outcome | Notice;
 
-export type Notice = { readonly kind: 'ready'; readonly threadId: number } | { readonly kind: 'left' };
+export type Notice =
+  { readonly kind: 'ready'; readonly threadId: number } | { readonly kind: 'full' } | { readonly kind: 'left' };
 
 const BEAT = 0;
 const RUNNING = 1;

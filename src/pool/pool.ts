@@ -17,6 +17,7 @@ export interface PoolOptions {
 
 const SAMPLE_MS = 100;
 const YOUNG_GENERATION_MB = 24;
+const HEAP_MARGIN_MB = 1024;
 const MB = 2 ** 20;
 
 const lose = ({ job, settle }: Task): void => settle({ kind: 'lost', attempt: job.attempt });
@@ -47,7 +48,8 @@ export class Pool {
       recordTiming: false,
       workerData: { bundleFolder: options.bundleFolder },
       resourceLimits: {
-        maxOldGenerationSizeMb: Math.max(1, Math.round(options.threadMemory / MB)),
+        // One large allocation past this ends the whole process, so the pool must see to `threadMemory` well before.
+        maxOldGenerationSizeMb: 3 * Math.ceil(options.threadMemory / MB) + HEAP_MARGIN_MB,
         maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
       },
     });
@@ -109,7 +111,7 @@ export class Pool {
   }
 
   #startThread(): Thread {
-    const thread = new Thread(this.#piscina, {
+    const thread = new Thread(this.#piscina, this.#options.threadMemory, {
       onReady: () => this.#expiries.get(thread)?.refresh(),
       onOutcome: (task, outcome) => this.#finish(thread, task, outcome),
       onDeath: (fault, open) => this.#recover(thread, fault, open),
@@ -137,10 +139,12 @@ export class Pool {
   }
 
   #sample(): void {
+    const residentBytes = process.memoryUsage.rss();
     for (const thread of this.#expiries.keys()) {
-      thread.sample();
+      thread.sample(residentBytes);
       const silentMs = thread.silentSamples * SAMPLE_MS;
-      if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
+      if (thread.silentGrowth > this.#options.threadMemory) thread.end({ kind: 'heap' });
+      else if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
     }
     this.#crew.resize();
     if (this.threads().busy > 0) return;

@@ -52,6 +52,8 @@ export class Thread {
   load = 0;
   /** Samples in a row in which it gave no sign of life. */
   silentSamples = 0;
+  /** How much the process has grown in that time. A silent thread can't be asked for its own share. */
+  silentGrowth = 0;
 
   readonly #piscina: Piscina;
   readonly #events: ThreadEvents;
@@ -64,14 +66,15 @@ export class Thread {
   #worker: Worker | undefined;
   #utilization: EventLoopUtilization | undefined;
   #beats = 0;
+  #leastResident = 0;
   #onLeft: (() => void) | undefined;
 
-  constructor(piscina: Piscina, events: ThreadEvents) {
+  constructor(piscina: Piscina, threadMemory: number, events: ThreadEvents) {
     this.#piscina = piscina;
     this.#events = events;
     const { port1, port2 } = new MessageChannel();
     this.#port = port1.on('message', (message: FromThread) => this.#receive(message));
-    const shift: Shift = { port: port2, board: this.#board.memory };
+    const shift: Shift = { port: port2, board: this.#board.memory, threadMemory };
     const options = { filename: ENTRY, transferList: [port2] as never, signal: this.#ending.signal };
     // Starting a thread throws when the system has none to give.
     new Promise((resolve) => resolve(piscina.run(shift, options))).catch((error: unknown) => this.end(faultOf(error)));
@@ -100,8 +103,7 @@ export class Thread {
     });
   }
 
-  /** Brings `load` and `silentSamples` up to date. */
-  sample(): void {
+  sample(residentBytes: number): void {
     if (!this.#worker) return;
     const { performance } = this.#worker;
     const utilization = performance.eventLoopUtilization();
@@ -111,7 +113,9 @@ export class Thread {
     const { beats } = this.#board;
     this.silentSamples = beats === this.#beats && this.#open.size > 0 ? this.silentSamples + 1 : 0;
     this.#beats = beats;
-    if (this.#open.size > 0 && this.silentSamples <= 1) this.#send([]);
+    this.#leastResident = this.silentSamples > 0 ? Math.min(this.#leastResident, residentBytes) : residentBytes;
+    this.silentGrowth = residentBytes - this.#leastResident;
+    if (this.#open.size > 0 && this.silentSamples <= 1) this.#send('check');
   }
 
   /** Lets it print what it has left, then ends it. */
@@ -150,6 +154,8 @@ export class Thread {
   #receive(message: FromThread): void {
     if (message.kind === 'ready') {
       this.#becomeReady(message.threadId);
+    } else if (message.kind === 'full') {
+      this.end({ kind: 'heap' });
     } else if (message.kind === 'left') {
       this.#onLeft?.();
     } else {

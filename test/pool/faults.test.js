@@ -10,11 +10,13 @@ const FAULTS = [
   ['an endless loop', '/loop', SHORT, /stepTimeout \(1s\)/],
   ['a loop after an await', '/lateLoop', SHORT, /stepTimeout \(1s\)/],
   ['a step that runs out of heap', '/hoard', { threadMemory: '64MB' }, /threadMemory \(64MB\)/],
+  ['a step that takes heap in large gulps', '/gulp', { threadMemory: '64MB' }, /threadMemory/],
+  ['a step that hoards buffers', '/hoardBuffers', { threadMemory: '64MB' }, /threadMemory/],
   ['a step that ends its thread', '/exit', {}, /ended its thread/],
   ['a throw from a timer', '/timerThrow', {}, /uncaught: boom/],
 ];
 
-test('a fault fails only the job that caused it', { concurrency: true }, async (t) => {
+test('a fault fails only the job that caused it', async (t) => {
   const check = ([name, path, settings, message]) =>
     t.test(name, async (t) => {
       const { finish, release, site } = await startRig(t, { settings });
@@ -28,7 +30,7 @@ test('a fault fails only the job that caused it', { concurrency: true }, async (
       assert.equal(stepping.kind, 'page');
       assert.deepEqual([(await fetching).kind, (await fetching).losses], ['page', 1]);
     });
-  await Promise.all(FAULTS.map(check));
+  for (const fault of FAULTS) await check(fault);
 });
 
 test('a step that never ends, or ends late, fails and spares its thread', async (t) => {

@@ -17,6 +17,9 @@ const deeds = {
   async lateLoop() { await sleep(20); for (;;); },
   never: () => new Promise(() => {}),
   hoard() { for (const kept = []; ; ) kept.push(new Array(100000).fill(kept.length)); },
+  // Against V8's own limit, this one takes the whole process down.
+  gulp() { for (const kept = []; ; ) kept.push(new Array(1e7).fill(1)); },
+  async hoardBuffers() { for (const kept = []; ; await sleep(5)) kept.push(Buffer.alloc(2e6, 1)); },
   exit: () => process.reallyExit(1),
   timerThrow: () => new Promise(() => setTimeout(() => { throw new Error('boom'); }, 20)),
   leaveThrow() { setTimeout(() => { throw new Error('left behind'); }, 1); },
