@@ -2,12 +2,10 @@ import { randomUUID } from 'node:crypto';
 import path from 'node:path';
 import { digest } from '../../src/model/identity.js';
 import type { JobContext, PageJob } from '../../src/model/job.js';
-import { packLinks } from '../../src/model/links.js';
-import type { EmittedItem, Ending, Outcome, SetCookie } from '../../src/model/outcome.js';
+import type { EmittedItem } from '../../src/model/outcome.js';
 import type { DownloadFilter } from '../../src/model/request.js';
 import type { Settings } from '../../src/model/settings.js';
-import { isSuccess, redirectOf, statusEnding } from './ending.js';
-import { errorEnding, tooLarge } from './error.js';
+import { tooLarge } from './error.js';
 import type { HttpResponse } from './fetch.js';
 import { declaredType, fitsTypes, isTelling, mediaTypeOf, SNIFF_BYTES } from './files/media-type.js';
 import { fileNameFor, tagOf } from './files/name.js';
@@ -46,13 +44,15 @@ function mayPass({ headers }: ResponseHead, length: number | undefined, filter: 
   return !isTelling(declared) || declared.startsWith('image/') || fitsTypes(declared, filter.types);
 }
 
+/** Servers label such a file as gzip in transit, and undoing that would save other bytes than the file's. */
+const isGzipFile = (url: string): boolean => /\.(t?gz|svgz)$/i.test(new URL(url).pathname);
+
 /** As `requestFor`, but it asks for the whole file again if the crawl's copy has gone. */
 export async function requestForFile(job: PageJob, settings: Settings): Promise<HttpRequest> {
   const earlier = earlierFile(job);
   const gone = earlier !== undefined && !(await isPresent(path.join(settings.downloads, earlier.name), earlier));
   const request = requestFor(gone ? { ...job, known: undefined } : job, settings);
-  // Servers label a .tar.gz as gzip in transit, and unpacking that would save other bytes than the file's.
-  if (/\.(t?gz|svgz)$/i.test(new URL(job.url).pathname)) request.headers['accept-encoding'] = 'identity';
+  if (isGzipFile(job.url)) request.headers['accept-encoding'] = 'identity';
   return request;
 }
 
@@ -95,14 +95,14 @@ export async function fetchOrSave(
 const refused = (type: string): Saved => ({ type, bytes: 0, bodyHash: '' });
 
 async function save(
-  { headers, length, body, allowTimeBySize }: OpenResponse,
+  { headers, length, body, bodyAsSent, allowTimeBySize }: OpenResponse,
   job: PageJob,
   owner: string,
   filter: DownloadFilter | undefined,
   settings: Settings,
 ): Promise<Saved> {
   allowTimeBySize();
-  const bytes = new Lookahead(body);
+  const bytes = new Lookahead(isGzipFile(job.url) ? bodyAsSent : body);
   const type = mediaTypeOf(declaredType(headers['content-type']), await bytes.peek(SNIFF_BYTES));
   if (!fitsTypes(type, filter?.types)) return refused(type);
   if ((length ?? 0) > settings.maxDownload) throw tooLarge('maxDownload', settings.maxDownload);
@@ -116,36 +116,6 @@ async function save(
   if (!file) return refused(type);
   const item = itemFor(identity, job.url, file, type, job.options.data?.page);
   return { item, type, bytes: file.bytes, bodyHash: recordOf(file) };
-}
-
-export async function runDownloadJob(job: PageJob, context: JobContext): Promise<Outcome> {
-  const began = performance.now();
-  let cookies: SetCookie[] = [];
-  let ending: Ending;
-  try {
-    const request = await requestForFile(job, context.settings);
-    const response = await fetchOrSave(request, job, context, (status) => (isSuccess(status) ? 'save' : 'skip'));
-    if (job.options.cookies !== false) cookies = response.setCookies.map((header) => ({ url: job.url, header }));
-    ending = downloadEnding(response, job);
-  } catch (error) {
-    ending = errorEnding(error);
-  }
-  return { ...ending, attempt: job.attempt, cookies, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
-}
-
-export function downloadEnding(response: HttpResponse & { saved?: Saved }, { url, known }: PageJob): Ending {
-  const { status, headers, saved } = response;
-  const location = redirectOf(response, url);
-  if (location !== undefined) return { kind: 'redirect', status, location };
-  const validators = { etag: headers.etag, lastModified: headers['last-modified'] };
-  if (known && (status === 304 || saved?.bodyHash === known.bodyHash)) return { kind: 'unchanged', ...validators };
-  if (!saved) return statusEnding(response);
-  const { item, ...facts } = saved;
-  return {
-    kind: 'page',
-    response: { status, ...facts, ...validators },
-    output: { items: item ? [item] : [], links: packLinks([]) },
-  };
 }
 
 /** Saves what is in memory already, as a download of `url` would be. Nothing, if the filter refuses it. */

@@ -1,5 +1,4 @@
-import { messageOf } from '../../src/model/errors.js';
-import type { Ending, ErrorKind } from '../../src/model/outcome.js';
+import type { ErrorKind } from '../../src/model/outcome.js';
 import { formatSize } from '../../src/model/units.js';
 
 /** A fetch that failed. The kind tells the coordinator what to do, and the message tells the user. */
@@ -17,6 +16,4 @@ export function tooLarge(setting: 'maxBody' | 'maxDownload', limit: number): Fet
   return new FetchError('limit', `the body is larger than ${setting} (${formatSize(limit)})`);
 }
 
-export function errorEnding(error: unknown): Ending {
-  return { kind: 'error', error: error instanceof FetchError ? error.kind : 'network', message: messageOf(error) };
-}
+export const cancelled = (): FetchError => new FetchError('network', 'the request was cancelled');

@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '../../src/model/errors.js';
 import type { JobContext, RobotsJob, Route } from '../../src/model/job.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { Ending, Outcome } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
 import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
 import { isSuccess, redirectOf, statusEnding } from './ending.js';
-import { errorEnding } from './error.js';
+import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
 import { plainRequest } from './request.js';
 import { streamResponse, type OpenResponse } from './stream.js';
@@ -29,7 +30,7 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       url = next;
     }
   } catch (error) {
-    ending = errorEnding(error);
+    ending = { kind: 'error', error: error instanceof FetchError ? error.kind : 'network', message: messageOf(error) };
   }
   return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
 }

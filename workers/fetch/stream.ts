@@ -14,6 +14,8 @@ export interface OpenResponse extends ResponseHead {
   readonly length: number | undefined;
   /** Decompressed. It throws a `FetchError` if the response breaks off. Leaving the loop early closes the connection. */
   readonly body: AsyncIterable<Buffer>;
+  /** The same, not decompressed. Only one of the two can be read. */
+  readonly bodyAsSent: AsyncIterable<Buffer>;
   /** From now on `timeout` is the time for each megabyte, so that a large file can end and a trickle can't last. */
   readonly allowTimeBySize: () => void;
 }
@@ -50,6 +52,7 @@ export async function streamResponse<Result>(
         ...head,
         length,
         body: decodeStream(sent, codings),
+        bodyAsSent: sent,
         allowTimeBySize: () => (timedBySize = true),
       });
       const stop = (): void => opened.stop();

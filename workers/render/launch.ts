@@ -1,6 +1,6 @@
 // Starts Chromium. It is driven through a pipe and exits when that closes, so it can't outlive its thread, however that ends.
 import { spawn } from 'node:child_process';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
@@ -20,16 +20,19 @@ const FLAGS = [
   '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
-  // A popup would load a page that the coordinator never saw.
-  '--block-new-web-contents',
 ];
+/** No preloading: a page could otherwise have others fetched that the coordinator never saw. No flag turns it off. */
+const PREFERENCES = { net: { network_prediction_options: 2 } };
 
 export async function launchChromium(executablePath: string): Promise<Browser> {
   const { chromium } = await import('playwright-core');
   const folder = await mkdtemp(path.join(tmpdir(), 'crawld-browser-'));
   const removeFolder = removerOf(folder);
   try {
-    const context = await chromium.launchPersistentContext(path.join(folder, 'profile'), {
+    const profile = path.join(folder, 'profile');
+    await mkdir(path.join(profile, 'Default'), { recursive: true });
+    await writeFile(path.join(profile, 'Default', 'Preferences'), JSON.stringify(PREFERENCES));
+    const context = await chromium.launchPersistentContext(profile, {
       executablePath,
       args: FLAGS,
       artifactsDir: folder,

@@ -1,14 +1,14 @@
 // What kind of file a download is: from its header, or from its first bytes where the header is of no use.
 import { matchesGlob } from '../../../src/model/glob.js';
+import { declaredType as parseContentType, sniffType } from '../../page/media-type.js';
 
 export const SNIFF_BYTES = 1024;
-const UNKNOWN = 'application/octet-stream';
 
 interface Format {
   readonly type: string;
   /** The first is the usual one. */
   readonly extensions: readonly string[];
-  /** Of the first bytes, as Latin-1. */
+  /** Of the first bytes, as Latin-1, for a format that the MIME Sniffing standard leaves out. */
   readonly signature?: RegExp;
 }
 
@@ -18,30 +18,31 @@ const format = (type: string, extensions: string, signature?: RegExp): Format =>
   signature,
 });
 
-/* eslint-disable no-control-regex */
 // prettier-ignore
 const FORMATS: readonly Format[] = [
-  format('image/png', 'png apng', /^\x89PNG\r\n\x1a\n/),
-  format('image/jpeg', 'jpg jpeg jpe jfif', /^\xff\xd8\xff/),
-  format('image/gif', 'gif', /^GIF8[79]a/),
-  format('image/webp', 'webp', /^RIFF....WEBP/s),
-  format('image/avif', 'avif', /^....ftypavi[fs]/s),
+  format('image/png', 'png apng'),
+  format('image/jpeg', 'jpg jpeg jpe jfif'),
+  format('image/gif', 'gif'),
+  format('image/webp', 'webp'),
+  format('image/avif', 'avif'),
   format('image/heic', 'heic heif', /^....ftyp(hei[cx]|mif1)/s),
-  format('image/jxl', 'jxl', /^(\xff\x0a|\0\0\0\x0cJXL )/),
-  format('image/bmp', 'bmp', /^BM....\0\0\0\0/s),
+  format('image/jxl', 'jxl', /^(\xff\n|\0\0\0\fJXL )/),
+  format('image/bmp', 'bmp'),
   format('image/tiff', 'tif tiff', /^(II\*\0|MM\0\*)/),
-  format('image/x-icon', 'ico cur', /^\0\0[\x01\x02]\0[^\0]\0/),
-  format('text/html', 'html htm', /^(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|title|script)[\s>]/i),
-  format('image/svg+xml', 'svg svgz', /^(\xef\xbb\xbf)?\s*(<[?!][^>]*>[\]>\s]*)*<svg[\s>]/),
-  format('application/pdf', 'pdf', /^%PDF-/),
-  format('application/zip', 'zip', /^PK\x03\x04/),
-  format('application/gzip', 'gz tgz', /^\x1f\x8b\x08/),
-  format('audio/mpeg', 'mp3', /^ID3[\x02-\x04]/),
-  format('audio/wav', 'wav', /^RIFF....WAVE/s),
+  format('image/x-icon', 'ico cur'),
+  format('text/html', 'html htm'),
+  format('image/svg+xml', 'svg svgz', /^(\xef\xbb\xbf)?\s*(?:(?:<!--(?:(?!-->)[^])*-->|<(?:\?|!(?!--))[^>]*>)[\]>\s]*)*<svg[\s>]/),
+  format('application/pdf', 'pdf'),
+  format('application/zip', 'zip'),
+  format('application/gzip', 'gz tgz'),
+  format('application/x-gzip', 'gz tgz'),
+  format('audio/mpeg', 'mp3'),
+  format('audio/wav', 'wav'),
+  format('audio/wave', 'wav'),
   format('audio/flac', 'flac', /^fLaC/),
-  format('application/ogg', 'ogg', /^OggS\0/),
-  format('video/mp4', 'mp4', /^....ftyp/s),
-  format('video/webm', 'webm', /^\x1aE\xdf\xa3/),
+  format('application/ogg', 'ogg'),
+  format('video/mp4', 'mp4'),
+  format('video/webm', 'webm'),
   format('font/woff', 'woff', /^wOFF/),
   format('font/woff2', 'woff2', /^wOF2/),
   format('text/plain', 'txt'),
@@ -58,19 +59,11 @@ const FORMATS: readonly Format[] = [
   format('application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', 'xlsx'),
   format('application/vnd.openxmlformats-officedocument.presentationml.presentation', 'pptx'),
 ];
-/* eslint-enable no-control-regex */
 
 /** Labels that servers put on anything. */
-const VAGUE =
-  /^(\*\/\*|(text|application)\/xml|text\/plain|\w+\/(x-)?(octet-stream|unknown|binary|download|force-download))$/;
+const VAGUE = /^((text|application)\/xml|text\/plain|\w+\/(x-)?(octet-stream|unknown|binary|download|force-download))$/;
 
-export function declaredType(header: string | undefined): string | undefined {
-  return header
-    ?.toLowerCase()
-    .match(/(?<=^|,)\s*[\w*.+-]+\/[\w*.+-]+/g)
-    ?.at(-1)
-    ?.trim();
-}
+export const declaredType = (header: string | undefined): string | undefined => parseContentType(header)?.type;
 
 /** Whether the header is likely enough to be right that a filter need not see the bytes. HTML is the default of many scripts. */
 export const isTelling = (declared: string | undefined): declared is string =>
@@ -79,10 +72,12 @@ export const isTelling = (declared: string | undefined): declared is string =>
 /** As in a browser, one picture format under the label of another is named by its bytes. */
 export function mediaTypeOf(declared: string | undefined, start: Buffer): string {
   const text = start.toString('latin1', 0, SNIFF_BYTES);
-  const sniffed = FORMATS.find(({ signature }) => signature?.test(text))?.type;
-  if (sniffed === undefined || declared === undefined) return sniffed ?? declared ?? UNKNOWN;
+  const sniffed = FORMATS.find(({ signature }) => signature?.test(text))?.type ?? sniffType(start, false);
+  if (declared === undefined) return sniffed;
+  if (VAGUE.test(sniffed)) return declared;
   if (declared === 'text/html') return sniffed === 'image/svg+xml' ? declared : sniffed;
-  if (sniffed === 'text/html' && /^text\/|xml$/.test(declared)) return declared;
+  // Text may well begin with a tag, or with the two letters that mark a bitmap.
+  if (/^text\/|xml$/.test(declared) && (sniffed === 'text/html' || sniffed === 'image/bmp')) return declared;
   return !isTelling(declared) || declared.startsWith('image/') ? sniffed : declared;
 }
 

@@ -51,6 +51,11 @@ export class Connection {
     return !this.#socket.destroyed && this.mender?.reusable !== false;
   }
 
+  /** undici takes a reset for the end of a body that has no length. */
+  get broken(): boolean {
+    return this.#socket.errored !== null;
+  }
+
   dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
     this.mender?.expect(options.method);
     this.#client.dispatch(options, handler);

@@ -2,7 +2,7 @@ import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
-import { FetchError } from '../error.js';
+import { cancelled, FetchError } from '../error.js';
 import type { Plan } from '../plan.js';
 import type { Connection } from './connection.js';
 import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
@@ -77,7 +77,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
 
   /** The plan's signal has fired. */
   handleEvent(): void {
-    this.#fail(new FetchError('network', 'the request was cancelled'));
+    this.#fail(cancelled());
   }
 
   resume(): void {
@@ -129,7 +129,9 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 
   onComplete(): void {
-    if (!this.#head || this.#received < (this.#length ?? 0)) return this.onError(new Error('the stream ended early'));
+    const { mender, broken } = this.#connection;
+    const cut = this.#received < (this.#length ?? 0) || (broken && mender?.framing === 'close');
+    if (!this.#head || cut) return this.onError(new Error('the stream ended early'));
     if (!this.#finish()) return;
     keepIdle(this.#connection);
     this.#resolve(this.#head);
@@ -167,10 +169,11 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 }
 
+/** For HTTP/2. Node reads a value as Latin-1, and undici hands that text on as UTF-8. */
 function headOf(status: number, fields: readonly Buffer[]): ResponseHead {
   const head: ResponseHead = { status, headers: {}, setCookies: [] };
   for (let at = 0; at < fields.length; at += 2) {
-    addField(head, fields[at]!.toString('latin1'), fields[at + 1]!.toString('latin1'));
+    addField(head, fields[at]!.toString(), fields[at + 1]!.toString());
   }
   return head;
 }

@@ -1,6 +1,6 @@
 import type { Dispatcher } from 'undici';
 import { pathOf } from '../../../src/model/url-parts.js';
-import { FetchError } from '../error.js';
+import { cancelled } from '../error.js';
 import { openSocket } from '../net/socket.js';
 import { proxyRefusal, userinfoOf } from '../net/userinfo.js';
 import { connectionKey, isForwarded, type Plan } from '../plan.js';
@@ -27,6 +27,7 @@ const CONNECTION_FIELDS = new Set([
 
 /** Sends a request on an idle connection or a new one, and settles when the response has ended. */
 export async function send(request: HttpRequest, plan: Plan, receiver: BodyReceiver): Promise<ResponseHead> {
+  if (plan.signal?.aborted) throw cancelled();
   const message = messageFor(request, plan);
   const repeatable = REPEATABLE.has(message.method);
   let connection = takeIdle(connectionKey(plan), repeatable ? Infinity : SURELY_OPEN_MS);
@@ -51,7 +52,7 @@ async function connect(plan: Plan): Promise<Connection> {
   const connection = new Connection(connectionKey(plan), plan.origin, await openSocket(plan), forgetIdle);
   if (!plan.signal?.aborted) return connection;
   connection.close();
-  throw new FetchError('network', 'the request was cancelled');
+  throw cancelled();
 }
 
 function messageFor({ url, method, headers, body }: HttpRequest, plan: Plan): Dispatcher.DispatchOptions {

@@ -1,0 +1,138 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import fc from 'fast-check';
+import { FetchError } from '#workers/fetch/error.js';
+import { ResponseMender } from '#workers/fetch/http/mender.js';
+import { get, startRaw, textAt, trickle } from '../support/fetching.js';
+
+const OK = 'HTTP/1.1 200 OK\r\n';
+const REST = 'X-Seen: yes\r\nContent-Length: 5\r\n\r\nhello';
+const CHUNKED = `${OK}X-Seen: yes\r\nTransfer-Encoding: chunked\r\n\r\n`;
+
+const READABLE = {
+  'bare line feeds': 'HTTP/1.1 200 OK\nX-Seen: yes\nContent-Length: 5\n\nhello',
+  'mixed line ends': 'HTTP/1.1 200 OK\r\nX-Seen: yes\nContent-Length: 5\n\r\nhello',
+  'no reason phrase': `HTTP/1.1 200\r\n${REST}`,
+  'a status line in lower case, with extra spaces': `http/1.1   200   fine\r\n${REST}`,
+  'no version': `HTTP 200 OK\r\n${REST}`,
+  'version 2.0 in plain text': `HTTP/2.0 200 OK\r\n${REST}`,
+  'line ends before the status line': `\r\n\r\n${OK}${REST}`,
+  'a byte order mark before the status line': `\xef\xbb\xbf${OK}${REST}`,
+  'a space before the colon': `${OK}X-Seen : yes\r\nContent-Length\t: 5\r\n\r\nhello, and more`,
+  'a folded header': `${OK}X-Seen:\r\n \tyes\r\nContent-Length: 5\r\n\r\nhello`,
+  'lines that are no header': `${OK}no colon\r\n: no name\r\nBad Name: 1\r\nN\xe4me: 2\r\n${REST}`,
+  'control bytes in a value': `${OK}X-Odd: a\x00b\x01\x7f\r\n${REST}`,
+  'headers named like properties of objects': `${OK}Constructor: a\r\n__proto__: b\r\n${REST}`,
+  'the same length twice': `${OK}Content-Length: 5\r\n${REST}`,
+  'a length that is no number': `${OK}X-Seen: yes\r\nContent-Length: -1\r\n\r\nhello`,
+  'no length': 'HTTP/1.0 200 OK\r\nX-Seen: yes\r\n\r\nhello',
+  'bytes past the length': `${OK}${REST}\n<!-- 0.02s -->`,
+  'interim responses': `HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nX-Seen: no\r\n\r\n${OK}${REST}`,
+  'an offer to upgrade': `${OK}Upgrade: h2,h2c\r\nConnection: Upgrade, close\r\n${REST}`,
+  'both a length and chunks': `${OK}X-Seen: yes\r\nContent-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n5\r\nhello\r\n0\r\n\r\n`,
+  'chunked said twice': `${OK}Transfer-Encoding: chunked\r\n${CHUNKED.slice(OK.length)}5\r\nhello\r\n0\r\n\r\n`,
+  'a transfer coding that is none': `${OK}Transfer-Encoding: identity\r\n${REST}`,
+  'padded chunk sizes, extensions and bare line feeds': `${CHUNKED}002  \r\nhe\r\n3;a="b"\nllo\n0\n\n`,
+  trailers: `${CHUNKED}5\r\nhello\r\n0\r\nbad trailer\r\nX-Seen: no\r\n\r\n`,
+  'no empty line after the last chunk': `${CHUNKED}5\r\nhello\r\n0\r\n`,
+  'headers of 200 KB': `${OK}${`X-Pad: ${'p'.repeat(992)}\r\n`.repeat(200)}${REST}`,
+};
+
+for (const [name, bytes] of Object.entries(READABLE)) {
+  test(`reads a response with ${name}, in one request`, async (t) => {
+    const server = await startRaw(t, bytes);
+    const { status, headers, body } = await get(server.url);
+    assert.deepEqual([status, headers['x-seen'], body.toString(), server.requests.length], [200, 'yes', 'hello', 1]);
+  });
+}
+
+const UNREADABLE = {
+  'a body shorter than its length': [`${OK}Content-Length: 50\r\n\r\nhalf`, 'network', /cut short after 4 of 50 bytes/],
+  'a short body on a closing connection': [
+    `${OK}Connection: close\r\nContent-Length: 9\r\n\r\n`,
+    'network',
+    /cut short/,
+  ],
+  'no last chunk': [`${CHUNKED}5\r\nhello\r\n`, 'network', /cut short after 5 bytes/],
+  'a chunk size that is no number': [`${CHUNKED}<html>\r\n`, 'network', /chunked encoding is malformed/],
+  'lengths that differ': [`${OK}Content-Length: 4\r\n${REST}`, 'network', /Content-Length headers that differ/],
+  'half a head': [`${OK}Content-Ty`, 'network', /within the response's headers/],
+  'another protocol': ['SSH-2.0-OpenSSH_9.2 Debian\r\n', 'network', /not HTTP/],
+  'headers past the limit': [`${OK}X-Pad: ${'p'.repeat(300_000)}\r\n${REST}`, 'limit', /headerSize \(256KB\)/],
+  'interim responses without end': ['HTTP/1.1 102 Processing\r\n\r\n'.repeat(12_000), 'limit', /headerSize/],
+};
+
+for (const [name, [bytes, kind, message]] of Object.entries(UNREADABLE)) {
+  test(`fails on ${name}`, async (t) => {
+    await assert.rejects(get((await startRaw(t, bytes)).url), { kind, message });
+  });
+}
+
+test('a reset within a body that has no length is a failure', async (t) => {
+  let open;
+  const server = await startRaw(t, (socket) => (open = socket).write(`${OK}\r\nhalf`));
+  const wantsBody = () => Boolean(setImmediate(() => open.resetAndDestroy()));
+  await assert.rejects(get(server.url, { wantsBody }), { kind: 'network', message: /cut short/ });
+});
+
+test('repeated headers are joined, but for cookies and those that hold one value', async (t) => {
+  const fields = 'Vary: a\r\nVary: b\r\nLocation: /1\r\nLocation: /2\r\nSet-Cookie: a=\xc3\xa0\r\nSet-Cookie: b=2\r\n';
+  const { headers, setCookies } = await get((await startRaw(t, `${OK}${fields}${REST}`)).url);
+  assert.deepEqual([headers.vary, headers.location, setCookies], ['a, b', '/1', ['a=\xc3\xa0', 'b=2']]);
+});
+
+test('HEAD, 204 and 304 have no body, whatever their headers say', async (t) => {
+  const statuses = [200, 204, 304];
+  const server = await startRaw(t, (socket, n) =>
+    socket.write(`HTTP/1.1 ${statuses[n - 1]} \r\nContent-Length: 99\r\n\r\n`),
+  );
+  assert.equal(await textAt(server.url, { options: { method: 'HEAD' } }), '');
+  assert.deepEqual([(await get(server.url)).status, (await get(server.url)).status], [204, 304]);
+});
+
+test('a response may come a byte at a time', async (t) => {
+  const server = await startRaw(t, (socket) => trickle(socket, `HTTP/1.1 100 \n\n${CHUNKED}5 \r\nhello\r\n0\r\n\r\n`));
+  assert.equal(await textAt(server.url), 'hello');
+});
+
+test('what follows a response is never taken for the next one', async (t) => {
+  const server = await startRaw(t, (socket, n) =>
+    socket.write(`${OK}${REST}${n === 1 ? `${OK}Content-Length: 5\r\n\r\nwrong` : ''}`),
+  );
+  assert.deepEqual([await textAt(server.url), await textAt(server.url), server.sockets.length], ['hello', 'hello', 2]);
+});
+
+function mend(pieces) {
+  const out = [];
+  const mender = new ResponseMender((bytes) => out.push(bytes));
+  mender.expect('GET');
+  try {
+    for (const piece of pieces) mender.write(Buffer.from(piece, 'latin1'));
+    mender.end();
+  } catch (error) {
+    assert.ok(error instanceof FetchError, error);
+    return error.message;
+  }
+  return [mender.head, Buffer.concat(out).toString('latin1')];
+}
+
+test('mutated responses are mended or refused, the same however they are split', () => {
+  const samples = Object.values(READABLE).filter((bytes) => bytes.length < 1000);
+  const edit = fc.tuple(
+    fc.nat(),
+    fc.nat(3),
+    fc.constantFrom('', '\n', '\r', '\r\n', ' ', ':', '0', 'f', '\0', '\xff', 'HTTP'),
+  );
+  const property = fc.property(
+    fc.constantFrom(...samples),
+    fc.array(edit, { maxLength: 4 }),
+    fc.integer({ min: 1, max: 9 }),
+    (sample, edits, size) => {
+      const splice = (text, [at, cut, put]) =>
+        text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut);
+      const bytes = edits.reduce(splice, sample);
+      assert.deepEqual(mend(bytes.match(new RegExp(`[^]{1,${size}}`, 'g'))), mend([bytes]));
+    },
+  );
+  fc.assert(property, { seed: 4, numRuns: 3000 });
+});
