@@ -17,7 +17,10 @@ export function buildProgram(): Command {
     .option('--url <url>', "a daemon's --listen address; the token comes from $CRAWLD_TOKEN")
     .option('--ca <file>', 'with --url: the certificate to trust, as PEM')
     .option('--json', 'print JSON: one object, or one a line for lists')
-    .configureHelp({ showGlobalOptions: true })
+    .configureHelp({
+      showGlobalOptions: true,
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace('[options]', '').trim()}`.trim(),
+    })
     .showHelpAfterError('Add --help for usage and examples.')
     .exitOverride();
 
@@ -34,5 +37,8 @@ export function buildProgram(): Command {
       'after',
       examples('status', 'add https://example.com -o pages.jsonl --schedule 1d', 'why https://example.com/about'),
     )
-    .addHelpText('after', '\nExit codes: 0 done, 1 refused or unreachable, 2 wrong usage. wait also gives 3 and 4.');
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 done, 1 refused or unreachable, 2 wrong usage. wait also gives 3 and 4.\nAdd --help to a command for its options.',
+    );
 }

@@ -7,13 +7,15 @@ const LOCAL_STATE = '.crawld';
 /** The `StateDirectory` of the systemd unit. */
 const SERVICE_STATE = '/var/lib/crawld';
 
+/** A link counts even where this user can't follow it, so that the error is about permission. */
+const isThere = (folder: string): boolean => fs.lstatSync(folder, { throwIfNoEntry: false }) !== undefined;
+
 export function findState(given: string | undefined): string {
   const named = given ?? (process.env.CRAWLD_STATE || undefined);
-  return path.resolve(named ?? [LOCAL_STATE, SERVICE_STATE].find((folder) => fs.existsSync(folder)) ?? LOCAL_STATE);
+  return path.resolve(named ?? [LOCAL_STATE, SERVICE_STATE].find((folder) => isThere(folder)) ?? LOCAL_STATE);
 }
 
-export const hasStore = (stateFolder: string): boolean =>
-  fs.existsSync(storeFolder(stateFolder)) && fs.readdirSync(storeFolder(stateFolder)).length > 0;
+export const hasStore = (stateFolder: string): boolean => fs.existsSync(storeFolder(stateFolder));
 
 export function noProcess(stateFolder: string): Problem {
   const message = fs.existsSync(stateFolder)

@@ -33,10 +33,20 @@ async function amendmentFor(
   return { bundle, params, trusted: isAdmin(caller) };
 }
 
+let scratchSwept: Promise<void> | undefined;
+
+/** The first one of a process clears what a killed one has left. */
+async function newScratchFolder(stateFolder: string): Promise<string> {
+  const parent = path.join(stateFolder, 'replay');
+  await (scratchSwept ??= fs.rm(parent, { recursive: true, force: true }));
+  await fs.mkdir(parent, { recursive: true, mode: 0o700 });
+  return fs.mkdtemp(parent + path.sep);
+}
+
 async function preview(definition: CrawlDefinition, { daemon, signal }: Context, changes: PassThrough): Promise<void> {
   const { previewReplay } = await import('../../crawl/preview.js');
   const { store, run, defaults } = daemon;
-  const scratchFolder = await fs.mkdtemp(path.join(daemon.stateFolder, 'replay-'));
+  const scratchFolder = await newScratchFolder(daemon.stateFolder);
   const parts = {
     store,
     run,
