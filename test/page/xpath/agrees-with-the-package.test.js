@@ -78,6 +78,12 @@ test('they also do on pages large enough for the indexes and caches', () => {
     '//span/following-sibling::div[position() > 20]/span',
     '//span/preceding::*[position() > 70]',
     '//div[contains(following::*/span, "3")]',
+    '//span[. > preceding-sibling::span]',
+    '//span[not(@a != following::span/@a)]',
+    '//span[following::div/@b >= . - 1]',
+    '//span[count(preceding::*/@a) mod 7 = 3]',
+    '//span[count(. | //div/span) = count(//div/span)]',
+    '//div[(preceding-sibling::div | preceding::span[@a = 1])[last()]/@b]',
     '//@a[ancestor::section/@a = .]',
   ]) {
     assert.deepEqual(actual(html, text), expected(html, text), text);

@@ -3,6 +3,7 @@ import type { DocumentNode } from '../tree/document.js';
 import { lazyLibrary } from '../tree/library.js';
 import type { TreeNode } from '../tree/node.js';
 import { adapterFor } from './adapter.js';
+import { askedOnce, leadsTo } from './has.js';
 import { laterSiblingMatcher, type Matches, nthMatcher } from './siblings.js';
 
 const cssSelect = lazyLibrary<typeof import('css-select')>('css-select');
@@ -13,7 +14,7 @@ const FIRST_OR_LAST = /^(first|last)-of-type$/;
 
 /** Compiles selectors with css-select for one page: names get its spelling, and sibling tests their quick forms. */
 export function matcherFor(selectors: Selector[][], document: DocumentNode, scope = document.root): Matches {
-  const { SelectorType, parse } = cssWhat();
+  const { SelectorType, isTraversal, parse } = cssWhat();
   const scopeElement = scope.kind === 'root' ? scope.children().find(({ kind }) => kind === 'element') : scope;
   const pseudos: Record<string, Matches> = { scope: (element) => element === scopeElement };
   const adapter = document.remember(adapterFor, adapterFor);
@@ -31,9 +32,18 @@ export function matcherFor(selectors: Selector[][], document: DocumentNode, scop
 
   function rewrite(tokens: Selector[]): Selector[] {
     const at = tokens.findLastIndex(({ type }) => type === SelectorType.Sibling);
-    // Inside `:has()` a selector may start with a combinator, and then only css-select knows what comes before.
-    if (at < 0 || cssWhat().isTraversal(tokens[0]!)) return tokens.map(rewriteToken);
+    if (at < 0) return tokens.map(rewriteToken);
     return [pseudoFor(laterSiblingMatcher(compile([tokens.slice(0, at)]))), ...tokens.slice(at + 1).map(rewriteToken)];
+  }
+
+  /** Compiles the argument of `:has()`, from left to right. */
+  function compileRelative(tokens: Selector[]): Matches {
+    const combinator = isTraversal(tokens[0]!) ? tokens[0].type : undefined;
+    const rest = combinator ? tokens.slice(1) : tokens;
+    if (rest.length === 0) throw new Error('it ends in a combinator');
+    const end = rest.findIndex(isTraversal);
+    const compound = end < 0 ? rest : [...rest.slice(0, end), pseudoFor(compileRelative(rest.slice(end)))];
+    return askedOnce(leadsTo(combinator ?? SelectorType.Descendant, compile([compound]), document));
   }
 
   function rewriteToken(token: Selector): Selector {
@@ -44,7 +54,9 @@ export function matcherFor(selectors: Selector[][], document: DocumentNode, scop
     if (token.type !== SelectorType.Pseudo) return token;
     const { name, data } = token;
     if (Array.isArray(data)) {
-      return { ...token, data: data.map((tokens) => (name === 'has' ? tokens.map(rewriteToken) : rewrite(tokens))) };
+      if (name !== 'has') return { ...token, data: data.map(rewrite) };
+      const alternatives = data.map(compileRelative);
+      return pseudoFor((element) => alternatives.some((matches) => matches(element)));
     }
     if (FIRST_OR_LAST.test(name)) return pseudoFor(nthMatcher(name, '1'));
     if (!NTH.test(name) || data === null) return token;

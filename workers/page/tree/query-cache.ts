@@ -13,7 +13,12 @@ export function queryCache<Query>(language: string, compile: (text: string) => Q
     try {
       query = compile(text);
     } catch (cause) {
-      throw new Error(`Bad ${language} ${JSON.stringify(text)}: ${messageOf(cause).trim()}.`, { cause });
+      throw new Error(
+        `Bad ${language} ${JSON.stringify(text)}: ${messageOf(cause)
+          .trim()
+          .replace(/(?<![.?])$/, '.')}`,
+        { cause },
+      );
     }
     if (queries.size >= MOST_QUERIES) queries.clear();
     queries.set(text, query);

@@ -1,17 +1,22 @@
 // What can be known of an expression without a page.
+import { didYouMean } from '../../../src/model/suggest.js';
 import { FUNCTIONS, type XPathFunction } from './functions.js';
 import type { Expression, Operator, Path } from './syntax.js';
 import type { Types } from './values.js';
 
 export const CONTEXT_NODE: Path = { kind: 'path', from: 'context', steps: [] };
 const ARITHMETIC: readonly Operator[] = ['+', '-', '*', 'div', 'mod'];
+const LATER_FUNCTIONS = 'ends-with matches replace lower-case upper-case tokenize string-join exists min max'.split(
+  ' ',
+);
 
 type Call = Extract<Expression, { kind: 'call' }>;
 
 export function functionOf({ name }: Call): XPathFunction {
   const found = FUNCTIONS.get(name);
   if (found) return found;
-  throw new Error(`XPath 1.0 has no function ${name}(); it has ${[...FUNCTIONS.keys()].sort().join(', ')}`);
+  if (LATER_FUNCTIONS.includes(name)) throw new Error(`${name}() belongs to XPath 2, and this is XPath 1.0`);
+  throw new Error(`there is no function ${name}().${didYouMean(name, FUNCTIONS.keys())}`);
 }
 
 /** A call's operands, with an implied `.` written out. */

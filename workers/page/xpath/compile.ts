@@ -2,11 +2,18 @@
 import { inDocumentOrder, type TreeNode } from '../tree/node.js';
 import { functionOf, inputsOf, operandsOf, typeOf } from './analysis.js';
 import { keptIfLarge } from './axes.js';
+import { compileBlocks, hasDisjointBlocks } from './blocks.js';
 import { compare, compareScalars, mirrored } from './compare.js';
 import type { Parameter } from './functions.js';
-import { compileAgainstConstant, compileJoin } from './join.js';
-import { compileAttribute, compileExists, compileFirst, compilePath, compileSpan } from './paths.js';
-import { Span } from './span.js';
+import {
+  compileAgainstConstant,
+  compileAttribute,
+  compileExists,
+  compileFirst,
+  compilePath,
+  compileSpan,
+} from './paths.js';
+import { indexAfter, Span } from './span.js';
 import { compilePredicates } from './steps.js';
 import type { Expression, Operator } from './syntax.js';
 import { contextAt, type Evaluate, type Nodes, type Scalar, toNumber, toText, type Value } from './values.js';
@@ -19,7 +26,7 @@ const ARITHMETIC: Partial<Record<Operator, (a: number, b: number) => number>> = 
   mod: (a, b) => a % b,
 };
 
-const compiler = { value: compileValue, boolean: asBoolean, number: asNumber };
+const compiler = { boolean: asBoolean, number: asNumber };
 const CONVERSIONS: Record<Parameter, (expression: Expression) => Evaluate<unknown>> = {
   any: compileValue,
   nodes: asNodes,
@@ -56,7 +63,7 @@ function compileAfresh(expression: Expression): Evaluate<Value> {
       return compilePath(expression, ({ node, document }) => [from === 'root' ? document.root : node], compiler);
     }
     case 'filter': {
-      const span = asSpan(expression.nodes);
+      const span = asSpan(trimUnion(expression.nodes, expression.predicates[0]!));
       const narrow = compilePredicates(expression.predicates, false, compiler);
       return (context) => narrow(span(context), context.document).nodes();
     }
@@ -67,13 +74,35 @@ function compileAfresh(expression: Expression): Evaluate<Value> {
   }
 }
 
+/** The first or last node of a union is the first or last of one of its sides. */
+function trimUnion(nodes: Expression, predicate: Expression): Expression {
+  const isEnd =
+    predicate.kind === 'literal' ? predicate.value === 1 : predicate.kind === 'call' && predicate.name === 'last';
+  if (!isEnd || nodes.kind !== 'operation' || nodes.operator !== '|') return nodes;
+  const end = (side: Expression): Expression => ({ kind: 'filter', nodes: side, predicates: [predicate] });
+  return { ...nodes, left: end(nodes.left), right: end(nodes.right) };
+}
+
+function compileCount(nodes: Expression): Evaluate<number> {
+  if (nodes.kind === 'operation' && nodes.operator === '|') {
+    // `count(. | set) = count(set)` is how XPath 1.0 tests for membership.
+    const [a, b] = [asNodes(nodes.left), asNodes(nodes.right)];
+    return (context) => {
+      const [few, many] = [a(context), b(context)].sort((x, y) => x.length - y.length) as [Nodes, Nodes];
+      return many.length + few.filter(({ order }) => many[indexAfter(many, order) - 1]?.order !== order).length;
+    };
+  }
+  const hasSeveralSteps = nodes.kind === 'path' && nodes.steps.length > 1;
+  const blocks = hasSeveralSteps && hasDisjointBlocks(nodes) ? compileBlocks(nodes, compiler) : undefined;
+  if (blocks) return (context) => blocks(context).reduce((count, block) => count + block.length, 0);
+  const span = asSpan(nodes);
+  return (context) => span(context).size;
+}
+
 function compileCall(call: Extract<Expression, { kind: 'call' }>): Evaluate<Value> {
   const { parameters, run } = functionOf(call);
   const written = operandsOf(call);
-  if (call.name === 'count') {
-    const span = asSpan(written[0]!);
-    return (context) => span(context).size;
-  }
+  if (call.name === 'count') return compileCount(written[0]!);
   const operands = written.map((operand, i) => CONVERSIONS[parameters[i] ?? parameters.at(-1)!](operand));
   const [a, b] = operands;
   if (a && operands.length === 1) return (context) => run(context, a(context));
@@ -118,10 +147,14 @@ function comparisonShortcut(operator: Operator, path: Expression, other: Express
       return value !== undefined && compareScalars(operator, value, other.value);
     };
   }
-  return (
-    compileAgainstConstant(operator, path, other, compiler) ??
-    (operator === '=' ? compileJoin(path, other, compiler) : undefined)
-  );
+  const againstConstant = compileAgainstConstant(operator, path, other, compiler);
+  const blocks = againstConstant ? undefined : compileBlocks(path, compiler);
+  if (!blocks) return againstConstant;
+  const evaluateOther = compileValue(other);
+  return (context) => {
+    const value = evaluateOther(context);
+    return blocks(context).some((block) => compare(operator, block, value, context.document));
+  };
 }
 
 function nodesOnly(expression: Expression): Expression {
@@ -144,7 +177,7 @@ function asSpan(expression: Expression): Evaluate<Span> {
 function asFirstNode(expression: Expression): Evaluate<TreeNode | undefined> {
   const first = compileFirst(expression, compiler);
   if (first) return first;
-  const nodes = asNodes(expression);
+  const nodes = asNodes(trimUnion(expression, { kind: 'literal', value: 1 }));
   return (context) => nodes(context)[0];
 }
 

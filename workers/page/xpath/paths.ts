@@ -1,11 +1,11 @@
 // Paths, and the questions about one that can be answered without listing its nodes.
 import type { TreeNode } from '../tree/node.js';
-import { CONTEXT_NODE, isPositional } from './analysis.js';
+import { CONTEXT_NODE, inputsOf, isPositional } from './analysis.js';
 import { declaresNamespace } from '../tree/names.js';
 import { intern } from '../tree/tags.js';
 import type { Span } from './span.js';
 import { type Compiler, compileStep, compileSteps, simplify } from './steps.js';
-import type { Expression, Path, Step } from './syntax.js';
+import type { Expression, Operator, Path, Step } from './syntax.js';
 import type { Evaluate, Nodes } from './values.js';
 
 export function compilePath(path: Path, start: Evaluate<Nodes>, compiler: Compiler): Evaluate<Nodes> {
@@ -18,11 +18,11 @@ export function relativeSteps(expression: Expression): Step[] | undefined {
   return expression.kind === 'path' && expression.from === 'context' ? simplify(expression.steps) : undefined;
 }
 
-export function pathOf(steps: readonly Step[]): Path {
+function pathOf(steps: readonly Step[]): Path {
   return { ...CONTEXT_NODE, steps };
 }
 
-export function withPredicate(step: Step, predicate: Expression): Step {
+function withPredicate(step: Step, predicate: Expression): Step {
   return { ...step, predicates: [...step.predicates, predicate] };
 }
 
@@ -53,6 +53,19 @@ export function compileExists(expression: Expression, compiler: Compiler): Evalu
   if (!first) return undefined;
   const reach = compileStep(rest.length > 0 ? withPredicate(first, pathOf(rest)) : first, compiler);
   return ({ node, document }) => reach(node, document).size > 0;
+}
+
+/** `a/b = 'x'` is true exactly if `a/b[. = 'x']` selects something. */
+export function compileAgainstConstant(
+  operator: Operator,
+  path: Expression,
+  constant: Expression,
+  compiler: Compiler,
+): Evaluate<boolean> | undefined {
+  const steps = relativeSteps(path);
+  if (!steps?.length || inputsOf(constant).length > 0) return undefined;
+  const test: Expression = { kind: 'operation', operator, left: CONTEXT_NODE, right: constant };
+  return compileExists(pathOf(steps.with(-1, withPredicate(steps.at(-1)!, test))), compiler);
 }
 
 /** The first node of a relative path, where the first node of its first step must lead to it. */

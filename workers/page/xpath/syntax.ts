@@ -81,7 +81,7 @@ export function parseExpression(text: string): Expression {
   return restate(parsed);
 }
 
-/** The package's tokenizer refuses some valid forms: space before `(` or `::`, `1.`, and `div` or `*` after a comma. */
+/** The package's tokenizer refuses some valid forms: space before `(` or `::`, and `div` or `*` after a comma. */
 function respell(text: string): string {
   return outsideLiterals(text, (part) =>
     part
