@@ -16,7 +16,8 @@ export async function serveAlone(plan: Plan, { pool, logs, meters, closers, turn
   closers.add(() => daemon.close());
   const declarations = new Declarations(daemon);
   closers.add(() => declarations.close());
-  void turns.run(() => declarations.apply(orders));
+  // With no file, the crawls that an earlier one declared go on as they were.
+  void turns.run(() => (plan.hasFile ? declarations.apply(orders) : daemon.recover()));
   return {
     daemon: () => daemon,
     probe: () => daemon.store.getMany([globalKeys.format]),

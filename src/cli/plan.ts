@@ -13,7 +13,7 @@ import type { Logs } from '../telemetry/logs.js';
 import type { Meters } from '../telemetry/meters.js';
 
 /** The config file with the command line laid over it. */
-export type Plan = Config & { readonly state: string };
+export type Plan = Config & { readonly state: string; readonly hasFile: boolean };
 
 export interface ServiceParts {
   readonly pool: Pool;

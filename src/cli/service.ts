@@ -33,6 +33,7 @@ async function planOf(options: ServeOptions): Promise<Plan> {
     cluster: options.cluster ?? config.cluster,
     settings: { ...config.settings, ...givenSettings(options) },
     crawls: config.crawls,
+    hasFile: options.config !== undefined,
   };
   if (plan.tls && plan.listen === undefined)
     throw new UsageError('A certificate is given, but no --listen address to use it on.');

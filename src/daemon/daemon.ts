@@ -13,7 +13,7 @@ import { didYouMean } from '../model/suggest.js';
 import type { Capacity } from '../politeness/capacity.js';
 import type { HostGate } from '../politeness/gate.js';
 import { globalKeys } from '../store/keys.js';
-import { scanJson } from '../store/reading.js';
+import { getJson, scanJson } from '../store/reading.js';
 import type { Logs } from '../telemetry/logs.js';
 import { UNMEASURED, type Meters } from '../telemetry/meters.js';
 import { draftAmendment, draftOrder, type Desk, type UseDraft } from './drafting.js';
@@ -74,6 +74,9 @@ export class Daemon {
   /** Reads the definitions and starts nothing. */
   static async open(parts: DaemonParts): Promise<Daemon> {
     const daemon = new Daemon(parts);
+    if (parts.mode === 'serve') await daemon.#keepDefaults();
+    if (parts.mode === 'offline')
+      daemon.#defaults = { ...(await getJson<WrittenSettings>(daemon.store, globalKeys.defaults)), ...parts.defaults };
     for (const name of await halfErased(daemon.store)) await erase(daemon.store, name, daemon.archiveFolder(name));
     for await (const [, definition] of scanJson<CrawlDefinition>(daemon.store, globalKeys.definitions.all)) {
       daemon.#crawls.set(definition.name, daemon.#supervise(definition));
@@ -210,6 +213,7 @@ export class Daemon {
   async setDefaults(defaults: WrittenSettings): Promise<void> {
     this.parts.capacity.resize(resolveSettings(defaults).concurrency);
     this.#defaults = defaults;
+    await this.#keepDefaults();
     const complain = (name: string, error: unknown): void =>
       this.logs.of(name).warn({}, `The new defaults do not apply yet: ${messageOf(error)}`);
     const apply = (name: string): Promise<unknown> =>
@@ -331,6 +335,10 @@ export class Daemon {
     await erase(this.store, name, this.archiveFolder(name));
     this.#crawls.delete(name);
     this.#meters.forget(name);
+  }
+
+  #keepDefaults(): Promise<void> {
+    return this.store.batch([{ key: globalKeys.defaults, value: JSON.stringify(this.#defaults) }]);
   }
 
   async #sweep(): Promise<void> {

@@ -39,6 +39,8 @@ export const globalKeys = {
   bundles: byName('bundle/'),
   /** Start URLs as lines of text, by the list's hash and the chunk's number. */
   startLists: table('list/', (hash: string, chunk: number) => `${hash}/${sortable(chunk)}`),
+  /** The defaults that `serve` last had, for a crawlctl that opens the state itself. */
+  defaults: 'defaults',
   /** The crawls whose state is being deleted. The values are empty. */
   erasing: byName('erasing/'),
   users: byName('user/'),

@@ -29,7 +29,7 @@ test('a long start list is stored in chunks, and removing a crawl leaves nothing
   assert.ok(fs.readdirSync(daemon.archiveFolder('list')).length > 0);
 
   await daemon.remove('list');
-  assert.deepEqual(await keysIn(daemon, { gte: '', lt: '~' }), [globalKeys.format]);
+  assert.deepEqual(await keysIn(daemon, { gte: '', lt: '~' }), [globalKeys.defaults, globalKeys.format]);
   assert.deepEqual(
     [fs.readdirSync(folder.path('state/bundles')), fs.readdirSync(folder.path('state/archive'))],
     [[], []],
