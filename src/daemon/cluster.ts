@@ -79,7 +79,7 @@ async function takeOffice(parts: ClusterParts, { backend, gate, capacity }: Lead
 
 export async function joinCluster(parts: ClusterParts): Promise<ClusterMember> {
   const { coordinator, stateFolder } = parts;
-  makeStateFolder(stateFolder);
+  await makeStateFolder(stateFolder);
   // Only for its lock: the socket and the bundles in the folder are this process's alone.
   const lock = await openLevelStore(storeFolder(stateFolder));
   const stop = new AbortController();

@@ -8,7 +8,8 @@ import { localBackend } from '../pool/backend.js';
 import type { Pool } from '../pool/pool.js';
 import { openLevelStore } from '../store/level.js';
 import { Logs, type LogWriter } from '../telemetry/logs.js';
-import { Daemon, type DaemonParts } from './daemon.js';
+import { Daemon } from './daemon.js';
+import type { DaemonParts } from './parts.js';
 import { poolFor } from './pool-for.js';
 import { makeStateFolder, storeFolder } from './state-folder.js';
 
