@@ -9,7 +9,8 @@ import type { WrittenSettings } from '../model/settings.js';
 import type { Pool } from '../pool/pool.js';
 import type { Call, Reply } from '../protocol/call.js';
 import { openLevelStore } from '../store/level.js';
-import { Daemon, type DaemonParts } from './daemon.js';
+import { Daemon } from './daemon.js';
+import type { DaemonParts } from './parts.js';
 import { makeStateFolder, storeFolder } from './state-folder.js';
 
 const TRIES_ON_WORKERS = 3;
