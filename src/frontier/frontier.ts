@@ -8,7 +8,7 @@ import { type CrawlKeys, fromSortable } from '../store/keys.js';
 import { scanJson } from '../store/reading.js';
 import { Delayed } from './delayed.js';
 import { Lane, type StoredLane, type Waiting } from './lane.js';
-import { isPageRequest, queueOf, URGENT } from './queues.js';
+import { HOOK_QUEUE, isPageRequest, queueOf, URGENT } from './queues.js';
 
 /** Requests held in memory over all heads. Past it, a queue reads one at a time. */
 const HEAD_BUDGET = 8192;
@@ -66,6 +66,12 @@ export class Frontier {
 
   has(queue: string): boolean {
     return this.#queues.has(queue);
+  }
+
+  /** Some request has been tried and must go on, or a hook has yet to run. */
+  hasBegun(): boolean {
+    if (this.#delayed.count > 0 || this.topLane(HOOK_QUEUE)) return true;
+    return [...this.#queues.keys()].some((queue) => this.topLane(queue)?.priority === URGENT);
   }
 
   /** The lane that the queue's next request comes from. */

@@ -92,7 +92,6 @@ export interface CrawlRequest {
     readonly url: string;
     readonly options: LinkOptions;
     readonly count: number;
-    readonly crossedOrigin: boolean;
   };
   /** Tries that went wrong so far. */
   readonly failures?: number;

@@ -1,8 +1,8 @@
 // The `concurrency` setting, shared fairly: a crawl may use all of it, until another one wants its share.
 
 export interface Share {
-  /** Whether a job may start. If not, `wake` is called when one may. */
-  available(): boolean;
+  /** How many jobs may start. If none, `wake` is called when one may. */
+  available(): number;
   take(): void;
   give(): void;
   /** The crawl has no job to start just now. */
@@ -40,9 +40,9 @@ export class Capacity {
     };
     return {
       available: () => {
-        const allowed = this.#allows(member);
-        member.wanting ||= !allowed;
-        return allowed;
+        const room = this.#roomFor(member);
+        member.wanting ||= room === 0;
+        return room;
       },
       take: () => {
         change(1);
@@ -66,15 +66,15 @@ export class Capacity {
   }
 
   /** A free place goes to a crawl that holds the fewest, among those that want one. */
-  #allows(member: Member): boolean {
+  #roomFor(member: Member): number {
     const free = this.#total - this.#open;
     let owed = 0;
     for (const other of this.#members) if (other.wanting && other.open < member.open) owed += member.open - other.open;
-    return free > owed;
+    return Math.max(0, free - owed);
   }
 
   #wakeWanting(except?: Member): void {
     if (this.#open >= this.#total) return;
-    for (const member of this.#members) if (member !== except && member.wanting && this.#allows(member)) member.wake();
+    for (const member of this.#members) if (member !== except && member.wanting && this.#roomFor(member) > 0) member.wake();
   }
 }

@@ -18,7 +18,6 @@ export interface Silence {
 export interface Closure {
   readonly verdict: 'failed' | 'scope';
   readonly reason: string;
-  readonly tries: number;
 }
 
 interface Trouble {
@@ -73,7 +72,7 @@ export class HostHealth {
     if (this.#mayBeTheNetwork(origin, trouble, silence, settings, now)) return;
     this.#troubles.delete(origin);
     const reason = `${silence.message} (the host was given up after ${trouble.strikes} ${trouble.strikes === 1 ? 'try' : 'tries'})`;
-    this.close(origin, { verdict: 'failed', reason, tries: trouble.strikes }, now);
+    this.close(origin, { verdict: 'failed', reason }, now);
   }
 
   close(origin: string, closure: Closure, now: number): void {

@@ -49,7 +49,7 @@ export function placeInTree({ id, path }: TreePlace, position: number, listingPa
 
 function hookFor(result: PageResult, depth: number, hook: CrawlRequest['hook']): CrawlRequest {
   const { id, url, options, tree, parent } = result.request;
-  return { id, url, options, depth, parent, tree, hook, hop: { url: finalUrlOf(result), options, count: 0, crossedOrigin: false } };
+  return { id, url, options, depth, parent, tree, hook, hop: { url: finalUrlOf(result), options, count: 0 } };
 }
 
 export async function updateTrees(workspace: Workspace, passages: readonly Passage[]): Promise<void> {

@@ -1,0 +1,302 @@
+// A crawl as the daemon sees it. Each method is a message to the crawl's actor, and resolves once its effect is committed.
+import { Archive } from '../archive/archive.js';
+import { Jar } from '../cookies/jar.js';
+import { Frontier } from '../frontier/frontier.js';
+import { SeenSet } from '../frontier/seen.js';
+import type { CrawlDefinition } from '../model/definition.js';
+import { OperationError, UsageError } from '../model/errors.js';
+import type { WrittenSettings } from '../model/settings.js';
+import type { CrawlStatus } from '../model/status.js';
+import { readStartHosts } from '../politeness/scope.js';
+import { Alarm } from '../rounds/alarm.js';
+import { Plan } from '../rounds/plan.js';
+import { readProgress, statusOf } from '../rounds/progress.js';
+import type { Workspace } from '../rounds/workspace.js';
+import { Delivery } from '../sinks/delivery.js';
+import { Draft } from '../store/draft.js';
+import { keysOfCrawl } from '../store/keys.js';
+import { Actor } from './actor.js';
+import { dequeue, enqueue, type InTurn, retryFailed } from './editing.js';
+import type { CrawlEnvironment } from './environment.js';
+import { checkStepsRemain } from './lifecycle.js';
+import { Login } from './login.js';
+
+interface Waiter {
+  readonly holds: () => boolean;
+  readonly resolve: (status: CrawlStatus) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** What the sinks are opened with. */
+const deliveryTerms = ({ definition: { sinks, changes, params }, settings }: Plan): string =>
+  JSON.stringify([sinks, changes, params, settings.columns, settings.keepRounds]);
+
+export class Crawl {
+  readonly #workspace: Workspace;
+  readonly #env: CrawlEnvironment;
+  readonly #actor: Actor;
+  readonly #waiters = new Set<Waiter>();
+  #rested: boolean;
+  #closing: Promise<void> | undefined;
+  #crashed = false;
+
+  private constructor(workspace: Workspace, loaded: ConstructorParameters<typeof Actor>[1], env: CrawlEnvironment) {
+    this.#workspace = workspace;
+    this.#env = env;
+    this.#actor = new Actor(workspace, loaded, env, {
+      committed: () => this.#committed(),
+      crashed: (error) => {
+        this.#crashed = true;
+        this.#rejectWaiters(error);
+        env.onCrash(error);
+      },
+    });
+    this.#rested = this.#atRest();
+  }
+
+  /** Loads the state and opens the sinks. Starting after a crash is this same code. Nothing is fetched until it is told to. */
+  static async open(definition: CrawlDefinition, env: CrawlEnvironment): Promise<Crawl> {
+    const { backend, log, observer } = env;
+    const { store } = backend;
+    const keys = keysOfCrawl(definition.name);
+    const draft = new Draft(store);
+    const progress = await readProgress(store, definition.name);
+    const startHosts = await readStartHosts(store, definition.name, progress.round);
+    const plan = new Plan(definition, env.defaults, startHosts);
+    const frontier = await Frontier.load(store, draft, keys, progress.queuedSteps);
+    const archive = new Archive(env.archiveFolder);
+    const workspace = { store, draft, keys, progress, frontier, startHosts, archive, log, observer, plan, seen: new SeenSet() };
+    checkStepsRemain(workspace, plan);
+    const jar = await Jar.load(store, keys, plan.settings.cookieFile);
+
+    const crawl = new Crawl(workspace, { alarm: await Alarm.load(workspace), login: await Login.load(workspace), jar }, env);
+    try {
+      await crawl.#actor.parts.hosts.restoreHolds();
+      crawl.#actor.delivery = await crawl.#openDelivery(plan);
+    } catch (error) {
+      await crawl.#actor.shut(error);
+      throw error;
+    }
+    return crawl;
+  }
+
+  get definition(): CrawlDefinition {
+    return this.#workspace.plan.definition;
+  }
+
+  status(): CrawlStatus {
+    const { progress, frontier } = this.#workspace;
+    const { parts, delivery } = this.#actor;
+    const stored = statusOf(this.definition.name, progress);
+    const inFlight = parts.flights.requests;
+    const counts = { ...stored.counts, queued: frontier.size - inFlight, inFlight };
+    return { ...stored, counts, reason: stored.reason ?? this.#waitsFor(), sinks: delivery?.status() ?? [] };
+  }
+
+  /** Goes on as it was stored: a running crawl runs, and a paused one stays paused. */
+  recover(): Promise<void> {
+    return this.#inTurn(() => this.#adopt());
+  }
+
+  /** Resumes the open round or begins the next. A held crawl stays held unless its spider has been mended. */
+  start(): Promise<void> {
+    return this.#inTurn(async () => {
+      this.#actor.lifecycle.start();
+      await this.#adopt();
+    });
+  }
+
+  /** Begins a round that reads the archive only. */
+  replay(): Promise<void> {
+    return this.#inTurn(() => this.#actor.lifecycle.start(true));
+  }
+
+  async pause(): Promise<void> {
+    const { progress } = this.#workspace;
+    await this.#inTurn(() => {
+      if (progress.state === 'running') progress.state = 'paused';
+      else if (progress.state !== 'paused') throw this.#wrongState('there is nothing to pause');
+    });
+    await this.#until(() => this.#actor.parts.flights.size === 0 || progress.state === 'running');
+  }
+
+  resume(): Promise<void> {
+    const { progress } = this.#workspace;
+    return this.#inTurn(async () => {
+      if (progress.state === 'idle') throw this.#wrongState('"crawlctl start" begins its next round');
+      if (progress.state === 'held') throw this.#wrongState('mend its spider, or release it with "crawlctl accept"');
+      if (progress.state === 'stopped') this.#actor.lifecycle.start();
+      progress.state = 'running';
+      await this.#adopt();
+    });
+  }
+
+  async stop(): Promise<void> {
+    const { progress } = this.#workspace;
+    await this.#inTurn(() => {
+      if (progress.state === 'running' || progress.state === 'paused') progress.state = 'stopped';
+    });
+    await this.#until(() => this.#atRest() || progress.state === 'running');
+  }
+
+  async cancel(): Promise<void> {
+    const { progress } = this.#workspace;
+    await this.#inTurn(() => {
+      if (progress.state === 'idle') throw this.#wrongState('it has no round to give up');
+      this.#actor.lifecycle.cancel();
+    });
+    await this.#until(() => !progress.cancelling);
+  }
+
+  accept(): Promise<void> {
+    return this.#inTurn(() => {
+      if (!this.#workspace.progress.hold) throw this.#wrongState('only a held crawl can be accepted');
+      this.#actor.lifecycle.accept();
+    });
+  }
+
+  /** Acts at once. If it is refused, the old definition stays in force. `replays` keeps a held crawl from starting anew. */
+  update(definition: CrawlDefinition, defaults: WrittenSettings = this.#workspace.plan.defaults, replays = false): Promise<void> {
+    const workspace = this.#workspace;
+    const actor = this.#actor;
+    return this.#inTurn(async () => {
+      const { store, keys, draft, plan: old, progress } = workspace;
+      const plan = new Plan(definition, defaults, workspace.startHosts);
+      checkStepsRemain(workspace, plan);
+      for (const { key, value } of plan.settings.cookieFile === null ? [] : actor.parts.jobs.jar.takeWrites()) {
+        if (typeof value === 'string') draft.put(key, value);
+        else draft.delete(key);
+      }
+      if (plan.settings.cookieFile !== null) await actor.parts.jobs.jar.import(store, keys, plan.settings.cookieFile);
+      if (deliveryTerms(plan) !== deliveryTerms(old)) await this.#replaceDelivery(plan, old);
+      workspace.plan = plan;
+      if (progress.hold && !replays) actor.lifecycle.start();
+      await this.#adopt();
+    });
+  }
+
+  retry(urlGlob = '*'): Promise<number> {
+    return retryFailed(this.#actor, this.#inTurn, urlGlob);
+  }
+
+  enqueue(urls: readonly string[], options: { step?: string; priority?: number } = {}): Promise<number> {
+    return enqueue(this.#actor, this.#inTurn, urls, options);
+  }
+
+  dequeue(urlGlob: string): Promise<number> {
+    return dequeue(this.#actor, this.#inTurn, urlGlob);
+  }
+
+  async clearQueue(): Promise<number> {
+    const { progress } = this.#workspace;
+    await this.#inTurn(() => {
+      if (!progress.start.done) progress.incomplete = progress.start.done = true;
+    });
+    return this.dequeue('*');
+  }
+
+  /** Resolves when the crawl is idle, stopped or held. */
+  async settled(): Promise<CrawlStatus> {
+    await this.#inTurn(() => undefined);
+    return this.#until(() => this.#atRest());
+  }
+
+  /** Open requests finish and the sinks close. The stored state stays as it is. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    const actor = this.#actor;
+    actor.windingDown = true;
+    if (!this.#crashed && actor.parts.flights.size > 0) await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
+    const closed = new OperationError(`The crawl "${this.definition.name}" has been closed.`);
+    await actor.shut(closed);
+    this.#rejectWaiters(closed);
+    await Promise.all([actor.lifecycle.close(), actor.delivery?.close(), this.#workspace.archive.close()]);
+  }
+
+  /** A refusal leaves the state as it was, so it fails only its own command. Any other error is a crash. */
+  readonly #inTurn: InTurn = (work) =>
+    new Promise((resolve, reject: (error: unknown) => void) => {
+      let finish: () => void;
+      this.#actor.mailbox.send({
+        run: async () => {
+          try {
+            const result = await work();
+            finish = () => resolve(result);
+          } catch (error) {
+            if (!(error instanceof UsageError || error instanceof OperationError)) throw error;
+            finish = () => reject(error);
+          }
+        },
+        settle: (failure) => (failure ? reject(failure.error) : finish()),
+      });
+    });
+
+  /** Resolves when `holds` is true of what has been committed. */
+  #until(holds: () => boolean): Promise<CrawlStatus> {
+    return new Promise((resolve, reject) => {
+      this.#waiters.add({ holds, resolve, reject });
+      this.#inTurn(() => undefined).catch(reject);
+    });
+  }
+
+  #committed(): void {
+    const rested = this.#atRest();
+    const cameToRest = rested && !this.#rested;
+    this.#rested = rested;
+    if (cameToRest) this.#env.onRest(this.status());
+    for (const waiter of this.#waiters) {
+      if (waiter.holds() && this.#waiters.delete(waiter)) waiter.resolve(this.status());
+    }
+  }
+
+  #rejectWaiters(error: unknown): void {
+    for (const { reject } of this.#waiters) reject(error);
+    this.#waiters.clear();
+  }
+
+  #atRest(): boolean {
+    const { state, cancelling } = this.#workspace.progress;
+    return state !== 'running' && state !== 'paused' && !cancelling && this.#actor.parts.flights.size === 0;
+  }
+
+  #waitsFor(): string | null {
+    const { parts, backedUp, delivery, lifecycle } = this.#actor;
+    if (this.#workspace.progress.state !== 'running') return null;
+    if (parts.hosts.health.networkDown) return 'The network seems to be down, so it waits.';
+    const sinkDown = delivery?.status().some(({ state }) => state === 'retrying');
+    if (backedUp || (sinkDown && (!lifecycle.running || this.#workspace.frontier.size === 0))) return 'It waits for a sink to catch up.';
+    return parts.login.underWay ? 'It is logging in.' : null;
+  }
+
+  #wrongState(advice: string): OperationError {
+    return new OperationError(`The crawl "${this.definition.name}" is ${this.#workspace.progress.state}: ${advice}.`);
+  }
+
+  async #adopt(): Promise<void> {
+    const { archiveMaxAge: maxAgeMs, archiveMaxSize: maxBytes } = this.#workspace.plan.settings;
+    this.#actor.lifecycle.adopt();
+    await this.#workspace.archive.prune({ maxAgeMs, maxBytes });
+  }
+
+  #openDelivery({ definition, settings }: Plan): Promise<Delivery> {
+    const { store, log } = this.#workspace;
+    const actor = this.#actor;
+    const events = { onProgress: () => actor.mailbox.nudge(), onFatal: (error: unknown) => actor.crash(error) };
+    return Delivery.open({ store, definition, settings, span: actor.committedSpan, log, ...events });
+  }
+
+  /** The old sinks let go of their files first. If the new ones are refused, the old ones come back. */
+  async #replaceDelivery(plan: Plan, old: Plan): Promise<void> {
+    const actor = this.#actor;
+    await actor.delivery?.close();
+    try {
+      actor.delivery = await this.#openDelivery(plan);
+    } catch (error) {
+      actor.delivery = await this.#openDelivery(old).catch((lost: unknown) => void actor.crash(lost));
+      throw error;
+    }
+  }
+}

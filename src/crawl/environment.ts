@@ -1,0 +1,23 @@
+import type { Backend } from '../model/backend.js';
+import type { CrawlObserver, Log } from '../model/observer.js';
+import type { WrittenSettings } from '../model/settings.js';
+import type { CrawlStatus } from '../model/status.js';
+import type { Capacity } from '../politeness/capacity.js';
+import type { HostGate } from '../politeness/gate.js';
+
+/** All that a crawl needs from the process around it. */
+export interface CrawlEnvironment {
+  readonly backend: Backend;
+  readonly gate: HostGate;
+  readonly capacity: Capacity;
+  /** The process's settings, which the crawl's own beat. */
+  readonly defaults: WrittenSettings;
+  /** This crawl's own. */
+  readonly archiveFolder: string;
+  readonly log: Log;
+  readonly observer: CrawlObserver;
+  /** It has become idle, stopped or held, and that is committed. */
+  onRest(status: CrawlStatus): void;
+  /** It can't go on. Close it; a new one starts from what the store has. */
+  onCrash(error: unknown): void;
+}
