@@ -2,7 +2,6 @@
 import type { Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
-import type { Log } from '../model/observer.js';
 import type { OutboxSpan } from '../model/outbox.js';
 import type { Progress } from '../model/records.js';
 import { secretsOf } from '../model/secrets.js';
@@ -13,20 +12,14 @@ import { getJson } from '../store/reading.js';
 import { Claims } from './claims.js';
 import { createSink, type Output } from './create.js';
 import { Cursor } from './cursor.js';
-import { Drain } from './drain.js';
+import { Drain, type DrainSetup } from './drain.js';
 import { outboxReader } from './outbox-reader.js';
 import { kindOf, sinkName } from './spec.js';
 
-export interface DeliveryOptions {
+export interface DeliveryOptions extends DrainSetup {
   readonly store: Store;
   readonly definition: CrawlDefinition;
   readonly settings: Settings;
-  readonly span: OutboxSpan;
-  readonly log: Log;
-  /** A sink has taken a batch, or has failed to. */
-  readonly onProgress: () => void;
-  /** A sink can't go on: a full disk, a closed pipe, a cursor that the store refused. */
-  readonly onFatal: (error: unknown) => void;
 }
 
 /**
@@ -85,7 +78,7 @@ export class Delivery {
   }
 
   async #openSinks({ store, definition, settings, span, log, onProgress, onFatal }: DeliveryOptions): Promise<void> {
-    const { name: crawl, params, outline } = definition;
+    const { name: crawl, params, outline, trusted } = definition;
     const keys = keysOfCrawl(crawl);
     const secrets = secretsOf(params, outline.secrets, settings);
     const read = outboxReader(store, keys);
@@ -97,7 +90,7 @@ export class Delivery {
       const name = sinkName(output.spec);
       const id = digest(`${output.kind} ${name}`);
       const cursor = new Cursor(store, keys, id);
-      const context = { name, crawl, params, settings, secrets, span, roundOpen, cursor, log };
+      const context = { name, crawl, trusted, params, settings, secrets, span, roundOpen, cursor, log };
       const sink = await createSink(output, context, this.#claims);
       const drain = new Drain({ name, sink, read, span, log, onProgress, onFatal });
       this.#drains.push(drain);

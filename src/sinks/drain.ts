@@ -9,14 +9,20 @@ import type { ReadBatch } from './outbox-reader.js';
 import { ReaderGone } from './receiver.js';
 import { SinkDown, type Sink } from './sink.js';
 
-export interface DrainOptions {
+/** What a crawl gives each of its drains. */
+export interface DrainSetup {
+  readonly span: OutboxSpan;
+  readonly log: Log;
+  /** A sink has taken a batch, or has failed to. */
+  readonly onProgress: () => void;
+  /** A sink can't go on: a full disk, a closed pipe, a cursor that the store refused. */
+  readonly onFatal: (error: unknown) => void;
+}
+
+interface DrainOptions extends DrainSetup {
   readonly name: string;
   readonly sink: Sink;
   readonly read: ReadBatch;
-  readonly span: OutboxSpan;
-  readonly log: Log;
-  readonly onProgress: () => void;
-  readonly onFatal: (error: unknown) => void;
 }
 
 const FIRST_PAUSE_MS = 200;

@@ -27,6 +27,8 @@ export interface SinkContext {
   /** With no password in it. */
   readonly name: string;
   readonly crawl: string;
+  /** The crawl was made by a local user or an admin. */
+  readonly trusted: boolean;
   readonly params: Readonly<Record<string, string>>;
   readonly settings: Settings;
   readonly secrets: readonly string[];

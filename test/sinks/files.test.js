@@ -127,6 +127,15 @@ test('missing folders are made, and a symbolic link stays one', async (t) => {
   assert.ok(fs.lstatSync(out.sinks[0]).isSymbolicLink());
 });
 
+test('rounds are renamed on a file system that has no hard links', async (t) => {
+  const { files, outbox, out } = setUp(t);
+  const link = t.mock.method(fs.promises, 'link', () =>
+    Promise.reject(Object.assign(new Error('no'), { code: 'EPERM' })),
+  );
+  for (const key of 'ab') await outbox.beginRound(item(key)).deliver(out);
+  assert.deepEqual([files(), link.mock.callCount()], [{ 'out.1.jsonl': 'a', 'out.jsonl': 'b' }, 1]);
+});
+
 test('an output that cannot be written is refused', async (t) => {
   const { folder, outbox } = setUp(t);
   folder.write('plain', '');

@@ -9,6 +9,14 @@ test('the PostgreSQL sink', { skip: needs('postgresql') }, async (suite) => {
   const db = await startPostgres(suite, { password: PASSWORD });
   await checkSqlSink(suite, db);
 
+  await suite.test("an operator's crawl can't borrow the daemon's PGPASSWORD", async (t) => {
+    process.env.PGPASSWORD = PASSWORD;
+    t.after(() => delete process.env.PGPASSWORD);
+    const sinks = [`postgres://crawld@127.0.0.1:${db.port}/postgres?table=borrowed`];
+    await new Outbox(t).deliver({ sinks });
+    await assert.rejects(new Outbox(t).open({ sinks, trusted: false }), /password authentication failed/);
+  });
+
   await suite.test("it fills a user's own table in a schema, and stops at a row that this refuses", async (t) => {
     await db.query(`
       CREATE SCHEMA mine;

@@ -36,7 +36,8 @@ function readUrl(spec: string): URL | undefined {
   }
 }
 
-export function parseSqlUrl(spec: string): SqlAddress {
+/** Without `ownLogins`, a URL that has no password doesn't get one from this user's PGPASSWORD or ~/.pgpass. */
+export function parseSqlUrl(spec: string, { ownLogins = true } = {}): SqlAddress {
   const dialect = /^postgres/i.test(spec) ? 'postgres' : 'mysql';
   const refuse = (problem: string): UsageError =>
     new UsageError(
@@ -58,6 +59,7 @@ export function parseSqlUrl(spec: string): SqlAddress {
   const options = [...url.searchParams];
   const passwords = [url.password, decodeURIComponent(url.password), url.searchParams.get('password') ?? ''];
   url.searchParams.delete('table');
+  if (dialect === 'postgres' && !ownLogins && !passwords.some(Boolean)) url.searchParams.set('password', 'none');
   return {
     dialect,
     url: url.href,

@@ -131,7 +131,7 @@ class SqlSink implements Sink {
 }
 
 export async function sqlSink(spec: string, context: SinkContext): Promise<Sink> {
-  const address = parseSqlUrl(spec);
+  const address = parseSqlUrl(spec, { ownLogins: context.trusted });
   const Driver =
     address.dialect === 'postgres' ? (await import('./postgres.js')).Postgres : (await import('./mysql.js')).Mysql;
   return new SqlSink(address, (...given) => new Driver(...given), context);
