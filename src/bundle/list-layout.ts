@@ -1,4 +1,5 @@
 // Works out from the first lines of a list where its URLs are.
+import { splitRow } from './cells.js';
 import { hasScheme, startUrlOf } from './start-url.js';
 
 export interface ListLayout {
@@ -24,16 +25,7 @@ const isUrl = (cell: string | undefined): boolean => cell !== undefined && start
 const namesColumn = (line: string): boolean =>
   line.split(/[\t;,|"]/).some((cell) => COLUMN_NAMES.some((name) => name.test(cell.trim())));
 
-function cellsOf(line: string, delimiter: string): string[] {
-  const cells = [''];
-  let quoted = false;
-  for (const character of line) {
-    if (character === '"') quoted = !quoted;
-    else if (character === delimiter && !quoted) cells.push('');
-    else cells[cells.length - 1] += character;
-  }
-  return cells.map((cell) => cell.trim());
-}
+const cellsOf = (row: string, delimiter: string): string[] => splitRow(row, delimiter).cells;
 
 function urlColumn(header: readonly string[], rows: readonly string[][]): number | undefined {
   const width = Math.max(...rows.map((row) => row.length));
@@ -62,17 +54,34 @@ function tableOf(heading: string, lines: string[], delimiter: string, namedCsv: 
   return column === undefined ? undefined : { delimiter, column };
 }
 
+const endsInQuotes = (row: string): boolean =>
+  row.split('"').length % 2 === 0 && DELIMITERS.some((delimiter) => splitRow(row, delimiter).open);
+
+/** The lines that say something, with their places. Those that a quoted cell spans are joined. */
+function filledRows(head: readonly string[]): { text: string; line: string; index: number; next: number }[] {
+  const rows = [];
+  for (let index = 0, next = 1; index < head.length; index = next++) {
+    let line = head[index]!;
+    if (isRemark(line.trim())) continue;
+    while (next < head.length && endsInQuotes(line)) {
+      line += `\n${head[next++]}`;
+    }
+    rows.push({ text: line.trim(), line, index, next });
+  }
+  return rows;
+}
+
 export function layoutOf(head: readonly string[], fileName: string): ListLayout {
-  const filled = head.map((line, index) => ({ text: line.trim(), line, index })).filter(({ text }) => !isRemark(text));
+  const filled = filledRows(head);
   const holdsUrl = (line: string): boolean =>
     isUrl(line) || DELIMITERS.some((delimiter) => line.includes(delimiter) && cellsOf(line, delimiter).some(isUrl));
   const first = filled.slice(0, MOST_HEADINGS + 1).findIndex(({ text }) => isBrokenUrl(text) || holdsUrl(text));
-  if (first < 0) return { skip: filled[0] && namesColumn(filled[0].line) ? filled[0].index + 1 : 0 };
+  if (first < 0) return { skip: filled[0] && namesColumn(filled[0].line) ? filled[0].next : 0 };
 
   // Rows with an empty URL cell may lie between the header and the first URL.
   const headings = filled.slice(0, first).map(({ line }) => line);
   const header = headings.findLastIndex(namesColumn);
-  const skip = header < 0 ? filled[first]!.index : filled[header]!.index + 1;
+  const skip = header < 0 ? filled[first]!.index : filled[header]!.next;
   const lines = filled.slice(first, first + SAMPLE_ROWS).map(({ line }) => line);
   for (const delimiter of DELIMITERS) {
     const table = tableOf(headings.at(header) ?? '', lines, delimiter, /\.[ct]sv$/i.test(fileName));

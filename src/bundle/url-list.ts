@@ -1,10 +1,10 @@
 // Lists of start URLs as people save them: one a line, or a column of a spreadsheet.
-import { pipeline, Readable } from 'node:stream';
 import { UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { streamTextFile } from '../model/text-file.js';
+import { splitRow } from './cells.js';
 import { isRemark, layoutOf, type ListLayout } from './list-layout.js';
-import { startUrlOf, whyNoUrl } from './start-url.js';
+import { hasScheme, startUrlOf, whyNoUrl } from './start-url.js';
 
 export { parseStartUrl } from './start-url.js';
 
@@ -56,34 +56,28 @@ async function* columnUrls(
   path: string,
   { skip, table: { delimiter, column } }: Required<ListLayout>,
 ): AsyncGenerator<string[]> {
-  const { parse, CsvError } = await import('csv-parse');
-  async function* text(): AsyncGenerator<string> {
-    for await (const lines of batches) if (lines.length > 0) yield `${lines.join('\n')}\n`;
+  const unclosed = (): UsageError =>
+    new UsageError(`${path}:${rowStart}: a quote opens a cell and nothing closes it. Add or remove one.`);
+  let [number, rowStart] = [skip, skip];
+  /** The lines so far of a row whose quoted cell spans several. */
+  let begun = '';
+  for await (const lines of batches) {
+    const urls: string[] = [];
+    for (const line of lines) {
+      number++;
+      if (begun === '') rowStart = number;
+      if (begun === '' && line.startsWith('#')) continue;
+      if (begun.length > LIMITS.listLine.value) throw unclosed();
+      const row = begun !== '' && !line.includes('"') ? undefined : splitRow(begun + line, delimiter);
+      begun = row?.open === false ? '' : `${begun}${line}\n`;
+      if (row?.open !== false) continue;
+      // A row too short to reach the column must have its URL elsewhere.
+      const cell = row.cells[column] ?? row.cells.find(hasScheme) ?? row.cells.join(delimiter);
+      if (!isRemark(cell)) urls.push(urlAt(cell, path, rowStart));
+    }
+    yield urls;
   }
-  let lastLine = skip;
-  const parser = parse({
-    delimiter,
-    record_delimiter: '\n',
-    relax_column_count: true,
-    relax_quotes: true,
-    comment: '#',
-    comment_no_infix: true,
-    max_record_size: LIMITS.listLine.value,
-    on_record(cells, { lines }) {
-      lastLine = skip + lines;
-      // A row that is only a URL counts, whichever column the others have theirs in.
-      const cell = (cells[column] ?? cells.join(delimiter)).trim();
-      return isRemark(cell) ? null : [urlAt(cell, path, lastLine)];
-    },
-  });
-  // A failure on either side reaches the loop below.
-  pipeline(Readable.from(text(), { highWaterMark: 1 }), parser, () => {});
-  try {
-    yield* parser as AsyncIterable<string[]>;
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    throw new UsageError(`${path}:${lastLine + 1}: a quote opens a cell and nothing closes it. Add or remove one.`);
-  }
+  if (begun !== '') throw unclosed();
 }
 
 /** The file's URLs in order, a chunk at a time. An unreadable line, or a file with no URL, is a `UsageError`. */

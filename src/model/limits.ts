@@ -26,6 +26,7 @@ export const LIMITS = {
   trapParts: limit(64, 'count', "Segments in a link's path, and pairs in its query, under the trap rules `segments` and `query`."),
   trapNesting: limit(5, 'count', "Layers of escaping, or of URLs inside URLs, in a link's query, under the trap rule `query`."),
   sitemapSize: limit(64 * MB, 'bytes', 'A gzipped sitemap file, unpacked. Past it the request fails.'),
+  tagAttributes: limit(10_000, 'count', 'Attributes of one tag that the link scan reads. Of the rest, only the last is read.'),
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),
   trapSameContent: limit(20, 'count', 'Pages in a chain that all have the same text, under the trap rule `content`.'),
   anchorText: limit(200, 'characters', 'Anchor text kept for a link. The rest is cut.'),

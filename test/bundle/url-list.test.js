@@ -25,6 +25,7 @@ const FORMS = {
   CSV: `name,logo,url\n"Tea, ""green""\nand black",https://cdn.example/1.png,"${A}"\nnone,,\n,,\nJam,,${B}\n`,
   'semicolons under a title': `Export;;\n\nPrice;Mail;Website\n1,5;al@a.example;"${A}"\n2.5;bo@b.example;b.example`,
   'tabs with no header': `1\t${A}\tfirst\n2\t${B}\tsecond`,
+  'an inch mark, and spaces after commas': `item, url\n5" nail, "${A}"\nhammer, ${B}`,
   'an empty first URL cell': `id,link\n1,\n2,"${A}"\n3,${B}`,
   'notes in Latin-1': Buffer.from(`url\tnote\n${A}\tthé\n${B}\t`, 'latin1'),
 };

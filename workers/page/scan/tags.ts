@@ -1,4 +1,6 @@
 // The HTML standard's tokenizer, cut down to finding tags in bytes. It builds no strings until it is asked for one.
+// htmlparser2's takes longer to do nothing than a whole scan takes with this one, and misses the escapes of scripts.
+import { LIMITS } from '../../../src/model/limits.js';
 
 const [BANG, DOUBLE_QUOTE, QUOTE, DASH, SLASH, LESS, EQUALS, GREATER, QUESTION] = [
   0x21, 0x22, 0x27, 0x2d, 0x2f, 0x3c, 0x3d, 0x3e, 0x3f,
@@ -22,6 +24,7 @@ const RAW_TEXT_ENDS = new Map<TagName, RegExp>(
 );
 const SCRIPT_MARKS = /<!(?=--)|-->|<\/?script[\t\n\f\r />]/gi;
 const COMMENT_END = /--!?>/g;
+const MOST_SPANS = 4 * LIMITS.tagAttributes.value;
 
 // A trie of those names, with a row of 256 bytes for each node. Node 0 is the dead end and node 1 the root.
 const NAME_AT: TagName[] = ['', ''];
@@ -199,6 +202,7 @@ export class TagCursor {
         at++;
         continue;
       }
+      if (count === MOST_SPANS) count -= 4;
       spans[count++] = at++;
       while (at < end && bytes[at] !== EQUALS && !endsName(bytes[at]!)) at++;
       spans[count++] = at;
