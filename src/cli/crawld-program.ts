@@ -1,10 +1,13 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
+import * as check from './check.js';
 import * as images from './images.js';
 import * as migrate from './migrate.js';
+import * as create from './new.js';
 import * as run from './run.js';
 import * as serve from './serve.js';
 import * as settings from './settings.js';
+import * as trial from './try.js';
 import * as work from './work.js';
 
 const EXAMPLES = `
@@ -24,6 +27,6 @@ export function crawldProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'crawld: ')) })
     .addHelpText('after', EXAMPLES);
-  for (const command of [run, images, serve, work, migrate, settings]) command.register(program);
+  for (const command of [run, images, create, check, trial, serve, work, migrate, settings]) command.register(program);
   return program;
 }

@@ -89,6 +89,8 @@ export interface RobotsJob extends JobBase {
 export interface StartJob extends JobBase {
   readonly kind: 'start';
   readonly urls?: readonly string[];
+  /** The given URLs go to the step whose `match` fits, as links do. */
+  readonly routed?: true;
   /** How many of the spider's start entries to pass over. */
   readonly offset: number;
   /** Tells one reading of `start` from the next, so that a thread can keep its place in a lazy one. */

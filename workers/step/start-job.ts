@@ -23,12 +23,13 @@ function takeCursor({ round, offset }: StartJob, runtime: Runtime): StartCursor 
 }
 
 export async function runStartJob(job: StartJob, runtime: Runtime): Promise<Ending> {
-  const { attempt, urls, offset, round } = job;
+  const { attempt, urls, offset, round, routed } = job;
+  const [step = ''] = runtime.spider.steps.keys();
   const base = { baseUrl: 'http://start.invalid/', charset: 'utf-8' };
-  const requests = new Requests(new Effects(runtime), { id: '', url: base.baseUrl, options: { step: '' }, base });
+  const requests = new Requests(new Effects(runtime), { id: '', url: base.baseUrl, options: { step }, base });
   function take(entry: unknown, index: number): void {
     const { url, plan } = readStartEntry(entry, index, runtime.spider.steps);
-    requests.add(url, plan);
+    requests.add(url, routed ? { options: {} } : plan);
   }
 
   const cursor = urls ? undefined : takeCursor(job, runtime);

@@ -1,0 +1,79 @@
+// What a trial shows, as plain JSON with no secret in it.
+import type { JsonObject, JsonValue } from '../model/json.js';
+import { LinkReader, type Link } from '../model/links.js';
+import type { LogLine, Outcome } from '../model/outcome.js';
+import { mask } from '../model/secrets.js';
+import type { Scope } from '../politeness/scope.js';
+import type { Visited } from './trial-visitor.js';
+
+export interface TrialRequest {
+  readonly url: string;
+  readonly step: string;
+  readonly method: string;
+  readonly anchor: string;
+  readonly role?: string;
+  readonly body?: string;
+  readonly data?: JsonObject;
+  /** Why a crawl would not make it. */
+  readonly skipped?: string;
+}
+
+export interface TrialResult {
+  /** After redirects. */
+  readonly url: string;
+  readonly step: string;
+  readonly status: number | null;
+  readonly type: string | null;
+  /** The URLs that redirected, in order. */
+  readonly redirects: readonly string[];
+  readonly error: string | null;
+  /** `key` is null where the item gets the default key. */
+  readonly items: readonly { readonly key: string | null; readonly item: JsonObject }[];
+  readonly requests: readonly TrialRequest[];
+  readonly reports: readonly JsonValue[];
+  /** The rules of a spider without code that matched nothing. */
+  readonly unmatched: readonly string[];
+  readonly notes: readonly string[];
+  readonly logs: readonly LogLine[];
+}
+
+export function failureOf(outcome: Outcome): string {
+  if (outcome.kind === 'error') return outcome.message;
+  if (outcome.kind === 'status') return `status ${outcome.status}`;
+  return outcome.kind === 'expired' ? 'login.expired is true of the page, so the login did not work' : outcome.kind;
+}
+
+function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
+  const { step, role, method = 'GET', body, data } = options;
+  const skipped = scope.judge(url, options, role === 'next' ? 0 : 1)?.reason;
+  return { url, step, method, anchor, role, body, data: role === 'download' ? undefined : data, skipped };
+}
+
+export function resultOf(
+  { hops, outcome }: Visited,
+  { step, scope, secrets }: { step: string; scope: Scope; secrets: readonly string[] },
+  error = outcome.kind === 'page' ? null : failureOf(outcome),
+): TrialResult {
+  const { response, output } = outcome.kind === 'page' ? outcome : {};
+  const needsRender = response?.scriptOnly
+    ? ['the page has scripts and almost no text or links: try -s render=true']
+    : [];
+  const result: TrialResult = {
+    url: hops.at(-1)!,
+    step,
+    status: outcome.kind === 'status' ? outcome.status : (response?.status ?? null),
+    type: response?.type ?? null,
+    redirects: hops.slice(0, -1),
+    error,
+    items: output?.items.map(({ key = null, json }) => ({ key, item: JSON.parse(json) as JsonObject })) ?? [],
+    requests: output ? [...new LinkReader(output.links)].map((link) => requestOf(link, scope)) : [],
+    reports: output?.reports ?? [],
+    unmatched: Object.entries(output?.rules ?? {}).flatMap(([rule, matched]) => (matched ? [] : [rule])),
+    notes: [...(output?.notes ?? []), ...needsRender],
+    logs: outcome.logs ?? [],
+  };
+  const masked = JSON.stringify(result, (_, value: unknown) =>
+    typeof value === 'string' ? mask(value, secrets) : value,
+  );
+  return JSON.parse(masked) as TrialResult;
+}

@@ -1,0 +1,109 @@
+// Fetches pages for a trial, where no coordinator is there to see to robots.txt, redirects and cookies.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Jar } from '../cookies/jar.js';
+import type { JobContext, PageJob, Route } from '../model/job.js';
+import type { Outcome } from '../model/outcome.js';
+import type { LinkOptions } from '../model/request.js';
+import { hostOf, originOf, pathOf } from '../model/url-parts.js';
+import { parseRobots, type RobotsRules } from '../politeness/robots.js';
+import type { Scope } from '../politeness/scope.js';
+import { runAlone, type RunJob } from './describe.js';
+
+export interface Visited {
+  /** The first URL, and each that a redirect led to. */
+  readonly hops: readonly string[];
+  readonly outcome: Outcome;
+}
+
+const refusal = (message: string): Outcome => ({ kind: 'error', error: 'limit', message, attempt: '' });
+
+export class TrialVisitor {
+  readonly #robots = new Map<string, RobotsRules>();
+  #asked = false;
+
+  constructor(
+    private readonly context: JobContext,
+    private readonly scope: Scope,
+    private readonly jar: Jar,
+    private readonly run: RunJob,
+  ) {}
+
+  /** Runs the step on a page that is at hand, with no network. */
+  async replay(url: string, options: LinkOptions, archived: Uint8Array): Promise<Visited> {
+    return { hops: [url], outcome: await this.#runPage({ url, requestUrl: url, options, archived }) };
+  }
+
+  async visit(requestUrl: string, first: LinkOptions): Promise<Visited> {
+    const most = first.redirects ?? this.context.settings.redirects;
+    const hops = [requestUrl];
+    for (let [url, options] = [requestUrl, first]; ; hops.push(url)) {
+      const outcome = (await this.#refusedByRobots(url)) ?? (await this.#fetch(url, requestUrl, options));
+      if (outcome.kind !== 'redirect') return { hops, outcome };
+      if (hops.length > most) return { hops, outcome: refusal(`more than ${most} redirects (setting redirects)`) };
+      options = optionsAfterRedirect(options, outcome.status, url, outcome.location);
+      url = outcome.location;
+    }
+  }
+
+  async #fetch(url: string, requestUrl: string, options: LinkOptions): Promise<Outcome> {
+    await this.#rest();
+    const privateHosts = this.scope.mayBePrivate(hostOf(url)) ? [hostOf(url)] : [];
+    const browser = { cookies: this.jar.forBrowser(url), privateHosts };
+    const outcome = await this.#runPage({ url, requestUrl, options, cookie: this.jar.header(url), browser });
+    this.jar.accept(outcome.cookies ?? []);
+    return outcome;
+  }
+
+  #runPage(page: Omit<PageJob, 'kind' | 'attempt' | 'context' | 'id' | 'depth' | 'route'>): Promise<Outcome> {
+    const context = JSON.stringify(this.context);
+    const route = this.#route(page.url, page.options.proxy);
+    return runAlone(this.run, (attempt) => ({ kind: 'page', attempt, context, id: 'trial', depth: 0, route, ...page }));
+  }
+
+  #route(url: string, proxy = this.context.settings.proxy[0]): Route {
+    const host = hostOf(url);
+    return { allowPrivate: this.scope.mayBePrivate(host), sendCredentials: this.scope.isStartHost(host), proxy };
+  }
+
+  async #rest(): Promise<void> {
+    if (this.#asked) await sleep(this.context.settings.delay ?? 100);
+    this.#asked = true;
+  }
+
+  async #refusedByRobots(url: string): Promise<Outcome | undefined> {
+    const { settings } = this.context;
+    const origin = originOf(url);
+    if (!settings.robots) return undefined;
+    if (!this.#robots.has(origin)) {
+      await this.#rest();
+      const job = { context: JSON.stringify(this.context), url: `${origin}/robots.txt`, route: this.#route(url) };
+      const outcome = await runAlone(this.run, (attempt) => ({
+        kind: 'robots',
+        attempt,
+        restMs: settings.delay ?? 0,
+        ...job,
+      }));
+      if (outcome.kind === 'error') return { ...outcome, message: `${job.url} is unreachable: ${outcome.message}` };
+      if (outcome.kind === 'status' && (outcome.status >= 500 || outcome.status === 429))
+        return refusal(`${job.url} is unreachable: status ${outcome.status}`);
+      this.#robots.set(origin, parseRobots(outcome.kind === 'robots' ? outcome.text : ''));
+    }
+    const { allowed, rule, line } = this.#robots.get(origin)!.decide(pathOf(url));
+    return allowed ? undefined : refusal(`line ${line} of robots.txt refuses it: ${rule}`);
+  }
+}
+
+function optionsAfterRedirect(options: LinkOptions, status: number, from: string, to: string): LinkOptions {
+  const { method, body, bodyEncoding, headers, cookies, ...rest } = options;
+  const becomesGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
+  const sameOrigin = originOf(from) === originOf(to);
+  const kept = Object.entries(headers ?? {}).filter(
+    ([name]) => !(becomesGet && name.startsWith('content-')) && (sameOrigin || !/^(authorization|cookie)$/.test(name)),
+  );
+  return {
+    ...rest,
+    ...(!becomesGet && { method, body, bodyEncoding }),
+    headers: Object.fromEntries(kept),
+    cookies: sameOrigin || cookies === false ? cookies : undefined,
+  };
+}

@@ -1,0 +1,123 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Command } from 'commander';
+import { hasScheme } from '../bundle/start-url.js';
+import type { Trial, TrialResult } from '../bundle/trial.js';
+import { messageOf, UsageError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { isRecord } from '../spider/shapes.js';
+import { harmless } from '../telemetry/harmless.js';
+import { repeated } from './assignments.js';
+import { givenParams, givenSettings, withParamOptions, type ParamOptions } from './options.js';
+
+interface TryOptions extends ParamOptions {
+  readonly set?: string[];
+  readonly step?: string;
+  readonly url?: string;
+  readonly data?: string;
+  readonly json?: true;
+}
+
+const SAVED_TYPES: Readonly<Record<string, string>> = {
+  '.json': 'application/json',
+  '.xml': 'application/xml',
+  '.rss': 'application/rss+xml',
+  '.atom': 'application/atom+xml',
+  '.txt': 'text/plain',
+};
+
+function pageOf(target: string | undefined, url: string | undefined): Pick<Trial, 'url' | 'html' | 'type'> {
+  const isFile =
+    target !== undefined &&
+    !hasScheme(target) &&
+    (fs.existsSync(target) || /^[./]|^[^/]*\.(html?|xml|json)$/i.test(target));
+  if (!isFile) {
+    if (target !== undefined && url !== undefined)
+      throw new UsageError('--url is for a saved page, and a URL is given already.');
+    return { url: target ?? url };
+  }
+  if (!fs.existsSync(target) || fs.statSync(target).isDirectory())
+    throw new UsageError(`Can't read ${target}: there is no such file.`);
+  return { url, html: fs.readFileSync(target), type: SAVED_TYPES[path.extname(target).toLowerCase()] };
+}
+
+function dataOf(written: string | undefined): JsonObject | undefined {
+  try {
+    const data: unknown = written === undefined ? undefined : JSON.parse(written);
+    if (data === undefined || isRecord(data)) return data as JsonObject | undefined;
+    throw new Error('it is no object');
+  } catch (error) {
+    throw new UsageError(`--data takes a JSON object, such as '{"shelf":"A"}': ${messageOf(error)}.`);
+  }
+}
+
+function section(noun: string, lines: readonly string[]): string[] {
+  return ['', `${lines.length} ${noun}${lines.length === 1 ? '' : 's'}`, ...lines.map((line) => `  ${line}`)];
+}
+
+function requestLine({ method, url, role, step, body, data, skipped }: TrialResult['requests'][number]): string {
+  const to = role === 'download' ? 'download' : `${role === 'next' ? 'next, ' : ''}step ${step}`;
+  const details = [body && `body ${body}`, data && `data ${JSON.stringify(data)}`, skipped && `skipped: ${skipped}`];
+  return [`${method} ${url}`, to, ...details.filter(Boolean)].join('  ');
+}
+
+function linesOf({ url, step, status, type, redirects, items, requests, reports }: TrialResult): string[] {
+  return [
+    ...redirects.map((from) => `${from}  redirected`),
+    `${url}  ${status} ${type}  step ${step}`,
+    ...section(
+      'item',
+      items.map(({ key, item }) => JSON.stringify(item) + (key === null ? '' : `  key ${key}`)),
+    ),
+    ...section('request', requests.map(requestLine)),
+    ...(reports.length > 0
+      ? section(
+          'report',
+          reports.map((report) => JSON.stringify(report)),
+        )
+      : []),
+  ];
+}
+
+function remarksOf({ url, error, unmatched, notes, logs }: TrialResult): string[] {
+  return [
+    ...logs.map(({ level, message }) => `${level}: ${message}`),
+    ...unmatched.map((rule) => `note: ${rule} matched nothing`),
+    ...notes.map((note) => `note: ${note}`),
+    ...(error === null ? [] : [`crawld: ${url} failed: ${error}`]),
+  ];
+}
+
+export function register(program: Command): void {
+  const command = program
+    .command('try')
+    .summary('fetch one page, print its items and requests, and store nothing')
+    .description(
+      'Run one step on one page, print its items and requests, and store nothing. A spider with a login logs in first. Exits with 3 if the page fails.',
+    )
+    .argument('<SPIDER>', "a spider's file")
+    .argument('[URL|FILE]', "the page, or a saved copy of it (default: the spider's first start URL)")
+    .option('--step <NAME>', 'default: the first step whose `match` fits the URL, else the first step')
+    .option('--url <URL>', "the address of a saved page, for its links (default: the spider's first start URL)")
+    .option('--data <JSON>', 'what the step reads as `page.data`')
+    .option('--json', 'print the result as one JSON object')
+    .option('-s, --set <KEY=VALUE>', "a setting, which beats the spider's own (repeatable)", repeated);
+  withParamOptions(command).action(async (file: string, target: string | undefined, options: TryOptions) => {
+    const settings = givenSettings(options);
+    const asked = {
+      ...pageOf(target, options.url),
+      ...givenParams(options),
+      settings,
+      step: options.step,
+      data: dataOf(options.data),
+    };
+    const [{ tryPage }, { withSpider }] = await Promise.all([import('../bundle/trial.js'), import('./workbench.js')]);
+    const result = await withSpider(file, settings, (bundle, run) => tryPage({ ...asked, bundle, trusted: true }, run));
+    if (options.json) console.log(harmless(JSON.stringify(result)));
+    else {
+      if (result.error === null) console.log(linesOf(result).map(harmless).join('\n'));
+      for (const remark of remarksOf(result)) console.error(harmless(remark));
+    }
+    if (result.error !== null) process.exitCode = 3;
+  });
+}

@@ -1,0 +1,28 @@
+// A spider on a worker thread of its own, with no state folder: what `check` and `try` work with.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { bundleFile, installBundle } from '../bundle/bundle.js';
+import type { RunJob } from '../bundle/describe.js';
+import type { Bundle } from '../model/outline.js';
+import { resolveSettings, type WrittenSettings } from '../model/settings.js';
+import { Pool } from '../pool/pool.js';
+
+export async function withSpider<Result>(
+  file: string,
+  settings: WrittenSettings,
+  work: (bundle: Bundle, run: RunJob) => Promise<Result>,
+): Promise<Result> {
+  const { threadIdle, threadMemory } = resolveSettings(settings);
+  const bundleFolder = fs.mkdtempSync(path.join(os.tmpdir(), 'crawld-'));
+  const pool = new Pool({ threads: 1, threadIdle, threadMemory, bundleFolder });
+  try {
+    pool.warm();
+    const bundle = await bundleFile(file);
+    await installBundle(bundleFolder, bundle);
+    return await work(bundle, pool.run);
+  } finally {
+    await pool.close();
+    fs.rmSync(bundleFolder, { recursive: true, force: true });
+  }
+}
