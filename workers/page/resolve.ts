@@ -115,7 +115,7 @@ export class Resolver {
     let memo = memos.get(name);
     if (memo === undefined) {
       charge(name.length);
-      memos.set(name, (memo = new Map()));
+      memos.set(name, (memo = new Map<string, Target | null>()));
     }
     return memo;
   }
