@@ -2,7 +2,7 @@
 import { messageOf } from '../model/errors.js';
 import { mask } from '../model/secrets.js';
 import { didYouMean } from '../model/suggest.js';
-import { jsonReply, type Call, type Reply } from '../protocol/call.js';
+import { headerText, jsonReply, REMARK_HEADER, type Call, type Reply } from '../protocol/call.js';
 import { Problem, problemOf, problemReply } from '../protocol/problem.js';
 import { pathFieldsOf, routeNamed, type Route } from '../protocol/routes.js';
 import { audit } from './auditing.js';
@@ -70,10 +70,13 @@ export async function answer(service: Service, call: Call, signal: AbortSignal):
     return new Problem(kind, hide(message), status);
   }
 
+  const headers: Record<string, string> = {};
+  const remark = (text: string): void => void (headers[REMARK_HEADER] = headerText(hide(text)));
   try {
-    const result = await carryOut(call, { daemon, nodes: service.nodes, caller: call.caller, signal });
+    const result = await carryOut(call, { daemon, nodes: service.nodes, caller: call.caller, signal, remark });
     await audit(daemon, call, { result });
-    return await replyWith(result, routeNamed(call.route), hide, explain);
+    const reply = await replyWith(result, routeNamed(call.route), hide, explain);
+    return { ...reply, headers: { ...reply.headers, ...headers } };
   } catch (error) {
     const problem = explain(error);
     await audit(daemon, call, { problem });

@@ -4,7 +4,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { messageOf } from '../model/errors.js';
 import { mask } from '../model/secrets.js';
 import { findRoute } from '../protocol/addressing.js';
-import { ERROR_TRAILER, jsonReply, type Reply } from '../protocol/call.js';
+import { ERROR_TRAILER, headerText, jsonReply, type Reply } from '../protocol/call.js';
 import { Problem, problemOf, problemReply } from '../protocol/problem.js';
 import { hasRole, LOCAL_CALLER } from '../protocol/roles.js';
 import { hasBody, routeNamed } from '../protocol/routes.js';
@@ -45,7 +45,7 @@ async function send(
     // A client that reads no trailers must not take half a list for the whole.
     if (!request.headers.te?.includes('trailers')) return void response.destroy();
     const { kind, message } = problemOf(error);
-    response.addTrailers({ [ERROR_TRAILER]: `${kind} ${encodeURIComponent(message.slice(0, 1000).toWellFormed())}` });
+    response.addTrailers({ [ERROR_TRAILER]: `${kind} ${headerText(message)}` });
   }
   response.end();
 }

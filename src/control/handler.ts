@@ -17,6 +17,8 @@ export interface Context extends Service {
   readonly caller: Caller;
   /** The caller has gone, or the server is closing. */
   readonly signal: AbortSignal;
+  /** It reaches the caller if it is made before the answer's first line. */
+  readonly remark: (text: string) => void;
 }
 
 export interface FileAnswer {

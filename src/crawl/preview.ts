@@ -6,6 +6,7 @@ import type { Log } from '../model/observer.js';
 import type { StoredChunk } from '../model/outbox.js';
 import type { Outcome } from '../model/outcome.js';
 import type { WrittenSettings } from '../model/settings.js';
+import type { CrawlStatus } from '../model/status.js';
 import { Capacity } from '../politeness/capacity.js';
 import { HostGate } from '../politeness/gate.js';
 import { localBackend } from '../pool/backend.js';
@@ -23,6 +24,8 @@ export interface PreviewOptions {
   readonly scratchFolder: string;
   readonly defaults: WrittenSettings;
   readonly log: Log;
+  /** Told how the replay ended, before the first change is given. */
+  readonly onSettled?: (status: CrawlStatus) => void;
 }
 
 const PAGES_AT_ONCE = 32;
@@ -50,7 +53,8 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
     );
     try {
       await crawl.replay();
-      await crawl.settled();
+      const status = await crawl.settled();
+      options.onSettled?.(status);
     } finally {
       await crawl.close();
     }

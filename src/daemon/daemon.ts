@@ -141,7 +141,7 @@ export class Daemon {
     return this.#roster
       .changing(name, async () => {
         const { definition } = this.#steerable(name);
-        return draftAmendment(this.#desk, definition, amendment, (draft) => this.#roster.put(draft));
+        return draftAmendment(this.#desk, definition, amendment, (draft) => this.#roster.put(draft, amendment.replays));
       })
       .finally(() => this.#roster.sweep());
   }

@@ -33,6 +33,8 @@ export interface Amendment {
   readonly bundle?: Bundle;
   readonly startUrls?: StartUrls;
   readonly params?: Readonly<Record<string, string | null>>;
+  /** A replay follows, so a held crawl whose spider this mends starts no round of its own. */
+  readonly replays?: true;
   /** Further params to mask. */
   readonly secrets?: readonly string[];
   readonly settings?: WrittenSettings;

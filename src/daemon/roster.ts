@@ -96,7 +96,7 @@ export class Roster {
   }
 
   /** The definition is stored only once its crawl has accepted it. */
-  async put(definition: CrawlDefinition): Promise<CrawlDefinition> {
+  async put(definition: CrawlDefinition, replays = false): Promise<CrawlDefinition> {
     const { name } = definition;
     this.checkSite(definition);
     const known = this.#crawls.get(name);
@@ -104,7 +104,7 @@ export class Roster {
     const value = JSON.stringify(definition);
     const isStored = known !== undefined && JSON.stringify(known.definition) === value;
     try {
-      await supervisor.redefine(definition, this.#defaults, async () => {
+      await supervisor.redefine(definition, this.#defaults, replays, async () => {
         if (!isStored) await this.#store.batch([{ key: globalKeys.definitions.key(name), value }]);
       });
     } catch (error) {

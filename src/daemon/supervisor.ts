@@ -100,13 +100,18 @@ export class Supervisor {
   }
 
   /** Puts a new definition in force, and then has `keep` store it. If the crawl refuses it, the old one stays. */
-  redefine(definition: CrawlDefinition, defaults: WrittenSettings, keep: () => Promise<void>): Promise<void> {
+  redefine(
+    definition: CrawlDefinition,
+    defaults: WrittenSettings,
+    replays: boolean,
+    keep: () => Promise<void>,
+  ): Promise<void> {
     return this.#changes.run(async () => {
       this.#refuseIfClosed();
       const open = this.#crawl;
       const schedule = await this.#scheduleOf(definition);
       this.post.announce(definition);
-      if (open) await open.update(definition, defaults);
+      if (open) await open.update(definition, defaults, replays);
       const crawl = open ?? (await this.#open(definition));
       try {
         await keep();

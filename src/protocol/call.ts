@@ -20,6 +20,11 @@ export interface Reply {
 /** Names the error that broke a streamed answer off, percent-encoded, for clients that send `TE: trailers`. */
 export const ERROR_TRAILER = 'crawld-error';
 
+/** What the caller should know besides a list's lines, percent-encoded. */
+export const REMARK_HEADER = 'crawld-remark';
+
+export const headerText = (text: string): string => encodeURIComponent(text.slice(0, 1000).toWellFormed());
+
 export const jsonReply = (value: unknown, status = 200): Reply => ({
   status,
   headers: { 'content-type': 'application/json' },

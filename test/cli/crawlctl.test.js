@@ -67,6 +67,11 @@ test('with no process it reads the state, replays and accepts', async (t) => {
   const preview = await folder.crawlctl(['replay', '--spider', 'edited.yaml', '--json']).expect(0);
   assert.equal(parseLines(preview.stdout).length, 10);
   assert.match(preview.stderr, /price changed on 10 items, now empty on 1\n/);
+  folder.write('broken.yaml', spider('{css: .absent, required: true}'));
+  assert.match(
+    (await folder.crawlctl(['replay', '--spider', 'broken.yaml']).expect(0)).stdout,
+    /Failed pages: 10, .*price/,
+  );
   const byKey = (changes) => changes.toSorted((a, b) => a.key.localeCompare(b.key));
   assert.deepEqual(
     byKey(await folder.ask('replay', '--spider', 'edited.yaml', '--apply')),
@@ -107,7 +112,7 @@ test('steering a daemon', async (t) => {
       [[`${site.origin}/extra/1`, 5]],
     );
     assert.deepEqual(await folder.ask('queue', 'remove', 'b', '/extra/*'), [{ count: 2 }]);
-    assert.match((await folder.ask('why', 'b', '/extra/1'))[0].reason, /dropped/);
+    assert.match((await folder.ask('why', 'b', '/extra/1'))[0].reason, /removed from the queue/);
     await folder.ask('remove', 'b');
   });
 

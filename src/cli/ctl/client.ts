@@ -2,7 +2,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../model/limits.js';
-import type { Reply } from '../../protocol/call.js';
+import { REMARK_HEADER, type Reply } from '../../protocol/call.js';
 import { Problem } from '../../protocol/problem.js';
 import {
   routeNamed,
@@ -49,6 +49,8 @@ const foreign = ({ status }: Reply): Problem =>
   );
 
 export class Client {
+  /** That of the last answer. */
+  remark?: string;
   readonly #stateFolder: string;
   #state?: OpenState;
   #needsProcess = false;
@@ -117,6 +119,7 @@ export class Client {
 
   async #send(name: RouteName, input: object): Promise<Reply> {
     const reply = await this.#deliver(name, input);
+    this.remark = reply.headers[REMARK_HEADER] && decodeURIComponent(reply.headers[REMARK_HEADER]);
     if (reply.status === 200) return reply;
     const { error } = await jsonOf<Partial<Shape<'Problem'>>>(reply);
     throw error?.message ? new Problem(error.code, error.message) : foreign(reply);

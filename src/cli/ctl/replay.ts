@@ -43,10 +43,10 @@ async function replay({
       yield change;
     }
   }
-  await out.list(tallied(), CHANGE_COLUMNS, 'Every item comes out as it is.');
+  await out.list(tallied(), CHANGE_COLUMNS, 'No item changes.');
 
   const closing = status ? statusLine(status) : 'Nothing was stored. --apply commits this as a new round.';
-  const lines = [...summary.lines().map(harmless), closing];
+  const lines = [...summary.lines(), ...(client.remark ? [client.remark] : []), closing].map(harmless);
   if (out.json) out.remark(lines.join('\n'));
   else await out.lines(['', ...lines]);
   if (status && status.state !== 'idle') process.exitCode = exitCodeFor(status);

@@ -38,7 +38,7 @@ async function exchange(
   // An error after the answer has begun also reaches whoever reads the body.
   request.on('error', () => undefined).end(body);
   const [response] = (await once(request, 'response')) as [http.IncomingMessage];
-  return { status: response.statusCode!, headers: {}, body: bodyOf(response) };
+  return { status: response.statusCode!, headers: response.headers as Reply['headers'], body: bodyOf(response) };
 }
 
 /** Gives nothing where no process listens. */

@@ -5,6 +5,7 @@ import { PassThrough } from 'node:stream';
 import type { Amendment } from '../../daemon/order.js';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { OperationError } from '../../model/errors.js';
+import type { CrawlStatus } from '../../model/status.js';
 import type { Input, Shape } from '../../protocol/routes.js';
 import { isStdout } from '../../sinks/spec.js';
 import { keysOfCrawl } from '../../store/keys.js';
@@ -33,6 +34,14 @@ async function amendmentFor(
   return { bundle, params, trusted: isAdmin(caller) };
 }
 
+/** A page that fails changes no item, so without this a broken edit would look like a harmless one. */
+function troubleIn({ counts, findings, hold }: CrawlStatus): string {
+  const causes = Object.entries(findings.failures).sort(([, a], [, b]) => b.count - a.count);
+  const [cause, { url = '' } = {}] = causes[0] ?? [];
+  const failed = counts.failed > 0 && `Failed pages: ${counts.failed}, such as ${url}: ${cause}`;
+  return [hold?.message, failed].filter(Boolean).join(' ');
+}
+
 let scratchSwept: Promise<void> | undefined;
 
 /** The first one of a process clears what a killed one has left. */
@@ -43,7 +52,11 @@ async function newScratchFolder(stateFolder: string): Promise<string> {
   return fs.mkdtemp(parent + path.sep);
 }
 
-async function preview(definition: CrawlDefinition, { daemon, signal }: Context, changes: PassThrough): Promise<void> {
+async function preview(
+  definition: CrawlDefinition,
+  { daemon, signal, remark }: Context,
+  changes: PassThrough,
+): Promise<void> {
   const { previewReplay } = await import('../../crawl/preview.js');
   const { store, run, defaults } = daemon;
   const scratchFolder = await newScratchFolder(daemon.stateFolder);
@@ -52,6 +65,7 @@ async function preview(definition: CrawlDefinition, { daemon, signal }: Context,
     run,
     defaults,
     scratchFolder,
+    onSettled: (status: CrawlStatus) => remark(troubleIn(status)),
     archiveFolder: daemon.archiveFolder(definition.name),
     log: daemon.logs.of(definition.name),
   };
@@ -84,7 +98,7 @@ export const replaying = {
     // The stdout of an earlier `crawld run` is gone, and crawlctl's is for the changes.
     const sinks =
       daemon.mode === 'offline' ? daemon.definition(input.crawl).sinks.filter((sink) => !isStdout(sink)) : undefined;
-    await daemon.update(input.crawl, { ...(await amendmentFor(input, context)), sinks });
+    await daemon.update(input.crawl, { ...(await amendmentFor(input, context)), sinks, replays: true });
     await (await daemon.crawl(input.crawl)).replay();
     return settledStatus(context, input.crawl);
   },

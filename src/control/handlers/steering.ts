@@ -31,9 +31,6 @@ const verb =
     return statusOf(daemon, crawl);
   };
 
-/** Lists take a glob on the path alone, and so must the commands that act on what they show. */
-const onWholeUrl = (glob: string): string => (glob.startsWith('/') ? `*://*${glob}` : glob);
-
 export const steering = {
   overview(_, { daemon }) {
     const crawls = daemon.names();
@@ -73,10 +70,10 @@ export const steering = {
     return { count: await (await daemon.crawl(crawl)).enqueue(urls, options) };
   },
   queueRemove: async ({ crawl, match }, { daemon }) => ({
-    count: await (await daemon.crawl(crawl)).dequeue(onWholeUrl(match)),
+    count: await (await daemon.crawl(crawl)).dequeue(match),
   }),
   queueClear: async ({ crawl }, { daemon }) => ({ count: await (await daemon.crawl(crawl)).clearQueue() }),
   retry: async ({ crawl, match }, { daemon }) => ({
-    count: await (await daemon.crawl(crawl)).retry(match && onWholeUrl(match)),
+    count: await (await daemon.crawl(crawl)).retry(match),
   }),
 } satisfies Partial<Handlers>;
