@@ -31,22 +31,25 @@ export class Jar {
     this.#keys = keys;
   }
 
-  /** `cookieFile` is imported only if it has changed, so that it doesn't undo what the site has set since. */
   static async load(store: Store, keys: CrawlKeys, cookieFile: string | null): Promise<Jar> {
     const jar = new Jar(keys);
     for await (const [key, cookies] of scanJson<KeptCookie[]>(store, keys.cookies.all)) {
       jar.#setDomain(keys.cookies.rest(key), cookies);
       jar.#clock = Math.max(jar.#clock, ...cookies.map(({ used }) => used));
     }
-    if (cookieFile === null) return jar;
-
-    const text = readTextFile(cookieFile);
-    const [imported] = await store.getMany([keys.cookieFile]);
-    if (imported?.toString() === digest(text)) return jar;
-    const now = Date.now();
-    for (const cookie of parseCookieFile(text, cookieFile)) if (isLive(cookie, now)) jar.#put(cookie, now);
-    jar.#importedFile = digest(text);
+    await jar.import(store, cookieFile);
     return jar;
+  }
+
+  /** The file is imported only if it has changed, so that it doesn't undo what the site has set since. */
+  async import(store: Store, cookieFile: string | null): Promise<void> {
+    if (cookieFile === null) return;
+    const text = readTextFile(cookieFile);
+    const [imported] = await store.getMany([this.#keys.cookieFile]);
+    if (imported?.toString() === digest(text)) return;
+    const now = Date.now();
+    for (const cookie of parseCookieFile(text, cookieFile)) if (isLive(cookie, now)) this.#put(cookie, now);
+    this.#importedFile = digest(text);
   }
 
   /** The `Cookie` header for a request. */

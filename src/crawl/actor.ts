@@ -1,6 +1,7 @@
 // The crawl's actor. A turn takes what has come in, decides what goes out, and ends in one commit.
 // After a failed commit it takes no further turn: a new actor starts from the store, as after any crash.
 import type { Jar } from '../cookies/jar.js';
+import type { OutboxSpan } from '../model/outbox.js';
 import { isLoginStep } from '../model/request.js';
 import type { Alarm } from '../rounds/alarm.js';
 import type { PageResult } from '../rounds/result.js';
@@ -34,18 +35,24 @@ export class Actor {
   delivery: Delivery | undefined;
   /** The process is ending: open requests finish, and no new one starts. */
   windingDown = false;
+  /** The part of the outbox that the sinks may read. */
+  committedSpan: OutboxSpan;
   readonly #env: CrawlEnvironment;
   readonly #events: ActorEvents;
   readonly #starter: Starter;
   readonly #dispatcher: Dispatcher;
   readonly #receiver: Receiver;
   #storedProgress: string;
-  #committedChunks: number;
   #trimming = false;
   #claimsHosts = false;
   #dead = false;
 
-  constructor(workspace: Workspace, loaded: { alarm: Alarm; login: Login; jar: Jar }, env: CrawlEnvironment, events: ActorEvents) {
+  constructor(
+    workspace: Workspace,
+    loaded: { alarm: Alarm; login: Login; jar: Jar },
+    env: CrawlEnvironment,
+    events: ActorEvents,
+  ) {
     const { progress, frontier } = workspace;
     const { gate, capacity } = env;
     const nudge = (): void => this.mailbox.nudge();
@@ -62,7 +69,10 @@ export class Actor {
     this.#dispatcher = new Dispatcher(this.parts);
     this.#receiver = new Receiver(this.parts, this.#starter);
     this.lifecycle = new Lifecycle(this.parts, this.stages, {
-      drained: () => !this.stages.ledger.unsaved && progress.outbox.end === this.#committedChunks && this.delivery?.drained === true,
+      drained: () =>
+        !this.stages.ledger.unsaved &&
+        progress.outbox.end === this.committedSpan.end &&
+        this.delivery?.drained === true,
       onBackgroundError: (error) => this.crash(error),
     });
     this.mailbox = new Mailbox({
@@ -73,7 +83,7 @@ export class Actor {
     this.#env = env;
     this.#events = events;
     this.#storedProgress = JSON.stringify(progress);
-    this.#committedChunks = progress.outbox.end;
+    this.committedSpan = progress.outbox;
   }
 
   /** The sinks are so far behind that the crawl waits for them. */
@@ -148,8 +158,8 @@ export class Actor {
       await this.#env.backend.commit(turn, (outcome) => this.#arrived({ outcome, at: this.#env.gate.clock() }));
       if (turn.writes.length > 0) observer.commit((performance.now() - began) / 1000);
     }
-    if (progress.outbox.end !== this.#committedChunks) this.delivery?.committed(progress.outbox);
-    this.#committedChunks = progress.outbox.end;
+    if (progress.outbox.end !== this.committedSpan.end) this.delivery?.committed(progress.outbox);
+    this.committedSpan = progress.outbox;
     this.#events.committed();
   }
 
@@ -172,7 +182,8 @@ export class Actor {
 
   #discard({ outcome, at }: Arrival): void {
     const flight = this.parts.flights.land(outcome.attempt);
-    if (flight?.kind === 'page' || flight?.kind === 'robots') flight.slot?.line.claim?.leave({ endedAt: at, tookMs: 0 });
+    if (flight?.kind === 'page' || flight?.kind === 'robots')
+      flight.slot?.line.claim?.leave({ endedAt: at, tookMs: 0 });
   }
 
   #letGoIfLanded(): void {

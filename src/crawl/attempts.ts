@@ -28,7 +28,10 @@ function resultOf(outcome: Outcome): string {
 export function withAttempt(request: CrawlRequest, url: string, outcome: Outcome): CrawlRequest {
   const ms = outcome.timing && Math.round(outcome.timing.tookMs);
   const attempt = { at: Date.now() - (ms ?? 0), url, result: resultOf(outcome).slice(0, LONGEST_RESULT), ms };
-  return { ...request, attempts: request.attempts ? [...request.attempts, attempt].slice(-LIMITS.attempts.value) : [attempt] };
+  return {
+    ...request,
+    attempts: request.attempts ? [...request.attempts, attempt].slice(-LIMITS.attempts.value) : [attempt],
+  };
 }
 
 /** How often it was tried. A redirect continues a try. */

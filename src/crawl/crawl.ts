@@ -65,11 +65,27 @@ export class Crawl {
     const plan = new Plan(definition, env.defaults, startHosts);
     const frontier = await Frontier.load(store, draft, keys, progress.queuedSteps);
     const archive = new Archive(env.archiveFolder);
-    const workspace = { store, draft, keys, progress, frontier, startHosts, archive, log, observer, plan, seen: new SeenSet() };
+    const workspace = {
+      store,
+      draft,
+      keys,
+      progress,
+      frontier,
+      startHosts,
+      archive,
+      log,
+      observer,
+      plan,
+      seen: new SeenSet(),
+    };
     checkStepsRemain(workspace, plan);
     const jar = await Jar.load(store, keys, plan.settings.cookieFile);
 
-    const crawl = new Crawl(workspace, { alarm: await Alarm.load(workspace), login: await Login.load(workspace), jar }, env);
+    const crawl = new Crawl(
+      workspace,
+      { alarm: await Alarm.load(workspace), login: await Login.load(workspace), jar },
+      env,
+    );
     try {
       await crawl.#actor.parts.hosts.restoreHolds();
       crawl.#actor.delivery = await crawl.#openDelivery(plan);
@@ -156,18 +172,18 @@ export class Crawl {
   }
 
   /** Acts at once. If it is refused, the old definition stays in force. `replays` keeps a held crawl from starting anew. */
-  update(definition: CrawlDefinition, defaults: WrittenSettings = this.#workspace.plan.defaults, replays = false): Promise<void> {
+  update(
+    definition: CrawlDefinition,
+    defaults: WrittenSettings = this.#workspace.plan.defaults,
+    replays = false,
+  ): Promise<void> {
     const workspace = this.#workspace;
     const actor = this.#actor;
     return this.#inTurn(async () => {
-      const { store, keys, draft, plan: old, progress } = workspace;
+      const { store, plan: old, progress } = workspace;
       const plan = new Plan(definition, defaults, workspace.startHosts);
       checkStepsRemain(workspace, plan);
-      for (const { key, value } of plan.settings.cookieFile === null ? [] : actor.parts.jobs.jar.takeWrites()) {
-        if (typeof value === 'string') draft.put(key, value);
-        else draft.delete(key);
-      }
-      if (plan.settings.cookieFile !== null) await actor.parts.jobs.jar.import(store, keys, plan.settings.cookieFile);
+      await actor.parts.jobs.jar.import(store, plan.settings.cookieFile);
       if (deliveryTerms(plan) !== deliveryTerms(old)) await this.#replaceDelivery(plan, old);
       workspace.plan = plan;
       if (progress.hold && !replays) actor.lifecycle.start();
@@ -209,7 +225,8 @@ export class Crawl {
   async #close(): Promise<void> {
     const actor = this.#actor;
     actor.windingDown = true;
-    if (!this.#crashed && actor.parts.flights.size > 0) await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
+    if (!this.#crashed && actor.parts.flights.size > 0)
+      await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
     const closed = new OperationError(`The crawl "${this.definition.name}" has been closed.`);
     await actor.shut(closed);
     this.#rejectWaiters(closed);
@@ -267,7 +284,8 @@ export class Crawl {
     if (this.#workspace.progress.state !== 'running') return null;
     if (parts.hosts.health.networkDown) return 'The network seems to be down, so it waits.';
     const sinkDown = delivery?.status().some(({ state }) => state === 'retrying');
-    if (backedUp || (sinkDown && (!lifecycle.running || this.#workspace.frontier.size === 0))) return 'It waits for a sink to catch up.';
+    if (backedUp || (sinkDown && (!lifecycle.running || this.#workspace.frontier.size === 0)))
+      return 'It waits for a sink to catch up.';
     return parts.login.underWay ? 'It is logging in.' : null;
   }
 

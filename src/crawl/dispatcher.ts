@@ -47,7 +47,7 @@ export class Dispatcher {
     const { frontier, progress } = workspace;
     await frontier.releaseDue(Date.now());
     login.beginIfNeeded();
-    for (let looked = 0; looked < MOST_LINES_A_TURN && this.#hasRoom(); ) {
+    for (let looked = 0; looked < MOST_LINES_A_TURN && this.#hasRoom();) {
       const due = lines.takeDue(Math.max(LEAST_LINES_AT_ONCE, flights.share.available()));
       if (due.length === 0) break;
       looked += due.length;
@@ -89,7 +89,9 @@ export class Dispatcher {
     const { request } = waiting;
     const step = workspace.plan.step(request.options.step);
     // An edit of the spider may have taken the hook away.
-    const job = (request.hook?.name === 'done' ? step?.hasDone : step?.hasFailed) ? await jobs.hook(request) : undefined;
+    const job = (request.hook?.name === 'done' ? step?.hasDone : step?.hasFailed)
+      ? await jobs.hook(request)
+      : undefined;
     if (typeof job !== 'object') return this.#end(waiting, { kind: 'hook', request, error: job });
     flights.launch(job, { kind: 'hook', waiting: this.#take(waiting) });
     return true;
@@ -111,8 +113,10 @@ export class Dispatcher {
     if (outOfScope) return this.#end(waiting, { kind: 'skipped', request, prior, skip: outOfScope });
     if (!progress.replay) {
       const closure = hosts.closure(line);
-      if (closure?.verdict === 'scope') return this.#end(waiting, { kind: 'skipped', request, prior, skip: { ...closure, verdict: 'scope' } });
-      if (closure) return this.#end(waiting, { kind: 'failed', request, prior, error: closure.reason, tries: triesOf(request) });
+      if (closure?.verdict === 'scope')
+        return this.#end(waiting, { kind: 'skipped', request, prior, skip: { ...closure, verdict: 'scope' } });
+      if (closure)
+        return this.#end(waiting, { kind: 'failed', request, prior, error: closure.reason, tries: triesOf(request) });
       if (hosts.needsRobots(line)) return this.#askRobots(line, waiting, false);
     }
     const sitemaps = isPageRequest(request) ? hosts.sitemapsFor(line, request) : [];
@@ -131,7 +135,13 @@ export class Dispatcher {
   async #visit(line: Line, waiting: Waiting, request: CrawlRequest, visit: Visit): Promise<GoesOn> {
     const { workspace, hosts, jobs, flights, login } = this.#parts;
     if (visit.way === 'reuse') {
-      return this.#end(waiting, { kind: 'unchanged', request, prior: waiting.prior, content: visit.content, confirmed: false });
+      return this.#end(waiting, {
+        kind: 'unchanged',
+        request,
+        prior: waiting.prior,
+        content: visit.content,
+        confirmed: false,
+      });
     }
     const slot = visit.way === 'fetch' ? hosts.enter(line, login.generation) : undefined;
     if (visit.way === 'fetch' && !slot) return false;
@@ -142,7 +152,15 @@ export class Dispatcher {
     const url = visit.way === 'rerun' ? visit.url : currentUrl(request);
     const job = jobs.page(request, url, visit.way === 'fetch' && !lost ? visit.known : undefined, record);
     const input = workspace.plan.inputOf(request.options);
-    flights.launch(job, { kind: 'page', waiting: this.#take(waiting), request, url, input, archived: record && visit.archived, slot });
+    flights.launch(job, {
+      kind: 'page',
+      waiting: this.#take(waiting),
+      request,
+      url,
+      input,
+      archived: record && visit.archived,
+      slot,
+    });
     return true;
   }
 
@@ -174,7 +192,8 @@ export class Dispatcher {
   #take({ lane, request }: Waiting, counts = true): Waiting {
     const { frontier, progress } = this.#parts.workspace;
     const { role } = request.options;
-    if (counts && !request.attempts && isPageRequest(request) && role !== 'download' && role !== 'sitemap') progress.spent++;
+    if (counts && !request.attempts && isPageRequest(request) && role !== 'download' && role !== 'sitemap')
+      progress.spent++;
     return frontier.take(lane);
   }
 

@@ -19,7 +19,8 @@ export type InTurn = <Result>(work: () => Result | Promise<Result>) => Promise<R
 const STRETCH = 1000;
 
 /** A glob that starts with a slash is about the path and query, as in `include`. Any other is about the whole URL. */
-const fits = (glob: string, url: string): boolean => (glob.startsWith('/') ? matchesPath(glob, pathOf(url)) : matchesGlob(glob, url));
+const fits = (glob: string, url: string): boolean =>
+  glob.startsWith('/') ? matchesPath(glob, pathOf(url)) : matchesGlob(glob, url);
 
 /** Queues the request unless it is waiting or open already, and tells which. */
 async function queueAgain({ parts, lifecycle }: Actor, request: CrawlRequest): Promise<boolean> {
@@ -41,7 +42,9 @@ export async function retryFailed(actor: Actor, inTurn: InTurn, glob: string): P
   const { store, draft, keys, plan, progress } = actor.parts.workspace;
   let retried = 0;
   for await (const entries of scanPages(store, keys.failures.all, STRETCH)) {
-    const ids = entries.filter(([, stored]) => fits(glob, parseStored<FailureRecord>(stored).url)).map(([key]) => keys.failures.rest(key));
+    const ids = entries
+      .filter(([, stored]) => fits(glob, parseStored<FailureRecord>(stored).url))
+      .map(([key]) => keys.failures.rest(key));
     await inTurn(async () => {
       for (const [i, record] of (await draft.getManyJson<PageRecord>(ids.map((id) => keys.pages.key(id)))).entries()) {
         if (record?.verdict !== 'failed' || record.round !== progress.round) continue;
@@ -53,14 +56,20 @@ export async function retryFailed(actor: Actor, inTurn: InTurn, glob: string): P
   return retried;
 }
 
-export async function enqueue(actor: Actor, inTurn: InTurn, urls: readonly string[], given: { step?: string; priority?: number }): Promise<number> {
+export async function enqueue(
+  actor: Actor,
+  inTurn: InTurn,
+  urls: readonly string[],
+  given: { step?: string; priority?: number },
+): Promise<number> {
   const steps = actor.parts.workspace.plan.definition.outline.steps.map(({ name }) => name);
   const { step = steps[0]!, priority } = given;
   if (!steps.includes(step)) throw new UsageError(`The spider has no step "${step}".${didYouMean(step, steps)}`);
   const options = { step, priority };
   const requests = urls.map((written): CrawlRequest => {
     const url = URL.parse(written)?.href.split('#')[0];
-    if (!url || !/^https?:/.test(url)) throw new UsageError(`${JSON.stringify(written)} is no http:// or https:// URL.`);
+    if (!url || !/^https?:/.test(url))
+      throw new UsageError(`${JSON.stringify(written)} is no http:// or https:// URL.`);
     return { id: requestId(url, options), url, options, depth: 0 };
   });
   let queued = 0;
@@ -80,9 +89,13 @@ export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promi
     inTurn(async () => {
       // Read again, as the crawl has gone on since they were listed.
       const stored = await draft.getManyJson<CrawlRequest>(stretch);
-      const gone = stored.flatMap((request, i) => (request && fits(glob, request.url) && frontier.remove(stretch[i]!, request) ? [request] : []));
+      const gone = stored.flatMap((request, i) =>
+        request && fits(glob, request.url) && frontier.remove(stretch[i]!, request) ? [request] : [],
+      );
       const priors = await draft.getManyJson<PageRecord>(gone.map(({ id }) => keys.pages.key(id)));
-      await actor.pass(gone.map((request, i): PageResult => ({ kind: 'skipped', request, prior: priors[i], skip, unvisited: true })));
+      await actor.pass(
+        gone.map((request, i): PageResult => ({ kind: 'skipped', request, prior: priors[i], skip, unvisited: true })),
+      );
       removed += gone.length;
     });
 

@@ -54,11 +54,15 @@ export class Hosts {
 
   closure({ origin }: Line): Closure | undefined {
     const closure = this.health.closure(origin, this.#gate.clock());
-    return closure?.verdict === 'scope' && this.#workspace.plan.scope.mayBePrivate(hostOf(`${origin}/`)) ? undefined : closure;
+    return closure?.verdict === 'scope' && this.#workspace.plan.scope.mayBePrivate(hostOf(`${origin}/`))
+      ? undefined
+      : closure;
   }
 
   needsRobots(line: Line): boolean {
-    return this.#workspace.plan.settings.robots && !line.robots?.stale && !this.#robots.isCurrent(line.origin, Date.now());
+    return (
+      this.#workspace.plan.settings.robots && !line.robots?.stale && !this.#robots.isCurrent(line.origin, Date.now())
+    );
   }
 
   judgeByRobots(line: Line, request: CrawlRequest): Skip | undefined {
@@ -76,7 +80,9 @@ export class Hosts {
     const sitemap = { step, role: 'sitemap', priority: -1 } as const;
     return (this.#robots.rules(line.origin)?.sitemaps ?? []).flatMap((written) => {
       const url = URL.parse(written, line.origin)?.href.split('#')[0];
-      return url && /^https?:/.test(url) ? [{ id: requestId(url, sitemap), url, options: sitemap, depth, parent: id }] : [];
+      return url && /^https?:/.test(url)
+        ? [{ id: requestId(url, sitemap), url, options: sitemap, depth, parent: id }]
+        : [];
     });
   }
 
@@ -104,7 +110,11 @@ export class Hosts {
     const { settings } = plan;
     const { tookMs = 0, sinceMs = 0 } = outcome.timing ?? {};
     line.open--;
-    line.claim!.leave({ endedAt: at - sinceMs, tookMs, overloadPauseMs: isOverload(outcome) ? settings.retryPause : undefined });
+    line.claim!.leave({
+      endedAt: at - sinceMs,
+      tookMs,
+      overloadPauseMs: isOverload(outcome) ? settings.retryPause : undefined,
+    });
     this.#lines.schedule(line, at);
     this.#lines.touch(line);
 
@@ -119,7 +129,13 @@ export class Hosts {
       // Further tries of a page that hangs say nothing new of its host, and robots.txt has its own count.
       if (error.error === 'timeout' && (!request || request.failures)) return;
       const retries = request?.probe ? Infinity : (request?.options.retries ?? settings.retries);
-      const silence = { error: error.error, message: error.message, startedAt: takenAt, retries, hasAnswered: line.answered };
+      const silence = {
+        error: error.error,
+        message: error.message,
+        startedAt: takenAt,
+        retries,
+        hasAnswered: line.answered,
+      };
       this.health.silent(line.origin, silence, settings, this.#gate.clock());
     } else if (outcome.timing && error?.error !== 'private') {
       line.answered = true;
@@ -133,7 +149,8 @@ export class Hosts {
     const { origin } = line;
     const robots = line.robots!;
     robots.fetching = false;
-    const missing = outcome.kind === 'status' && outcome.status < 500 && outcome.status !== 429 && outcome.status !== 408;
+    const missing =
+      outcome.kind === 'status' && outcome.status < 500 && outcome.status !== 429 && outcome.status !== 408;
     if (outcome.kind === 'robots' || missing) {
       this.#robots.save(origin, outcome.kind === 'robots' ? outcome.text : '', Date.now());
       line.robots = undefined;
@@ -145,10 +162,14 @@ export class Hosts {
     const now = this.#gate.clock();
     const decision = decideRetry(outcome, ++robots.failures, {}, plan.settings);
     if (decision.retry) robots.notBefore = now + decision.pauseMs;
-    else if (outcome.kind === 'error' && outcome.error === 'private') this.health.close(origin, { verdict: 'scope', reason: decision.reason }, now);
+    else if (outcome.kind === 'error' && outcome.error === 'private')
+      this.health.close(origin, { verdict: 'scope', reason: decision.reason }, now);
     else if (this.#robots.rules(origin)) {
       robots.stale = true;
-      log.warn({ url: `${origin}/robots.txt`, error: decision.reason }, 'robots.txt is unreachable, so its earlier rules hold');
+      log.warn(
+        { url: `${origin}/robots.txt`, error: decision.reason },
+        'robots.txt is unreachable, so its earlier rules hold',
+      );
     } else {
       line.robots = undefined;
       this.health.close(origin, { verdict: 'failed', reason: `robots.txt is unreachable: ${decision.reason}` }, now);
@@ -158,7 +179,13 @@ export class Hosts {
   #probe(origin: string): void {
     if (this.#probing.has(origin)) return;
     this.#probing.add(origin);
-    const probe = { id: digest(`probe ${origin}`), url: `${origin}/robots.txt`, options: { step: '' }, depth: 0, probe: true } as const;
+    const probe = {
+      id: digest(`probe ${origin}`),
+      url: `${origin}/robots.txt`,
+      options: { step: '' },
+      depth: 0,
+      probe: true,
+    } as const;
     this.#workspace.frontier.push(probe, URGENT);
   }
 

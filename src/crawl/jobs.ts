@@ -10,7 +10,7 @@ import type { Flights } from './flights.js';
 import { sharesCredentials } from './redirect.js';
 
 export class Jobs {
-  jar: Jar;
+  readonly jar: Jar;
   readonly #workspace: Workspace;
   readonly #flights: Flights;
   #proxyTurn = 0;
@@ -38,7 +38,10 @@ export class Jobs {
       depth: request.depth,
       route: this.#route(request, url),
       cookie: withJar ? this.jar.header(url) : undefined,
-      browser: fetches && plan.renders(options) ? { cookies: withJar ? this.jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) } : undefined,
+      browser:
+        fetches && plan.renders(options)
+          ? { cookies: withJar ? this.jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) }
+          : undefined,
       known,
       archived,
       archive: (fetches && plan.archives(options)) || undefined,
@@ -49,7 +52,14 @@ export class Jobs {
   robots(origin: string, request: CrawlRequest, restMs: number): RobotsJob {
     const url = `${origin}/robots.txt`;
     const { jobContext: context } = this.#workspace.plan;
-    return { kind: 'robots', attempt: this.#flights.nextAttempt(), context, url, route: this.#route(request, url), restMs };
+    return {
+      kind: 'robots',
+      attempt: this.#flights.nextAttempt(),
+      context,
+      url,
+      route: this.#route(request, url),
+      restMs,
+    };
   }
 
   /** The job that runs a `done` or a `failed`, or why there can be none. */
@@ -77,7 +87,11 @@ export class Jobs {
 
   #privateHosts(url: string): string[] {
     const { scope, settings, definition } = this.#workspace.plan;
-    const named = new Set([hostOf(url), ...definition.startHosts, ...settings.hosts.filter((host) => !host.startsWith('*'))]);
+    const named = new Set([
+      hostOf(url),
+      ...definition.startHosts,
+      ...settings.hosts.filter((host) => !host.startsWith('*')),
+    ]);
     return [...named].filter((host) => scope.mayBePrivate(host));
   }
 }

@@ -21,7 +21,8 @@ export interface Surroundings {
 /** Refuses a spider that would leave queued requests with no step to go to. */
 export function checkStepsRemain({ progress }: DispatchParts['workspace'], plan: Plan): void {
   if (!progress.open || progress.hold || progress.cancelling) return;
-  const [step, count] = Object.entries(progress.queuedSteps).find(([name, queued]) => queued > 0 && !plan.step(name)) ?? [];
+  const [step, count] =
+    Object.entries(progress.queuedSteps).find(([name, queued]) => queued > 0 && !plan.step(name)) ?? [];
   if (step === undefined) return;
   throw new UsageError(
     `${plan.definition.bundle.file}: step "${step}" is gone, but ${count} of the requests in round ${progress.round} still need it. ` +
@@ -74,7 +75,10 @@ export class Lifecycle {
       else return;
     }
     const begins = !progress.open || progress.cancelling;
-    if (replay && !begins) throw new OperationError(`Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`);
+    if (replay && !begins)
+      throw new OperationError(
+        `Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`,
+      );
     if (begins && (replay || progress.state !== 'running')) progress.replay = replay;
     Object.assign(progress, { state: 'running', stopReason: null, blocked: false, spent: 0 });
     login.forgive();
@@ -86,7 +90,8 @@ export class Lifecycle {
   reopen(): void {
     const { workspace, hosts, lines } = this.#parts;
     const { progress } = workspace;
-    if (progress.round === 0 || progress.cancelling) throw new OperationError('The crawl has no round to add to. Start one first.');
+    if (progress.round === 0 || progress.cancelling)
+      throw new OperationError('The crawl has no round to add to. Start one first.');
     if (!progress.open) {
       Object.assign(progress, { open: true, endedAt: null, replay: false, spent: 0 });
       if (progress.state === 'idle') progress.state = 'running';
@@ -105,7 +110,12 @@ export class Lifecycle {
 
   cancel(): void {
     const { progress } = this.#parts.workspace;
-    Object.assign(progress, { state: progress.open ? 'stopped' : 'idle', cancelling: progress.open, hold: null, heldInput: null });
+    Object.assign(progress, {
+      state: progress.open ? 'stopped' : 'idle',
+      cancelling: progress.open,
+      hold: null,
+      heldInput: null,
+    });
     Object.assign(progress, { stopReason: null, blocked: false });
     this.#restartClosing();
   }
@@ -114,7 +124,8 @@ export class Lifecycle {
   adopt(): void {
     const { progress, plan } = this.#parts.workspace;
     if (!progress.open || progress.cancelling) return;
-    if (progress.start.source !== plan.startSource) progress.start = { source: plan.startSource, offset: 0, done: false };
+    if (progress.start.source !== plan.startSource)
+      progress.start = { source: plan.startSource, offset: 0, done: false };
     if (progress.scope.digest !== plan.scopeDigest) progress.scope = { digest: plan.scopeDigest, changed: true };
     this.#restartClosing();
     this.#parts.lines.scheduleAll();
@@ -123,7 +134,10 @@ export class Lifecycle {
   /** Call this before an open round admits anything. */
   recall(): void {
     const { seen, store, keys, progress } = this.#parts.workspace;
-    if (progress.open) this.#recalling ??= seen.recall(store, keys, progress.round).catch((error) => this.#around.onBackgroundError(error));
+    if (progress.open)
+      this.#recalling ??= seen
+        .recall(store, keys, progress.round)
+        .catch((error) => this.#around.onBackgroundError(error));
   }
 
   async close(): Promise<void> {
@@ -133,7 +147,7 @@ export class Lifecycle {
 
   async advance(): Promise<void> {
     const { progress, frontier } = this.#parts.workspace;
-    for (let entries = 0; entries < CHORE_ENTRIES_A_TURN && this.due; ) {
+    for (let entries = 0; entries < CHORE_ENTRIES_A_TURN && this.due;) {
       if (!progress.open) return this.#begin();
       if (progress.cancelling) frontier.reset();
       else if (this.#choresDone) return this.#end(this.#result());
@@ -151,8 +165,18 @@ export class Lifecycle {
     const { progress, plan, frontier } = workspace;
     if (!this.running || this.#holdIf(this.#stages.alarm.verdict(false))) return;
     const { maxPages } = plan.settings;
-    if (progress.spent < (maxPages ?? Infinity) || flights.size > 0 || frontier.size === 0 || login.underWay || frontier.hasBegun()) return;
-    Object.assign(progress, { state: 'stopped', stopReason: `It has had its maxPages=${maxPages} pages. Starting it again goes on from here.` });
+    if (
+      progress.spent < (maxPages ?? Infinity) ||
+      flights.size > 0 ||
+      frontier.size === 0 ||
+      login.underWay ||
+      frontier.hasBegun()
+    )
+      return;
+    Object.assign(progress, {
+      state: 'stopped',
+      stopReason: `It has had its maxPages=${maxPages} pages. Starting it again goes on from here.`,
+    });
   }
 
   #holdIf(hold: Hold | undefined): boolean {
@@ -209,12 +233,19 @@ export class Lifecycle {
       login.abandon();
     } else {
       this.#stages.alarm.settle();
-      if (!progress.replay && read > 0 && counts.failed <= failTolerance * (read + counts.gone + counts.failed)) progress.lastSuccessAt = endedAt;
+      if (!progress.replay && read > 0 && counts.failed <= failTolerance * (read + counts.gone + counts.failed))
+        progress.lastSuccessAt = endedAt;
     }
     // A start that came while it was being given up begins the next round.
     const state = result === 'cancelled' && progress.state !== 'stopped' ? progress.state : 'idle';
     Object.assign(progress, { state, open: false, endedAt, result });
-    const record: RoundRecord = { round, startedAt: startedAt ?? endedAt, endedAt, result, counts: { ...counts, queued: 0 } };
+    const record: RoundRecord = {
+      round,
+      startedAt: startedAt ?? endedAt,
+      endedAt,
+      result,
+      counts: { ...counts, queued: 0 },
+    };
     draft.putJson(keys.rounds.key(round), record);
     if (round > LIMITS.roundHistory.value) draft.delete(keys.rounds.key(round - LIMITS.roundHistory.value));
     this.#restartClosing();

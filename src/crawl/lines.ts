@@ -120,7 +120,15 @@ export class Lines {
   #lineOf(queue: string, answered: boolean): Line {
     let line = this.#lines.get(queue);
     if (line) return line;
-    line = { queue, origin: originOfQueue(queue), dueAt: Infinity, claim: undefined, open: 0, answered, sitemapsOffered: false };
+    line = {
+      queue,
+      origin: originOfQueue(queue),
+      dueAt: Infinity,
+      claim: undefined,
+      open: 0,
+      answered,
+      sitemapsOffered: false,
+    };
     this.#lines.set(queue, line);
     return line;
   }

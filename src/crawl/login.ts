@@ -90,8 +90,12 @@ export class Login {
     const { counts } = this.#workspace.progress;
     // While other pages can be read, the fault may be this page's: a logout link, or one that is closed to this user.
     const expiries = (request.expiries ?? 0) + (counts.fetched + counts.unchanged > 0 ? 1 : 0);
-    if (expiries >= LIMITS.loginTries.value) return `login.expired is true of this page under ${expiries} logins in a row`;
-    this.#strike(session.provenIn === generation ? 0 : 1, `after logging in, login.expired is still true of ${request.url}`);
+    if (expiries >= LIMITS.loginTries.value)
+      return `login.expired is true of this page under ${expiries} logins in a row`;
+    this.#strike(
+      session.provenIn === generation ? 0 : 1,
+      `after logging in, login.expired is still true of ${request.url}`,
+    );
     return { ...repeat, expiries };
   }
 

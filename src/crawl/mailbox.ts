@@ -45,7 +45,8 @@ export class Mailbox {
     clearTimeout(this.#timer);
     const waitMs = this.#arrivals.length + this.#commands.length > 0 ? 0 : this.#turns.nextIn();
     if (waitMs <= 0) this.#wake();
-    else if (waitMs < Infinity) this.#timer = setTimeout(() => this.nudge(), Math.min(Math.ceil(waitMs), LONGEST_TIMER_MS));
+    else if (waitMs < Infinity)
+      this.#timer = setTimeout(() => this.nudge(), Math.min(Math.ceil(waitMs), LONGEST_TIMER_MS));
   }
 
   /** No turn starts from now on. Resolves when the one under way has ended, with the arrivals that no turn took. */

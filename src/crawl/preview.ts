@@ -36,7 +36,13 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
   const { run, archiveFolder, defaults, log } = options;
   const store = await overlayStore(options.store, options.scratchFolder);
   try {
-    const settings = { ...definition.settings, maxPages: null, cookieFile: null, archiveMaxAge: null, archiveMaxSize: null };
+    const settings = {
+      ...definition.settings,
+      maxPages: null,
+      cookieFile: null,
+      archiveMaxAge: null,
+      archiveMaxSize: null,
+    };
     const crawl = await Crawl.open(
       { ...definition, settings, sinks: [], changes: undefined },
       {
@@ -44,7 +50,12 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
         gate: new HostGate(),
         capacity: new Capacity(PAGES_AT_ONCE),
         observer: { request: ignore, response: ignore, items: ignore, commit: ignore },
-        log: { debug: ignore, info: ignore, warn: (...line) => log.warn(...line), error: (...line) => log.error(...line) },
+        log: {
+          debug: ignore,
+          info: ignore,
+          warn: (...line) => log.warn(...line),
+          error: (...line) => log.error(...line),
+        },
         onRest: ignore,
         onCrash: ignore,
         archiveFolder,
@@ -60,7 +71,11 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
     }
     const { outbox } = keysOfCrawl(definition.name);
     const { first, end } = (await readProgress(store, definition.name)).outbox;
-    for await (const [, chunk] of scanJson<StoredChunk>(store, { gte: outbox.key(first), lt: outbox.key(end) }, CHUNKS_AT_ONCE)) {
+    for await (const [, chunk] of scanJson<StoredChunk>(
+      store,
+      { gte: outbox.key(first), lt: outbox.key(end) },
+      CHUNKS_AT_ONCE,
+    )) {
       yield* chunk.events.flatMap((event) => changeOf(event, chunk.round) ?? []);
     }
   } finally {

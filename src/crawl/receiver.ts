@@ -55,15 +55,18 @@ export class Receiver {
   #relayLogs(flight: Flight, { logs }: Outcome): void {
     if (!logs) return;
     const request = flight.kind === 'start' ? undefined : flight.waiting?.request;
-    for (const { level, message } of logs) this.#parts.workspace.log[level]({ step: request?.options.step, url: request?.url }, message);
+    for (const { level, message } of logs)
+      this.#parts.workspace.log[level]({ step: request?.options.step, url: request?.url }, message);
   }
 
   #leaveHost(slot: Slot, arrival: Arrival, request: CrawlRequest | undefined): void {
     const { hosts, jobs, login, workspace } = this.#parts;
     const { outcome } = arrival;
     hosts.leave(slot, arrival, request);
-    if (outcome.cookies && slot.generation === login.generation && request?.options.cookies !== false) jobs.jar.accept(outcome.cookies);
-    if (outcome.timing) workspace.observer.response(outcome.timing.tookMs / 1000, outcome.kind === 'page' ? outcome.response.bytes : 0);
+    if (outcome.cookies && slot.generation === login.generation && request?.options.cookies !== false)
+      jobs.jar.accept(outcome.cookies);
+    if (outcome.timing)
+      workspace.observer.response(outcome.timing.tookMs / 1000, outcome.kind === 'page' ? outcome.response.bytes : 0);
   }
 
   #pageFate(flight: PageFlight, outcome: Outcome): Fate {
@@ -77,13 +80,26 @@ export class Receiver {
       case 'page': {
         if (generation !== undefined && plan.step(request.options.step)) login.pageRead(generation);
         const { output, response } = outcome;
-        return { kind: 'read', request, prior, output, content: this.#contentOf(flight, outcome), scriptOnly: response.scriptOnly };
+        return {
+          kind: 'read',
+          request,
+          prior,
+          output,
+          content: this.#contentOf(flight, outcome),
+          scriptOnly: response.scriptOnly,
+        };
       }
       case 'unchanged': {
         if (generation !== undefined) login.pageRead(generation);
         const known = prior!.content!;
         const { etag = known.etag, lastModified = known.lastModified } = outcome;
-        return { kind: 'unchanged', request, prior, confirmed: true, content: { ...known, etag, lastModified, checkedAt: Date.now() } };
+        return {
+          kind: 'unchanged',
+          request,
+          prior,
+          confirmed: true,
+          content: { ...known, etag, lastModified, checkedAt: Date.now() },
+        };
       }
       case 'redirect': {
         if (outcome.record) archive.append(outcome.record);
@@ -93,7 +109,8 @@ export class Receiver {
         return { kind: 'again', request: { ...request, hop: decision.hop, generation } };
       }
       case 'expired': {
-        const repeat = generation === undefined ? 'login.expired is true of the archived page' : login.expired(request, generation);
+        const repeat =
+          generation === undefined ? 'login.expired is true of the archived page' : login.expired(request, generation);
         return typeof repeat === 'string' ? fail(repeat) : { kind: 'again', request: repeat };
       }
       case 'status':
@@ -108,7 +125,8 @@ export class Receiver {
 
   #mishapFate({ waiting: { prior }, url, archived, slot }: PageFlight, request: CrawlRequest, mishap: Mishap): Fate {
     const { plan, archive, observer, log } = this.#parts.workspace;
-    if (mishap.kind === 'status' && (mishap.status === 404 || mishap.status === 410)) return { kind: 'gone', request, prior, status: mishap.status };
+    if (mishap.kind === 'status' && (mishap.status === 404 || mishap.status === 410))
+      return { kind: 'gone', request, prior, status: mishap.status };
     if (mishap.kind === 'error' && mishap.error === 'private') {
       return { kind: 'skipped', request, prior, skip: { verdict: 'scope', reason: mishap.message } };
     }

@@ -13,7 +13,10 @@ export function sharesCredentials(from: string, to: string): boolean {
 
 function withoutHeaders(options: LinkOptions, names: RegExp): LinkOptions {
   if (!options.headers) return options;
-  return { ...options, headers: Object.fromEntries(Object.entries(options.headers).filter(([name]) => !names.test(name))) };
+  return {
+    ...options,
+    headers: Object.fromEntries(Object.entries(options.headers).filter(([name]) => !names.test(name))),
+  };
 }
 
 /** The request's next hop, as a browser would make it, or why there is none. */

@@ -15,7 +15,8 @@ export async function decideReplay(
   const content = prior?.content;
   const own = prior?.failedPage ?? (content?.archived && { url: content.url, ref: content.archived });
   // A renamed step asks for the same response under another id.
-  const response = own ?? (await draft.getJson<ArchivedResponse>(keys.responses.key(responseSlot(request.url, request.options))));
+  const response =
+    own ?? (await draft.getJson<ArchivedResponse>(keys.responses.key(responseSlot(request.url, request.options))));
   if (response && archive.has(response.ref)) return { way: 'rerun', url: response.url, archived: response.ref };
   return content && { way: 'reuse', content };
 }

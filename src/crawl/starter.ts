@@ -32,7 +32,8 @@ export class Starter {
     let urls: string[] | undefined;
     if (startList) {
       const [chunk] = await store.getMany([globalKeys.startLists.key(startList.hash, offset)]);
-      if (!chunk && startList.chunks > 0) throw new OperationError('The stored start URLs are missing. Give them again.');
+      if (!chunk && startList.chunks > 0)
+        throw new OperationError('The stored start URLs are missing. Give them again.');
       urls = chunk?.toString().split('\n').filter(Boolean) ?? [];
     }
     const job = { attempt: this.#flights.nextAttempt(), context: plan.jobContext, round: progress.round };
@@ -45,7 +46,8 @@ export class Starter {
     const { start, counts } = progress;
     this.#reading = false;
     if (source !== start.source || start.done) return;
-    if (outcome.kind === 'error') throw new (counts.fetched + counts.unchanged > 0 ? OperationError : UsageError)(outcome.message);
+    if (outcome.kind === 'error')
+      throw new (counts.fetched + counts.unchanged > 0 ? OperationError : UsageError)(outcome.message);
     if (outcome.kind !== 'start') return;
     await this.#admission.admitStart(outcome.links);
     const { startList } = plan.definition;

@@ -152,7 +152,8 @@ export class Frontier {
       const empty = lanes.filter((lane) => lane.head.length === 0 && lane.hasWaiting);
       if (empty.length === 0) return;
       const places = empty.flatMap((lane) => {
-        if (lane.unread >= lane.end) throw new Error(`The queue of ${lane.queue} has lost requests: the state is damaged.`);
+        if (lane.unread >= lane.end)
+          throw new Error(`The queue of ${lane.queue} has lost requests: the state is damaged.`);
         return Array.from({ length: Math.min(size, lane.end - lane.unread) }, () => ({ lane, number: lane.unread++ }));
       });
       const keys = places.map(({ lane, number }) => this.#keys.queued.key(lane.queue, lane.priority, number));
@@ -167,9 +168,13 @@ export class Frontier {
 
   /** Reads the page records of the lanes' heads, a whole head at a time. */
   async recallPriors(lanes: readonly Lane[]): Promise<void> {
-    const unknown = lanes.flatMap(({ head }) => (head[0]?.prior === undefined ? head.filter(({ prior }) => prior === undefined) : []));
+    const unknown = lanes.flatMap(({ head }) =>
+      head[0]?.prior === undefined ? head.filter(({ prior }) => prior === undefined) : [],
+    );
     if (unknown.length === 0) return;
-    const records = await this.#draft.getManyJson<PageRecord>(unknown.map(({ request }) => this.#keys.pages.key(request.id)));
+    const records = await this.#draft.getManyJson<PageRecord>(
+      unknown.map(({ request }) => this.#keys.pages.key(request.id)),
+    );
     unknown.forEach((waiting, i) => (waiting.prior = records[i] ?? null));
   }
 

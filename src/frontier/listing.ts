@@ -21,7 +21,8 @@ async function* listed(store: Store, keys: CrawlKeys, wanted: (priority: number)
   for await (const [, lane] of scanJson<StoredLane>(store, keys.lanes.all)) if (wanted(lane[1])) lanes.push(lane);
   for (const [queue, priority, low, end] of lanes.sort((a, b) => b[1] - a[1])) {
     const range = { gte: keys.queued.key(queue, priority, low), lt: keys.queued.key(queue, priority, end) };
-    for await (const [key, request] of scanJson<CrawlRequest>(store, range)) if (isPageRequest(request)) yield { key, request };
+    for await (const [key, request] of scanJson<CrawlRequest>(store, range))
+      if (isPageRequest(request)) yield { key, request };
   }
   for await (const [key, request] of scanJson<CrawlRequest>(store, keys.delayed.all)) {
     if (isPageRequest(request)) yield { key, request, dueAt: dueAtOf(keys, key) };
@@ -41,6 +42,7 @@ export async function findWaiting(store: Store, crawl: string, id: string, url: 
   const key = keys.queued.key(originOf(url), place.priority, place.number);
   const request = await getJson<CrawlRequest>(store, key);
   if (request?.id === id) return { key, request };
-  for await (const tried of listed(store, keys, (priority) => priority === URGENT)) if (tried.request.id === id) return tried;
+  for await (const tried of listed(store, keys, (priority) => priority === URGENT))
+    if (tried.request.id === id) return tried;
   return undefined;
 }

@@ -18,7 +18,9 @@ export function queueOf(request: CrawlRequest): string {
 
 export const isLoginQueue = (queue: string): boolean => queue.startsWith(LOGIN_PREFIX);
 
-export const originOfQueue = (queue: string): string => (isLoginQueue(queue) ? queue.slice(LOGIN_PREFIX.length) : queue);
+export const originOfQueue = (queue: string): string =>
+  isLoginQueue(queue) ? queue.slice(LOGIN_PREFIX.length) : queue;
 
 /** A request for a page or a file, as against a hook, a login or a probe. */
-export const isPageRequest = ({ hook, probe, options }: CrawlRequest): boolean => !hook && !probe && !isLoginStep(options.step);
+export const isPageRequest = ({ hook, probe, options }: CrawlRequest): boolean =>
+  !hook && !probe && !isLoginStep(options.step);

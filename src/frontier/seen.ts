@@ -37,7 +37,8 @@ export class SeenSet {
     const cache = this.#cache;
     const bucket = (a & (BUCKETS - 1)) * BUCKET_WORDS;
     for (let slot = bucket; slot < bucket + BUCKET_WORDS; slot += SLOT_WORDS) {
-      if (cache[slot] === a && cache[slot + 1] === b && cache[slot + 2] === c && cache[slot + 3] !== 0) return cache[slot + 3]! - 1;
+      if (cache[slot] === a && cache[slot + 1] === b && cache[slot + 2] === c && cache[slot + 3] !== 0)
+        return cache[slot + 3]! - 1;
     }
     return this.#complete && !(this.#evicted && visitBits(this.#evicted, a, b, c, false)) ? NEW : UNSURE;
   }

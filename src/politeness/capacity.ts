@@ -75,6 +75,7 @@ export class Capacity {
 
   #wakeWanting(except?: Member): void {
     if (this.#open >= this.#total) return;
-    for (const member of this.#members) if (member !== except && member.wanting && this.#roomFor(member) > 0) member.wake();
+    for (const member of this.#members)
+      if (member !== except && member.wanting && this.#roomFor(member) > 0) member.wake();
   }
 }

@@ -55,7 +55,10 @@ class Host {
   quietAt = -Infinity;
 
   pace(): Pace {
-    const pace = this.claims.length === 1 ? this.claims[0]!.pace : this.claims.map((claim) => claim.pace).reduce(stricter, UNPACED);
+    const pace =
+      this.claims.length === 1
+        ? this.claims[0]!.pace
+        : this.claims.map((claim) => claim.pace).reduce(stricter, UNPACED);
     return this.backoffMs > pace.spacingMs ? { ...pace, spacingMs: this.backoffMs } : pace;
   }
 

@@ -109,7 +109,8 @@ export class HostHealth {
       this.#probe(unasked);
       return true;
     }
-    this.networkDown = witnesses.length > 0 || (offline && (silence.hasAnswered || this.#troubles.size >= OFFLINE_ORIGINS));
+    this.networkDown =
+      witnesses.length > 0 || (offline && (silence.hasAnswered || this.#troubles.size >= OFFLINE_ORIGINS));
     return this.networkDown;
   }
 }

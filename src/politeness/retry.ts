@@ -4,16 +4,20 @@ import type { LinkOptions } from '../model/request.js';
 import type { Settings } from '../model/settings.js';
 
 export type Mishap = Extract<Ending, { kind: 'status' | 'error' }>;
-export type RetryDecision = { readonly retry: true; readonly pauseMs: number } | { readonly retry: false; readonly reason: string };
+export type RetryDecision =
+  { readonly retry: true; readonly pauseMs: number } | { readonly retry: false; readonly reason: string };
 
-export const describeMishap = (mishap: Mishap): string => (mishap.kind === 'status' ? `status ${mishap.status}` : mishap.message);
+export const describeMishap = (mishap: Mishap): string =>
+  mishap.kind === 'status' ? `status ${mishap.status}` : mishap.message;
 
 /** No connection was made, so the fault is the host's and not the request's. */
 export const neverConnected = (ending: Ending): boolean =>
   ending.kind === 'error' && (ending.error === 'unreachable' || ending.error === 'offline');
 
 export function isOverload(ending: Ending): boolean {
-  return ending.kind === 'status' ? ending.status === 429 || ending.status === 503 : ending.kind === 'error' && ending.error === 'timeout';
+  return ending.kind === 'status'
+    ? ending.status === 429 || ending.status === 503
+    : ending.kind === 'error' && ending.error === 'timeout';
 }
 
 function mayPass(mishap: Mishap): boolean {
@@ -22,7 +26,12 @@ function mayPass(mishap: Mishap): boolean {
 }
 
 /** `failures` counts this one too. */
-export function decideRetry(mishap: Mishap, failures: number, options: Partial<LinkOptions>, settings: Settings): RetryDecision {
+export function decideRetry(
+  mishap: Mishap,
+  failures: number,
+  options: Partial<LinkOptions>,
+  settings: Settings,
+): RetryDecision {
   const reason = describeMishap(mishap);
   if (!mayPass(mishap)) return { retry: false, reason };
   const { method, retries = settings.retries, retryPause = settings.retryPause } = options;

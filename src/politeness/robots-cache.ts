@@ -60,7 +60,11 @@ export class RobotsCache {
     const weight = ENTRY_WEIGHT + (record?.text.length ?? 0);
     this.#weight += weight - (this.#cached.get(origin)?.weight ?? 0);
     this.#cached.delete(origin);
-    this.#cached.set(origin, { rules: record && parseRobots(record.text), fetchedAt: record?.fetchedAt ?? -Infinity, weight });
+    this.#cached.set(origin, {
+      rules: record && parseRobots(record.text),
+      fetchedAt: record?.fetchedAt ?? -Infinity,
+      weight,
+    });
   }
 }
 

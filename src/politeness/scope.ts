@@ -58,7 +58,11 @@ export class Scope {
     const skip = this.judgeAgain(url, options, depth);
     if (skip) return skip;
     if (url.length > LIMITS.urlLength.value) {
-      return { verdict: 'trap', rule: 'length', reason: `the URL is over the limit of ${LIMITS.urlLength.value} characters` };
+      return {
+        verdict: 'trap',
+        rule: 'length',
+        reason: `the URL is over the limit of ${LIMITS.urlLength.value} characters`,
+      };
     }
     const trap = findTrap(url, this.#settings.traps);
     return trap && { verdict: 'trap', ...trap };
@@ -76,7 +80,8 @@ export class Scope {
     if (include.length > 0 && !include.some((glob) => matchesPath(glob, pathOf(url)))) {
       return { verdict: 'scope', reason: `it matches none of include=${include.join(',')}` };
     }
-    if (maxDepth !== null && depth > maxDepth) return { verdict: 'depth', reason: `depth ${depth} is past maxDepth=${maxDepth}` };
+    if (maxDepth !== null && depth > maxDepth)
+      return { verdict: 'depth', reason: `depth ${depth} is past maxDepth=${maxDepth}` };
     return undefined;
   }
 
@@ -92,7 +97,8 @@ export class Scope {
       if (this.#fullHosts.has(host) || this.#hostPatterns.some((pattern) => fitsHost(pattern, host))) return undefined;
       return { verdict: 'scope', reason: `${host} is not in hosts=${hosts.join(',')}` };
     }
-    if (this.#startHosts.has(host) || this.#startHosts.has(host.startsWith('www.') ? host.slice(4) : `www.${host}`)) return undefined;
+    if (this.#startHosts.has(host) || this.#startHosts.has(host.startsWith('www.') ? host.slice(4) : `www.${host}`))
+      return undefined;
     return { verdict: 'scope', reason: `${host} is no host of a start URL; the setting "hosts" can add it` };
   }
 

@@ -23,7 +23,8 @@ interface Candidate {
   readonly met: boolean;
 }
 
-const depthBelow = (depth: number, { role }: LinkOptions): number => (role === 'next' || role === 'sitemap' ? depth : depth + 1);
+const depthBelow = (depth: number, { role }: LinkOptions): number =>
+  role === 'next' || role === 'sitemap' ? depth : depth + 1;
 
 export class Admission {
   readonly #workspace: Workspace;
@@ -59,7 +60,9 @@ export class Admission {
     if (candidates.length === 0) return;
 
     const watched = content && request.options.role !== 'sitemap' && trapRuleOn('content', plan.settings.traps);
-    const leadsOn = candidates.some(({ link: { options } }) => options.step !== request.options.step || options.role === 'download');
+    const leadsOn = candidates.some(
+      ({ link: { options } }) => options.step !== request.options.step || options.role === 'download',
+    );
     const { likeness, trap } = watched ? this.#sameContent.judge(request.likeness, content, leadsOn) : {};
     for (const { link, position, met } of candidates) {
       const { id, url, options, anchor } = link;
@@ -100,7 +103,7 @@ export class Admission {
   /** Queues the request or records why not, and tells which. */
   admit(request: CrawlRequest, trap?: Skip): boolean {
     const skip = this.judge(request) ?? trap;
-    if (!skip) return this.queue(request), true;
+    if (!skip) return (this.queue(request), true);
     this.#mark(request);
     recordSkip(this.#workspace, request, skip);
     return false;
@@ -131,7 +134,8 @@ export class Admission {
     const deeperThan = depth === 0 || plan.settings.maxDepth !== null ? depth : Infinity;
     const candidates: Candidate[] = [];
     const consider = (position: number, metAt: number): void => {
-      if (metAt === NEW || metAt > deeperThan) candidates.push({ link: reader.at(position), position, met: metAt !== NEW });
+      if (metAt === NEW || metAt > deeperThan)
+        candidates.push({ link: reader.at(position), position, met: metAt !== NEW });
     };
     const unsure: number[] = [];
     for (let position = 0; position < reader.count; position++) {
@@ -166,7 +170,8 @@ export class Admission {
     const mark = decodeMark(storedMark!);
     if (mark.depth <= depth) return false;
     const ended = record?.round === progress.round && !record.reopened ? record : undefined;
-    if (ended && !mark.place) return uncount(progress, ended), draft.putJson(keys.pages.key(id), { ...ended, reopened: true }), true;
+    if (ended && !mark.place)
+      return (uncount(progress, ended), draft.putJson(keys.pages.key(id), { ...ended, reopened: true }), true);
 
     seen.add(id, depth);
     draft.put(keys.marks.key(id), encodeMark({ ...mark, depth }));

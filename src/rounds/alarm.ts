@@ -52,7 +52,8 @@ interface AlarmState {
 const isEmpty = (value: JsonValue | undefined): boolean =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
 
-const valueOf = (item: JsonObject, field: string): JsonValue | undefined => (Object.hasOwn(item, field) ? item[field] : undefined);
+const valueOf = (item: JsonObject, field: string): JsonValue | undefined =>
+  Object.hasOwn(item, field) ? item[field] : undefined;
 
 export class Alarm {
   readonly #workspace: Workspace;
@@ -95,7 +96,9 @@ export class Alarm {
     const enough = ({ step, pages }: Yield): boolean =>
       pages >= plan.settings.alarmPages || baseline.input !== plan.input || !this.#usual(step);
     const learnt = steps.filter(enough).map(({ asked: _asked, losses: _losses, ...given }) => structuredClone(given));
-    const kept = baseline.steps.filter(({ step }) => baseline.input === plan.input && !learnt.some((other) => other.step === step));
+    const kept = baseline.steps.filter(
+      ({ step }) => baseline.input === plan.input && !learnt.some((other) => other.step === step),
+    );
     this.#state.baseline = { round: progress.round, input: plan.input, steps: [...learnt, ...kept] };
     this.#changed = true;
   }
@@ -105,14 +108,20 @@ export class Alarm {
     const { result } = passage;
     const { options, hook, id } = result.request;
     const content = contentOf(result);
-    if (!(content ?? (result.kind === 'hook' && hook?.name === 'done')) || options.role === 'download' || options.role === 'sitemap') return;
+    if (
+      !(content ?? (result.kind === 'hook' && hook?.name === 'done')) ||
+      options.role === 'download' ||
+      options.role === 'sitemap'
+    )
+      return;
     const watch = this.#watchOf(hook ? `${options.step}.done` : options.step);
     const items = itemsOf(result).map(({ json }) => JSON.parse(json) as JsonObject);
     learn(watch, items, content);
     this.#changed = true;
 
     const page = { id, url: finalUrlOf(result), archived: content?.archived };
-    const missing = this.#armed && this.#siteMayHaveChanged(passage) ? this.#findMissing(passage, watch.step, items, before) : [];
+    const missing =
+      this.#armed && this.#siteMayHaveChanged(passage) ? this.#findMissing(passage, watch.step, items, before) : [];
     if (result.kind === 'unchanged' && !result.confirmed && missing.length === 0) return;
     watch.asked++;
     for (const loss of watch.losses) if (!missing.includes(loss.field)) loss.run = 0;
@@ -120,7 +129,8 @@ export class Alarm {
     passage.missing = missing;
     // The same page as it was before shows the difference best.
     const earlier = result.prior?.content;
-    const lastGood = earlier?.archived && !earlier.missing ? { id, url: earlier.url, archived: earlier.archived } : undefined;
+    const lastGood =
+      earlier?.archived && !earlier.missing ? { id, url: earlier.url, archived: earlier.archived } : undefined;
     for (const field of missing) {
       let loss = watch.losses.find((known) => known.field === field);
       const good = lastGood ?? watch.lastGood ?? this.#usual(watch.step)?.lastGood ?? null;
@@ -138,7 +148,9 @@ export class Alarm {
       for (const loss of watch.losses) {
         const early = settings.alarmPages * EARLY_FACTOR;
         const onMost = loss.pages > settings.alarmEmpty * watch.asked;
-        const fields = loss.field !== LINKS && (loss.run >= early || (onMost && loss.pages >= (atEnd ? settings.alarmPages : early)));
+        const fields =
+          loss.field !== LINKS &&
+          (loss.run >= early || (onMost && loss.pages >= (atEnd ? settings.alarmPages : early)));
         if (fields || (atEnd && onMost && this.#muchIsLost(settings))) return holdFor(watch, loss);
       }
     }
@@ -156,7 +168,10 @@ export class Alarm {
 
   #watchOf(step: string): AlarmState['steps'][number] {
     let watch = this.#state.steps.find((known) => known.step === step);
-    if (!watch) this.#state.steps.push((watch = { step, pages: 0, items: 0, withItems: 0, withLinks: 0, filled: [], asked: 0, losses: [] }));
+    if (!watch)
+      this.#state.steps.push(
+        (watch = { step, pages: 0, items: 0, withItems: 0, withLinks: 0, filled: [], asked: 0, losses: [] }),
+      );
     return watch;
   }
 
@@ -174,7 +189,12 @@ export class Alarm {
     return result.kind === 'read' && result.content.bodyHash !== result.prior?.content?.bodyHash;
   }
 
-  #findMissing(passage: Passage, step: string, items: readonly JsonObject[], before: readonly (LedgerEntry | undefined)[]): string[] {
+  #findMissing(
+    passage: Passage,
+    step: string,
+    items: readonly JsonObject[],
+    before: readonly (LedgerEntry | undefined)[],
+  ): string[] {
     const usual = this.#usual(step);
     if (!usual) return [];
     const { settings, input } = this.#workspace.plan;
@@ -198,7 +218,8 @@ export class Alarm {
     if (!content) return missing;
     const earlier = passage.result.prior?.content;
     const collapsed = (name: string, count: (page: PageContent) => number, pagesWith: number): boolean => {
-      if (!earlier) return count(content) === 0 && pagesWith >= Math.max(settings.alarmPages, settings.alarmFilled * usual.pages);
+      if (!earlier)
+        return count(content) === 0 && pagesWith >= Math.max(settings.alarmPages, settings.alarmFilled * usual.pages);
       if (unsettled.includes(name)) return count(content) <= count(earlier);
       return count(earlier) > 0 && count(content) <= count(earlier) * COLLAPSE;
     };
@@ -210,9 +231,12 @@ export class Alarm {
   /** Most of the crawl's items, or most of some step's pages, have not come this round. */
   #muchIsLost({ alarmPages, alarmEmpty }: Settings): boolean {
     const { counts, ledgerSize } = this.#workspace.progress;
-    const much = (now: number, usual: number): boolean => usual - now >= alarmPages * LOSS_FACTOR && usual - now > alarmEmpty * usual;
+    const much = (now: number, usual: number): boolean =>
+      usual - now >= alarmPages * LOSS_FACTOR && usual - now > alarmEmpty * usual;
     const pagesOf = (step: string): number => this.#state.steps.find((watch) => watch.step === step)?.pages ?? 0;
-    return much(counts.items, ledgerSize) || this.#state.baseline.steps.some(({ step, pages }) => much(pagesOf(step), pages));
+    return (
+      much(counts.items, ledgerSize) || this.#state.baseline.steps.some(({ step, pages }) => much(pagesOf(step), pages))
+    );
   }
 }
 
@@ -232,7 +256,8 @@ function learn(given: Yield, items: readonly JsonObject[], content: PageContent 
 }
 
 function holdFor({ step, asked }: Watch, { field, pages, firstBad, lastGood }: Loss): Hold {
-  const what = field === ITEMS || field === LINKS ? `gives few or no ${field.slice(1, -1)}` : `leaves the field "${field}" empty`;
+  const what =
+    field === ITEMS || field === LINKS ? `gives few or no ${field.slice(1, -1)}` : `leaves the field "${field}" empty`;
   const message =
     `The site looks redesigned: step "${step}" ${what} on ${pages} of ${asked} pages. ` +
     `${lastGood ? `Last good page: ${lastGood.url}. ` : ''}First bad page: ${firstBad.url}. ` +

@@ -33,13 +33,19 @@ function sawEverything({ progress: { round, incomplete, counts } }: Workspace): 
 }
 
 /** The pages among these marks that this round hasn't met. */
-async function unmetPages({ draft, keys, progress }: Workspace, marks: Stretch['entries']): Promise<[string, PageRecord | undefined][]> {
-  const ids = marks.filter(([, stored]) => decodeMark(stored).round < progress.round).map(([key]) => keys.marks.rest(key));
+async function unmetPages(
+  { draft, keys, progress }: Workspace,
+  marks: Stretch['entries'],
+): Promise<[string, PageRecord | undefined][]> {
+  const ids = marks
+    .filter(([, stored]) => decodeMark(stored).round < progress.round)
+    .map(([key]) => keys.marks.rest(key));
   const records = await draft.getManyJson<PageRecord>(ids.map((id) => keys.pages.key(id)));
   return ids.map((id, i) => [id, records[i]]);
 }
 
-const hasStep = ({ plan }: Workspace, { options }: PageRecord): boolean => options.role === 'download' || plan.step(options.step) !== undefined;
+const hasStep = ({ plan }: Workspace, { options }: PageRecord): boolean =>
+  options.role === 'download' || plan.step(options.step) !== undefined;
 
 /** The scope has changed since some requests were skipped, so they may be wanted now. */
 const judgeSkipsAgain: Chore = {
@@ -49,10 +55,19 @@ const judgeSkipsAgain: Chore = {
     for (const [key, stored] of entries) {
       const record = parseStored<PageRecord>(stored);
       const { verdict, round, cut, rule, reopened } = record;
-      const skipped = verdict === 'scope' || verdict === 'depth' || verdict === 'trap' || (verdict === 'robots' && !plan.settings.robots);
+      const skipped =
+        verdict === 'scope' ||
+        verdict === 'depth' ||
+        verdict === 'trap' ||
+        (verdict === 'robots' && !plan.settings.robots);
       const request = requestOf(keys.pages.rest(key), record);
-      if (!skipped || round !== progress.round || reopened || cut !== undefined || !hasStep(workspace, record)) continue;
-      if (stages.admission.judge(request) || (rule === 'content' && plan.settings.traps.some((on) => on === 'true' || on === rule))) continue;
+      if (!skipped || round !== progress.round || reopened || cut !== undefined || !hasStep(workspace, record))
+        continue;
+      if (
+        stages.admission.judge(request) ||
+        (rule === 'content' && plan.settings.traps.some((on) => on === 'true' || on === rule))
+      )
+        continue;
       uncount(progress, record);
       draft.putJson<PageRecord>(key, { ...record, reopened: true });
       stages.admission.queue(request);
@@ -70,7 +85,8 @@ const retryEarlierFailures: Chore = {
       const id = keys.failures.rest(key);
       const record = await draft.getJson<PageRecord>(keys.pages.key(id));
       const unmet = record !== undefined && record.round < progress.round && hasStep(workspace, record);
-      if (unmet && !progress.incomplete && (await shelter.keepsPage(record))) await stages.admission.offer(requestOf(id, record));
+      if (unmet && !progress.incomplete && (await shelter.keepsPage(record)))
+        await stages.admission.offer(requestOf(id, record));
       else if (!unmet || !progress.incomplete) draft.delete(key);
     }
   },
@@ -94,9 +110,14 @@ const releaseWithheld: Chore = {
 };
 
 const removeItems: Chore = {
-  range: ({ workspace }) => sawEverything(workspace) && workspace.progress.ledgerSize > workspace.progress.counts.items && workspace.keys.ledger.all,
+  range: ({ workspace }) =>
+    sawEverything(workspace) &&
+    workspace.progress.ledgerSize > workspace.progress.counts.items &&
+    workspace.keys.ledger.all,
   async handle({ workspace: { draft, keys, progress }, stages, shelter }, entries) {
-    const unseen = entries.map(([key, stored]) => ({ key, entry: parseStored<LedgerEntry>(stored) })).filter(({ entry }) => entry.round < progress.round);
+    const unseen = entries
+      .map(([key, stored]) => ({ key, entry: parseStored<LedgerEntry>(stored) }))
+      .filter(({ entry }) => entry.round < progress.round);
     const records = await draft.getManyJson<PageRecord>(unseen.map(({ entry }) => keys.pages.key(entry.page)));
     for (const [i, { key, entry }] of unseen.entries()) {
       if (!(await shelter.keepsItemsOf(entry.page, records[i]))) stages.ledger.remove(keys.ledger.rest(key), entry);
@@ -111,10 +132,13 @@ const forgetPages: Chore = {
     const { draft, keys } = workspace;
     for (const [id, record] of await unmetPages(workspace, entries)) {
       if (await shelter.keepsPage(record)) continue;
-      for (const table of [keys.marks, keys.pages, keys.links, keys.listings, keys.failures]) draft.delete(table.key(id));
+      for (const table of [keys.marks, keys.pages, keys.links, keys.listings, keys.failures])
+        draft.delete(table.key(id));
       if (!record) continue;
       if (record.content?.archived) draft.delete(keys.responses.key(responseSlot(record.url, record.options)));
-      const aliases = [record.url, record.attempts?.at(-1)?.url ?? record.url].map((url) => keys.aliases.key(digest(url)));
+      const aliases = [record.url, record.attempts?.at(-1)?.url ?? record.url].map((url) =>
+        keys.aliases.key(digest(url)),
+      );
       (await draft.getMany(aliases)).forEach((owner, i) => owner?.toString() === id && draft.delete(aliases[i]!));
     }
   },
@@ -167,7 +191,8 @@ export class Closing {
     const range = chore.range(walk);
     const { entries, last } = range ? await draft.scan(range, place.after, STRETCH) : { entries: [], last: undefined };
     await chore.handle(walk, entries);
-    progress.closing = last === undefined ? { phase: place.phase + 1, after: null } : { phase: place.phase, after: last };
+    progress.closing =
+      last === undefined ? { phase: place.phase + 1, after: null } : { phase: place.phase, after: last };
     // What the shelter remembers holds only while no page record changes.
     if (last === undefined || frontier.size > 0) this.#shelter = undefined;
     return entries.length;

@@ -39,14 +39,18 @@ export class Ledger {
     const withheld = alarm.withholds ? await read(keys.withheld) : new Map<string, LedgerEntry>();
 
     for (const { passage, items } of pages) {
-      alarm.watch(passage, items.map(({ slot }) => current.get(slot)));
+      alarm.watch(
+        passage,
+        items.map(({ slot }) => current.get(slot)),
+      );
       items.forEach((item, place) => {
         const before = current.get(item.slot);
         const entry = this.#entryFor(item, passage, before);
         const first = before?.round === progress.round ? before : withheld.get(item.slot);
         if (first) {
           // Two requests that end at one URL are no conflict, even if they say it a little differently.
-          if (first.json !== entry.json && (first.url !== entry.url || first.page === entry.page)) progress.counts.conflicts++;
+          if (first.json !== entry.json && (first.url !== entry.url || first.page === entry.page))
+            progress.counts.conflicts++;
         } else if (passage.withheld?.has(place)) {
           withheld.set(item.slot, entry);
           draft.putJson(keys.withheld.key(item.slot), entry);
@@ -92,7 +96,14 @@ export class Ledger {
 
   #entryFor({ key, json }: KeyedItem, { result }: Passage, before: LedgerEntry | undefined): LedgerEntry {
     const changedAt = before?.json === json ? before.changedAt : Date.now();
-    return { key, json, url: finalUrlOf(result), page: result.request.id, round: this.#workspace.progress.round, changedAt };
+    return {
+      key,
+      json,
+      url: finalUrlOf(result),
+      page: result.request.id,
+      round: this.#workspace.progress.round,
+      changedAt,
+    };
   }
 
   #deliver(slot: string, entry: LedgerEntry, before: LedgerEntry | undefined): void {
@@ -107,7 +118,10 @@ export class Ledger {
       this.#send({ type: 'item', key, url, json, change: 'added' }, json.length);
     } else if (before.json !== json) {
       progress.counts.changed++;
-      this.#send({ type: 'item', key, url, json, change: 'changed', before: before.json }, json.length + before.json.length);
+      this.#send(
+        { type: 'item', key, url, json, change: 'changed', before: before.json },
+        json.length + before.json.length,
+      );
     } else this.#send({ type: 'item', key, url, json }, json.length);
   }
 

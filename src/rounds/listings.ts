@@ -34,14 +34,23 @@ export function listingPlaceOf(result: PageResult): ListingPlace | undefined {
 }
 
 /** Why the listing goes no further than a page with these dates. */
-export function decideStop({ oldest, overlap = 0, earliest }: ListingFacts, watermark: number | undefined): string | undefined {
+export function decideStop(
+  { oldest, overlap = 0, earliest }: ListingFacts,
+  watermark: number | undefined,
+): string | undefined {
   if (oldest === undefined) return undefined;
-  if (earliest !== undefined && oldest < earliest) return `its oldest date, ${day(oldest)}, is before the earliest one, ${day(earliest)}`;
+  if (earliest !== undefined && oldest < earliest)
+    return `its oldest date, ${day(oldest)}, is before the earliest one, ${day(earliest)}`;
   if (watermark === undefined || oldest >= watermark - overlap) return undefined;
   return `its oldest date, ${day(oldest)}, is before the watermark, ${day(watermark)}`;
 }
 
-function beginPass(stored: ListingRecord | undefined, facts: ListingFacts | undefined, input: string, { progress }: Workspace): Pass {
+function beginPass(
+  stored: ListingRecord | undefined,
+  facts: ListingFacts | undefined,
+  input: string,
+  { progress }: Workspace,
+): Pass {
   const { watermark, pass } = stored ?? {};
   const overdue = watermark && facts?.fullEvery !== undefined && Date.now() - watermark.fullAt >= facts.fullEvery;
   const full = progress.replay || watermark?.input !== input || overdue === true;
@@ -60,7 +69,8 @@ export async function followListings(workspace: Workspace, passages: readonly Pa
     const facts = contentOf(result)?.listing;
     const key = keys.listings.key(place.id);
     const stored = await draft.getJson<ListingRecord>(key);
-    const pass = stored?.pass.round === progress.round ? stored.pass : beginPass(stored, facts, plan.inputOf(options), workspace);
+    const pass =
+      stored?.pass.round === progress.round ? stored.pass : beginPass(stored, facts, plan.inputOf(options), workspace);
 
     if (result.kind === 'failed' || (result.kind === 'skipped' && result.unvisited)) pass.broken = true;
     if (facts?.newest !== undefined && facts.newest < Date.now() + FUTURE_SLACK_MS) {
@@ -82,7 +92,11 @@ export async function followListings(workspace: Workspace, passages: readonly Pa
 }
 
 /** The record with its watermark advanced, if this round's pass ended cleanly. */
-export function advanceWatermark({ watermark, pass }: ListingRecord, round: number, startedAt: number): ListingRecord | undefined {
+export function advanceWatermark(
+  { watermark, pass }: ListingRecord,
+  round: number,
+  startedAt: number,
+): ListingRecord | undefined {
   if (pass.round !== round || pass.broken || pass.newest === undefined) return undefined;
   const fullAt = pass.full || !watermark ? startedAt : watermark.fullAt;
   return { pass, watermark: { newest: pass.newest, input: pass.input, fullAt } };

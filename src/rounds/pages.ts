@@ -10,17 +10,33 @@ import type { Workspace } from './workspace.js';
 
 type Ending = Pick<PageRecord, 'verdict' | 'reason'> & Partial<PageRecord>;
 
-export const responseSlot = (url: string, { method = 'GET', body = '' }: LinkOptions): string => digest(`${method}\n${url}\n${body}`);
+export const responseSlot = (url: string, { method = 'GET', body = '' }: LinkOptions): string =>
+  digest(`${method}\n${url}\n${body}`);
 
 /** The request that made a record, to be queued again. Its tree, if it had one, has ended. */
-export function requestOf(id: string, { url, options, depth, parent, anchor, position, listing }: PageRecord): CrawlRequest {
+export function requestOf(
+  id: string,
+  { url, options, depth, parent, anchor, position, listing }: PageRecord,
+): CrawlRequest {
   return { id, url, options, depth, parent, anchor, position, listing: listing?.id === id ? undefined : listing };
 }
 
 function write({ draft, keys, progress }: Workspace, request: CrawlRequest, ending: Ending): void {
   const { id, url, options, depth, parent, anchor, position, listing, attempts } = request;
   const { round } = progress;
-  draft.putJson<PageRecord>(keys.pages.key(id), { url, options, depth, parent, anchor, position, listing, attempts, round, at: Date.now(), ...ending });
+  draft.putJson<PageRecord>(keys.pages.key(id), {
+    url,
+    options,
+    depth,
+    parent,
+    anchor,
+    position,
+    listing,
+    attempts,
+    round,
+    at: Date.now(),
+    ...ending,
+  });
 }
 
 export function recordSkip(workspace: Workspace, request: CrawlRequest, skip: Skip, kept?: Partial<PageRecord>): void {
@@ -29,10 +45,22 @@ export function recordSkip(workspace: Workspace, request: CrawlRequest, skip: Sk
   workspace.observer.request(request.options.step, 'skipped');
 }
 
-function recordFailure(workspace: Workspace, slot: string, request: CrawlRequest, error: string, attempts: number): void {
+function recordFailure(
+  workspace: Workspace,
+  slot: string,
+  request: CrawlRequest,
+  error: string,
+  attempts: number,
+): void {
   const { draft, keys, progress, observer, log } = workspace;
   const { url, options } = request;
-  draft.putJson<FailureRecord>(keys.failures.key(slot), { url, step: options.step, error, attempts, round: progress.round });
+  draft.putJson<FailureRecord>(keys.failures.key(slot), {
+    url,
+    step: options.step,
+    error,
+    attempts,
+    round: progress.round,
+  });
   countFailure(progress, url, error);
   observer.request(options.step, 'failed');
   log.warn({ url, step: options.step, error, attempts }, 'request failed');
@@ -43,9 +71,22 @@ function recordPage(workspace: Workspace, passage: Passage, result: ReadResult |
   const { request, content } = result;
   const { step } = request.options;
   const unchanged = result.kind === 'unchanged' || undefined;
-  const reason = result.kind === 'read' ? `status ${content.status}` : result.confirmed ? 'unchanged' : 'still fresh, so not asked for';
+  const reason =
+    result.kind === 'read'
+      ? `status ${content.status}`
+      : result.confirmed
+        ? 'unchanged'
+        : 'still fresh, so not asked for';
   const { depth, cut, missing } = passage;
-  write(workspace, request, { verdict: 'fetched', reason, unchanged, depth, cut, listing: listingPlaceOf(result), content: { ...content, missing } });
+  write(workspace, request, {
+    verdict: 'fetched',
+    reason,
+    unchanged,
+    depth,
+    cut,
+    listing: listingPlaceOf(result),
+    content: { ...content, missing },
+  });
   progress.counts[unchanged ? 'unchanged' : 'fetched']++;
   countStep(progress.findings, step);
   countOutput(progress.findings, result.kind === 'read' ? result.output : content);
@@ -54,7 +95,8 @@ function recordPage(workspace: Workspace, passage: Passage, result: ReadResult |
 
   if (result.scriptOnly) progress.findings.scriptOnly++;
   const { links } = result.output;
-  if (content.linkCount > 0) draft.put(keys.links.key(request.id), Buffer.from(links.buffer, links.byteOffset, links.byteLength));
+  if (content.linkCount > 0)
+    draft.put(keys.links.key(request.id), Buffer.from(links.buffer, links.byteOffset, links.byteLength));
   else if (result.prior?.content?.linkCount) draft.delete(keys.links.key(request.id));
   if (content.archived) {
     const slot = responseSlot(request.url, request.options);
@@ -70,7 +112,8 @@ async function recordHook(workspace: Workspace, { request, output, error }: Hook
   const name = request.hook!.name;
   recordFailure(workspace, `${request.id}.${name}`, request, `${name}: ${error}`, 1);
   const record = await draft.getJson<PageRecord>(keys.pages.key(request.id));
-  if (record) draft.putJson<PageRecord>(keys.pages.key(request.id), { ...record, cut: `its ${name} failed`, hookFailed: true });
+  if (record)
+    draft.putJson<PageRecord>(keys.pages.key(request.id), { ...record, cut: `its ${name} failed`, hookFailed: true });
 }
 
 export async function recordPages(workspace: Workspace, passages: readonly Passage[]): Promise<void> {
@@ -92,7 +135,12 @@ export async function recordPages(workspace: Workspace, passages: readonly Passa
         recordPage(workspace, passage, result);
         break;
       case 'failed':
-        write(workspace, request, { verdict: 'failed', reason: result.error, content: prior?.content, failedPage: result.failedPage });
+        write(workspace, request, {
+          verdict: 'failed',
+          reason: result.error,
+          content: prior?.content,
+          failedPage: result.failedPage,
+        });
         recordFailure(workspace, request.id, request, result.error, result.tries);
         countStep(progress.findings, request.options.step);
         break;
@@ -103,7 +151,12 @@ export async function recordPages(workspace: Workspace, passages: readonly Passa
         observer.request(request.options.step, 'gone');
         break;
       case 'skipped':
-        recordSkip(workspace, request, result.skip, unvisited ? { cut: result.skip.reason, content: prior?.content } : undefined);
+        recordSkip(
+          workspace,
+          request,
+          result.skip,
+          unvisited ? { cut: result.skip.reason, content: prior?.content } : undefined,
+        );
         break;
     }
   }

@@ -36,7 +36,9 @@ export class Plan {
 
     const openParams = Object.entries(params).filter(([name]) => !isSecretName(name, outline.secrets));
     // These two settings decide which links a page gives, and an unchanged page gives its stored ones.
-    this.input = digest(JSON.stringify([bundle.behaviour, openParams.sort(), settings.dropTracking, settings.nofollow]));
+    this.input = digest(
+      JSON.stringify([bundle.behaviour, openParams.sort(), settings.dropTracking, settings.nofollow]),
+    );
     this.startSource = digest(`${this.input} ${startList?.hash}`);
     const { hosts, include, exclude, maxDepth, traps, robots, privateHosts } = settings;
     this.scopeDigest = digest(JSON.stringify([hosts, include, exclude, maxDepth, traps, robots, privateHosts]));

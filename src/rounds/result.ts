@@ -80,4 +80,5 @@ export const itemsOf = (result: PageResult): readonly EmittedItem[] =>
   (result.kind === 'hook' ? result.output : contentOf(result))?.items ?? [];
 
 /** The URL after redirects. */
-export const finalUrlOf = (result: PageResult): string => contentOf(result)?.url ?? result.request.hop?.url ?? result.request.url;
+export const finalUrlOf = (result: PageResult): string =>
+  contentOf(result)?.url ?? result.request.hop?.url ?? result.request.url;

@@ -37,7 +37,8 @@ export class SameContent {
     if (this.#totals.size >= MOST_TEXTS) this.#totals.clear();
     this.#totals.set(text, total);
     const likeness = { links, run, text };
-    if (run + 1 < LIMITS.trapSameContent.value && (run < SHORTEST_RUN || total < LIMITS.trapSameContentTotal.value)) return { likeness };
+    if (run + 1 < LIMITS.trapSameContent.value && (run < SHORTEST_RUN || total < LIMITS.trapSameContentTotal.value))
+      return { likeness };
     const reason = `trap rule "content": it is linked from the last of ${run + 1} pages in a row with the same text`;
     return { likeness, trap: { verdict: 'trap', rule: 'content', reason } };
   }

@@ -32,7 +32,7 @@ export class Shelter {
     const { draft, keys, progress } = this.#workspace;
     const chain = new Set<string>();
     let kept: boolean | undefined;
-    for (let id = start; kept === undefined; ) {
+    for (let id = start; kept === undefined;) {
       kept = chain.has(id) ? false : this.#below.get(id);
       if (kept !== undefined) break;
       chain.add(id);
@@ -49,7 +49,9 @@ export class Shelter {
 
   async #hidesBelow(record: PageRecord): Promise<boolean> {
     const { verdict, cut } = record;
-    return verdict === 'failed' || verdict === 'depth' || verdict === 'trap' || cut !== undefined || this.#listingCut(record);
+    return (
+      verdict === 'failed' || verdict === 'depth' || verdict === 'trap' || cut !== undefined || this.#listingCut(record)
+    );
   }
 
   /** Entries move from page to page of a listing, so it counts as one page. */

@@ -49,7 +49,8 @@ export class Stages {
     const limited = this.#workspace.plan.settings.maxDepth !== null;
     // Shallow pages first: one of them may move a deeper one up, before that one's links are judged.
     for (const passage of limited ? passages.toSorted((a, b) => a.depth - b.depth) : passages) {
-      if (limited) passage.depth = Math.min(passage.depth, (await this.admission.depthOf(passage.result.request.id)) ?? Infinity);
+      if (limited)
+        passage.depth = Math.min(passage.depth, (await this.admission.depthOf(passage.result.request.id)) ?? Infinity);
       await this.admission.admitLinks(passage);
     }
   }

@@ -15,9 +15,11 @@ const causeOf = (error: string): string =>
     .replace(/https?:\/\/\S+/g, 'URL')
     .slice(0, LONGEST_CAUSE);
 
-const own = <Value>(map: Record<string, Value>, key: string): Value | undefined => (Object.hasOwn(map, key) ? map[key] : undefined);
+const own = <Value>(map: Record<string, Value>, key: string): Value | undefined =>
+  Object.hasOwn(map, key) ? map[key] : undefined;
 
-const bounded = (map: object, key: string): string => (Object.hasOwn(map, key) || Object.keys(map).length < MOST_KINDS ? key : OTHER);
+const bounded = (map: object, key: string): string =>
+  Object.hasOwn(map, key) || Object.keys(map).length < MOST_KINDS ? key : OTHER;
 
 function bump(map: Record<string, number | undefined>, key: string, by = 1): void {
   map[key] = (own(map, key) ?? 0) + by;

@@ -34,7 +34,9 @@ const LONGEST_PATH = 800;
 const REPORTS_AT_ONCE = 500;
 
 const rootsTree = (result: PageResult, plan: Plan): boolean =>
-  contentOf(result) !== undefined && result.request.options.role !== 'download' && plan.step(result.request.options.step)?.hasDone === true;
+  contentOf(result) !== undefined &&
+  result.request.options.role !== 'download' &&
+  plan.step(result.request.options.step)?.hasDone === true;
 
 /** The tree that the result's links belong to, and the result's own path in it. */
 export function treeBelow(result: PageResult, plan: Plan): TreePlace | undefined {
@@ -61,7 +63,11 @@ export async function updateTrees(workspace: Workspace, passages: readonly Passa
 
   for (const { result, admitted, depth } of passages) {
     const { request } = result;
-    const change = { pending: admitted - 1, succeeded: contentOf(result) ? 1 : 0, failed: result.kind === 'failed' ? 1 : 0 };
+    const change = {
+      pending: admitted - 1,
+      succeeded: contentOf(result) ? 1 : 0,
+      failed: result.kind === 'failed' ? 1 : 0,
+    };
 
     if (rootsTree(result, plan)) {
       save({ hook: hookFor(result, depth, { name: 'done' }), pending: admitted, succeeded: 0, failed: 0 });
@@ -104,7 +110,8 @@ export async function summariseTree(workspace: Workspace, id: string): Promise<T
   let size = 0;
   for await (const [, stored] of reportsOf(workspace, id)) {
     size += stored.length;
-    if (size > LIMITS.pageOutput.value) return `its reports are over the limit of ${formatSize(LIMITS.pageOutput.value)}`;
+    if (size > LIMITS.pageOutput.value)
+      return `its reports are over the limit of ${formatSize(LIMITS.pageOutput.value)}`;
     for (const report of parseStored<JsonValue[]>(stored)) reports.push(report);
   }
   return { reports, succeeded, failed };
