@@ -112,3 +112,54 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, instance: a }
             exp_annotations: { summary: The main thread of crawld at a is over a second late. }
+
+  - name: a cluster that loses its database, after a takeover that was no trouble
+    interval: 1m
+    input_series:
+      - { series: 'crawld_cluster_leader{job="crawld",instance="a"}', values: 1x3 0x20 }
+      - { series: 'crawld_cluster_leader{job="crawld",instance="b"}', values: 0x4 1x4 0x14 }
+      - { series: 'crawld_cluster_database_up{job="crawld",instance="b"}', values: 1x9 0x14 }
+    alert_rule_test:
+      - { eval_time: 6m, alertname: ClusterHasNoLeader, exp_alerts: [] }
+      - eval_time: 13m
+        alertname: ClusterHasNoLeader
+        exp_alerts:
+          - exp_labels: { severity: critical, job: crawld }
+            exp_annotations: { summary: 'No coordinator leads the cluster, so no crawl runs.' }
+      - eval_time: 13m
+        alertname: ClusterDatabaseUnreachable
+        exp_alerts:
+          - exp_labels: { severity: critical, job: crawld, instance: b }
+            exp_annotations: { summary: crawld at b is waiting for PostgreSQL. }
+
+  - name: a cluster with no workers, a leader that flaps, and jobs that keep getting lost
+    interval: 1m
+    input_series:
+      - { series: 'crawld_cluster_nodes{job="crawld",role="worker",state="alive"}', values: 0x50 }
+      - { series: 'crawld_crawl_state{job="crawld",crawl="shop",state="running"}', values: 0x9 1x40 }
+      - { series: 'crawld_cluster_terms_total{job="crawld"}', values: 1x9 2+1x40 }
+      - { series: 'crawld_cluster_lost_jobs_total{job="crawld"}', values: 0+5x50 }
+    alert_rule_test:
+      - { eval_time: 9m, alertname: ClusterHasNoWorkers, exp_alerts: [] }
+      - { eval_time: 9m, alertname: ClusterLeaderFlapping, exp_alerts: [] }
+      - { eval_time: 20m, alertname: ClusterLosingJobs, exp_alerts: [] }
+      - eval_time: 16m
+        alertname: ClusterHasNoWorkers
+        exp_alerts:
+          - exp_labels: { severity: critical, job: crawld }
+            exp_annotations:
+              { summary: 'A crawl is running, but the cluster has no worker. Start one with crawld work.' }
+      - eval_time: 16m
+        alertname: ClusterLeaderFlapping
+        exp_alerts:
+          - exp_labels: { severity: warning, job: crawld }
+            exp_annotations:
+              { summary: "The leader keeps changing. Look at the database's latency, or raise the setting lease." }
+      - eval_time: 35m
+        alertname: ClusterLosingJobs
+        exp_alerts:
+          - exp_labels: { severity: warning, job: crawld }
+            exp_annotations:
+              {
+                summary: 'Workers or their threads keep going away, so pages are fetched twice. crawlctl nodes lists them.',
+              }

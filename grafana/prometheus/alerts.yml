@@ -67,3 +67,42 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The main thread of crawld at {{ $labels.instance }} is over a second late.
+
+  # A single machine has none of these metrics, so these never fire there.
+  - name: crawld cluster
+    rules:
+      - alert: ClusterHasNoLeader
+        expr: max by (job) (crawld_cluster_leader) == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: No coordinator leads the cluster, so no crawl runs.
+
+      - alert: ClusterHasNoWorkers
+        expr: >
+          max by (job) (crawld_cluster_nodes{role="worker",state="alive"}) == 0
+          and max by (job) (crawld_crawl_state{state="running"}) == 1
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: A crawl is running, but the cluster has no worker. Start one with crawld work.
+
+      - alert: ClusterDatabaseUnreachable
+        expr: crawld_cluster_database_up == 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: crawld at {{ $labels.instance }} is waiting for PostgreSQL.
+
+      - alert: ClusterLeaderFlapping
+        expr: sum by (job) (increase(crawld_cluster_terms_total[15m])) > 3.5
+        labels: { severity: warning }
+        annotations:
+          summary: The leader keeps changing. Look at the database's latency, or raise the setting lease.
+
+      - alert: ClusterLosingJobs
+        expr: sum by (job) (increase(crawld_cluster_lost_jobs_total[10m])) > 0
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: Workers or their threads keep going away, so pages are fetched twice. crawlctl nodes lists them.

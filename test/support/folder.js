@@ -26,8 +26,10 @@ const cleanEnvironment = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !/_proxy$|^NODE_TEST|^CRAWLD_/i.test(name)),
 );
 
-function launch(bin, args, cwd, env) {
-  const child = spawn(process.execPath, [path.join(PROJECT, `dist/src/cli/${bin}.js`), ...args], {
+/** `wrapper` is a command that execs the rest of its arguments. */
+function launch(bin, args, cwd, env, wrapper = []) {
+  const [command, ...rest] = [...wrapper, process.execPath, path.join(PROJECT, `dist/src/cli/${bin}.js`), ...args];
+  const child = spawn(command, rest, {
     cwd,
     env: { ...cleanEnvironment, ...env },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -52,7 +54,7 @@ export function scratchFolder(t) {
     await Promise.all(runs.map((run) => run.kill()));
     fs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
   });
-  const start = (bin) => (args, env) => runs[runs.push(launch(bin, args, root, env)) - 1];
+  const start = (bin) => (args, env, wrapper) => runs[runs.push(launch(bin, args, root, env, wrapper)) - 1];
 
   const folder = {
     root,

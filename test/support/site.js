@@ -24,6 +24,7 @@ export async function startSite(t, routes, { address = '127.0.0.1', latency = 0 
   const server = http.createServer(async (request, response) => {
     const visit = { path: request.url, method: request.method, headers: request.headers, began: performance.now() };
     visits.push(visit);
+    response.once('close', () => (visit.closed = performance.now()));
     site.peak = Math.max(site.peak, ++open);
     visit.body = await text(request).catch(() => '');
     if (latency > 0) await sleep(latency);
