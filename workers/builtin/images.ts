@@ -16,7 +16,8 @@ export default defineSpider({
       save: ({ params }) => imageFilter(params),
       run(page) {
         page.download(page.images(), imageFilter(page.params));
-        page.follow(page.links());
+        // A link that answers with a picture gives an item too, whose `page` comes from here.
+        page.follow(page.links(), { data: { page: page.url } });
       },
     },
   },
