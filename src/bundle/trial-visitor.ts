@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Jar } from '../cookies/jar.js';
 import type { JobContext, PageJob, Route } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
-import type { LinkOptions } from '../model/request.js';
+import type { CrawlRequest, LinkOptions } from '../model/request.js';
 import { hostOf, originOf, pathOf } from '../model/url-parts.js';
+import { decideRedirect } from '../politeness/redirect.js';
 import { parseRobots, type RobotsRules } from '../politeness/robots.js';
 import type { Scope } from '../politeness/scope.js';
 import { runAlone, type RunJob } from './describe.js';
@@ -14,6 +15,8 @@ export interface Visited {
   readonly hops: readonly string[];
   readonly outcome: Outcome;
 }
+
+const TRIAL_ID = 'trial';
 
 const refusal = (message: string): Outcome => ({ kind: 'error', error: 'limit', message, attempt: '' });
 
@@ -34,14 +37,16 @@ export class TrialVisitor {
   }
 
   async visit(requestUrl: string, first: LinkOptions): Promise<Visited> {
-    const most = first.redirects ?? this.context.settings.redirects;
-    const hops = [requestUrl];
-    for (let [url, options] = [requestUrl, first]; ; hops.push(url)) {
+    const hops: string[] = [];
+    let request: CrawlRequest = { id: TRIAL_ID, url: requestUrl, options: first, depth: 0 };
+    for (;;) {
+      const { url, options } = request.hop ?? request;
+      hops.push(url);
       const outcome = (await this.#refusedByRobots(url)) ?? (await this.#fetch(url, requestUrl, options));
       if (outcome.kind !== 'redirect') return { hops, outcome };
-      if (hops.length > most) return { hops, outcome: refusal(`more than ${most} redirects (setting redirects)`) };
-      options = optionsAfterRedirect(options, outcome.status, url, outcome.location);
-      url = outcome.location;
+      const decision = decideRedirect(request, outcome, this.context.settings);
+      if ('reason' in decision) return { hops, outcome: refusal(decision.reason) };
+      request = { ...request, hop: decision.hop };
     }
   }
 
@@ -57,7 +62,15 @@ export class TrialVisitor {
   #runPage(page: Omit<PageJob, 'kind' | 'attempt' | 'context' | 'id' | 'depth' | 'route'>): Promise<Outcome> {
     const context = JSON.stringify(this.context);
     const route = this.#route(page.url, page.options.proxy);
-    return runAlone(this.run, (attempt) => ({ kind: 'page', attempt, context, id: 'trial', depth: 0, route, ...page }));
+    return runAlone(this.run, (attempt) => ({
+      kind: 'page',
+      attempt,
+      context,
+      id: TRIAL_ID,
+      depth: 0,
+      route,
+      ...page,
+    }));
   }
 
   #route(url: string, proxy = this.context.settings.proxy[0]): Route {
@@ -91,19 +104,4 @@ export class TrialVisitor {
     const { allowed, rule, line } = this.#robots.get(origin)!.decide(pathOf(url));
     return allowed ? undefined : refusal(`line ${line} of robots.txt refuses it: ${rule}`);
   }
-}
-
-function optionsAfterRedirect(options: LinkOptions, status: number, from: string, to: string): LinkOptions {
-  const { method, body, bodyEncoding, headers, cookies, ...rest } = options;
-  const becomesGet = status === 303 ? method !== 'HEAD' : status <= 302 && method === 'POST';
-  const sameOrigin = originOf(from) === originOf(to);
-  const kept = Object.entries(headers ?? {}).filter(
-    ([name]) => !(becomesGet && name.startsWith('content-')) && (sameOrigin || !/^(authorization|cookie)$/.test(name)),
-  );
-  return {
-    ...rest,
-    ...(!becomesGet && { method, body, bodyEncoding }),
-    headers: Object.fromEntries(kept),
-    cookies: sameOrigin || cookies === false ? cookies : undefined,
-  };
 }

@@ -7,7 +7,7 @@ import { wantsTextHash } from '../rounds/same-content.js';
 import { summariseTree } from '../rounds/trees.js';
 import type { Workspace } from '../rounds/workspace.js';
 import type { Flights } from './flights.js';
-import { sharesCredentials } from './redirect.js';
+import { sharesCredentials } from '../politeness/redirect.js';
 
 export class Jobs {
   readonly jar: Jar;

@@ -9,7 +9,7 @@ import type { PageResult } from '../rounds/result.js';
 import { triesOf, withAttempt } from './attempts.js';
 import type { DispatchParts } from './dispatcher.js';
 import type { Arrival, Flight, PageFlight, Slot } from './flight.js';
-import { decideRedirect } from './redirect.js';
+import { decideRedirect } from '../politeness/redirect.js';
 import type { Starter } from './starter.js';
 
 /** The request has ended, or it goes on in this form. */

@@ -67,14 +67,16 @@ async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
     ? await saveBytes(url, body, content.type, typeof asker === 'string' ? asker : null, handling.save, settings)
     : saved?.item;
   if (file) effects.items.push(file);
+  if (response.items) effects.items.push(...response.items);
 
   const page = new LivePage(job, response, content, effects);
-  async function handle(): Promise<void> {
-    if (reads) await handling.run?.(page);
-    if (response.items) effects.items.push(...response.items);
-  }
   try {
-    const output = await perform(job.attempt, effects, LivePage.partsOf(page).requests, handle);
+    const output = await perform(
+      job.attempt,
+      effects,
+      LivePage.partsOf(page).requests,
+      () => reads && handling.run?.(page),
+    );
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const record = job.archive && !fromArchive ? recordOf(visit) : undefined;

@@ -1,5 +1,6 @@
 // The login of a spider without code: fill in one form, and know when that has to be done again.
 import { matchesPath } from '../../../src/model/glob.js';
+import { isSecretName } from '../../../src/model/secrets.js';
 import { pathOf } from '../../../src/model/url-parts.js';
 import type { DeclaredLogin } from '../../../src/spider/declared/schema.js';
 import { fillAll, fillUrl } from '../../../src/spider/declared/template.js';
@@ -54,6 +55,12 @@ export function compileLogin(login: DeclaredLogin, place: Place): Login {
   const { url, form, fields, render } = login;
   place.at('url').template(url, []);
   place.at('fields').template(fields, []);
+  for (const [name, value] of Object.entries(fields)) {
+    if (isSecretName(name) && typeof value !== 'boolean' && !String(value).includes('${'))
+      throw place
+        .at('fields', name)
+        .mistake("a spider is stored, so it can't hold a secret. Write '${password}', and give -p password=…");
+  }
   if (form !== undefined) place.at('form').run(() => checkCss(form));
   const valuesFor = (params: Params): FormFields => fillAll(fields, { params }) as FormFields;
   const shared = {
