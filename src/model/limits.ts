@@ -17,7 +17,7 @@ export const LIMITS = {
   nesting: limit(512, 'count', 'Depth of the page tree. Deeper elements become siblings, as in a browser.'),
   pageElements: limit(2_000_000, 'count', 'Elements in the page tree. Past it a selector fails the request.'),
   markdownNesting: limit(48, 'count', 'Depth of the elements that shape Markdown. Deeper ones give their text, links and images only.'),
-  markdownScoring: limit(20_000, 'count', 'Nodes of a page that are scored to find its main content. A larger page only loses its navigation, header and footer.'),
+  markdownScoring: limit(20_000, 'count', 'Nodes of a page that are scored to find its main content. A larger page, or one as costly for its long text or lists, only loses its navigation, header and footer.'),
   linksPerPage: limit(200_000, 'count', 'Requests that one page makes. Past it the request fails.'),
   urlLength: limit(64 * KB, 'characters', 'Any URL. A longer link is skipped, whatever `traps` says.'),
   trapUrlLength: limit(2048, 'characters', "A link's URL, under the trap rule `length`."),

@@ -80,6 +80,7 @@ test('unmarked main content is found by its prose', () => {
 test('deep and huge pages keep their text', () => {
   assert.match(main(`${'<div>'.repeat(20_000)}<a href=/last>last</a>`), /\[last\]\(http:\/\/tea.test\/last\)/);
   assert.match(main(`${'<blockquote><ul><li>'.repeat(300)}deep`), /deep$/);
+  assert.equal(main('<a href=/x>link</a> '.repeat(5000)).split('[link]').length, 5001);
   assert.match(main(`<nav>Basket</nav><ol>${'<li>item\n'.repeat(11_000)}</ol>`), /^1\. item\n[^]*\n11000\. item$/);
 });
 

@@ -33,6 +33,7 @@ const UNSEEN = new Set(
   'head script style template svg canvas iframe object embed noembed input select textarea datalist'.split(' '),
 );
 const INLINE_MARKUP = new Set(['a', 'b', 'strong', 'i', 'em', 'code', 'del']);
+const KEPT_WHEN_EMPTY = new Set(['br', 'hr', 'img', 'td', 'th']);
 const KEPT_ATTRIBUTES = ['class', 'id', 'role', 'alt', 'colspan', 'rowspan'];
 const CODE_LANGUAGE = /(?:^|\s)(?:language|lang|highlight-source|highlight)-([\w+#-]+)/;
 
@@ -74,7 +75,7 @@ export class DomCopy {
     }
     const element = this.elementFor(node);
     this.copyChildren(node, element, depth);
-    parent.appendChild(element);
+    if (element.firstChild || KEPT_WHEN_EMPTY.has(node.name)) parent.appendChild(element);
   }
 
   private copyChildren(node: TreeNode, parent: DomElement, depth: number): void {

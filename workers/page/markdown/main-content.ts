@@ -14,6 +14,8 @@ interface ReadabilityLibrary {
 
 const readability = lazyLibrary<ReadabilityLibrary>('@mozilla/readability');
 
+/** So many characters read, or siblings passed, cost Readability about as much as a node. */
+const STEPS_PER_NODE = 200;
 const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
 const FURNITURE_NAMES =
   /(^|\s)(breadcrumbs?|cookie-?(banner|notice|consent|bar)|headerlink|share-buttons|ads?|advert(isement)?)(\s|$)/i;
@@ -23,7 +25,7 @@ export function mainContentOf(document: DocumentNode, baseUrl: string): DomEleme
   const tidyCopy = (node: TreeNode): DomElement => new DomCopy(document, baseUrl, isFurniture).of([node]);
   const marked = markedContent(document);
   if (marked) return tidyCopy(marked);
-  const scored = document.nodes.length <= LIMITS.markdownScoring.value ? scoredContent(document, baseUrl) : undefined;
+  const scored = isWorthScoring(document) ? scoredContent(document, baseUrl) : undefined;
   return scored ?? tidyCopy(document.root);
 }
 
@@ -40,6 +42,14 @@ function markedContent(document: DocumentNode): TreeNode | undefined {
   const holdsTitle = article && (!title || (title.order > article.order && title.order <= article.end));
   if (holdsTitle && articles.length === 1 && lengthOf(article) > lengthOf(region) / 2) return article;
   return main && lengthOf(main) > 0 ? main : undefined;
+}
+
+/** Readability reads text once for each ancestor and moves children one by one, each move costing all their siblings. */
+function isWorthScoring(document: DocumentNode): boolean {
+  const { nodes, root } = document;
+  if (nodes.length > LIMITS.markdownScoring.value) return false;
+  const moves = nodes.reduce((sum, node) => sum + node.children().length ** 2, 0);
+  return (document.textOf(root).length + moves) / STEPS_PER_NODE <= LIMITS.markdownScoring.value;
 }
 
 function scoredContent(document: DocumentNode, baseUrl: string): DomElement | undefined {
