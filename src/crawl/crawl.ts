@@ -29,7 +29,7 @@ interface Waiter {
 
 /** What the sinks are opened with. */
 const deliveryTerms = ({ definition: { sinks, changes, params }, settings }: Plan): string =>
-  JSON.stringify([sinks, changes, params, settings.columns, settings.keepRounds]);
+  JSON.stringify([sinks, changes, params, settings.columns, settings.keepRounds, settings.sinkTimeout]);
 
 export class Crawl {
   readonly #workspace: Workspace;

@@ -150,31 +150,26 @@ export async function checkSqlSink(suite, db) {
   });
 
   await suite.test('every row arrives once when the crawler is killed and the server restarts', async (t) => {
-    const size = 600;
+    const size = 400;
     const pages = branching(size);
-    let restarted;
-    const site = await startSite(
-      t,
-      async (visit) => {
-        if (site.visits.length === 350) restarted = db.restart();
-        return pages(visit);
-      },
-      { latency: 10 },
-    );
+    let gate;
+    const site = await startSite(t, async (visit) => (await gate, pages(visit)), { latency: 10 });
     const folder = scratchFolder(t);
     const args = ['run', `${site.origin}/n/0`, '-o', ...into('crawled').sinks, ...IMPOLITE];
-    for (const visits of [100, 220]) {
+    async function crawlUpTo(visits) {
       const run = folder.crawld(args);
-      await eventually(
-        'the crawl goes on',
-        () => (assert.equal(run.code, undefined, run.stderr), site.visits.length >= visits),
-      );
-      await run.kill();
+      await eventually('the crawl goes on', () => run.code !== undefined || site.visits.length >= visits);
+      assert.equal(run.code, undefined, run.stderr);
+      return run;
     }
-    const { stderr } = await folder.crawld(args).expect(0);
-    await restarted;
+    for (const visits of [60, 150]) await (await crawlUpTo(visits)).kill();
+    const run = await crawlUpTo(240);
+    await (gate = db.stop());
+    await eventually('the sink is found down', () => run.stderr.includes('tried again'));
+    await db.start();
+    await run.expect(0);
     const titles = (await rowsOf('crawled')).map((row) => row.item.title);
     assert.deepEqual(titles.sort(), Array.from({ length: size }, (_, n) => `Node ${n}`).sort());
-    assert.ok(/tried again/.test(stderr) && hasNoPassword(stderr), stderr);
+    assert.ok(hasNoPassword(run.stderr), run.stderr);
   });
 }
