@@ -15,7 +15,7 @@ const ROWS = [
   ['control', 'library'],
   ['cli'],
 ];
-const OPEN_TO_WORKERS = ['model', 'spider', 'archive'];
+const OPEN_TO_WORKERS = ['model', 'spider', 'archive', 'politeness/robots'];
 
 function forbid(files, regex, message) {
   const selector = `:matches(ImportDeclaration, ImportExpression, ExportNamedDeclaration, ExportAllDeclaration)[source.value=/${regex.replaceAll('/', '\\u002F')}/]`;
@@ -49,7 +49,7 @@ export default ts.config(
   ...layers,
   forbid(
     ['workers/**'],
-    `/src/(?!(${OPEN_TO_WORKERS.join('|')})/)`,
+    `/src/(?!(${OPEN_TO_WORKERS.join('|')})[/.])`,
     `Workers import only ${OPEN_TO_WORKERS.join(', ')} from src.`,
   ),
 );

@@ -59,6 +59,7 @@ export class Jobs {
       url,
       route: this.#route(request, url),
       restMs,
+      privateHosts: this.#privateHosts(url),
     };
   }
 

@@ -83,6 +83,8 @@ export interface RobotsJob extends JobBase {
   readonly route: Route;
   /** How long to rest before following a redirect. */
   readonly restMs: number;
+  /** The hosts that a redirect may reach though they are private. */
+  readonly privateHosts?: readonly string[];
 }
 
 /** Turn start URLs into links: the given ones, or else the next stretch of the spider's own. */

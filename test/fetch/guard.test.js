@@ -65,3 +65,16 @@ test('a DNS answer is judged, and cached; a failure is not cached', async (t) =>
   assert.deepEqual(await Promise.all([textAt(url), textAt(url)]), ['hi', 'hi']);
   assert.equal(lookup.mock.callCount(), 2);
 });
+
+test('names that hang in the system resolver hold up no others', { skip: process.platform === 'win32' }, async (t) => {
+  const server = await startRaw(t, HELLO);
+  t.mock.method(dns, 'lookup', () => new Promise(() => {}));
+  t.mock.method(dns.Resolver.prototype, 'resolve4', async () => ['127.0.0.1']);
+  t.mock.method(dns.Resolver.prototype, 'resolve6', () => new Promise(() => {}));
+  syncBuiltinESMExports();
+  const at = (name, how) => textAt(`http://${name}.test:${server.port}/`, how);
+  for (const name of ['dead1', 'dead2'])
+    await assert.rejects(at(name, { options: { connectTimeout: 20 } }), { kind: 'unreachable' });
+  await assert.rejects(at('alive', GUARDED), REFUSAL);
+  assert.equal(await at('alive'), 'hi');
+});

@@ -116,6 +116,11 @@ describe("a rendered page's requests", { skip: needs('chromium', 'openssl', 'mic
       '/stale': script('', { 'cache-control': 'no-cache' }),
     };
     const site = await startSite(t, { ...routes, '/': markup });
+    const foreign = await startSite(t, { '/': markup }, { address: '127.0.0.2' });
+    const framing = await startSite(t, { '/': `<iframe src="${foreign.origin}/"></iframe>` });
+    const drive = (page) => page.waitForLoadState('load');
+    await render(`${framing.origin}/`, { context: contextWith({ privateHosts: true }), drive });
+    assert.deepEqual(foreign.paths().sort(), ['/', '/fresh', '/stale', '/style']);
     await render(`${site.origin}/`);
     assert.deepEqual(
       site.visits

@@ -140,6 +140,21 @@ describe('rendered pages', { skip: needs('chromium'), concurrency: 2 }, () => {
     );
   });
 
+  test('a tab that goes on keeps to robots.txt, exclude and delay', async (t) => {
+    const site = await startSite(t, {
+      '/robots.txt': 'User-agent: *\nDisallow: /secret',
+      '/': '<a href=/secret>a</a> <a href=/excluded>b</a> <a href=/open>c</a>',
+      '/open': 'open',
+    });
+    const context = contextWith({ exclude: '/excluded', delay: '3s' });
+    const follow = (path) => render(`${site.origin}/`, { context, drive: (page) => page.click(`[href="${path}"]`) });
+    for (const path of ['/secret', '/excluded'])
+      assert.equal((await follow(path)).headers.location, site.origin + path);
+    assert.equal((await follow('/open')).url, `${site.origin}/open`);
+    assert.deepEqual(site.paths(), ['/', '/', '/', '/open']);
+    assert.ok(site.visits.at(-1).began - site.visits.at(-2).ended >= 2990);
+  });
+
   test('cookies go both ways, and only changes come back', async (t) => {
     const code = `const had = document.cookie; document.cookie = 'script=1; Max-Age=60'; document.cookie = 'old=; Max-Age=0'; await fetch('/api'); return had`;
     const site = await startSite(t, {

@@ -1,7 +1,7 @@
 import type { Route } from '../../src/model/job.js';
 import type { LinkOptions } from '../../src/model/request.js';
 import type { Settings } from '../../src/model/settings.js';
-import { originOf } from '../../src/model/url-parts.js';
+import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
 import { proxyFromEnvironment } from './net/proxy-choice.js';
 
 export interface FetchJob {
@@ -37,6 +37,19 @@ export function planFor(url: string, { route, options, signal }: FetchJob, setti
     timeout: options?.timeout ?? settings.timeout,
     signal,
   };
+}
+
+/** For a further URL that a job asks for by itself. What the coordinator granted the job's host is not passed on to others. */
+export function onwardRoute(
+  job: { readonly url: string; readonly route: Route },
+  url: string,
+  privateHosts: readonly string[] | undefined,
+  settings: Settings,
+): Route {
+  const host = hostOf(url);
+  const named = privateHosts?.some((name) => name === host || name === `${hostnameOf(host)}:*`) ?? false;
+  const allowPrivate = settings.privateHosts || named || (job.route.allowPrivate && host === hostOf(job.url));
+  return { proxy: job.route.proxy, allowPrivate, sendCredentials: false };
 }
 
 /** Requests share a connection only if all that was checked in opening it is the same for both. */

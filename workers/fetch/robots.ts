@@ -4,10 +4,11 @@ import type { JobContext, RobotsJob, Route } from '../../src/model/job.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { Ending, Outcome } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
-import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
+import { originOf } from '../../src/model/url-parts.js';
 import { isSuccess, redirectOf, statusEnding } from './ending.js';
 import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
+import { onwardRoute } from './plan.js';
 import { plainRequest } from './request.js';
 import { streamResponse, type OpenResponse } from './stream.js';
 
@@ -37,16 +38,12 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
 
 const hasRules = ({ status }: ResponseHead): boolean => isSuccess(status);
 
-/** What the coordinator granted one host is not passed on to another that it redirects to. */
-function routeOfHop({ url: first, route }: RobotsJob, url: string, settings: Settings): Route {
-  const host = hostOf(url);
-  const upgraded = originOf(url) === originOf(first).replace('http:', 'https:');
-  const sameHost = host === hostOf(first);
-  const named = settings.hosts.some((pattern) => [host, `${hostnameOf(host)}:*`].includes(pattern));
+function routeOfHop(job: RobotsJob, url: string, settings: Settings): Route {
+  const first = originOf(job.url);
+  const sameSite = [first, first.replace('http:', 'https:')].includes(originOf(url));
   return {
-    proxy: route.proxy,
-    allowPrivate: settings.privateHosts || named || (sameHost && route.allowPrivate),
-    sendCredentials: route.sendCredentials && (upgraded || originOf(url) === originOf(first)),
+    ...onwardRoute(job, url, job.privateHosts, settings),
+    sendCredentials: job.route.sendCredentials && sameSite,
   };
 }
 

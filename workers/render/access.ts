@@ -1,8 +1,8 @@
-import type { PageJob, Route } from '../../src/model/job.js';
+import type { PageJob } from '../../src/model/job.js';
 import { isSecretName } from '../../src/model/secrets.js';
 import type { Settings } from '../../src/model/settings.js';
-import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
-import type { FetchJob } from '../fetch/plan.js';
+import { originOf } from '../../src/model/url-parts.js';
+import { onwardRoute, type FetchJob } from '../fetch/plan.js';
 import { ACCEPTED_CODINGS } from '../fetch/http/codings.js';
 import type { HttpRequest } from '../fetch/request.js';
 
@@ -29,12 +29,9 @@ export class Access {
   }
 
   jobFor(url: string): FetchJob {
-    const { route, options, browser } = this.#job;
-    const host = hostOf(url);
-    const named = browser?.privateHosts.some((name) => name === host || name === `${hostnameOf(host)}:*`) ?? false;
-    const allowPrivate = this.settings.privateHosts || named || (route.allowPrivate && host === hostOf(this.#job.url));
-    const hop: Route = { proxy: route.proxy, allowPrivate, sendCredentials: false };
-    return { route: hop, options, signal: this.#signal };
+    const job = this.#job;
+    const route = onwardRoute(job, url, job.browser?.privateHosts, this.settings);
+    return { route, options: job.options, signal: this.#signal };
   }
 
   /** The crawl's headers over the browser's. Credentials go to the page's own origin only, and a script's own win. */

@@ -4,6 +4,7 @@ import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import type { Browser } from 'playwright-core';
 import { messageOf } from '../../src/model/errors.js';
 import { FetchError } from '../fetch/error.js';
@@ -48,7 +49,7 @@ export async function launchChromium(executablePath: string): Promise<Browser> {
     return context.browser()!.once('disconnected', removeFolder);
   } catch (error) {
     removeFolder();
-    throw launchFailure(executablePath, messageOf(error));
+    throw launchFailure(executablePath, stripVTControlCharacters(messageOf(error)));
   }
 }
 

@@ -17,8 +17,6 @@ interface PauseEvent {
 
 /** They describe the body as it was sent, or would make the browser act by itself. */
 const WITHHELD = /^(content-(length|encoding|disposition)|transfer-encoding|connection|keep-alive|alt-svc)$/;
-/** All but popups, in the page and in its frames. A popup would load a page that the coordinator never saw. */
-const NO_POPUPS = 'content-security-policy: sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-top-navigation';
 
 /** A request that the browser holds until it is told what to do. The page may be gone by then, which is no error. */
 export class PausedRequest {
@@ -58,7 +56,6 @@ export class PausedRequest {
         .filter(([name]) => !WITHHELD.test(name))
         .map(([name, value]) => `${name}: ${value}`),
       ...setCookies.map((cookie) => `set-cookie: ${cookie}`),
-      ...(this.isNavigation ? [NO_POPUPS] : []),
     ];
     this.#session
       .send('Fetch.fulfillRequest', {

@@ -5,8 +5,9 @@ import { originOf } from '../../src/model/url-parts.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
 import type { Access } from './access.js';
 import { cachedAsset } from './asset-cache.js';
-import { decideNavigation, type Mover } from './navigation.js';
+import { mayLoad, type Mover } from './navigation.js';
 import type { PausedRequest } from './paused-request.js';
+import { blocking, NO_POPUPS, withPolicy } from './policies.js';
 import { Slots } from './slots.js';
 
 const PER_ORIGIN = 6;
@@ -20,7 +21,9 @@ export interface LoadedPage {
   readonly response: HttpResponse;
 }
 
-export interface TrafficEvents {
+export interface TrafficHost {
+  /** Whether the crawl's rules let the tab go on to the URL. It waits for the host's rest. */
+  admit(url: string, lastPageAt: number): Promise<boolean>;
   /** The page set out for a URL that is the coordinator's to fetch. */
   onRedirect(url: string): void;
   /** A page that the spider's action led to could not be fetched. */
@@ -35,29 +38,30 @@ export class Traffic {
 
   readonly #crawl: string;
   readonly #firstUrl: string;
-  readonly #events: TrafficEvents;
+  readonly #host: TrafficHost;
   readonly #slots = new Slots();
   readonly #originSlots = new Map<string, Slots>();
   #arrived = false;
+  #shownAt = performance.now();
   #requests = 0;
   #open = 0;
   #lastActivity = 0;
 
   /** `first` has been fetched already, and answers the tab's first navigation. */
-  constructor(crawl: string, first: LoadedPage, access: Access, events: TrafficEvents) {
+  constructor(crawl: string, first: LoadedPage, access: Access, host: TrafficHost) {
     this.#crawl = crawl;
     this.#firstUrl = first.url;
     this.shown = first;
     this.access = access;
-    this.#events = events;
+    this.#host = host;
   }
 
   take(request: PausedRequest): void {
     if (request.isNavigation && !this.#arrived) {
       this.#arrived = true;
-      request.answer(this.shown.response);
+      request.answer(withPolicy(this.shown.response, NO_POPUPS));
     } else if (!/^https?:/.test(request.url) || ++this.#requests > LIMITS.browserRequests.value) request.refuse();
-    else if (request.isNavigation) this.#navigate(request);
+    else if (request.isNavigation) void this.#counted(request, () => this.#navigate(request));
     else if (this.#isUnwanted(request)) request.refuse();
     else if (request.hasHiddenBody || request.headers.accept === 'text/event-stream') request.release();
     else void this.#counted(request, async () => request.answer(await this.#subresource(request)));
@@ -78,19 +82,22 @@ export class Traffic {
     return isIcon || this.access.settings.browserBlock.some((blocked) => blocked === type);
   }
 
-  #navigate(request: PausedRequest): void {
+  async #navigate(request: PausedRequest): Promise<void> {
     const { url, method } = request;
-    const decision = decideNavigation(this.mover, method, url, this.#firstUrl);
-    if (decision !== 'load') {
+    const { mover } = this;
+    const loads =
+      mayLoad(mover, method, url, this.#firstUrl) &&
+      (mover === 'login' || (await this.#host.admit(url, this.#shownAt)));
+    if (!loads) {
       request.refuse();
-      if (decision === 'redirect') this.#events.onRedirect(url);
+      // A redirect can't carry a form, so one that may not be sent leaves the page as it is.
+      if (method === 'GET') this.#host.onRedirect(url);
     } else if (request.hasHiddenBody) request.release();
     else {
-      void this.#counted(request, async () => {
-        const response = await this.#fetch(request);
-        if (response.status !== 204) this.shown = { url, response };
-        request.answer(response);
-      });
+      const response = await this.#fetch(request);
+      this.#shownAt = performance.now();
+      if (response.status !== 204) this.shown = { url, response };
+      request.answer(withPolicy(response, NO_POPUPS));
     }
   }
 
@@ -100,20 +107,21 @@ export class Traffic {
       await serve();
     } catch (error) {
       request.refuse();
-      if (request.isNavigation) this.#events.onFailure(error);
+      if (request.isNavigation) this.#host.onFailure(error);
     } finally {
       this.#open--;
       this.#lastActivity = performance.now();
     }
   }
 
-  #subresource(request: PausedRequest): Promise<HttpResponse> {
+  async #subresource(request: PausedRequest): Promise<HttpResponse> {
     const { url, method, type, headers } = request;
     const origin = originOf(url);
     const ofOrigin = this.#originSlots.get(origin) ?? new Slots();
     this.#originSlots.set(origin, ofOrigin);
     const inTurn = (): Promise<HttpResponse> =>
       ofOrigin.run(PER_ORIGIN, () => this.#slots.run(PER_PAGE, () => this.#fetch(request)));
+    if (type === 'document') return withPolicy(await inTurn(), blocking(this.access.settings.browserBlock));
     if (method !== 'GET' || !CACHED.has(type)) return inTurn();
     const { allowPrivate } = this.access.jobFor(url).route;
     return cachedAsset([this.#crawl, originOf(this.#firstUrl), allowPrivate, headers.origin, url].join(' '), inTurn);

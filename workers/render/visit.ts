@@ -12,6 +12,7 @@ import type { HttpRequest } from '../fetch/request.js';
 import { Access } from './access.js';
 import { Actions, type Drive } from './actions.js';
 import { cookieChanges, giveCookies } from './cookies.js';
+import { admitOnward } from './onward.js';
 import type { Tab } from './tab.js';
 import { Traffic, type LoadedPage } from './traffic.js';
 
@@ -38,8 +39,13 @@ export async function visit(
   let onFailure!: (error: unknown) => void;
   const redirected = new Promise<Result>((resolve) => (onRedirect = (redirect) => resolve({ redirect })));
   const failed = new Promise<never>((_, reject) => (onFailure = reject));
+  const admit = (url: string, lastPageAt: number): Promise<boolean> => admitOnward(url, lastPageAt, job, tab.crawl);
   const access = new Access(request, job, settings, ending.signal);
-  const traffic = (tab.traffic = new Traffic(crawl, { url: request.url, response }, access, { onRedirect, onFailure }));
+  const traffic = (tab.traffic = new Traffic(crawl, { url: request.url, response }, access, {
+    admit,
+    onRedirect,
+    onFailure,
+  }));
   const actions = new Actions(tab.page, traffic);
   tab.onLost = () => onFailure(new FetchError('browser', 'Chromium crashed or was killed'));
   const deadline = new Deadline(timeout, () => {

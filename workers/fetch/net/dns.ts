@@ -1,5 +1,7 @@
-import { lookup } from 'node:dns/promises';
+import { lookup, Resolver } from 'node:dns/promises';
+import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../../src/model/limits.js';
 import { RecentMap } from '../recent.js';
 
@@ -9,8 +11,17 @@ interface Answer {
 }
 
 const LOOPBACK = ['127.0.0.1', '::1'];
+/** Node runs this many system lookups at once, so two dead domains would hold up every other. */
+const SYSTEM_LANES = 2;
+const LONGEST_SYSTEM_QUEUE = 32;
+/** How long IPv4 addresses wait for the IPv6 ones. */
+const IPV6_GRACE_MS = 50;
+
 /** Lookups under way are in here too, so that the requests to one host share one. */
 const answers = new RecentMap<string, Answer>(LIMITS.dnsNames.value);
+let systemLookups = 0;
+let resolver: Resolver | undefined;
+let hostsFileNames: Set<string> | undefined;
 
 /** The addresses that a name has without asking anyone: a literal's own, and loopback for `localhost` (RFC 6761). */
 export function evidentAddresses(hostname: string): readonly string[] | undefined {
@@ -18,15 +29,57 @@ export function evidentAddresses(hostname: string): readonly string[] | undefine
   return /(^|\.)localhost\.?$/.test(hostname) ? LOOPBACK : undefined;
 }
 
-/** Asks the system's resolver, so the hosts file and a VPN's names count. A failure is not remembered. */
+/** A failure is not remembered. */
 export async function addressesOf(hostname: string): Promise<readonly string[]> {
   const evident = evidentAddresses(hostname);
   if (evident) return evident;
   const known = answers.get(hostname);
   if (known && known.expiresAt > performance.now()) return known.addresses;
 
-  const addresses = lookup(hostname, { all: true }).then((found) => found.map(({ address }) => address));
+  const addresses = resolve(hostname);
   answers.set(hostname, { addresses, expiresAt: performance.now() + LIMITS.dnsAge.value });
   addresses.catch(() => answers.delete(hostname));
   return addresses;
+}
+
+/** The system's resolver comes first, as it also knows the hosts file and a VPN's names. While it is busy, its name servers are asked directly. */
+async function resolve(hostname: string): Promise<readonly string[]> {
+  if (systemLookups < SYSTEM_LANES || isLocalName(hostname)) return askSystem(hostname);
+  try {
+    return await askNameServers(hostname);
+  } catch (error) {
+    if (systemLookups >= LONGEST_SYSTEM_QUEUE) throw error;
+    return askSystem(hostname);
+  }
+}
+
+async function askSystem(hostname: string): Promise<string[]> {
+  systemLookups++;
+  try {
+    return (await lookup(hostname, { all: true })).map(({ address }) => address);
+  } finally {
+    systemLookups--;
+  }
+}
+
+async function askNameServers(hostname: string): Promise<string[]> {
+  resolver ??= new Resolver({ timeout: 1500, tries: 2 });
+  const ipv6 = resolver.resolve6(hostname).catch((): string[] => []);
+  try {
+    const ipv4 = await resolver.resolve4(hostname);
+    return [...ipv4, ...(await Promise.race([ipv6, sleep(IPV6_GRACE_MS, [])]))];
+  } catch (error) {
+    if ((await ipv6).length === 0) throw error;
+    return ipv6;
+  }
+}
+
+function isLocalName(hostname: string): boolean {
+  try {
+    hostsFileNames ??= new Set(readFileSync('/etc/hosts', 'latin1').toLowerCase().split(/\s+/));
+  } catch {
+    // With no way to tell, only the system's resolver is trusted.
+    return true;
+  }
+  return !hostname.includes('.') || hostname.endsWith('.local') || hostsFileNames.has(hostname);
 }

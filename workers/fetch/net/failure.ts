@@ -5,6 +5,7 @@ import { FetchError } from '../error.js';
 const AT_HOST: Readonly<Record<string, string>> = {
   ENOTFOUND: 'its name is not in DNS',
   ENODATA: 'its name has no address in DNS',
+  ESERVFAIL: 'its name servers fail',
   ECONNREFUSED: 'the connection was refused',
   ECONNRESET: 'the connection was reset',
   EHOSTUNREACH: 'there is no route to it',
@@ -13,6 +14,7 @@ const AT_HOST: Readonly<Record<string, string>> = {
 
 const AT_HOME: Readonly<Record<string, string>> = {
   EAI_AGAIN: 'DNS does not answer',
+  ETIMEOUT: 'DNS does not answer',
   ENETDOWN: 'the network is down',
   ENETUNREACH: 'the network is unreachable',
   EADDRNOTAVAIL: 'this machine has no address or port to connect from',
