@@ -28,7 +28,11 @@ const counts = object({
   conflicts: count,
 });
 
-const holdPage = object({ id: text, url: text });
+const holdPage = object({
+  id: text,
+  url: text,
+  archived: object({ file: text, offset: count, length: count }).optional(),
+});
 
 const Status = object({
   name: text,

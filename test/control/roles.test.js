@@ -61,7 +61,7 @@ test('roles', async (t) => {
     await admin.call('set', { crawl: 'mine', settings: { retries: 0 } });
     await operator.call('start', { crawl: 'mine' });
     await operator.call('wait', { crawl: 'mine' });
-    assert.match((await operator.call('failed', { crawl: 'mine' }))[0].error, /privateHosts/);
+    assert.match((await operator.call('why', { crawl: 'mine', url: target })).reason, /privateHosts/);
     assert.match((await operator.send('try', { spider: yaml(target), url: target })).text, /privateHosts/);
     assert.match((await operator.send('fetch', { url: target })).text, /privateHosts/);
     await forbidden(operator, 'queueAdd', { crawl: 'theirs', urls: [target] });
