@@ -11,7 +11,7 @@ import type { Pool } from '../pool/pool.js';
 import { ClosedPipeError } from '../sinks/sink.js';
 import type { Meters } from '../telemetry/meters.js';
 import { logProgress, showProgress } from '../telemetry/progress.js';
-import { logRemarks } from '../telemetry/remarks.js';
+import { logRest } from '../telemetry/remarks.js';
 import type { RunPlan } from './once.js';
 import { STOPPED } from './signals.js';
 import { checkSummaryFile, closingSummary, writeSummaryFile } from './summary.js';
@@ -77,7 +77,7 @@ async function runCrawl(daemon: Daemon, name: string, plan: RunPlan): Promise<nu
     if (options.summary !== undefined) writeSummaryFile(options.summary, status, (text) => logs.mask(text));
     if (!crash) {
       if (terminal) terminal.print(logs.mask(closingSummary(status, daemon.definition(name), tookMs, terminal)));
-      else logRemarks(logs.of(name), status, daemon.definition(name));
+      else logRest(logs.of(name), status, daemon.definition(name));
       return exitCodeFor(status);
     }
   } catch (error) {

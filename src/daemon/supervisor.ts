@@ -8,7 +8,7 @@ import type { WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
 import { formatDuration } from '../model/units.js';
 import { readProgress, statusOf } from '../rounds/progress.js';
-import { logRemarks } from '../telemetry/remarks.js';
+import { logRest } from '../telemetry/remarks.js';
 import { nextRunAt, parseSchedule, type Schedule } from './schedule.js';
 import { Serial } from './serial.js';
 import { hashesOf } from './shelf.js';
@@ -207,7 +207,7 @@ export class Supervisor {
   }
 
   #rested(status: CrawlStatus): void {
-    if (this.post.attended) logRemarks(this.post.environment().log, status, this.#definition);
+    if (this.post.attended) logRest(this.post.environment().log, status, this.#definition);
     this.#lastTurn.endedAt = Date.now();
     this.#crashesInARow = 0;
     if (this.#retired.splice(0).length > 0) this.post.onRelease();

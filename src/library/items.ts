@@ -10,7 +10,7 @@ import { splitSettings, type WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
 import { registerReceiver } from '../sinks/receiver.js';
 import { Logs } from '../telemetry/logs.js';
-import { logRemarks, pagesOf } from '../telemetry/remarks.js';
+import { logRest, pagesOf } from '../telemetry/remarks.js';
 import type { CrawlOptions, CrawlSpider } from './crawl.js';
 import { checkOptions, spiderOf } from './order.js';
 
@@ -96,7 +96,7 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
         local.daemon.close().then(() => inbox.post({ rested }), fail);
       }
     }
-    logRemarks(logs.of(definition.name), status, definition);
+    logRest(logs.of(definition.name), status, definition);
     onEnd?.(status);
     const failure = failureOf(status);
     if (failure !== undefined) throw new OperationError(logs.mask(failure));

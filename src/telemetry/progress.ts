@@ -45,7 +45,7 @@ export function logProgress(statuses: () => Promise<CrawlStatus[]>, logOf: (craw
     const now = new Map(running.map(({ name, round, counts }) => [name, JSON.stringify([round, counts])]));
     for (const { name, round, counts, reason } of running) {
       if (now.get(name) !== logged.get(name))
-        logOf(name).info({ round, ...counts, reason: reason ?? undefined }, 'Progress.');
+        logOf(name).info({ round, ...counts, reason: reason ?? undefined }, 'progress');
     }
     logged = now;
   }

@@ -97,6 +97,11 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
   ];
 }
 
-export function logRemarks(log: Log, status: CrawlStatus, spider: Spider): void {
+/** Logs how a crawl has come to rest, and the remarks on it. */
+export function logRest(log: Log, status: CrawlStatus, spider: Spider): void {
+  const { round, state, result, counts, blocked, hold, reason } = status;
+  const why = hold?.message ?? reason ?? undefined;
+  if (state === 'idle') log[result === 'complete' ? 'info' : 'warn']({ round, result, ...counts }, 'round ended');
+  else log[blocked || hold ? 'error' : 'info']({ round, reason: why, ...counts }, `round ${state}`);
   for (const { level, text } of remarksOn(status, spider)) log[level]({ round: status.round }, text);
 }

@@ -144,7 +144,7 @@ describe('crawld run', { concurrency: 2 }, () => {
     ];
     wanted.push(
       /"product" was never reached/,
-      /matched nothing: .*a\.product/,
+      /matched nothing: steps\.list\.follow\[1\]/,
       /no item: 2 pages were read/,
       /-s render=true/,
     );
