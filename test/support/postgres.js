@@ -7,8 +7,9 @@ import { unusedPort } from './site.js';
 /**
  * Gives `{url, port, query(sql, values), stop(), start(), restart()}`. `query` resolves to the rows.
  * With `password`, logins need it. `addresses` are further ones of this machine to listen on.
+ * Only with `durable` do commits wait for the disk.
  */
-export async function startPostgres(t, { password, addresses = [] } = {}) {
+export async function startPostgres(t, { password, addresses = [], durable = false } = {}) {
   const server = serverProcess(t, 'postgres', 'SIGQUIT');
   const port = await unusedPort();
   const url = `postgres://crawld${password ? `:${encodeURIComponent(password)}` : ''}@127.0.0.1:${port}/postgres`;
@@ -39,7 +40,7 @@ export async function startPostgres(t, { password, addresses = [] } = {}) {
   }
 
   const listen = ['127.0.0.1', ...addresses].join();
-  const args = ['-D', 'data', '-p', String(port), '-h', listen, '-k', '', '-c', 'fsync=off'];
+  const args = ['-D', 'data', '-p', String(port), '-h', listen, '-k', '', '-c', `fsync=${durable}`];
   const start = () => server.start('postgres', args, () => query('SELECT 1'));
   await start();
   return { url, port, query, start, stop: server.stop, restart: () => server.stop().then(start) };
