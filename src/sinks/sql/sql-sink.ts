@@ -120,7 +120,7 @@ class SqlSink implements Sink {
       // A password or a right that worked before may be put back.
       if (blame === 'input' && !this.#owner)
         throw new UsageError(`${this.#describe(error)} Check the URL and the user's rights.`);
-      throw new SinkDown(this.#describe(error));
+      throw new SinkDown(this.#describe(error) + (this.#owner ? '' : ' Check that the server runs at that address.'));
     }
   }
 
