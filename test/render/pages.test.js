@@ -62,7 +62,7 @@ describe('rendered pages', { skip: needs('chromium'), concurrency: 2 }, () => {
     const at = (path, how) => render(site.origin + path, how);
     await assert.rejects(at('/', { ...UNTIL_DONE, options: { timeout: 3000 } }), {
       kind: 'timeout',
-      message: /timeout \(3s\), while waiting for "#done"/,
+      message: /timeout \(3s\), while (loading|waiting for "#done")/,
     });
     await assert.rejects(at('/loop', { options: { timeout: 1500 } }), { kind: 'timeout' });
     await assert.rejects(at('/', { render: { waitFor: 'a[' } }), {

@@ -1,4 +1,5 @@
 // What is done to a page between its loading and its reading.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Locator, Page } from 'playwright-core';
 import { messageOf } from '../../src/model/errors.js';
 import { LIMITS } from '../../src/model/limits.js';
@@ -13,10 +14,13 @@ const QUIET_MS = 500;
 /** Where `waitFor` says when it is built, only what is under way is waited for. */
 const SHORT_QUIET_MS = 100;
 const MOST_QUIET_WAIT_MS = 10_000;
+const QUIET_CHECK_MS = 25;
 /** How long to look for something that may never come. */
 const PATIENCE_MS = 3000;
 /** The page has ended when this many scrolls in a row have added nothing. */
 const FRUITLESS_SCROLLS = 3;
+
+const TWO_FRAMES = 'new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))';
 
 /** Also scrolls panels, as many feeds are one. Gives a measure of how much the page holds. */
 const SCROLL_TO_END = `(() => {
@@ -49,7 +53,7 @@ export class Actions {
     if (isLogin && drive) traffic.mover = 'login';
     await this.#page.goto(url, { waitUntil: 'domcontentloaded' });
     const acts = click !== undefined || scroll > 0 || drive !== undefined;
-    if (acts || waitFor === undefined) await traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    if (acts || waitFor === undefined) await this.#settle();
 
     // `waitFor` may name what the actions need, or what they bring about.
     if (waitFor !== undefined && (click !== undefined || scroll > 0))
@@ -60,9 +64,27 @@ export class Actions {
     if (waitFor !== undefined) {
       this.doing = `waiting for "${waitFor}" (waitFor)`;
       await this.#appears('waitFor', waitFor, 0);
-      await traffic.quiet(SHORT_QUIET_MS, QUIET_MS);
+      await this.#settle(SHORT_QUIET_MS, QUIET_MS);
     }
     this.doing = 'reading the page';
+  }
+
+  /**
+   * Waits until the page has asked for nothing for `quietMs`. That counts from when it has drawn its last answer, so a slow
+   * machine doesn't pass for a finished page. A page that polls is never quiet, so this waits at most `mostMs`.
+   */
+  async #settle(quietMs = QUIET_MS, mostMs = MOST_QUIET_WAIT_MS): Promise<void> {
+    const began = performance.now();
+    let watched: { lull?: number; drawnAt: number } = { drawnAt: Infinity };
+    while (performance.now() - began < mostMs && !this.#page.isClosed()) {
+      const { lull } = this.#traffic;
+      if (lull !== watched.lull) {
+        const next = (watched = { lull, drawnAt: Infinity });
+        const drawn = (): number => (next.drawnAt = performance.now());
+        if (lull !== undefined) this.#page.evaluate(TWO_FRAMES).then(drawn, drawn);
+      } else if (performance.now() - watched.drawnAt >= quietMs) return;
+      await sleep(QUIET_CHECK_MS);
+    }
   }
 
   /** A time limit of 0 is none. */
@@ -88,7 +110,7 @@ export class Actions {
     if (mover === 'script') this.#traffic.mover = 'click';
     // Something may lie over it.
     await target.click({ timeout: PATIENCE_MS, noWaitAfter: true }).catch(() => target.dispatchEvent('click'));
-    await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    await this.#settle();
     this.#traffic.mover = mover;
   }
 
@@ -99,7 +121,7 @@ export class Actions {
       const previous = extent;
       extent = await this.#page.evaluate(SCROLL_TO_END);
       fruitless = extent === previous ? fruitless + 1 : 0;
-      await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+      await this.#settle();
     }
   }
 
@@ -111,7 +133,7 @@ export class Actions {
     } catch (error) {
       throw error instanceof FetchError ? error : new FetchError('step', messageOf(error).split('\nCall log:')[0]!);
     }
-    await this.#traffic.quiet(QUIET_MS, MOST_QUIET_WAIT_MS);
+    await this.#settle();
     await this.#page.waitForLoadState('domcontentloaded');
   }
 

@@ -1,5 +1,4 @@
 // The requests of one rendered page. They go through our own fetcher, so the guard, the proxy, TLS settings and limits all hold.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../src/model/limits.js';
 import { originOf } from '../../src/model/url-parts.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
@@ -14,7 +13,6 @@ const PER_ORIGIN = 6;
 const PER_PAGE = 24;
 const NEVER_LOADED = new Set(['ping', 'prefetch', 'cspviolationreport', 'manifest']);
 const CACHED = new Set(['script', 'stylesheet', 'font', 'image']);
-const QUIET_CHECK_MS = 25;
 
 export interface LoadedPage {
   readonly url: string;
@@ -45,7 +43,7 @@ export class Traffic {
   #shownAt = performance.now();
   #requests = 0;
   #open = 0;
-  #lastActivity = 0;
+  #served = 0;
 
   /** `first` has been fetched already, and answers the tab's first navigation. */
   constructor(crawl: string, first: LoadedPage, access: Access, host: TrafficHost) {
@@ -67,13 +65,9 @@ export class Traffic {
     else void this.#counted(request, async () => request.answer(await this.#subresource(request)));
   }
 
-  /** Waits until no request has been open for `quietMs`. A page that polls is never quiet, so it waits at most `mostMs`. */
-  async quiet(quietMs: number, mostMs: number): Promise<void> {
-    const began = performance.now();
-    for (let now = began; now - began < mostMs; now = performance.now()) {
-      if (this.#open === 0 && now - Math.max(began, this.#lastActivity) >= quietMs) return;
-      await sleep(QUIET_CHECK_MS);
-    }
+  /** Nothing while a request is open. Otherwise a number that changes with each request. */
+  get lull(): number | undefined {
+    return this.#open === 0 ? this.#served : undefined;
   }
 
   #isUnwanted({ type, url, headers }: PausedRequest): boolean {
@@ -110,7 +104,7 @@ export class Traffic {
       if (request.isNavigation) this.#host.onFailure(error);
     } finally {
       this.#open--;
-      this.#lastActivity = performance.now();
+      this.#served++;
     }
   }
 
