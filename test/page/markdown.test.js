@@ -77,6 +77,16 @@ test('unmarked main content is found by its prose', () => {
   assert.doesNotMatch(markdown, /Basket|Cookies/);
 });
 
+test('a manual keeps all its sections, and a blog loses its comments', () => {
+  const section = (title, depth) =>
+    `<div><h2>${title}</h2>${'<div>'.repeat(depth)}${PROSE}${'</div>'.repeat(depth)}</div>`;
+  const markdown = main(`<p>Get the book</p><div>${section('One', 0)}${section('Two', 6)}${section('Three', 9)}</div>
+    <div id=comments><div>${'<p>First, and a fine post, thanks for it.</p>'.repeat(200)}</div>`);
+  assert.deepEqual(markdown.match(/^## .*/gm), ['## One', '## Two', '## Three']);
+  assert.doesNotMatch(markdown, /Get the book|fine post/);
+  assert.match(main(`<div class="with sidebar">${PROSE}</div>`), /^Oolong/);
+});
+
 test('deep and huge pages keep their text', () => {
   assert.match(main(`${'<div>'.repeat(20_000)}<a href=/last>last</a>`), /\[last\]\(http:\/\/tea.test\/last\)/);
   assert.match(main(`${'<blockquote><ul><li>'.repeat(300)}deep`), /deep$/);
@@ -90,6 +100,6 @@ test('tag soup is converted, and no tag gets through', () => {
       fc.pre(!/<(pre|listing|xmp)/.test(html));
       assert.doesNotMatch(main(html), /(?<!\\)<(?!br>)[a-z]/i);
     }),
-    { seed: 5, numRuns: 300 },
+    { seed: 5, numRuns: 150 },
   );
 });

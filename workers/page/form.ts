@@ -2,6 +2,7 @@ import type { Selection } from '../../src/spider/selection.js';
 import { formOwner, isControl, isSubmitButton } from './form/controls.js';
 import { encodeBody, encodeQuery, formCharset } from './form/encode.js';
 import { type Fields, fillForm } from './form/fill.js';
+import { parseUrl } from './resolve.js';
 import { openSelection } from './selection.js';
 import type { DocumentNode } from './tree/document.js';
 import type { TreeNode } from './tree/node.js';
@@ -30,7 +31,7 @@ export function formSubmission(
   const { entries, submitter } = fillForm(form, document, { fields: fields ?? {}, button, charset });
   const setting = (name: string): string | undefined => submitter?.attribute(`form${name}`) ?? form.attribute(name);
 
-  const url = actionUrl(setting('action')?.trim() || page.url, page.baseUrl);
+  const url = actionUrl(setting('action')?.trim() || page.url, page);
   if (setting('method')?.toLowerCase() === 'post') {
     return { url, method: 'POST', ...encodeBody(entries, setting('enctype')?.toLowerCase(), charset) };
   }
@@ -42,8 +43,8 @@ function formAt(node: TreeNode, document: DocumentNode): TreeNode | null {
   return isControl(node) ? formOwner(node, document) : node.closest('form');
 }
 
-function actionUrl(action: string, baseUrl: string): string {
-  const url = URL.canParse(action, baseUrl) ? new URL(action, baseUrl) : undefined;
+function actionUrl(action: string, { baseUrl, charset }: { baseUrl: string; charset: string }): string {
+  const url = URL.parse(parseUrl(action, baseUrl, charset) ?? '');
   if (url?.protocol !== 'http:' && url?.protocol !== 'https:') {
     throw new Error(`The form's action ${JSON.stringify(action.slice(0, 100))} is not an http or https URL.`);
   }

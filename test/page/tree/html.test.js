@@ -11,7 +11,7 @@ import { mutated, soup } from '../../support/tree-soup.js';
 
 const select = (html) => selectDocument(parseHtml(html));
 const matchesParse5 = (html) => assert.deepEqual(outline(parseHtml(html)), parse5Outline(html));
-const runs = { seed: Number(process.env.SEED ?? 4), numRuns: Number(process.env.RUNS ?? 4000) };
+const runs = { seed: 4, numRuns: 4000 };
 
 test('tag soup gives the tree that parse5 gives', () => fc.assert(fc.property(soup, matchesParse5), runs));
 

@@ -57,7 +57,7 @@ test('compiled expressions give what the xpath package gives', () => {
       fc.pre(!(STAR_ON_SELF.test(text) && text.includes('@')));
       assert.deepEqual(actual(html, text), expected(html, text));
     }),
-    { seed: Number(process.env.SEED ?? 3), numRuns: Number(process.env.RUNS ?? 1500) },
+    { seed: 3, numRuns: 1500 },
   );
 });
 

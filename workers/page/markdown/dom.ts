@@ -134,7 +134,7 @@ function emptyDom(): DomDocument {
   return Object.defineProperties(dom, { baseURI: { value: 'about:blank' }, documentURI: { value: '' } });
 }
 
-function isUnseen(element: TreeNode): boolean {
+export function isUnseen(element: TreeNode): boolean {
   if (UNSEEN.has(element.name) || element.has('hidden')) return true;
   return /display\s*:\s*none/i.test(element.attribute('style') ?? '');
 }

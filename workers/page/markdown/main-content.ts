@@ -1,9 +1,9 @@
-// Tells a page's content from its furniture.
 import { LIMITS } from '../../../src/model/limits.js';
 import type { DocumentNode } from '../tree/document.js';
 import { lazyLibrary } from '../tree/library.js';
 import type { TreeNode } from '../tree/node.js';
 import { DomCopy, type DomDocument, type DomElement } from './dom.js';
+import { isFurniture, mayBeFurniture, proseCore, visibleLength } from './furniture.js';
 
 interface ReadabilityLibrary {
   Readability: new (
@@ -16,17 +16,25 @@ const readability = lazyLibrary<ReadabilityLibrary>('@mozilla/readability');
 
 /** So many characters read, or siblings passed, cost Readability about as much as a node. */
 const STEPS_PER_NODE = 200;
-const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
-const FURNITURE_NAMES =
-  /(^|\s)(breadcrumbs?|cookie-?(banner|notice|consent|bar)|headerlink|share-buttons|ads?|advert(isement)?)(\s|$)/i;
+/** Readability's choice stands if it has at least this share of the prose. */
+const LEAST_KEPT = 0.8;
 
-/** A page that marks its main content is believed. Readability, which guesses and may drop too much, is for the rest. */
+/**
+ * A page that marks its main content is believed. On the rest Readability chooses. It is made for articles, and often
+ * keeps one section of a manual, so its choice is checked against the page's prose.
+ */
 export function mainContentOf(document: DocumentNode, baseUrl: string): DomElement {
-  const tidyCopy = (node: TreeNode): DomElement => new DomCopy(document, baseUrl, isFurniture).of([node]);
   const marked = markedContent(document);
-  if (marked) return tidyCopy(marked);
-  const scored = isWorthScoring(document) ? scoredContent(document, baseUrl) : undefined;
-  return scored ?? tidyCopy(document.root);
+  if (marked) return new DomCopy(document, baseUrl, isFurniture).of([marked]);
+
+  const { core, characters } = proseCore(document);
+  // If no prose is left, the hints misled: something like `class="with sidebar"` wraps the whole page.
+  const copy = new DomCopy(document, baseUrl, characters > 0 ? mayBeFurniture : isFurniture);
+  const scored = isWorthScoring(document) ? scoredContent(copy, document) : undefined;
+  const isWhole = scored && visibleLength(scored.textContent) >= LEAST_KEPT * characters;
+  const content = isWhole ? scored : copy.of([core]);
+  restoreTitle(content, document, copy.dom);
+  return content;
 }
 
 function markedContent(document: DocumentNode): TreeNode | undefined {
@@ -34,7 +42,7 @@ function markedContent(document: DocumentNode): TreeNode | undefined {
   const main = shown.find((node) => node.name === 'main' || node.attribute('role') === 'main');
   const region = main ?? shown.find(({ name }) => name === 'body');
   if (!region) return undefined;
-  const lengthOf = (node: TreeNode): number => document.textOf(node).replace(/\s+/g, '').length;
+  const lengthOf = (node: TreeNode): number => visibleLength(document.textOf(node));
   const articles = shown.filter(({ name, order }) => name === 'article' && order > region.order && order <= region.end);
   const [article] = articles;
   // An article is the content only if it is alone and the title is not outside it.
@@ -52,39 +60,26 @@ function isWorthScoring(document: DocumentNode): boolean {
   return (document.textOf(root).length + moves) / STEPS_PER_NODE <= LIMITS.markdownScoring.value;
 }
 
-function scoredContent(document: DocumentNode, baseUrl: string): DomElement | undefined {
-  const copy = new DomCopy(document, baseUrl, isFurniture);
-  const page = copy.dom.body.appendChild(copy.of([document.root]));
-  const title = elementsNamed(page, ['h1'])[0]?.textContent.trim();
+function scoredContent(copy: DomCopy, document: DocumentNode): DomElement | undefined {
+  copy.dom.body.appendChild(copy.of([document.root]));
   const reader = new (readability().Readability)(copy.dom, { serializer: (element) => element });
   reader._getAllNodesWithTag = elementsNamed;
-  const content = reader.parse()?.content;
-  if (!content || !title) return content;
+  return reader.parse()?.content;
+}
 
-  // Readability turns every h1 into an h2, or leaves it out with the page's header.
+/** The page's h1 may lie outside its content, and Readability turns every h1 into an h2. */
+function restoreTitle(content: DomElement, document: DocumentNode, dom: DomDocument): void {
+  const original = document.nodes.find(({ name }) => name === 'h1');
+  if (!original || elementsNamed(content, ['h1']).length > 0) return;
+  const title = document.textOf(original).replace(/\s+/g, ' ').trim();
   const demoted = elementsNamed(content, ['h2']).find((h2) => h2.textContent.trim() === title);
-  const heading = copy.dom.createElement('h1');
-  heading.appendChild(copy.dom.createTextNode(title));
+  const heading = dom.createElement('h1');
+  heading.appendChild(dom.createTextNode(title));
   if (demoted) demoted.parentNode.replaceChild(heading, demoted);
   else content.insertBefore(heading, content.firstChild);
-  return content;
 }
 
 /** Readability needs a snapshot. Domino's `querySelectorAll` gives a live list for one name, and is quadratic for more. */
 function elementsNamed(within: DomElement, names: string[]): DomElement[] {
   return names.flatMap((name) => Array.from(within.getElementsByTagName(name)));
-}
-
-function isFurniture(element: TreeNode): boolean {
-  const { name } = element;
-  if (name === 'nav' || name === 'dialog' || name === 'button') return true;
-  if (FURNITURE_ROLES.has(element.attribute('role') ?? '') || FURNITURE_NAMES.test(element.attribute('class') ?? ''))
-    return true;
-  // Within a section or an article these hold its title, notes and footnotes.
-  const isInside = (names: string[]): boolean => names.some((ancestor) => element.closest(ancestor));
-  if (name === 'aside') return !isInside(['section']);
-  if (name === 'footer') return !isInside(['blockquote', 'figure']);
-  return (
-    name === 'header' && element.parent?.name === 'body' && !element.children().some((child) => child.name === 'h1')
-  );
 }
