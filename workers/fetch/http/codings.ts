@@ -93,6 +93,12 @@ export function decodeWhole(sent: Buffer, codings: readonly Coding[], maxBody: n
   return bytes;
 }
 
+/** One buffer of the right size saves joining many small ones. A gzip member ends with its size, which is only a hint here. */
+function likelySize(packed: Buffer, { member }: Packing): number {
+  const size = member && packed.length >= 4 ? packed.readUInt32LE(packed.length - 4) + 1 : packed.length * 6;
+  return Math.min(Math.max(size, packed.length, 4096), 2 ** 20);
+}
+
 function undo(coding: Coding, sent: Buffer, maxBody: number): Buffer {
   const parts: Buffer[] = [];
   let room = maxBody;
@@ -101,8 +107,7 @@ function undo(coding: Coding, sent: Buffer, maxBody: number): Buffer {
     const packed = rest.subarray(packing.start);
     const options: zlib.ZlibOptions = { info: true, maxOutputLength: Math.min(room + 1, 2 ** 32 - 1) };
     if (packing.unpacker === INFLATE && endsWithFlush(packed)) options.finishFlush = zlib.constants.Z_SYNC_FLUSH;
-    // One buffer of about the right size saves joining many small ones.
-    if (parts.length === 0) options.chunkSize = Math.min(Math.max(packed.length * 8, 4096), 2 ** 20);
+    if (parts.length === 0) options.chunkSize = likelySize(packed, packing);
     const { buffer, engine } = packing.unpacker.whole(packed, options) as { buffer: Buffer; engine: zlib.Zlib };
     if ((room -= buffer.length) < 0) throw tooLarge('maxBody', maxBody);
     parts.push(parts.length === 0 ? buffer : Buffer.from(buffer));

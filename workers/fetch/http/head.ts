@@ -16,7 +16,7 @@ const SINGLE = new Set(['location', 'etag', 'last-modified', 'date', 'retry-afte
 const FIELD_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const STATUS_LINE = /^HTTP(?:\/?(\d+)(?:\.(\d+))?)?\S*(?:[ \t]+(\d{3}))?/i;
 // eslint-disable-next-line no-control-regex
-const CONTROLS = /[\x00-\x08\x0a-\x1f\x7f]/g;
+const CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
 
 export function addField({ headers, setCookies }: ResponseHead, name: string, value: string): void {
   if (name === 'set-cookie') setCookies.push(value);
@@ -37,7 +37,7 @@ function trimBlanks(text: string, from = 0): string {
 
 /** `text` is the head as Latin-1, from "HTTP" on. A line that is no field is passed over. */
 export function parseHead(text: string): { head: ResponseHead; keepAlive: boolean } {
-  const lines = text.split(/\r\n?|\n/);
+  const lines = text.replace(CONTROLS, ' ').split(/\r\n?|\n/);
   const [, major = '1', minor = '0', status = '200'] = STATUS_LINE.exec(lines[0]!) ?? [];
   const head: ResponseHead = { status: Number(status), headers: {}, setCookies: [] };
   for (let at = 1; at < lines.length; at++) {
@@ -46,7 +46,7 @@ export function parseHead(text: string): { head: ResponseHead; keepAlive: boolea
     const colon = line.indexOf(':');
     if (colon < 1) continue;
     const name = line.slice(0, colon).trim().toLowerCase();
-    if (FIELD_NAME.test(name)) addField(head, name, trimBlanks(line.replace(CONTROLS, ' '), colon + 1));
+    if (FIELD_NAME.test(name)) addField(head, name, trimBlanks(line, colon + 1));
   }
   const connection = head.headers.connection ?? head.headers['proxy-connection'] ?? '';
   const persistentByDefault = major !== '1' || minor !== '0';

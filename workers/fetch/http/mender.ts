@@ -108,7 +108,13 @@ export class ResponseMender {
     if (!keepAlive || framing === 'close') this.reusable = false;
     this.#left = typeof framing === 'number' ? framing : Infinity;
     this.#state = framing === 'chunked' ? 'chunk size' : framing === 0 ? 'idle' : 'body';
-    this.#emit(Buffer.from(strictHead(framing, head.headers['keep-alive']), 'latin1'));
+    const strict = strictHead(framing, head.headers['keep-alive']);
+    if (this.#state === 'body' && strict.length <= end - at) {
+      // Written over the end of the original, it goes out in one piece with the body, which then is not copied.
+      this.#left += bytes.write(strict, end - strict.length, 'latin1');
+      return end - strict.length;
+    }
+    this.#emit(Buffer.from(strict, 'latin1'));
     return end;
   }
 
