@@ -9,6 +9,8 @@ const MOST_CONNECTIONS = 8;
 const CONNECT_MS = 5000;
 /** The last resort against a connection that has died in silence. A missed heartbeat finds most sooner. */
 const QUERY_MS = 120_000;
+/** How long a quiet connection goes unprobed, and how long a frozen node keeps its locks. */
+const SILENCE_MS = 10_000;
 const RETRY_PAUSES_MS = [20, 100, 250, 500];
 
 /** A lost connection, a shutdown or start-up, no connection left, a read-only standby, a deadlock. */
@@ -53,6 +55,7 @@ export class Database implements Sql {
       connectionTimeoutMillis: CONNECT_MS,
       query_timeout: QUERY_MS,
       keepAlive: true,
+      keepAliveInitialDelayMillis: SILENCE_MS,
     });
     // Whoever uses a broken connection next gets the error.
     this.#pool.on('error', () => undefined);
@@ -115,7 +118,8 @@ export class Database implements Sql {
       this.closed.throwIfAborted();
       // BullMQ's SQL names no schema. The tables that churn look tiny to the planner, while they hold many dead rows.
       await client.query(`set search_path = bullmq; set enable_seqscan = off; set jit = off;
-        set client_min_messages = warning; ${this.options.hasty ? 'set synchronous_commit = off' : ''}`);
+        set idle_in_transaction_session_timeout = ${SILENCE_MS};
+        ${this.options.hasty ? 'set synchronous_commit = off' : ''}`);
       return client;
     } catch (error) {
       client.release(true);

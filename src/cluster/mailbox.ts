@@ -64,6 +64,7 @@ export async function withdraw(database: Database, id: string, signal: AbortSign
 export class Mailbox {
   /** Handled, and not yet known to be deleted. */
   #handled: string[] = [];
+  #lateRead: NodeJS.Timeout | undefined;
   /** Resolves when all that was sent before the call has been handled. */
   readonly check: () => Promise<void>;
 
@@ -118,6 +119,8 @@ export class Mailbox {
       this.#handled = rows.map(({ id }) => id);
       for (const row of rows) this.handle(JSON.parse(Buffer.from(row.body, 'base64').toString()) as Message, row);
     }
+    clearTimeout(this.#lateRead);
+    if (this.#handled.length > 0) this.#lateRead = setTimeout(() => void this.check(), RETRY_MS).unref();
   }
 
   readonly #complain = async (error: unknown): Promise<void> => {

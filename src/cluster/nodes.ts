@@ -105,7 +105,7 @@ export class Presence {
   #register(signal: AbortSignal): Promise<void> {
     const { role, capacity, leaseMs } = this.membership;
     return this.database.session(async (client) => {
-      await client.query(`begin; set local idle_in_transaction_session_timeout = ${GOODBYE_MS}; ${TAKE_TURNS}`);
+      await client.query(`begin; ${TAKE_TURNS}`);
       refuseStrangers(await listNodes(client), this.database.name);
       const sentAt = performance.now();
       const { rows } = await client.query<Beat>(

@@ -6,11 +6,13 @@ import { createPostgresBackend, FlowProducer, type PostgresConnectionOptions, Wo
 import type { Log } from '../model/observer.js';
 import type { Sql } from '../store/postgres.js';
 import type { Database } from './database.js';
+import { pause } from './waiting.js';
 import type { Parcel } from './wire.js';
 
 const PREFIX = 'crawld-';
 /** The leader limits a worker's requests, and a parcel has at least one. */
 const MOST_PARCELS = 100_000;
+const ERROR_PAUSE_MS = 250;
 
 /** What BullMQ takes for a `pg.Pool`. */
 function asPool(database: Database, sql: Sql): PostgresConnectionOptions {
@@ -63,6 +65,17 @@ export interface Consumer {
   abandon(): void;
 }
 
+/** BullMQ asks again at once after most errors, which would spin on one that lasts, such as a full disk. */
+function slowToFail(database: Database): Sql {
+  return {
+    query: (text, values) =>
+      database.query<never>(text, values).catch(async (error: unknown) => {
+        await pause(ERROR_PAUSE_MS, database.closed);
+        throw error;
+      }),
+  };
+}
+
 /** A parcel stays in the queue until `take` resolves. */
 export function consume(
   database: Database,
@@ -74,7 +87,7 @@ export function consume(
     PREFIX + worker.id,
     ({ id, data, attemptsStarted }) => take({ id: id!, parcel: data as Parcel, again: attemptsStarted > 1 }),
     {
-      connection: asPool(database, database),
+      connection: asPool(database, slowToFail(database)),
       concurrency: MOST_PARCELS,
       // A parcel stalls if its connection broke just as it was handed out. It must then come again, however often.
       lockDuration: worker.leaseMs,

@@ -19,6 +19,8 @@ import { anyAborted, gathering, onAbort, unlessAborted } from './waiting.js';
 import { encodeOutcome, inParts, unpackParcel, type WireOutcome } from './wire.js';
 
 const HINT_MS = 1000;
+/** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
+const BUNDLE_TRUSTED_MS = 60_000;
 
 export interface WorkerOptions extends PoolOptions {
   readonly url: string;
@@ -85,7 +87,8 @@ class Hand {
     };
     if (!this.#bundles.has(hash)) {
       this.#bundles.set(hash, fetchBundle());
-      this.#bundles.get(hash)!.catch(() => this.#bundles.delete(hash));
+      const forget = (): boolean => this.#bundles.delete(hash);
+      this.#bundles.get(hash)!.then(() => setTimeout(forget, BUNDLE_TRUSTED_MS).unref(), forget);
     }
     return this.#bundles.get(hash)!;
   }
