@@ -63,7 +63,7 @@ export function withCrawlOptions(command: Command): Command {
     .option('--name <NAME>', "the crawl's name (default: the spider's, else made from the start URLs)")
     .option('--fresh', "forget this crawl's state first")
     .option('--summary <FILE>', "on exit, write the crawl's status as JSON");
-  return withProcessOptions(withParamOptions(command), 'a setting, which beats the spider’s own');
+  return withProcessOptions(withParamOptions(command), "a setting, which beats the spider's own");
 }
 
 export function stateFolderOf(given: string | undefined): string {

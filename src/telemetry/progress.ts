@@ -24,6 +24,7 @@ export function progressLine({ round, state, reason, counts, sinks }: CrawlStatu
 /** Returns the function that ends it. */
 export function showProgress(terminal: Terminal, status: () => CrawlStatus): () => void {
   const samples: { at: number; pages: number }[] = [];
+  const unshare = terminal.makeWayFor([process.stdout, process.stderr]);
   const timer = setInterval(() => {
     const now = status();
     const last = { at: performance.now(), pages: pagesOf(now.counts) };
@@ -34,6 +35,7 @@ export function showProgress(terminal: Terminal, status: () => CrawlStatus): () 
   return () => {
     clearInterval(timer);
     terminal.progress('');
+    unshare();
   };
 }
 

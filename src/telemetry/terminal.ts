@@ -44,14 +44,33 @@ export class Terminal {
 
   /** `text` is written as it is, so crawled text in it must be harmless already. */
   print(text: string): void {
-    this.stream.write(this.#progress ? `${CLEAR_LINE}${text}\n${this.#progress}` : `${text}\n`);
+    const progress = this.#progress;
+    this.progress('');
+    this.stream.write(`${text}\n`);
+    this.progress(progress);
+  }
+
+  /**
+   * Has the progress line make way for whatever else is written to these streams, such as items and a spider's
+   * `console`. Returns the function that ends this.
+   */
+  makeWayFor(streams: readonly WriteStream[]): () => void {
+    const shared = streams.filter(({ isTTY }) => isTTY);
+    for (const stream of shared) {
+      const write = stream.write.bind(stream) as (...args: unknown[]) => boolean;
+      stream.write = (...args: unknown[]) => (this.progress(''), write(...args));
+    }
+    return () => shared.forEach((stream) => Reflect.deleteProperty(stream, 'write'));
   }
 
   /** Empty text removes the line. */
   progress(text: string): void {
     // A line that wrapped could not be rewritten.
     const line = harmless(text).slice(0, (this.stream.columns || 80) - 1);
-    if (line !== this.#progress) this.stream.write(CLEAR_LINE + line);
+    if (line === this.#progress) return;
+    // Emptied first, as this write too is one that the line makes way for.
+    this.#progress = '';
+    this.stream.write(CLEAR_LINE + line);
     this.#progress = line;
   }
 }

@@ -1,8 +1,11 @@
 import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import test, { describe } from 'node:test';
+import { promisify } from 'node:util';
 import { hostsFor } from '#src/cli/images.js';
-import { eventually, IMPOLITE, parseLines, scratchFolder } from '../support/folder.js';
+import { eventually, IMPOLITE, parseLines, PROJECT, scratchFolder } from '../support/folder.js';
+import { needs } from '../support/programs.js';
 import { logged } from '../support/service.js';
 import { anchors, branching, page, startSite } from '../support/site.js';
 
@@ -149,6 +152,18 @@ describe('crawld run', { concurrency: 2 }, () => {
       /-s render=true/,
     );
     for (const pattern of wanted) assert.match(stderr, pattern);
+  });
+
+  test('on a terminal, the progress line makes way for items', { skip: needs('script') }, async (t) => {
+    const site = await startSite(t, branching(4, 1), { latency: 300 });
+    const command = `"${process.execPath}" "${PROJECT}/dist/src/cli/crawld.js" run ${site.origin}/n/0`;
+    const options = { cwd: scratchFolder(t).root, env: { PATH: process.env.PATH, TERM: 'xterm' } };
+    const { stdout } = await promisify(execFile)('script', ['-qec', command, '/dev/null'], options);
+    const shown = stdout.split('\r\n').map((line) => line.split('\r\x1b[2K').at(-1));
+    assert.match(stdout, /round 1: \d pages?, [\d.]+\/s, \d queued, 0 failed/);
+    assert.equal(shown.filter((line) => line.startsWith('{"url"')).length, 4);
+    assert.doesNotMatch(shown.join('\n'), /queued/);
+    assert.match(stdout, /Round 1 of \S+ is complete/);
   });
 
   test('images keeps to its depth, types and size, and follows links into its domains', async (t) => {

@@ -7,14 +7,18 @@ import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { startService } from '../support/service.js';
 
-const skip = needs('systemd', 'socat');
+const skip = needs('systemd', 'perl');
+
+// Node has no Unix datagram sockets.
+const LISTENER = `$| = 1; socket(S, AF_UNIX, SOCK_DGRAM, 0) && bind(S, pack_sockaddr_un($ARGV[0])) or die $!;
+  print "$text\\n" while defined recv(S, $text, 4096, 0);`;
 
 /** A datagram socket of the test's own, as systemd would give. */
 async function listen(t, folder) {
   const socket = { path: folder.path('notify'), heard: '', feeds: () => socket.heard.split('WATCHDOG=1').length - 1 };
-  const socat = spawn('socat', ['-u', `UNIX-RECV:${socket.path}`, '-']);
-  t.after(() => socat.kill());
-  socat.stdout.on('data', (text) => (socket.heard += text));
+  const listener = spawn('perl', ['-MSocket', '-e', LISTENER, socket.path]);
+  t.after(() => listener.kill());
+  listener.stdout.on('data', (text) => (socket.heard += text));
   await eventually('the socket exists', () => fs.existsSync(socket.path));
   return socket;
 }

@@ -12,11 +12,9 @@ export const PACKAGES = {
   tinyproxy: ['tinyproxy'],
   microsocks: ['microsocks'],
   systemd: ['systemd-analyze', 'systemd-notify'],
-  socat: ['socat'],
   iproute2: ['ip'],
   nftables: ['nft'],
   openssl: ['openssl'],
-  socat: ['socat'],
 };
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql';
