@@ -18,7 +18,7 @@ const XPATH = [
   '//div/following-sibling::div[1]',
   '//div/preceding-sibling::*[last()]',
   '//div/following-sibling::*[position() > 2]',
-  '//div/following-sibling::*[position() mod 2 = 0]',
+  '//a/following::a[position() > 1][@title]',
   '//div[following-sibling::div/code/a]',
   '//div[count(preceding-sibling::div) = 7]',
   '//div[count(../div) > 100]',

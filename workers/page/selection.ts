@@ -1,14 +1,12 @@
 import type { Selection } from '../../src/spider/selection.js';
 import { compileCss } from './css/compile.js';
 import type { DocumentNode } from './tree/document.js';
-import { inDocumentOrder, TreeNode } from './tree/node.js';
+import { TreeNode, unionOf } from './tree/node.js';
 import { queryCache } from './tree/query-cache.js';
 import { serialize } from './tree/serialize.js';
-import { compileValue } from './xpath/compile.js';
-import { parseExpression } from './xpath/syntax.js';
-import { contextAt, toText } from './xpath/values.js';
+import { compileXPath } from './xpath/query.js';
 
-const xpathQuery = queryCache('XPath', (text) => compileValue(parseExpression(text)));
+const xpathQuery = queryCache('XPath', compileXPath);
 const cssQuery = queryCache('CSS selector', compileCss);
 
 /** A node, or the value of an expression such as `count(//a)`. */
@@ -38,17 +36,13 @@ class TreeSelection implements Selection {
   }
 
   xpath(expression: string): Selection {
-    const evaluate = xpathQuery(expression);
-    const values = this.#nodes().map((node) => evaluate(contextAt(node, this.#document)));
-    const scalars = values.filter((value) => typeof value !== 'object').map(toText);
-    if (scalars.length > 0) return new TreeSelection(this.#document, scalars);
-    return this.#union(values.filter((value) => typeof value === 'object'));
+    return new TreeSelection(this.#document, xpathQuery(expression)(this.#nodes(), this.#document));
   }
 
   css(selector: string): Selection {
     const search = cssQuery(selector);
     const scopes = this.#nodes().filter(({ kind }) => kind === 'element' || kind === 'root');
-    return this.#union(scopes.map((scope) => search(scope, this.#document)));
+    return new TreeSelection(this.#document, unionOf(scopes.map((scope) => search(scope, this.#document))));
   }
 
   text(): string | undefined {
@@ -77,14 +71,6 @@ class TreeSelection implements Selection {
 
   #nodes(): TreeNode[] {
     return this.#matches.filter((match) => typeof match === 'object');
-  }
-
-  #union(sets: (readonly TreeNode[])[]): Selection {
-    if (sets.length === 1) return new TreeSelection(this.#document, sets[0]!);
-    const nodes = new Set<TreeNode>();
-    // An absolute path gives every member the very same set.
-    for (const set of new Set(sets)) for (const node of set) nodes.add(node);
-    return new TreeSelection(this.#document, inDocumentOrder([...nodes]));
   }
 }
 

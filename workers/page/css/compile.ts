@@ -1,12 +1,12 @@
 import type { Selector } from 'css-what';
 import { DocumentNode, Draft } from '../tree/document.js';
-import { inDocumentOrder, type TreeNode } from '../tree/node.js';
+import { type TreeNode, unionOf } from '../tree/node.js';
 import { isElement } from './adapter.js';
 import { cssWhat, matcherFor } from './matcher.js';
 import type { Matches } from './siblings.js';
 
 /** The elements that a selector matches from one node, in document order. */
-export type CssQuery = (scope: TreeNode, document: DocumentNode) => TreeNode[];
+export type CssQuery = (scope: TreeNode, document: DocumentNode) => readonly TreeNode[];
 
 export function compileCss(text: string): CssQuery {
   const { SelectorType, isTraversal } = cssWhat();
@@ -20,10 +20,10 @@ export function compileCss(text: string): CssQuery {
     return (scope, document) => search(document, scope, scope.end, document.remember(forPage, forPage));
   }
   return (scope, document) => {
-    const found = selectors.flatMap((tokens) =>
+    const found = selectors.map((tokens) =>
       search(document, scope, lastReachable(tokens, scope), matcherFor([tokens], document, scope)),
     );
-    return inDocumentOrder(found);
+    return unionOf(found);
   };
 }
 

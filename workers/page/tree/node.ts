@@ -110,3 +110,12 @@ export function inDocumentOrder(nodes: TreeNode[]): TreeNode[] {
   }
   return nodes;
 }
+
+/** Joins lists that are each in document order. */
+export function unionOf(lists: readonly (readonly TreeNode[])[]): readonly TreeNode[] {
+  if (lists.length === 1) return lists[0]!;
+  const nodes = new Set<TreeNode>();
+  // An absolute path gives the very same list from every node.
+  for (const list of new Set(lists)) for (const node of list) nodes.add(node);
+  return inDocumentOrder([...nodes]);
+}

@@ -26,7 +26,7 @@ const ARITHMETIC: Partial<Record<Operator, (a: number, b: number) => number>> = 
   mod: (a, b) => a % b,
 };
 
-const compiler = { boolean: asBoolean, number: asNumber };
+export const compiler = { boolean: asBoolean, number: asNumber };
 const CONVERSIONS: Record<Parameter, (expression: Expression) => Evaluate<unknown>> = {
   any: compileValue,
   nodes: asNodes,

@@ -51,8 +51,8 @@ export function compileStep(step: Step, compiler: Compiler): Reach {
 
 /** What a run of simplified steps selects from a node-set. */
 export function compileSteps(steps: readonly Step[], compiler: Compiler): Advance {
-  const advances = steps.map((step, i) => {
-    const next = steps[i + 1];
+  const advances = steps.flatMap(splitOffFilters).map((step, i, all) => {
+    const next = all[i + 1];
     if (isPlain(step, 'descendant-or-self') && next?.axis === 'child') return parentsOfDescendants(next, compiler);
     return advanceBy(compileStep(step, compiler));
   });
@@ -60,6 +60,17 @@ export function compileSteps(steps: readonly Step[], compiler: Compiler): Advanc
     for (const advance of advances) if (nodes.length > 0) nodes = advance(nodes, document);
     return nodes;
   };
+}
+
+/** In `following::a[position() > 1][@href]`, the last predicate is asked once of each node, after the spans are joined. */
+function splitOffFilters(step: Step): Step[] {
+  const { predicates } = step;
+  const split = predicates.findLastIndex(isPositional) + 1;
+  if (split === 0 || split === predicates.length) return [step];
+  return [
+    { ...step, predicates: predicates.slice(0, split) },
+    { axis: 'self', test: 'node', name: '', predicates: predicates.slice(split) },
+  ];
 }
 
 function advanceBy(reach: Reach): Advance {
