@@ -56,14 +56,14 @@ async function explainUnseen(subject: Subject, url: string, dropped: boolean): P
   return { url, verdict: 'unseen', reason, via: [], attempts: [], ...NOT_DUE, ...nothing, others: [] };
 }
 
-function dueOf({ waiting, record }: Trace, outline: SpiderOutline): Due {
+function dueOf({ waiting, record }: Trace, outline: SpiderOutline, nextRoundAt: string | null): Due {
   if (waiting?.dueAt !== undefined) return { dueAt: isoOf(waiting.dueAt), due: 'when its pause before the retry ends' };
   if (waiting) return { dueAt: null, due: "when its turn in its host's queue comes" };
-  if (record?.verdict === 'failed') return { dueAt: null, due: 'in the next round, or after `crawlctl retry`' };
+  if (record?.verdict === 'failed') return { dueAt: nextRoundAt, due: 'in the next round, or after `crawlctl retry`' };
   if (record?.verdict !== 'fetched' && record?.verdict !== 'gone') return NOT_DUE;
   const refresh = outline.steps.find(({ name }) => name === record.options.step)?.refresh ?? 0;
   if (refresh === 0 || record.verdict === 'gone' || !record.content)
-    return { dueAt: null, due: 'in the next round that finds it' };
+    return { dueAt: nextRoundAt, due: 'in the next round that finds it' };
   const at = dueAt(record, outline);
   if (at === null) return { dueAt: null, due: 'never, as its step has refresh: never' };
   return {
@@ -86,7 +86,8 @@ function verdictOf({ waiting, record }: Trace, round: number): Pick<Why, 'verdic
   return { verdict: record!.verdict, reason: remarks.filter(Boolean).join('; ') };
 }
 
-export async function explainUrl(subject: Subject, typed: string): Promise<Why> {
+/** `nextRoundAt` is from the crawl's schedule, if it has one. */
+export async function explainUrl(subject: Subject, typed: string, nextRoundAt: string | null): Promise<Why> {
   const { url, traces } = await lookUp(subject, typed);
   const [trace, ...others] = traces.filter(({ waiting, record }) => waiting ?? record);
   if (!trace) return explainUnseen(subject, url, traces.length > 0);
@@ -102,7 +103,7 @@ export async function explainUrl(subject: Subject, typed: string): Promise<Why> 
     reason: `${reason}${method}${request.url === url ? '' : `; reached by a redirect from ${request.url}`}`,
     via: await chainTo(subject, request.parent),
     attempts: (request.attempts ?? []).map((attempt) => ({ ...attempt, at: isoOf(attempt.at) })),
-    ...dueOf(trace, subject.definition.outline),
+    ...dueOf(trace, subject.definition.outline, nextRoundAt),
     step: request.options.step,
     label: request.options.label ?? null,
     depth: request.depth,

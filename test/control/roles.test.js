@@ -64,6 +64,7 @@ test('roles', async (t) => {
     assert.match((await operator.call('why', { crawl: 'mine', url: target })).reason, /privateHosts/);
     assert.match((await operator.send('try', { spider: yaml(target), url: target })).text, /privateHosts/);
     assert.match((await operator.send('fetch', { url: target })).text, /privateHosts/);
+    await operator.send('fetch', { url: target, settings: { hosts: new URL(target).host } });
     await forbidden(operator, 'queueAdd', { crawl: 'theirs', urls: [target] });
     await forbidden(operator, 'set', { crawl: 'theirs', settings: { hosts: new URL(target).host } });
     assert.deepEqual(closed.visits, []);

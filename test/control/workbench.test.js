@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { LIMITS } from '#src/model/limits.js';
 import { HASTY, startApi } from '../support/api.js';
+import { needs } from '../support/programs.js';
 import { page, startSite } from '../support/site.js';
 
 const spiderWith = (...lines) => ({
@@ -67,6 +68,12 @@ test('the workbench', async (t) => {
       assert.deepEqual([site.peak, site.paths().includes('/secret')], [1, false]);
     },
   );
+
+  await t.test('fetch renders a page if asked', { skip: needs('chromium') }, async (t) => {
+    const site = await startSite(t, { '/': page('App', '<body><script>document.body.append(6 * 7)</script>') });
+    const htmlOf = async (render) => (await admin.call('fetch', { url: site.origin, render })).html;
+    assert.deepEqual([(await htmlOf(false)).includes('42'), (await htmlOf(true)).includes('42')], [false, true]);
+  });
 
   await t.test('each user keeps their own spiders, with a bounded number of versions', async () => {
     const [name, most] = ['my shop', LIMITS.keptVersions.value];

@@ -28,7 +28,12 @@ test('reading a crawl', async (t) => {
       if (page.depth === 0) page.follow('/search', { method: 'POST', body: 'q=needle' });
     } } } }`);
     const crawl = 'why';
-    await admin.crawl({ name: crawl, spider, settings: { maxDepth: 2, exclude: '/cart*' } });
+    const { nextRunAt } = await admin.crawl({
+      name: crawl,
+      spider,
+      schedule: '1d',
+      settings: { maxDepth: 2, exclude: '/cart*' },
+    });
     const why = (url) => admin.call('why', { crawl, url });
     const expected = {
       '/two': ['fetched', /200/], '/secret': ['robots', /Disallow: \/secret/], '/cart': ['scope', /exclude=\/cart\*/],
@@ -45,6 +50,7 @@ test('reading a crawl', async (t) => {
         assert.doesNotMatch(JSON.stringify(answer), /needle/);
       }
     }
+    assert.deepEqual([(await why('/broken')).dueAt, typeof nextRunAt], [nextRunAt, 'string']);
     const two = await why('/two');
     assert.deepEqual([two.via, two.anchor, two.label], [[`${site.origin}/`, `${site.origin}/one`], 'to /two', 'menu']);
     assert.equal(Math.round((Date.parse(two.dueAt) - Date.now()) / 86_400_000), 15);
@@ -127,6 +133,17 @@ test('reading a crawl', async (t) => {
         .match(/WARC-Type: response/g).length;
     assert.deepEqual([await responses(), await responses({ since })], [2, 1]);
     assert.match((await admin.send('dump', { crawl: 'why' })).message, /archive=true/);
+  });
+
+  await t.test('a URL queued by hand goes to the step that matches it', async (t) => {
+    const site = await startSite(t, ({ path }) => page(path));
+    const spider = code(`{ start: ['${site.origin}/'], steps: { list() {}, item: { match: '/item/*', run() {} } } }`);
+    const crawl = 'routed';
+    await admin.crawl({ name: crawl, spider });
+    await admin.call('queueAdd', { crawl, urls: [`${site.origin}/item/1`, `${site.origin}/other`] });
+    await admin.call('queueAdd', { crawl, urls: [`${site.origin}/item/2`], step: 'list' });
+    const stepOf = async (url) => (await admin.call('why', { crawl, url })).step;
+    assert.deepEqual(await Promise.all(['/item/1', '/other', '/item/2'].map(stepOf)), ['item', 'list', 'list']);
   });
 
   await t.test('no answer shows a secret, a request body or a header value', async (t) => {

@@ -20,7 +20,8 @@ export const reading = {
   queue: ({ crawl, match, ...slice }, { daemon }) => sliced(listWaiting(subjectOf(daemon, crawl), match), slice),
   failed: ({ crawl, match, ...slice }, { daemon }) => sliced(listFailures(subjectOf(daemon, crawl), match), slice),
   causes: ({ crawl }, { daemon }) => failuresByCause(subjectOf(daemon, crawl)),
-  why: ({ crawl, url }, { daemon }) => explainUrl(subjectOf(daemon, crawl), url),
+  why: async ({ crawl, url }, { daemon }) =>
+    explainUrl(subjectOf(daemon, crawl), url, (await daemon.status(crawl)).nextRunAt),
 
   export({ crawl, format = 'jsonl', ...period }, { daemon }) {
     const [type, encode] =

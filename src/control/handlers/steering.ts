@@ -6,6 +6,7 @@ import type { Shape } from '../../protocol/routes.js';
 import { subjectOf, type Context, type Handlers } from '../handler.js';
 import { maskedCopy } from '../masking.js';
 import { requireQueueable } from '../permission.js';
+import { urlsByStep } from '../step-routing.js';
 
 type Status = Shape<'Status'>;
 
@@ -64,10 +65,14 @@ export const steering = {
     return statusOf(daemon, crawl);
   },
 
-  async queueAdd({ crawl, urls: typed, ...options }, { daemon, caller }) {
+  async queueAdd({ crawl, urls: typed, step: named, priority }, { daemon, caller }) {
     const urls = typed.map(parseStartUrl);
     await requireQueueable(caller, subjectOf(daemon, crawl), urls);
-    return { count: await (await daemon.crawl(crawl)).enqueue(urls, options) };
+    const open = await daemon.crawl(crawl);
+    const groups = named === undefined ? await urlsByStep(daemon, crawl, urls) : new Map([[named, urls]]);
+    let count = 0;
+    for (const [step, group] of groups) count += await open.enqueue(group, { step, priority });
+    return { count };
   },
   queueRemove: async ({ crawl, match }, { daemon }) => ({
     count: await (await daemon.crawl(crawl)).dequeue(match),
