@@ -73,7 +73,10 @@ export class Answering {
     // It fails only once the caller or the term is gone, and the caller finds that out by itself.
     void this.#serve(callId, call, exchange)
       .catch(() => undefined)
-      .finally(() => this.#exchanges.delete(callId));
+      .finally(() => {
+        exchange.hangUp.abort();
+        this.#exchanges.delete(callId);
+      });
   }
 
   more(callId: string, number: number): void {

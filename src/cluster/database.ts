@@ -16,6 +16,12 @@ const RETRY_PAUSES_MS = [20, 100, 250, 500];
 /** A lost connection, a shutdown or start-up, no connection left, a read-only standby, a deadlock. */
 const PASSING_STATES = /^(08|57P|53300|25006|25P03|40001|40P01)/;
 
+/** SQL for the database's clock in epoch milliseconds. No node trusts its own for anything that others rely on. */
+export const NOW_MS = '(extract(epoch from clock_timestamp()) * 1000)::float8';
+
+/** SQL that makes nodes take turns until their transactions end. */
+export const TAKE_TURNS = "select pg_advisory_xact_lock(hashtext('crawld'))";
+
 export interface DatabaseOptions {
   readonly url: string;
   readonly log: Log;

@@ -1,14 +1,13 @@
 // The leader's account of its jobs. Each is with one worker, and gets exactly one outcome.
 import type { ClusterNode } from '../model/cluster.js';
 import type { Job } from '../model/job.js';
+import { LIMITS } from '../model/limits.js';
 import type { Outcome } from '../model/outcome.js';
 import { identityOf } from '../pool/blame.js';
 import { Placement, type WorkerLoad } from './placement.js';
 
 /** A job that finds no worker is given back after this long, so that nothing waits on it and nothing spins. */
 const NO_WORKER_MS = 1000;
-/** A job that was with this many workers as they died is taken for the cause. */
-const FATAL_DEATHS = 8;
 const MOST_REMEMBERED = 10_000;
 
 interface OpenJob {
@@ -91,7 +90,7 @@ export class Dispatch {
     const deaths = (this.#deaths.get(identity) ?? 0) + 1;
     if (this.#deaths.size >= MOST_REMEMBERED) this.#deaths.delete(this.#deaths.keys().next().value!);
     this.#deaths.set(identity, deaths);
-    if (deaths < FATAL_DEATHS) return this.lose(job);
+    if (deaths < LIMITS.workerDeaths.value) return this.lose(job);
     const message = `${deaths} workers in a row died while they had this request`;
     this.settle({ attempt: job.attempt, kind: 'error', error: 'step', message });
   }

@@ -1,9 +1,8 @@
 // One coordinator leads at a time. Each change of leader raises the epoch, and every write checks it.
 import { OperationError } from '../model/errors.js';
 import type { Sql } from '../store/postgres.js';
-import type { Database } from './database.js';
+import { type Database, NOW_MS } from './database.js';
 import { TRUSTED_SHARE } from './nodes.js';
-import { NOW_MS } from './schema.js';
 import { pause, sharedAbort } from './waiting.js';
 
 const RENEWALS_PER_LEASE = 5;

@@ -6,8 +6,7 @@ import { messageOf, OperationError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import { VERSION } from '../model/version.js';
 import type { Sql } from '../store/postgres.js';
-import type { Database } from './database.js';
-import { NOW_MS, TAKE_TURNS } from './schema.js';
+import { type Database, NOW_MS, TAKE_TURNS } from './database.js';
 import { pause, sharedAbort } from './waiting.js';
 
 const BEATS_PER_LEASE = 5;
@@ -28,7 +27,8 @@ export async function listNodes(sql: Sql): Promise<ClusterNode[]> {
 /** Jobs, outcomes and settings keep their shape within a minor release. */
 const releaseOf = (version: string): string => version.split('.', 2).join('.');
 
-function refuseStrangers(nodes: readonly ClusterNode[], place: string): void {
+export async function refuseStrangers(sql: Sql, place: string): Promise<void> {
+  const nodes = await listNodes(sql);
   const other = nodes.find(({ alive, version }) => alive && releaseOf(version) !== releaseOf(VERSION));
   if (!other) return;
   throw new OperationError(
@@ -106,7 +106,7 @@ export class Presence {
     const { role, capacity, leaseMs } = this.membership;
     return this.database.session(async (client) => {
       await client.query(`begin; ${TAKE_TURNS}`);
-      refuseStrangers(await listNodes(client), this.database.name);
+      await refuseStrangers(client, this.database.name);
       const sentAt = performance.now();
       const { rows } = await client.query<Beat>(
         `with term as (select coalesce($6::integer, length_ms) as ms from crawld.lease)

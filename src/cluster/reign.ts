@@ -5,7 +5,7 @@ import { type Answer, Answering } from './answering.js';
 import { Unanswered } from './asking.js';
 import type { Database } from './database.js';
 import { Leadership, type LeadershipParts } from './leadership.js';
-import { anyAborted, unlessAborted } from './waiting.js';
+import { anyAborted, either, unlessAborted } from './waiting.js';
 
 /** What runs on a node for as long as it leads. */
 export interface Office {
@@ -44,7 +44,7 @@ export class Reign {
   readonly answer = async (call: Call, signal: AbortSignal): Promise<Reply> => {
     const { over, leader } = this.parts.term;
     if (!this.takesCalls(leader.epoch)) throw new Unanswered(true);
-    const answered = this.#office.then((office) => office.answer(call, AbortSignal.any([signal, over])));
+    const answered = this.#office.then((office) => office.answer(call, either(signal, over)));
     const reply = await unlessAborted(answered, over).catch(() => undefined);
     if (this.#closing && reply?.status === UNAVAILABLE) await anyAborted(over);
     // A term that ends makes its crawls fail, which says nothing about the request.

@@ -2,7 +2,8 @@
 import { runMigrations } from 'bullmq';
 import { claimFormat } from '../store/format.js';
 import { postgresStore, STATE_TABLE } from '../store/postgres.js';
-import type { Database } from './database.js';
+import { type Database, TAKE_TURNS } from './database.js';
+import { refuseStrangers } from './nodes.js';
 
 const CHURNING = 'with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000)';
 
@@ -37,18 +38,13 @@ const TABLES = `
   create index on crawld.messages (recipient, sent_at);
   alter table crawld.messages alter body set storage external`;
 
-/** SQL for the database's clock in epoch milliseconds. No node trusts its own for anything that others rely on. */
-export const NOW_MS = '(extract(epoch from clock_timestamp()) * 1000)::float8';
-
-/** SQL that makes nodes take turns until their transactions end. */
-export const TAKE_TURNS = "select pg_advisory_xact_lock(hashtext('crawld'))";
-
-/** Makes what is missing. Throws if the state was written by a newer release. */
+/** Makes what is missing. Before it changes anything, it refuses a state or a cluster of another release. */
 export async function prepareDatabase(database: Database, signal?: AbortSignal): Promise<void> {
   await database.session(async (client) => {
     await client.query(`begin; ${TAKE_TURNS}`);
     const { rows } = await client.query<{ made: boolean }>("select to_regclass('crawld.lease') is not null as made");
     if (!rows[0]!.made) await client.query(TABLES);
+    await refuseStrangers(client, database.name);
     await claimFormat(postgresStore(client), database.name);
     await client.query('commit');
     await runMigrations(client);

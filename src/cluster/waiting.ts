@@ -20,6 +20,17 @@ export function onAbort(signal: AbortSignal, react: () => void): () => void {
   return () => signal.removeEventListener('abort', react);
 }
 
+/** Aborted with either. `AbortSignal.any` would leave a trace on `lasting` for as long as that lives. */
+export function either(brief: AbortSignal, lasting: AbortSignal): AbortSignal {
+  const controller = sharedAbort();
+  const unlisten = onAbort(lasting, () => controller.abort(lasting.reason));
+  onAbort(brief, () => {
+    unlisten();
+    controller.abort(brief.reason);
+  });
+  return controller.signal;
+}
+
 /** Resolves when the first of them is aborted. */
 export async function anyAborted(...signals: AbortSignal[]): Promise<void> {
   let unlisteners: (() => void)[] = [];

@@ -72,6 +72,7 @@ export const LIMITS = {
   hostGivenUp: limit(600_000, 'ms', 'How long a host stays given up. A request found later tries it again.'),
   outage: limit(86_400_000, 'ms', "How long a crawl waits while this machine's network is down."),
   trapSameContentTotal: limit(200, 'count', 'Pages in branching chains that all have the same text, under the trap rule `content`.'),
+  workerDeaths: limit(8, 'count', "A cluster's workers that die, one after another, while they have one request. Then that request fails."),
   loginTries: limit(3, 'count', 'Logins in a row that fail or bring no page. Then the crawl stops.'),
 
   crawlName: limit(100, 'characters', "A crawl's name. A longer one is refused."),

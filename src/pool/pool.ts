@@ -17,8 +17,16 @@ export interface PoolOptions {
 
 const SAMPLE_MS = 100;
 const YOUNG_GENERATION_MB = 24;
-const HEAP_MARGIN_MB = 1024;
 const MB = 2 ** 20;
+
+/**
+ * One large allocation past V8's limit ends the whole process, so the pool sees to `threadMemory` well before that.
+ * By default this stays just under 2 GB, from where V8 lets a heap gather twice as much garbage.
+ */
+function hardLimitMb(threadMemory: number): number {
+  const allowedMb = Math.ceil(threadMemory / MB);
+  return allowedMb + Math.max(allowedMb, 1024) - 1;
+}
 
 const lose = ({ job, settle }: Task): void => settle({ kind: 'lost', attempt: job.attempt });
 
@@ -48,8 +56,7 @@ export class Pool {
       recordTiming: false,
       workerData: { bundleFolder: options.bundleFolder },
       resourceLimits: {
-        // One large allocation past this ends the whole process, so the pool must see to `threadMemory` well before.
-        maxOldGenerationSizeMb: 3 * Math.ceil(options.threadMemory / MB) + HEAP_MARGIN_MB,
+        maxOldGenerationSizeMb: hardLimitMb(options.threadMemory),
         maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
       },
     });

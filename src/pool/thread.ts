@@ -1,7 +1,7 @@
 // One worker thread, as the pool sees it.
 //
 // The thread runs a single long Piscina task, and jobs reach it over a port. As tasks of their own, jobs would cost
-// more each, and Piscina would start threads for jobs that only wait.
+// twice as much, and Piscina would start threads for jobs that only wait.
 import type { EventLoopUtilization } from 'node:perf_hooks';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import type { Piscina } from 'piscina';

@@ -1,0 +1,84 @@
+// What a worker does with a parcel: it runs each job in its pool, and sends each outcome to the leader.
+import { installBundle } from '../bundle/bundle.js';
+import { messageOf } from '../model/errors.js';
+import type { Job, JobContext } from '../model/job.js';
+import type { Outcome } from '../model/outcome.js';
+import type { Bundle } from '../model/outline.js';
+import type { Pool } from '../pool/pool.js';
+import { globalKeys } from '../store/keys.js';
+import { postgresStore } from '../store/postgres.js';
+import { getJson } from '../store/reading.js';
+import type { Database } from './database.js';
+import { send } from './mailbox.js';
+import type { Presence } from './nodes.js';
+import type { Arrival } from './queues.js';
+import { gathering } from './waiting.js';
+import { encodeOutcome, inParts, unpackParcel, type WireOutcome } from './wire.js';
+
+/** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
+const BUNDLE_TRUSTED_MS = 60_000;
+
+export class Unpacker {
+  /** Those that are running or have run lately, by id. A database that has crashed may hand one out as new. */
+  readonly #parcels = new Map<string, Promise<unknown>>();
+  readonly #bundles = new Map<string, Promise<void>>();
+  readonly #report = gathering<{ leader: string; outcome: WireOutcome }>((reports) => this.#send(reports));
+
+  constructor(
+    private readonly database: Database,
+    private readonly presence: Presence,
+    private readonly pool: Pool,
+    private readonly bundleFolder: string,
+  ) {}
+
+  /** Resolves when every outcome is in the leader's mailbox. */
+  async take({ id, parcel, again }: Arrival): Promise<void> {
+    const earlier = this.#parcels.get(id);
+    await earlier;
+    const mayStart = (): boolean => !again && !earlier && this.presence.isInTime(parcel.startBy);
+    const installed = new Map(parcel.contexts.map((context) => [context, this.#install(context)]));
+    const work = Promise.all(
+      unpackParcel(parcel).map(async (job) => {
+        const outcome = await this.#run(job, installed.get(job.context)!, mayStart);
+        await this.#report({ leader: parcel.leader, outcome: encodeOutcome(outcome) });
+      }),
+    );
+    this.#parcels.set(id, work);
+    await work.finally(() => setTimeout(() => this.#parcels.delete(id), this.presence.leaseMs).unref());
+  }
+
+  async #run(job: Job, installed: Promise<void>, mayStart: () => boolean): Promise<Outcome> {
+    const { attempt } = job;
+    try {
+      await installed;
+    } catch (error) {
+      const message = `The worker ${this.presence.id} could not get the spider: ${messageOf(error)}`;
+      return { attempt, kind: 'error', error: 'setup', message };
+    }
+    return mayStart() ? this.pool.run(job, mayStart) : { attempt, kind: 'lost' };
+  }
+
+  #install(context: string): Promise<void> {
+    const hash = (JSON.parse(context) as JobContext).bundle;
+    const fetchBundle = async (): Promise<void> => {
+      const bundle = await getJson<Bundle>(postgresStore(this.database), globalKeys.bundles.key(hash));
+      if (!bundle) throw new Error('the database no longer has it');
+      await installBundle(this.bundleFolder, bundle);
+    };
+    if (!this.#bundles.has(hash)) {
+      this.#bundles.set(hash, fetchBundle());
+      const forget = (): boolean => this.#bundles.delete(hash);
+      this.#bundles.get(hash)!.then(() => setTimeout(forget, BUNDLE_TRUSTED_MS).unref(), forget);
+    }
+    return this.#bundles.get(hash)!;
+  }
+
+  async #send(reports: readonly { leader: string; outcome: WireOutcome }[]): Promise<void> {
+    for (const leader of new Set(reports.map((report) => report.leader))) {
+      const all = reports.filter((report) => report.leader === leader).map(({ outcome }) => outcome);
+      for (const outcomes of inParts(all, (text) => text)) {
+        await send(this.database, leader, { kind: 'outcomes', outcomes }, { signal: this.presence.lapsed });
+      }
+    }
+  }
+}
