@@ -1,0 +1,81 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import fc from 'fast-check';
+import { Frontier } from '#src/frontier/frontier.js';
+import { NEW, SeenSet, UNSURE } from '#src/frontier/seen.js';
+import { digest } from '#src/model/identity.js';
+import { Draft } from '#src/store/draft.js';
+import { keysOfCrawl } from '#src/store/keys.js';
+import { openLevelStore } from '#src/store/level.js';
+import { scratchFolder } from '../support/folder.js';
+
+const host = fc.constantFrom('http://a.test', 'http://b.test');
+const operation = fc.oneof(
+  fc.record({ push: fc.integer({ min: 1, max: 200 }), host, priority: fc.constantFrom(-1, 0, 0.5, 7) }),
+  fc.record({ take: fc.integer({ min: 1, max: 200 }), host }),
+  fc.record({ finishEvery: fc.integer({ min: 1, max: 3 }) }),
+  fc.record({ restart: fc.boolean() }),
+);
+
+test('each host gives its requests by priority and then in order, and a restart brings back the open ones', async (t) => {
+  const store = await openLevelStore(scratchFolder(t).path('store'));
+  let runs = 0;
+  await fc.assert(
+    fc.asyncProperty(fc.array(operation, { minLength: 10, maxLength: 30 }), async (operations) => {
+      const keys = keysOfCrawl(`run${runs++}`);
+      const draft = new Draft(store);
+      let frontier = await Frontier.load(store, draft, keys, {});
+      const unfinished = new Set();
+      let open = [];
+      let made = 0;
+      for (const step of operations) {
+        for (let i = 0; i < (step.push ?? 0); i++) {
+          const request = {
+            id: String(made++),
+            url: `${step.host}/`,
+            options: { step: 's', priority: step.priority },
+            depth: 0,
+          };
+          unfinished.add(request);
+          frontier.push(request);
+        }
+        const expected = [...unfinished]
+          .filter(({ id, url }) => url.startsWith(step.host) && !open.some(({ request }) => request.id === id))
+          .sort((a, b) => b.options.priority - a.options.priority);
+        for (let i = 0; i < (step.take ?? 0); i++) {
+          const lane = frontier.topLane(step.host);
+          if (lane) await frontier.fillHeads([lane]);
+          if (lane) open.push(frontier.take(lane));
+          assert.deepEqual(lane && open.at(-1).request, expected[i]);
+        }
+        if (step.finishEvery) {
+          const finished = open.filter((_, i) => i % step.finishEvery === 0);
+          for (const waiting of finished) frontier.finish(waiting);
+          for (const request of unfinished)
+            if (finished.some((waiting) => waiting.request.id === request.id)) unfinished.delete(request);
+          open = open.filter((waiting) => !finished.includes(waiting));
+        }
+        if (step.restart !== undefined) {
+          frontier.save();
+          await store.batch(draft.take());
+        }
+        if (step.restart) [frontier, open] = [await Frontier.load(store, draft, keys, {}), []];
+        assert.equal(frontier.size, unfinished.size);
+      }
+    }),
+    { seed: 4, numRuns: 30 },
+  );
+  await store.close();
+});
+
+test('the fingerprint set never calls a known id new, even past its cache, and is rarely unsure of a new one', () => {
+  const seen = new SeenSet();
+  const ids = Array.from({ length: 300_000 }, (_, n) => digest(`known ${n}`));
+  ids.forEach((id, n) => seen.add(id, n % 5));
+  const answers = ids.map((id) => seen.probeId(id));
+  assert.ok(answers.includes(UNSURE), 'some ids were evicted');
+  assert.ok(answers.every((answer, n) => answer === UNSURE || answer === n % 5));
+  const unknown = Array.from({ length: 10_000 }, (_, n) => seen.probeId(digest(`new ${n}`)));
+  assert.ok(unknown.every((answer) => answer === NEW || answer === UNSURE));
+  assert.ok(unknown.filter((answer) => answer === UNSURE).length < 10);
+});
