@@ -23,11 +23,24 @@ function checkFileName(file: string): void {
   throw new UsageError(`${file} is not a spider. A spider's file ends in .ts, .js, .yaml or .json.`);
 }
 
+/** The order of a rule's keys is formatting. That of steps and fields is not, nor that of what is sent or handed on. */
+function inOneOrder(value: unknown, keysAreNames = false): unknown {
+  if (Array.isArray(value)) return value.map((member) => inOneOrder(member));
+  if (!isRecord(value)) return value;
+  if (keysAreNames) return { names: Object.entries(value).map(([name, rule]) => [name, inOneOrder(rule)]) };
+  const keys = Object.keys(value).sort();
+  const below = (key: string): unknown =>
+    /^(data|form|json|headers|cookies)$/.test(key)
+      ? value[key]
+      : inOneOrder(value[key], key === 'steps' || key === 'fields');
+  return Object.fromEntries(keys.map((key) => [key, below(key)]));
+}
+
 async function bundleDeclared(text: string, file: string): Promise<Bundle> {
   const { readDocument } = await import('../spider/declared/document.js');
   const { value } = readDocument(text, file);
   const meaning = isRecord(value) ? { ...value, settings: undefined, $schema: undefined } : value;
-  return sealed({ format: 'declared', code: text, file, behaviour: digest(JSON.stringify(meaning)) });
+  return sealed({ format: 'declared', code: text, file, behaviour: digest(JSON.stringify(inOneOrder(meaning))) });
 }
 
 async function bundleCode(text: string, file: string, onDisk: boolean): Promise<Bundle> {

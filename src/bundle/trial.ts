@@ -126,7 +126,8 @@ export async function tryPage(trial: Trial, run: RunJob): Promise<TrialResult> {
     if (failedLogin) return resultOf(failedLogin, facts, `the login failed: ${failureOf(failedLogin.outcome)}`);
     const result = resultOf(await visitor.visit(url, options), facts);
     const flags = missingParams.map((name) => `-p ${name}=…`).join(' ');
-    return loginLacksParams ? { ...result, notes: [`not logged in: give ${flags}`, ...result.notes] } : result;
+    const lack = loginLacksParams ? `not logged in: give ${flags}` : `a run needs ${flags}`;
+    return flags === '' ? result : { ...result, notes: [lack, ...result.notes] };
   } finally {
     await fs.rm(downloads, { recursive: true, force: true });
   }

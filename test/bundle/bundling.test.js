@@ -81,6 +81,12 @@ test('behaviour is blind to comments, formatting, settings and the path', async 
   );
 });
 
+test('the order of fields counts, and that of the keys of a rule does not', async () => {
+  const of = (fields) => behaviourOf(`steps: { a: { fields: { ${fields} } } }`, 's.yaml');
+  assert.equal(await of('a: { css: p, many: true }, b: q'), await of('a: { many: true, css: p }, b: q'));
+  assert.notEqual(await of('a: p, b: q'), await of('b: q, a: p'));
+});
+
 test('behaviour changes with anything else', async () => {
   const edits = [
     ['10', '0'],

@@ -8,7 +8,11 @@ import { page, startSite } from '../support/site.js';
 test('new writes starters that run as they are, and overwrites nothing', async (t) => {
   const { origin } = await startSite(t, { '/': page('Home', '<a href="/a">A</a>'), '/a': page('A', '<h1>First</h1>') });
   const folder = scratchFolder(t);
-  for (const [name, file] of [['one', 'one.yaml'], ['two.ts', 'two.ts'], ['three.json', 'three.json']]) {
+  for (const [name, file] of [
+    ['one', 'one.yaml'],
+    ['two.ts', 'two.ts'],
+    ['three.json', 'three.json'],
+  ]) {
     await folder.crawld(['new', name, origin]).expect(0);
     const { stdout } = await folder.crawld(['run', file, ...IMPOLITE]).expect(0);
     assert.deepEqual(parseLines(stdout), [{ url: `${origin}/a`, title: 'First' }]);
@@ -22,7 +26,10 @@ test('check needs no params and no network', async (t) => {
   const folder = scratchFolder(t);
   folder.write('a.js', 'export default { start: ({ params }) => [`${params.site}/x`], steps: { a() {} } };');
   assert.match((await folder.crawld(['check', 'a.js']).expect(0)).stdout, /-p site=/);
-  folder.write('b.js', `export default { start: async () => (await fetch('${site.origin}')).json(),\nsteps: { a: (page) => page.css('[') } };`);
+  folder.write(
+    'b.js',
+    `export default { start: async () => (await fetch('${site.origin}')).json(),\nsteps: { a: (page) => page.css('[') } };`,
+  );
   assert.match((await folder.crawld(['check', 'b.js']).expect(2)).stderr, /b\.js:2: /);
   folder.write('b.js', folder.read('b.js').replace("'['", "'a'"));
   await folder.crawld(['check', 'b.js']).expect(0);
@@ -36,21 +43,57 @@ test('try follows redirects, obeys robots.txt, routes by match and stores nothin
     '/item/1': ({ headers }) => page(headers.cookie, '<a href="/b">B</a><a href="http://elsewhere.invalid/">Out</a>'),
   });
   const folder = scratchFolder(t);
-  folder.write('s.yaml', "steps:\n  home: {}\n  item: { match: '/item/*', follow: a, fields: { title: title, none: q } }");
-  const result = JSON.parse((await folder.crawld(['try', 's.yaml', `${site.origin}/item/old`, '--json']).expect(0)).stdout);
-  assert.deepEqual([result.step, result.redirects, result.unmatched], ['item', [`${site.origin}/item/old`], ['steps.item.fields.none']]);
+  folder.write(
+    's.yaml',
+    "steps:\n  home: {}\n  item: { match: '/item/*', follow: a, fields: { title: title, none: q } }",
+  );
+  const result = JSON.parse(
+    (await folder.crawld(['try', 's.yaml', `${site.origin}/item/old`, '--json']).expect(0)).stdout,
+  );
+  assert.deepEqual(
+    [result.step, result.redirects, result.unmatched],
+    ['item', [`${site.origin}/item/old`], ['steps.item.fields.none']],
+  );
   assert.deepEqual(result.items, [{ key: null, item: { title: 'seen=yes', none: null } }]);
-  assert.deepEqual(result.requests.map(({ anchor, skipped }) => [anchor, skipped !== undefined]), [['B', false], ['Out', true]]);
-  assert.match((await folder.crawld(['try', 's.yaml', `${site.origin}/closed`]).expect(3)).stderr, /Disallow: \/closed/);
-  assert.match((await folder.crawld(['try', 's.yaml', site.origin, '--step', 'itme']).expect(2)).stderr, /Did you mean "item"/);
+  assert.deepEqual(
+    result.requests.map(({ anchor, skipped }) => [anchor, skipped !== undefined]),
+    [
+      ['B', false],
+      ['Out', true],
+    ],
+  );
+  assert.match(
+    (await folder.crawld(['try', 's.yaml', `${site.origin}/closed`]).expect(3)).stderr,
+    /Disallow: \/closed/,
+  );
+  assert.match(
+    (await folder.crawld(['try', 's.yaml', site.origin, '--step', 'itme']).expect(2)).stderr,
+    /Did you mean "item"/,
+  );
   assert.deepEqual([site.paths(), fs.readdirSync(folder.root)], [['/item/old', '/item/1'], ['s.yaml']]);
 });
 
 test('try reads a saved page, and console output goes to stderr with secrets masked', async (t) => {
   const folder = scratchFolder(t);
-  folder.write('saved.html', Buffer.from('<meta charset="windows-1252"><title>Th\xe9\x1b[2J</title><a href="b">B</a>', 'latin1'));
-  folder.write('s.js', `export default { steps: { a(page) { console.log('got', page.params); process.stdout.write('raw'); page.emit({ title: page.title, ...page.data }); page.follow(page.links()); } } };`);
-  const args = ['try', 's.js', 'saved.html', '--url', 'http://a.invalid/x/', '--data', '{"n":1}', '-p', 'token=hunter2'];
+  folder.write(
+    'saved.html',
+    Buffer.from('<meta charset="windows-1252"><title>Th\xe9\x1b[2J</title><a href="b">B</a>', 'latin1'),
+  );
+  folder.write(
+    's.js',
+    `export default { steps: { a(page) { console.log('got', page.params); process.stdout.write('raw'); page.emit({ title: page.title, ...page.data }); page.follow(page.links()); } } };`,
+  );
+  const args = [
+    'try',
+    's.js',
+    'saved.html',
+    '--url',
+    'http://a.invalid/x/',
+    '--data',
+    '{"n":1}',
+    '-p',
+    'token=hunter2',
+  ];
   const { stdout, stderr } = await folder.crawld(args).expect(0);
   assert.match(stdout, /\{"title":"Thé\\u001b\[2J","n":1\}[^]*GET http:\/\/a\.invalid\/x\/b/);
   assert.equal(stderr, "got { token: '***' }\nraw");
@@ -59,7 +102,8 @@ test('try reads a saved page, and console output goes to stderr with secrets mas
 test('try logs in, or says why it did not', async (t) => {
   const site = await serveExampleSite();
   t.after(site.close);
-  const attempt = (...args) => scratchFolder(t).crawld(['try', `${PROJECT}/examples/members.yaml`, '-p', `site=${site.origin}`, ...args]);
+  const attempt = (...args) =>
+    scratchFolder(t).crawld(['try', `${PROJECT}/examples/members.yaml`, '-p', `site=${site.origin}`, ...args]);
   assert.match((await attempt('-p', 'password=teapot').expect(0)).stdout, /5 items/);
   assert.match((await attempt('-p', 'password=wrong').expect(3)).stderr, /the login failed: status 403/);
   assert.match((await attempt().expect(3)).stderr, /not logged in: give -p password=/);

@@ -16,17 +16,24 @@ const by = (field, rows) => rows.toSorted((a, b) => String(a[field]).localeCompa
 
 async function crawl(t, name, ...args) {
   const folder = scratchFolder(t);
-  const { stdout } = await folder.crawld(['run', example(name), '-p', `site=${site.origin}`, ...IMPOLITE, ...args]).expect(0);
+  const { stdout } = await folder
+    .crawld(['run', example(name), '-p', `site=${site.origin}`, ...IMPOLITE, ...args])
+    .expect(0);
   return { folder, rows: parseLines(stdout) };
 }
 
 async function start(t, ...args) {
   const options = { cwd: scratchFolder(t).root, env: { PATH: process.env.PATH } };
-  return parseLines((await promisify(execFile)(process.execPath, [example('start.js'), ...args, ...IMPOLITE], options)).stdout);
+  return parseLines(
+    (await promisify(execFile)(process.execPath, [example('start.js'), ...args, ...IMPOLITE], options)).stdout,
+  );
 }
 
 test('npm start serves the shop and crawls it', async (t) => {
-  assert.deepEqual(by('sku', await start(t)), products.map(({ sku, name, price, shelf }) => ({ sku, name, price, shelf })));
+  assert.deepEqual(
+    by('sku', await start(t)),
+    products.map(({ sku, name, price, shelf }) => ({ sku, name, price, shelf })),
+  );
 });
 
 test('npm start with a URL crawls that site', async (t) => {
@@ -34,31 +41,54 @@ test('npm start with a URL crawls that site', async (t) => {
 });
 
 test('shop.yaml', async (t) => {
-  assert.deepEqual(by('sku', (await crawl(t, 'shop.yaml')).rows), products.map(({ sku, name, price, shelf, tags }) => ({ sku, name, price, shelf, tags })));
+  assert.deepEqual(
+    by('sku', (await crawl(t, 'shop.yaml')).rows),
+    products.map(({ sku, name, price, shelf, tags }) => ({ sku, name, price, shelf, tags })),
+  );
 });
 
 test('api.yaml', async (t) => {
   const { folder, rows } = await crawl(t, 'api.yaml');
-  assert.deepEqual(by('sku', rows.filter(({ sku }) => sku)), products.map(({ sku, name, price }) => ({ sku, name, price })));
-  assert.equal(rows.filter((row) => row.path && fs.existsSync(folder.path(`downloads/${row.path}`))).length, products.length);
+  assert.deepEqual(
+    by(
+      'sku',
+      rows.filter(({ sku }) => sku),
+    ),
+    products.map(({ sku, name, price }) => ({ sku, name, price })),
+  );
+  assert.equal(
+    rows.filter((row) => row.path && fs.existsSync(folder.path(`downloads/${row.path}`))).length,
+    products.length,
+  );
 });
 
 test('feed.yaml', async (t) => {
   const { rows } = await crawl(t, 'feed.yaml');
-  assert.deepEqual(rows.map(({ url, published }) => [url, published.slice(0, 10)]), stories.map(({ path, date }) => [site.origin + path, date]));
+  assert.deepEqual(
+    rows.map(({ url, published }) => [url, published.slice(0, 10)]),
+    stories.map(({ path, date }) => [site.origin + path, date]),
+  );
 });
 
 test('news.ts', async (t) => {
   const rows = by('title', (await crawl(t, 'news.ts')).rows);
-  assert.deepEqual(rows.map(({ section, title, date }) => [section, title, date]), stories.map(({ section, title, date }) => [section, title, date]));
+  assert.deepEqual(
+    rows.map(({ section, title, date }) => [section, title, date]),
+    stories.map(({ section, title, date }) => [section, title, date]),
+  );
   assert.match(rows[0].text, /\*\*harvests\*\*/);
 });
 
 test('article.js', async (t) => {
-  assert.deepEqual((await crawl(t, 'article.js')).rows, [{ url: `${site.origin}/guide`, pages: guide.length, text: guide.join('\n') }]);
+  assert.deepEqual((await crawl(t, 'article.js')).rows, [
+    { url: `${site.origin}/guide`, pages: guide.length, text: guide.join('\n') },
+  ]);
 });
 
 test('members.yaml', async (t) => {
   const { rows } = await crawl(t, 'members.yaml', '-p', `password=${account.password}`);
-  assert.deepEqual(rows, orders.map(({ number, sku, quantity }) => ({ order: number, sku, quantity })));
+  assert.deepEqual(
+    rows,
+    orders.map(({ number, sku, quantity }) => ({ order: number, sku, quantity })),
+  );
 });

@@ -59,6 +59,10 @@ test('a mistake in YAML names the file, the line and the fix', async () => {
     ['steps: {}\nsteps: {}', /^s\.yaml:2: .*twice/],
     ['start: [http://a.invalid/{1..5}]', /^s\.yaml:1: .*quotes/],
     ["name: !!js/function 'f'", /plain data/],
+    ['```yaml\nsteps:\n  a: {}\n```', /^s\.yaml:1: .*Markdown/],
+    ['name:\u00a0a\nsteps: {}', /^s\.yaml:1: .*no-break/],
+    ['['.repeat(50_000), /^s\.yaml/],
+    [`a: ${'['.repeat(500)}${']'.repeat(500)}`, /^s\.yaml/],
     ['a: &a [*a]', /contains itself/],
     [
       `a: &a [x, x, x, x, x, x]\n${[...'bcdefgh'].map((name, at) => `${name}: &${name} [${`*${'abcdefg'[at]}, `.repeat(9)}]`).join('\n')}`,

@@ -113,6 +113,17 @@ test('middleware can answer by itself', async (t) => {
   assert.deepEqual(site.paths(), ['/own']);
 });
 
+test('middleware sees the body of an error, and may fetch again', async (t) => {
+  const site = await startSite(t, {
+    '/': ({ headers }) => (headers.answer ? page(headers.answer) : { status: 403, body: 'riddle' }),
+  });
+  const spider = await titles(
+    '',
+    `middleware: [async (request, next) => next({ ...request, headers: { answer: String((await next()).body) } })],`,
+  );
+  assert.deepEqual((await spider.fetch(`${site.origin}/`)).items, [{ title: 'riddle', status: 200 }]);
+});
+
 test('middleware that never answers is stopped', async () => {
   const source = stepping('', 'middleware: [() => new Promise(() => {})],');
   const spider = await load(source, { settings: { timeout: '50ms', stepTimeout: '50ms' } });

@@ -34,10 +34,12 @@ export class Handling {
   readonly expired?: Handler;
   readonly #rules: Rules;
   readonly #isDownload: boolean;
+  readonly #hasMiddleware: boolean;
 
   constructor(job: PageJob, runtime: Runtime) {
     const rules = (this.#rules = rulesFor(job, runtime));
     this.#isDownload = job.options.role === 'download';
+    this.#hasMiddleware = runtime.spider.middleware !== undefined;
     this.run = rules.run;
     this.render = renderFor(job, rules.render, runtime.context.settings.render) || undefined;
     this.save = rules.save?.({ params: runtime.params });
@@ -62,7 +64,7 @@ export class Handling {
 
   /** Decides at the headers. What is read can still be saved or passed over, once its bytes have told its type. */
   choose(status: number, headers: Readonly<Record<string, string>>): 'read' | 'skip' | 'save' {
-    if (!this.accepts(status)) return this.mayShowExpiry(status) ? 'read' : 'skip';
+    if (!this.accepts(status)) return this.#hasMiddleware || this.mayShowExpiry(status) ? 'read' : 'skip';
     if (!this.save && !this.#rules.types) return 'read';
     const type = declaredType(headers['content-type']);
     // A login page can come in place of anything.

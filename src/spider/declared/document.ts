@@ -1,5 +1,16 @@
 // Reads YAML or JSON text into plain data, and finds the line of any part of it.
-import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, type YAMLError } from 'yaml';
+import {
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+  type YAMLError,
+} from 'yaml';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import { formatSize } from '../../model/units.js';
@@ -12,13 +23,36 @@ export interface SpiderDocument {
   lineOf(path: Path): number;
 }
 
+const MOST_ALIASES = 1000;
+
 function adviceFor({ code, message }: YAMLError, line: string): string {
   if (code === 'TAB_AS_INDENT') return 'a tab is used to indent. YAML takes spaces only';
-  if (code === 'DUPLICATE_KEY') return 'this key is written twice. Keep one';
   if (code === 'MULTIPLE_DOCS') return 'a second document starts here. Put each spider in its own file';
   if (code === 'TAG_RESOLVE_FAILED') return `${message}. A spider is plain data, so remove the tag or quote the value`;
+  if (line.startsWith('```'))
+    return 'this line belongs to Markdown, not to the spider. Remove it, and its twin at the end';
+  if (/^\s*\/[/*]/.test(line)) return 'a comment starts with #';
+  if (/[\u00a0\u2000-\u200b\u3000]/.test(line))
+    return 'this line has a no-break or other unusual space. Type an ordinary one';
   if (/[“”‘’]/.test(line)) return `${message}. The line has curly quotes: use straight ones`;
   return `${message}. Check the indentation and brackets, and put quotes round values that hold # : , * [ ] { or }`;
+}
+
+/** Its offset. The parser's own check takes quadratic time. */
+function findRepeatedKey(document: Document): number | undefined {
+  let offset: number | undefined;
+  visit(document, {
+    Map(_, { items }) {
+      const seen = new Set<unknown>();
+      const repeated = items
+        .map(({ key }) => key)
+        .filter(isScalar)
+        .find(({ value }) => seen.size === seen.add(value).size);
+      offset = repeated?.range?.[0];
+      return offset === undefined ? undefined : visit.BREAK;
+    },
+  });
+  return offset;
 }
 
 /** Throws a `UsageError` that names the file and the line. */
@@ -29,12 +63,16 @@ export function readDocument(text: string, file: string): SpiderDocument {
 
   const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, prettyErrors: false, resolveKnownTags: false, stringKeys: true };
-  const document = parseDocument(text, { ...options, schema: 'core' });
+  const document = parseDocument(text, { ...options, schema: 'core', uniqueKeys: false });
   const [problem] = [...document.errors, ...document.warnings];
   if (problem) {
     const { line } = lineCounter.linePos(problem.pos[0]);
     throw new UsageError(`${file}:${line}: ${adviceFor(problem, text.split('\n')[line - 1] ?? '')}.`);
   }
+
+  const repeated = findRepeatedKey(document);
+  if (repeated !== undefined)
+    throw new UsageError(`${file}:${lineCounter.linePos(repeated).line}: this key is written twice. Keep one.`);
 
   function lineOf(path: Path): number {
     let node: unknown = document.contents;
@@ -52,9 +90,11 @@ export function readDocument(text: string, file: string): SpiderDocument {
     return lineCounter.linePos(offset).line;
   }
 
+  // A large file may repeat its parts less often, so that its copies can't fill the heap.
+  const maxAliasCount = Math.min(MOST_ALIASES, Math.ceil((4 * most) / text.length));
   try {
     // Through JSON, so that aliases become copies and one that contains itself is refused.
-    return { value: JSON.parse(jsonText(document.toJS())), lineOf };
+    return { value: JSON.parse(jsonText(document.toJS({ maxAliasCount }))), lineOf };
   } catch (error) {
     const alias = /Unresolved alias.*: (.*)/.exec(messageOf(error))?.[1];
     if (alias === undefined) throw new UsageError(`${file}: ${messageOf(error)}.`);
