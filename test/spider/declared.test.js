@@ -210,6 +210,11 @@ test('a regex that backtracks without end fails its own page only', async () => 
   assert.deepEqual((await spider.read('<p>aa</p>')).items, [{ n: 'aa' }]);
 });
 
+test('the deepest regex that is allowed runs', async () => {
+  const regex = `${'('.repeat(1020)}a${')'.repeat(1020)}`;
+  assert.deepEqual((await read({ fields: { n: { css: 'p', regex } } }, '<p>a</p>')).items, [{ n: 'a' }]);
+});
+
 test('the shipped JSON Schema is current', () => {
   const shipped = JSON.parse(fs.readFileSync(new URL('../../spider.schema.json', import.meta.url)));
   assert.deepEqual(shipped, JSON.parse(JSON.stringify(jsonSchema())), 'Run: npm run schema');

@@ -61,8 +61,10 @@ test('a mistake in YAML names the file, the line and the fix', async () => {
     ["name: !!js/function 'f'", /plain data/],
     ['```yaml\nsteps:\n  a: {}\n```', /^s\.yaml:1: .*Markdown/],
     ['name:\u00a0a\nsteps: {}', /^s\.yaml:1: .*no-break/],
-    ['['.repeat(50_000), /^s\.yaml/],
-    [`a: ${'['.repeat(500)}${']'.repeat(500)}`, /^s\.yaml/],
+    ['['.repeat(50_000), /^s\.yaml:1: .*nests deeper/],
+    [`a: &a 1\nb: [${'*a, '.repeat(201)}]`, /^s\.yaml:2: .*200 aliases/],
+    [step(`next: ${'a'.repeat(3000)}`), /^s\.yaml:3: .*longer than 2048/],
+    [step(`next: { xpath: '${'('.repeat(2000)}' }`), /^s\.yaml:3: /],
     ['a: &a [*a]', /contains itself/],
     [
       `a: &a [x, x, x, x, x, x]\n${[...'bcdefgh'].map((name, at) => `${name}: &${name} [${`*${'abcdefg'[at]}, `.repeat(9)}]`).join('\n')}`,

@@ -1,10 +1,13 @@
 // Reads YAML or JSON text into plain data, and finds the line of any part of it.
 import {
+  CST,
   isAlias,
   isMap,
   isNode,
   isScalar,
   isSeq,
+  Lexer,
+  Parser,
   LineCounter,
   parseDocument,
   visit,
@@ -23,8 +26,6 @@ export interface SpiderDocument {
   lineOf(path: Path): number;
 }
 
-const MOST_ALIASES = 1000;
-
 function adviceFor({ code, message }: YAMLError, line: string): string {
   if (code === 'TAB_AS_INDENT') return 'a tab is used to indent. YAML takes spaces only';
   if (code === 'MULTIPLE_DOCS') return 'a second document starts here. Put each spider in its own file';
@@ -36,6 +37,23 @@ function adviceFor({ code, message }: YAMLError, line: string): string {
     return 'this line has a no-break or other unusual space. Type an ordinary one';
   if (/[“”‘’]/.test(line)) return `${message}. The line has curly quotes: use straight ones`;
   return `${message}. Check the indentation and brackets, and put quotes round values that hold # : , * [ ] { or }`;
+}
+
+/** Building the document recurses, and near the end of the stack V8 may abort the process. Aliases take quadratic time. */
+function checkShape(text: string, file: string): void {
+  const parser = new Parser();
+  let aliases = 0;
+  let previous = '';
+  function refuse(excess: string): never {
+    throw new UsageError(`${file}:${text.slice(0, parser.offset).split('\n').length}: the spider ${excess}.`);
+  }
+  for (const lexeme of new Lexer().lex(text)) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > LIMITS.itemNesting.value) refuse(`nests deeper than ${LIMITS.itemNesting.value} levels`);
+    if (lexeme.startsWith('*') && previous !== CST.SCALAR && ++aliases > LIMITS.declaredAliases.value)
+      refuse(`has more than ${LIMITS.declaredAliases.value} aliases`);
+    previous = lexeme;
+  }
 }
 
 /** Its offset. The parser's own check takes quadratic time. */
@@ -61,6 +79,7 @@ export function readDocument(text: string, file: string): SpiderDocument {
   if (Buffer.byteLength(text) > most)
     throw new UsageError(`${file} is larger than ${formatSize(most)}. Give long lists of start URLs with --urls.`);
 
+  checkShape(text, file);
   const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, prettyErrors: false, resolveKnownTags: false, stringKeys: true };
   const document = parseDocument(text, { ...options, schema: 'core', uniqueKeys: false });
@@ -91,7 +110,7 @@ export function readDocument(text: string, file: string): SpiderDocument {
   }
 
   // A large file may repeat its parts less often, so that its copies can't fill the heap.
-  const maxAliasCount = Math.min(MOST_ALIASES, Math.ceil((4 * most) / text.length));
+  const maxAliasCount = Math.ceil((16 * most) / text.length);
   try {
     // Through JSON, so that aliases become copies and one that contains itself is refused.
     return { value: JSON.parse(jsonText(document.toJS({ maxAliasCount }))), lineOf };

@@ -1,8 +1,10 @@
 // The format of spiders without code. The validator, the types and the editors' JSON Schema all come from here.
 import * as z from 'zod';
+import { LIMITS } from '../../model/limits.js';
 import { SETTINGS, type Setting } from '../../model/settings.js';
 
-const text = z.string().min(1);
+const text = z.string().min(1).max(LIMITS.declaredText.value);
+const url = z.string().min(1);
 const scalar = z.union([z.string(), z.number(), z.boolean()]);
 const duration = z.union([z.string(), z.literal(0)]);
 const oneOrMore = <Member extends z.ZodType>(member: Member) => z.union([member, z.array(member)]);
@@ -72,7 +74,7 @@ const routing = { step: help(text, 'The step that reads the page.'), render: ren
 const links = {
   ...selector,
   each: help(each, 'Apply this rule inside each match, such as a row of a table.'),
-  url: help(text, 'The URL to ask for, such as /item/${value}, where the value is what the selector found.'),
+  url: help(url, 'The URL to ask for, such as /item/${value}, where the value is what the selector found.'),
   ...reading,
 };
 
@@ -135,7 +137,7 @@ const step = z
 
 const start = z
   .strictObject({
-    url: text.describe('It may hold ${PARAM} and ranges such as {1..50}.'),
+    url: url.describe('It may hold ${PARAM} and ranges such as {1..50}.'),
     ...routing,
     data: help(z.record(z.string(), z.unknown()), 'Values that the step reads as from: data.NAME.'),
     ...fetching,
@@ -143,7 +145,7 @@ const start = z
   .meta({ id: 'start' });
 
 const login = z.strictObject({
-  url: text.describe('The page that has the login form.'),
+  url: url.describe('The page that has the login form.'),
   form: help(text, 'A CSS selector for the form. The default is the form that has the fields.'),
   fields: z.record(z.string(), scalar).describe("Values by the inputs' names, such as password: ${password}."),
   expired: help(
@@ -174,7 +176,7 @@ export const spiderSchema = z
     params: help(z.record(z.string(), scalar.nullable()), 'Defaults for -p. One with no default must be given.'),
     secrets: help(z.array(text), 'Params that are masked everywhere.'),
     settings: help(settings, 'As after -s.'),
-    start: help(oneOrMore(z.union([text, start])), 'Start URLs. They may hold ${PARAM} and ranges such as {1..50}.'),
+    start: help(oneOrMore(z.union([url, start])), 'Start URLs. They may hold ${PARAM} and ranges such as {1..50}.'),
     login: help(login, 'Log in before all else, and again when the login expires.'),
     steps: z.record(z.string(), step).describe('Each handles one kind of page. Start URLs go to the first.'),
   })

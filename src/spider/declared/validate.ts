@@ -45,6 +45,8 @@ function mistakeOf(issues: readonly Issue[], above: Path, root: unknown): Mistak
   if (given === undefined) return new Mistake('this key is missing', path);
   if (given === null || given === '')
     return new Mistake('this is empty. If its value starts with #, put it in quotes, or YAML reads a comment', path);
+  if (issue.code === 'too_big' && typeof given === 'string')
+    return new Mistake(`this is longer than ${issue.maximum} characters`, path);
   if (issue.code === 'invalid_value' && typeof given === 'string')
     return new Mistake(unknownName(String(path.at(-1)), given, wanted ?? []), path);
   return new Mistake(wanted ? `expected ${wanted.join(' or ')}, not ${describeValue(given)}` : issue.message, path);
