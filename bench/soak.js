@@ -90,9 +90,10 @@ async function sample() {
 
 const samples = [];
 try {
+  while (daemon.exitCode === null && !(await sample().catch(() => undefined))?.requests) await sleep(500);
   const began = Date.now();
   for (let n = 1; n <= SAMPLES; n++) {
-    await sleep(Math.max(n === 1 ? 5000 : 0, began + (n * minutes * 60_000) / SAMPLES - Date.now()));
+    await sleep(Math.max(0, began + (n * minutes * 60_000) / SAMPLES - Date.now()));
     samples.push(await sample());
     const facts = Object.entries(samples.at(-1)).map(([name, value]) => `${name} ${value}`);
     console.log(`${String(Math.round((Date.now() - began) / 1000)).padStart(5)}s  ${facts.join('  ')}`);

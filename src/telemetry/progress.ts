@@ -8,7 +8,7 @@ const REDRAW_MS = 250;
 const RATE_SAMPLES = 20;
 const LOG_EVERY_MS = 60_000;
 
-export function progressLine({ round, state, reason, counts, sinks }: CrawlStatus, pagesASecond: number): string {
+function progressLine({ round, state, reason, counts, sinks }: CrawlStatus, pagesASecond: number): string {
   const rate = pagesASecond < 10 ? pagesASecond.toFixed(1) : figure(Math.round(pagesASecond));
   return [
     `round ${round}${state === 'running' ? '' : ` ${state}`}: ${counted(pagesOf(counts), 'page')}`,
