@@ -9,6 +9,8 @@ import { compileXPath } from './xpath/query.js';
 const xpathQuery = queryCache('XPath', compileXPath);
 const cssQuery = queryCache('CSS selector', compileCss);
 
+const UNTIDY_SPACE = /[^\S ]| {2}/;
+
 /** A node, or the value of an expression such as `count(//a)`. */
 type Match = TreeNode | string;
 
@@ -75,7 +77,8 @@ class TreeSelection implements Selection {
 }
 
 function tidyText(match: Match, document: DocumentNode): string {
-  return (typeof match === 'string' ? match : document.textOf(match)).replace(/\s{2,}|[^\S ]/g, ' ').trim();
+  const text = typeof match === 'string' ? match : document.textOf(match);
+  return (UNTIDY_SPACE.test(text) ? text.replace(/\s+/g, ' ') : text).trim();
 }
 
 export function selectDocument(document: DocumentNode): Selection {

@@ -36,7 +36,7 @@ export function nodeTest({ axis, test, name }: Step): Accepts {
 }
 
 /** The accepted nodes on an axis. The long axes filter the page once, and then only search that list. */
-export function axisReach(axis: Axis, accepts: Accepts): Reach {
+export function axisReach({ axis, test, name }: Step, accepts: Accepts): Reach {
   const filterPage = (document: DocumentNode): Nodes => document.nodes.filter((node) => accepts(node, document));
   const accepted = (document: DocumentNode): Nodes => document.remember(filterPage, filterPage);
   const keep = (nodes: Nodes, document: DocumentNode): Span =>
@@ -56,7 +56,10 @@ export function axisReach(axis: Axis, accepts: Accepts): Reach {
     case 'parent':
       return ({ parent }, document) => (parent && acceptsAncestor(parent, document) ? new Span([parent]) : EMPTY_SPAN);
     case 'attribute':
-      return (node, document) => (node.attributes.length ? keep(attributesOf(node), document) : EMPTY_SPAN);
+      return (node, document) => {
+        if (node.attributes.length === 0) return EMPTY_SPAN;
+        return keep(attributesOf(node, test === 'name' ? document.spelling(name) : undefined), document);
+      };
     case 'namespace':
       return (node, document) => (node.kind === 'element' ? keep(namespacesOf(node), document) : EMPTY_SPAN);
     case 'ancestor':
@@ -136,10 +139,12 @@ class OwnedNode extends TreeNode {
   }
 }
 
-function attributesOf(element: TreeNode): Nodes {
+/** With a name, no node is made for the other attributes. */
+function attributesOf(element: TreeNode, only: string | undefined): Nodes {
   const { attributes, language } = element;
   const nodes: TreeNode[] = [];
   for (let i = 0; i < attributes.length; i += 2) {
+    if (only !== undefined && attributes[i] !== only) continue;
     if (language !== 'html' && declaresNamespace(attributes[i]!)) continue;
     nodes.push(
       new OwnedNode('attribute', attributes[i]!, attributes[i + 1]!, element, 0.5 + i / attributes.length / 2),

@@ -43,7 +43,7 @@ export function compileStep(step: Step, compiler: Compiler): Reach {
     const holds = compiler.boolean(predicate);
     return (node, document) => earlier(node, document) && holds(contextAt(node, document));
   }, nodeTest(step));
-  const reach = axisReach(step.axis, accepts);
+  const reach = axisReach(step, accepts);
   if (positional < 0) return reach;
   const narrow = compilePredicates(step.predicates.slice(split), isReverse(step.axis), compiler);
   return (node, document) => narrow(reach(node, document), document);
