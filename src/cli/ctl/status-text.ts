@@ -7,7 +7,7 @@ type Status = Shape<'Status'>;
 
 export const stateOf = ({ state, result }: Status): string => (state === 'idle' && result ? `idle, ${result}` : state);
 
-export const STATUS_COLUMNS: Columns<Status> = {
+const STATUS_COLUMNS: Columns<Status> = {
   CRAWL: ({ name }) => name,
   STATE: stateOf,
   ROUND: ({ round }) => round,
