@@ -23,11 +23,10 @@ export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<
     const fallBack = (error: unknown): Promise<void> | undefined => {
       if (daemon.closing) return undefined;
       log.error({}, `The config file is not in force, so the crawls go on as stored. ${messageOf(error)}`);
-      return daemon.recover(daemon.names());
+      return daemon.recover();
     };
-    // A coordinator with no crawls in its config must not retire those that another's has declared.
-    const begin = (): Promise<void> =>
-      plan.crawls.length === 0 ? daemon.recover(daemon.names()) : applyPlan(plan, daemon, declarations);
+    // A coordinator with no config file must not retire those that another's has declared.
+    const begin = (): Promise<void> => (plan.hasFile ? applyPlan(plan, daemon, declarations) : daemon.recover());
     void turns.run(() => begin().catch(fallBack));
     return () => {
       leading = undefined;

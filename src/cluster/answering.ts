@@ -35,7 +35,7 @@ async function* partsOf(body: Reply['body'], signal: AbortSignal): AsyncGenerato
     let quiet: Promise<void> | undefined = pause(LINGER_MS, signal);
     for (let next = chunks.next(); ;) {
       const result = await unlessAborted(quiet ? Promise.race([next, quiet]) : next, signal);
-      if (result?.done) return yield { base64: take(), last: true };
+      if (result?.done) break;
       if (result) {
         size += gathered[gathered.push(Buffer.from(result.value)) - 1]!.length;
         next = chunks.next();
@@ -46,6 +46,7 @@ async function* partsOf(body: Reply['body'], signal: AbortSignal): AsyncGenerato
       quiet = undefined;
       yield { base64: take() };
     }
+    yield { base64: take(), last: true };
   } catch (error) {
     const { kind, message } = problemOf(error);
     yield { base64: take(), last: true, problem: { kind, message } };

@@ -87,7 +87,7 @@ export class Database implements Sql {
     return this.#persist(async () => {
       const client = await this.#connect();
       try {
-        const result = await use(client as Sql & pg.PoolClient);
+        const result = await use(client);
         client.release();
         return result;
       } catch (error) {

@@ -23,7 +23,7 @@ function asPool(database: Database, sql: Sql): PostgresConnectionOptions {
     on: () => pool,
     options: { keepAlive: true },
   };
-  return pool as unknown as PostgresConnectionOptions;
+  return pool;
 }
 
 /** Adds parcels to queues as a part of the caller's transaction. One call at a time. */

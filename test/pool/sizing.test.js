@@ -20,9 +20,10 @@ test('the pool grows under CPU load up to its cap, then packs light work and let
   const used = new Set();
   let most = 0;
   await times(8, async () => {
-    for (let left = 10; left > 0; left -= used.size - 1) {
+    for (let sinceGrown = 0; sinceGrown < 10;) {
       used.add(threadOf(await once('/spin/10')));
       most = Math.max(most, threadCount());
+      if (used.size > 1) sinceGrown++;
     }
   });
   assert.deepEqual([used.size, most], [2, 2]);
