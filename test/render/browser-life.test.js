@@ -35,12 +35,18 @@ describe("the browser's life", { skip: needs('chromium') || (process.platform !=
     await vanishes(browser);
   });
 
-  test('a killed browser fails its open page as `browser`, and the next page gets a new one', async (t) => {
+  test('a killed browser fails its pages, also those whose tabs were opening, and the next gets a new one', async (t) => {
     const site = await startStuckSite(t);
-    const failing = assert.rejects(render(`${site.origin}/`, UNTIL_DONE), { kind: 'browser' });
+    const context = contextWith({ browserTabs: 8 });
+    const open = () => assert.rejects(render(`${site.origin}/`, { ...UNTIL_DONE, context }), { kind: 'browser' });
+    const pages = [open()];
     await began(site);
-    process.kill(browserOf(process.pid).pid, 'SIGKILL');
-    await failing;
+    const { pid, running } = browserOf(process.pid);
+    const before = running();
+    pages.push(open(), open(), open());
+    await eventually('tabs are opening', () => site.paths().length >= 5 && running() > before);
+    process.kill(pid, 'SIGKILL');
+    await Promise.all(pages);
     assert.equal((await render(`${site.origin}/`)).status, 200);
   });
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, CDPSession, Page } from 'playwright-core';
 import type { JobContext } from '../../src/model/job.js';
+import { FetchError } from '../fetch/error.js';
 import { Gateway } from './gateway.js';
 import { PausedRequest } from './paused-request.js';
 import type { Traffic } from './traffic.js';
@@ -9,6 +10,9 @@ const VIEWPORT = { width: 1280, height: 900 };
 /** A renderer's memory grows with the pages that it has shown. */
 const MOST_PAGES = 100;
 const RESET_MS = 5000;
+const OPEN_MS = 60_000;
+
+export const browserLost = (): FetchError => new FetchError('browser', 'Chromium crashed or was killed');
 
 /** A page in a browser context of its own, which shares no cookies, storage or cache with any other. */
 export class Tab {
@@ -37,21 +41,23 @@ export class Tab {
 
   static async open(browser: Browser, crawl: JobContext): Promise<Tab> {
     const { userAgent, insecureTls } = crawl.settings;
-    let tab: Tab | undefined = undefined;
+    let tab = undefined as Tab | undefined;
     const gateway = await Gateway.open(() => tab?.traffic?.access);
     try {
-      const context = await browser.newContext({
-        userAgent,
-        viewport: VIEWPORT,
-        proxy: gateway.asProxy,
-        ignoreHTTPSErrors: insecureTls,
-        serviceWorkers: 'block',
-        acceptDownloads: false,
+      return await whileResponsive(browser, async () => {
+        const context = await browser.newContext({
+          userAgent,
+          viewport: VIEWPORT,
+          proxy: gateway.asProxy,
+          ignoreHTTPSErrors: insecureTls,
+          serviceWorkers: 'block',
+          acceptDownloads: false,
+        });
+        tab = new Tab(crawl, await context.newPage(), gateway);
+        await gateway.introduce(tab.page);
+        await tab.#intercept(await context.newCDPSession(tab.page));
+        return tab;
       });
-      tab = new Tab(crawl, await context.newPage(), gateway);
-      await gateway.introduce(tab.page);
-      await tab.#intercept(await context.newCDPSession(tab.page));
-      return tab;
     } catch (error) {
       tab?.close();
       gateway.close();
@@ -96,4 +102,25 @@ export class Tab {
       .close()
       .catch(() => {});
   }
+}
+
+/** Some of Playwright's calls never settle if the browser dies under them. One that has frozen is closed, so that the retry gets another. */
+function whileResponsive<Result>(browser: Browser, work: () => Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const fail = (error: Error): void => {
+      stopWatching();
+      reject(error);
+    };
+    const onLost = (): void => fail(browserLost());
+    const timer = setTimeout(() => {
+      fail(new FetchError('browser', 'Chromium stopped responding'));
+      browser.close().catch(() => {});
+    }, OPEN_MS);
+    function stopWatching(): void {
+      clearTimeout(timer);
+      browser.off('disconnected', onLost);
+    }
+    browser.on('disconnected', onLost);
+    work().finally(stopWatching).then(resolve, reject);
+  });
 }

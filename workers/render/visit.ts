@@ -13,7 +13,7 @@ import { Access } from './access.js';
 import { Actions, type Drive } from './actions.js';
 import { cookieChanges, giveCookies } from './cookies.js';
 import { admitOnward } from './onward.js';
-import type { Tab } from './tab.js';
+import { browserLost, type Tab } from './tab.js';
 import { Traffic, type LoadedPage } from './traffic.js';
 
 type Result =
@@ -47,7 +47,7 @@ export async function visit(
     onFailure,
   }));
   const actions = new Actions(tab.page, traffic);
-  tab.onLost = () => onFailure(new FetchError('browser', 'Chromium crashed or was killed'));
+  tab.onLost = () => onFailure(browserLost());
   const deadline = new Deadline(timeout, () => {
     onFailure(
       new FetchError(

@@ -13,7 +13,7 @@ export function decodeStream(sent: AsyncIterable<Buffer>, codings: readonly Codi
 
 async function* undo(coding: Coding, input: Lookahead): AsyncGenerator<Buffer> {
   let packing = packingOf(coding, await input.peek(HEADER_BYTES));
-  if (!packing) return yield* input;
+  if (!packing) yield* input;
   try {
     while (packing) {
       input.skip(packing.start);
