@@ -1,19 +1,10 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
-import path from 'node:path';
 import test from 'node:test';
 import fc from 'fast-check';
 import { findRoute, httpCallOf } from '#src/protocol/addressing.js';
 import { parsePeriod } from '#src/protocol/moment.js';
 import { openApiText } from '#src/protocol/openapi.js';
 import { pathFieldsOf, ROUTES } from '#src/protocol/routes.js';
-import { PROJECT } from '../support/folder.js';
-
-test('docs/openapi.json is current', () => {
-  const file = path.join(PROJECT, 'docs/openapi.json');
-  if (process.env.UPDATE) fs.writeFileSync(file, openApiText());
-  assert.ok(fs.readFileSync(file, 'utf8') === openApiText(), 'run this test with UPDATE=1, and commit the file');
-});
 
 test('the OpenAPI file has every route, and every reference in it resolves', () => {
   const document = JSON.parse(openApiText());

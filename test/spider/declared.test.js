@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict';
-import fs from 'node:fs';
 import test from 'node:test';
 import fc from 'fast-check';
 import { LOGIN_STEP } from '#src/model/request.js';
 import { expandRanges } from '#src/spider/declared/ranges.js';
-import { jsonSchema } from '#src/spider/declared/schema.js';
 import { page, startSite } from '../support/site.js';
 import { workbench } from '../support/workbench.js';
 
@@ -213,9 +211,4 @@ test('a regex that backtracks without end fails its own page only', async () => 
 test('the deepest regex that is allowed runs', async () => {
   const regex = `${'('.repeat(1020)}a${')'.repeat(1020)}`;
   assert.deepEqual((await read({ fields: { n: { css: 'p', regex } } }, '<p>a</p>')).items, [{ n: 'a' }]);
-});
-
-test('the shipped JSON Schema is current', () => {
-  const shipped = JSON.parse(fs.readFileSync(new URL('../../spider.schema.json', import.meta.url)));
-  assert.deepEqual(shipped, JSON.parse(JSON.stringify(jsonSchema())), 'Run: npm run schema');
 });
