@@ -28,8 +28,8 @@ import {
 } from './select.js';
 
 type Rule = (page: Page) => void;
-type Found = { readonly value?: JsonValue; readonly anchor: string };
-type Request = { readonly link: PageLink; readonly options: object };
+type Found = { readonly value: JsonValue; readonly anchor: string };
+type Request = { readonly links: readonly PageLink[]; readonly options: object };
 
 const hasPlaceholder = (written: unknown): boolean => JSON.stringify(written).includes('${');
 
@@ -46,6 +46,13 @@ export function checkRequestOptions(
     throw place.at('step').mistake(unknownName('step', step, [...place.stepNames]));
   const fixed = Object.entries(options).filter(([, value]) => !hasPlaceholder(value));
   place.run(() => planRequest(read(Object.fromEntries(fixed))));
+}
+
+function foundIn(match: Match, attr: string | undefined): Found[] {
+  const [target] = isSelection(match) ? targetsOf(match) : [];
+  const value = !isSelection(match) ? match : attr === undefined ? target?.href : match.attr(attr);
+  // An API may say "no more" with `false` or with empty text.
+  return value === undefined || value === '' || value === false ? [] : [{ value, anchor: target?.anchor ?? '' }];
 }
 
 function compileRequests(
@@ -67,29 +74,37 @@ function compileRequests(
       : ({ page }: Scope) => [page.text];
   const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
   const readData = data && compileFields(data, place.at('data'), each !== undefined);
+  const optionsVary = hasPlaceholder(options);
 
-  function foundIn(match: Match): Found[] {
-    const [target] = isSelection(match) ? targetsOf(match) : [];
-    const value = !isSelection(match) ? match : attr === undefined ? target?.href : match.attr(attr);
-    // An API may say "no more" with `false` or with empty text.
-    if (value === undefined || value === '' || value === false) return [];
-    const anchor = target?.anchor ?? '';
-    return (regex ? [...captures(regex, textOf(value))] : [value]).map((one) => ({ value: one, anchor }));
+  function findValues(scope: Scope): Found[] {
+    const matches = find(scope);
+    const found =
+      isSelection(matches) && attr === undefined
+        ? targetsOf(matches).map(({ href, anchor }) => ({ value: href, anchor }))
+        : spread(matches).flatMap((match) => foundIn(match, attr));
+    if (!regex) return found;
+    return found.flatMap(({ value, anchor }) =>
+      [...captures(regex, textOf(value))].map((part) => ({ value: part, anchor })),
+    );
   }
 
   function requestsIn(scope: Scope): Request[] {
-    const found: Found[] = selects ? spread(find(scope)).flatMap(foundIn) : [{ anchor: '' }];
+    const found = selects ? findValues(scope) : [{ value: null, anchor: '' }];
     if (found.length === 0) return [];
     const { params, data: own } = scope.page;
     const handedOn = readData?.(scope);
-    return found.map(({ value, anchor }) =>
-      place.run(() => {
-        // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.
-        const values = { params, data: { ...own, ...handedOn }, value };
-        const href = url === undefined ? textOf(value!) : fillUrl(url, values);
-        return { link: { href, anchor }, options: { ...(fillAll(options, values) as object), data: handedOn } };
-      }),
-    );
+    // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.
+    const known = { params, data: { ...own, ...handedOn } };
+    const linkOf = ({ value, anchor }: Found): PageLink => ({
+      href: url === undefined ? textOf(value) : fillUrl(url, { ...known, value }),
+      anchor,
+    });
+    const requestFor = (group: Found[]): Request => ({
+      links: group.map(linkOf),
+      options: { ...(fillAll(options, { ...known, value: group[0]!.value }) as object), data: handedOn },
+    });
+    // Options are checked for each request, so links that can share theirs do.
+    return place.run(() => (optionsVary ? found.map((one) => requestFor([one])) : [requestFor(found)]));
   }
 
   return (page) => {
@@ -102,16 +117,16 @@ function compileRequests(
 export function compileFollow(rule: DeclaredLinks, place: Place): Rule {
   const requestsOf = compileRequests(rule, place);
   return (page) => {
-    for (const { link, options } of requestsOf(page)) place.run(() => page.follow(link, options));
+    for (const { links, options } of requestsOf(page)) place.run(() => page.follow(links, options));
   };
 }
 
 export function compileDownload({ types, ...rule }: DeclaredDownload, place: Place): Rule {
   const requestsOf = compileRequests({ ...rule, ...(types && { types: listOf(types) }) }, place, readDownloadOptions);
   return (page) => {
-    for (const { link, options } of requestsOf(page)) {
+    for (const { links, options } of requestsOf(page)) {
       const { data, ...asked } = options as { data?: unknown };
-      place.run(() => page.download(link, asked));
+      place.run(() => page.download(links, asked));
     }
   };
 }
@@ -155,7 +170,7 @@ export function compileNext(written: DeclaredNext, place: Place): Rule {
       const shared = { ...(fillAll(paging, page) as NextOptions), ...listing };
       // The last page has no link, but its dates still count.
       if (requests.length === 0) page.next(undefined, shared);
-      for (const { link, options } of requests) page.next(link, { ...options, ...shared });
+      for (const { links, options } of requests) page.next(links, { ...options, ...shared });
     });
   };
 }
