@@ -10,7 +10,7 @@ const ROWS = [
   ['archive', 'politeness', 'telemetry', 'protocol'],
   ['frontier', 'cookies', 'sinks', 'pool', 'bundle', 'console'],
   ['rounds'],
-  ['crawl', 'inspect', 'cluster'],
+  ['crawl', 'inspect', 'cluster', 'trial'],
   ['daemon'],
   ['control', 'library'],
   ['cli'],

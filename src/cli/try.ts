@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
 import { hasScheme } from '../bundle/start-url.js';
-import type { Trial, TrialResult } from '../bundle/trial.js';
+import type { Trial, TrialResult } from '../trial/trial.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { isRecord } from '../spider/shapes.js';
@@ -111,7 +111,7 @@ export function register(program: Command): void {
       step: options.step,
       data: dataOf(options.data),
     };
-    const [{ tryPage }, { withSpider }] = await Promise.all([import('../bundle/trial.js'), import('./workbench.js')]);
+    const [{ tryPage }, { withSpider }] = await Promise.all([import('../trial/trial.js'), import('./workbench.js')]);
     const result = await withSpider(file, settings, (bundle, run) => tryPage({ ...asked, bundle, trusted: true }, run));
     if (options.json) console.log(harmless(JSON.stringify(result)));
     else {

@@ -1,5 +1,5 @@
 import { describeSpider, type RunJob } from '../bundle/describe.js';
-import type { TrialResult } from '../bundle/trial.js';
+import type { TrialResult } from '../trial/trial.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/permission.js';
 import type { JobContext } from '../model/job.js';
@@ -55,7 +55,7 @@ export async function tryOnPage(
 ): Promise<TrialResult> {
   const { params = {}, settings = {} } = trial;
   checkSettings(caller, settings, 'A try');
-  const { tryPage } = await import('../bundle/trial.js');
+  const { tryPage } = await import('../trial/trial.js');
   return daemon.withBundle(bundle, async () => {
     const outline = await describeSpider(bundle, params, daemon.run, { lenient: true });
     checkSettings(caller, outline.settings, bundle.file);

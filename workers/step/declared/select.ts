@@ -58,8 +58,8 @@ export function compileSelector(selector: Selector, place: Place): Finder {
     const { page, inside } = scope;
     const roots = findNodes
       ? [...findNodes(scope)]
-      : [inside === undefined || path.fromTop ? here.run(page.json) : inside];
-    return roots.flatMap((root) => followJsonPath(path, jsonIn(root as Match)));
+      : [inside === undefined || path.fromTop ? here.run(() => page.json()) : inside];
+    return roots.flatMap((root) => followJsonPath(path, jsonIn(root)));
   };
 }
 

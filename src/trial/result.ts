@@ -4,7 +4,7 @@ import { LinkReader, type Link } from '../model/links.js';
 import type { LogLine, Outcome } from '../model/outcome.js';
 import { mask } from '../model/secrets.js';
 import type { Scope } from '../politeness/scope.js';
-import type { Visited } from './trial-visitor.js';
+import type { Visited } from './visitor.js';
 
 export interface TrialRequest {
   readonly url: string;

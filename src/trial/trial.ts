@@ -17,10 +17,10 @@ import { hostOf } from '../model/url-parts.js';
 import { Scope } from '../politeness/scope.js';
 import { unknownName } from '../spider/mistake.js';
 import { keysOfCrawl } from '../store/keys.js';
-import { describeSpider, runAlone, type RunJob } from './describe.js';
-import { parseStartUrl } from './start-url.js';
-import { failureOf, resultOf, type TrialResult } from './trial-result.js';
-import { TrialVisitor, type Visited } from './trial-visitor.js';
+import { describeSpider, runAlone, type RunJob } from '../bundle/describe.js';
+import { parseStartUrl } from '../bundle/start-url.js';
+import { failureOf, resultOf, type TrialResult } from './result.js';
+import { TrialVisitor, type Visited } from './visitor.js';
 
 export type { TrialResult };
 

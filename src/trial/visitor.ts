@@ -8,7 +8,7 @@ import { hostOf, originOf, pathOf } from '../model/url-parts.js';
 import { decideRedirect } from '../politeness/redirect.js';
 import { parseRobots, type RobotsRules } from '../politeness/robots.js';
 import type { Scope } from '../politeness/scope.js';
-import { runAlone, type RunJob } from './describe.js';
+import { runAlone, type RunJob } from '../bundle/describe.js';
 
 export interface Visited {
   /** The first URL, and each that a redirect led to. */
