@@ -15,7 +15,7 @@ const assets = new Map<string, Asset>();
 let heldBytes = 0;
 
 /** RFC 9111 section 4.2, for a response that is the same for every request. */
-export function freshnessOf({ status, headers, setCookies }: HttpResponse): number {
+function freshnessOf({ status, headers, setCookies }: HttpResponse): number {
   const control = headers['cache-control'] ?? '';
   const varies = /\w/.test(headers.vary?.replace(/accept-encoding|origin|user-agent/gi, '').replace('*', 'all') ?? '');
   if (status !== 200 || setCookies.length > 0 || varies || /no-store|no-cache|private/i.test(control)) return 0;
