@@ -82,6 +82,8 @@ async function sample() {
     rounds: total('crawld_round'),
     requests: total('crawld_requests_total'),
     crashes: total('crawld_crawl_crashes_total'),
+    threads: total('crawld_pool_threads'),
+    heapMB: Math.round(lines.find((line) => line.startsWith('nodejs_heap_size_total_bytes')).split(' ')[1] / MB),
     memoryMB: Math.round(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${daemon.pid}/status`, 'utf8'))[1] / 1024),
     descriptors: fs.readdirSync(`/proc/${daemon.pid}/fd`).length,
     diskMB: Number((bytesIn(folder) / MB).toFixed(1)),

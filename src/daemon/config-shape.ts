@@ -7,7 +7,7 @@ const line = z.string({ error: 'it must be text' }).min(1, 'it is empty');
 const hideable = z.union([z.string(), source], { error: 'it must be text, {env: VARIABLE} or {file: FILE}' });
 const mapOf = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value, { error: 'it must be a map' });
 const oneOrMore = <Value extends z.ZodType>(value: Value) =>
-  z.preprocess((given) => (Array.isArray(given) ? given : [given]), z.array(value));
+  z.preprocess((given) => (Array.isArray(given) ? (given as unknown[]) : [given]), z.array(value));
 const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape, {
     error(issue) {
