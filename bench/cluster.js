@@ -66,12 +66,13 @@ async function startCrawl(scope, latencyMs) {
 }
 
 async function scaling(scope) {
-  const { worker, countPages } = await startCrawl(scope, 1000);
+  const { worker, countPages, visits } = await startCrawl(scope, 1000);
   const rows = {};
   let running = 0;
   for (const workers of [1, 2, 3, 8]) {
     for (; running < workers; running++) await worker({ args: ['-s', 'concurrency=16'] });
-    await sleep(WARM_UP_MS);
+    const warm = visits.length + 4 * 16 * workers;
+    await eventually('every worker is busy', () => visits.length >= warm);
     const rate = (await countPages()) / (windowMs / 1000);
     const times = rate / (rows[1]?.['pages/s'] ?? rate);
     const target = LEAST_SCALING[workers] ?? 1;
@@ -110,9 +111,9 @@ function cpuMs(pids) {
 }
 
 async function ceiling(scope) {
-  const { db, worker, countPages, leader } = await startCrawl(scope, 0);
+  const { db, worker, countPages, leader, visits } = await startCrawl(scope, 0);
   const workers = await Promise.all([1, 2].map(() => worker({ args: ['-s', 'concurrency=256'] })));
-  await sleep(2 * WARM_UP_MS);
+  await eventually('the code is warm', () => visits.length >= 10_000, 600_000);
   // The server's first process takes over the CPU time of each of its children that ends.
   const [{ file }] = await db.query(`select pg_read_file('postmaster.pid') as file`);
   const server = parseInt(file);

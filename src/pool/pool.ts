@@ -150,13 +150,23 @@ export class Pool {
     for (const thread of this.#expiries.keys()) {
       thread.sample(residentBytes);
       const silentMs = thread.silentSamples * SAMPLE_MS;
-      if (thread.silentGrowth > this.#options.threadMemory) thread.end({ kind: 'heap' });
-      else if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
+      if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
     }
+    this.#endHoarder();
     this.#crew.resize();
     if (this.threads().busy > 0) return;
     clearInterval(this.#sampler);
     this.#sampler = undefined;
+  }
+
+  /** Every thread that was silent meanwhile shows the same growth, so only the likeliest is ended. */
+  #endHoarder(): void {
+    const swollen = [...this.#expiries.keys()].filter(({ silentGrowth }) => silentGrowth > this.#options.threadMemory);
+    if (swollen.length === 0) return;
+    const doing = (wanted: OpenTask['activity']): Thread | undefined =>
+      swollen.find((thread) => thread.openTasks().some(({ activity }) => activity === wanted));
+    for (const thread of this.#expiries.keys()) thread.forgetGrowth();
+    (doing('running') ?? doing('called') ?? swollen[0]!).end({ kind: 'heap' });
   }
 
   #recover(thread: Thread, fault: Fault, open: readonly OpenTask[]): void {

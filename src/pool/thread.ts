@@ -118,6 +118,10 @@ export class Thread {
     if (this.#open.size > 0 && this.silentSamples <= 1) this.#send('check');
   }
 
+  forgetGrowth(): void {
+    this.#leastResident = Infinity;
+  }
+
   /** Lets it print what it has left, then ends it. */
   async dismiss(): Promise<void> {
     if (this.ready && !this.dead) {

@@ -49,7 +49,7 @@ export async function startRig(t, { settings: written = {}, ...options } = {}) {
   const bundleFolder = folder.path('bundles');
   await installBundle(bundleFolder, bundle);
 
-  const settings = resolveSettings(written);
+  const settings = resolveSettings({ timeout: '10m' }, written);
   const pool = new Pool({
     threads: 1,
     threadIdle: 60_000,
