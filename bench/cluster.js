@@ -1,5 +1,6 @@
 // How a cluster scales with its workers, how long a takeover takes, and what one coordinator and one database can do.
-// Usage: node bench/cluster.js [scaling] [takeover] [ceiling] [--seconds 15]. It reads /proc, so it needs Linux.
+// Usage: node bench/cluster.js [scaling] [takeover] [ceiling] [--seconds 15] [--latency 1]. It reads /proc, so it needs Linux.
+// Everything shares this machine, so on a slow one raise --latency, the seconds that a page takes while scaling is measured.
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
@@ -11,9 +12,9 @@ import { logged } from '../test/support/service.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { seconds: { type: 'string', default: '15' } },
+  options: { seconds: { type: 'string', default: '15' }, latency: { type: 'string', default: '1' } },
 });
-const windowMs = Number(values.seconds) * 1000;
+const [windowMs, slowMs] = [values.seconds, values.latency].map((seconds) => Number(seconds) * 1000);
 
 const HOSTS = 64;
 const WARM_UP_MS = 3000;
@@ -66,19 +67,19 @@ async function startCrawl(scope, latencyMs) {
 }
 
 async function scaling(scope) {
-  const { worker, countPages, visits } = await startCrawl(scope, 1000);
+  const { worker, countPages, visits } = await startCrawl(scope, slowMs);
   const rows = {};
   let running = 0;
   for (const workers of [1, 2, 3, 8]) {
     for (; running < workers; running++) await worker({ args: ['-s', 'concurrency=16'] });
-    const warm = visits.length + 4 * 16 * workers;
+    const warm = visits.length + 3 * 16 * workers;
     await eventually('every worker is busy', () => visits.length >= warm);
     const rate = (await countPages()) / (windowMs / 1000);
     const times = rate / (rows[1]?.['pages/s'] ?? rate);
     const target = LEAST_SCALING[workers] ?? 1;
     rows[workers] = { 'pages/s': round(rate), 'times one worker': round(times), target, met: round(times) >= target };
   }
-  console.log('Workers with concurrency=16, against pages that take 1 s:');
+  console.log(`Workers with concurrency=16, against pages that take ${values.latency} s:`);
   console.table(rows);
 }
 
@@ -137,8 +138,8 @@ const round = (value) => Number(value.toFixed(2));
 
 const PARTS = { scaling, takeover, ceiling };
 const chosen = positionals.length > 0 ? positionals : Object.keys(PARTS);
-if (!(windowMs > 0) || !chosen.every((name) => name in PARTS)) {
-  throw new Error(`The parts are ${Object.keys(PARTS).join(', ')}, and --seconds takes a positive number.`);
+if (!(windowMs > 0 && slowMs > 0) || !chosen.every((name) => name in PARTS)) {
+  throw new Error(`The parts are ${Object.keys(PARTS).join(', ')}, and --seconds and --latency take positive numbers.`);
 }
 for (const name of chosen) {
   const cleanups = [];
