@@ -1,5 +1,5 @@
 // Changes to the frontier by hand. Each reads the store outside the actor and acts in short turns, so the crawl goes on.
-import { waitingRequests } from '../frontier/listing.js';
+import { type Listed, waitingRequests } from '../frontier/listing.js';
 import { UsageError } from '../model/errors.js';
 import { matchesGlob, matchesPath } from '../model/glob.js';
 import { requestId } from '../model/identity.js';
@@ -85,13 +85,9 @@ export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promi
   const { store, draft, keys, frontier, plan } = actor.parts.workspace;
   const skip = { verdict: 'scope', reason: 'it was removed from the queue by hand' } as const;
   let removed = 0;
-  const remove = (stretch: readonly string[]): Promise<void> =>
+  const remove = (stretch: readonly Listed[]): Promise<void> =>
     inTurn(async () => {
-      // Read again, as the crawl has gone on since they were listed.
-      const stored = await draft.getManyJson<CrawlRequest>(stretch);
-      const gone = stored.flatMap((request, i) =>
-        request && fits(glob, request.url) && frontier.remove(stretch[i]!, request) ? [request] : [],
-      );
+      const gone = await frontier.remove(stretch);
       const priors = await draft.getManyJson<PageRecord>(gone.map(({ id }) => keys.pages.key(id)));
       await actor.pass(
         gone.map((request, i): PageResult => ({ kind: 'skipped', request, prior: priors[i], skip, unvisited: true })),
@@ -99,9 +95,9 @@ export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promi
       removed += gone.length;
     });
 
-  const stretch: string[] = [];
-  for await (const { key, request } of waitingRequests(store, plan.definition.name)) {
-    if (fits(glob, request.url) && stretch.push(key) === STRETCH) await remove(stretch.splice(0));
+  const stretch: Listed[] = [];
+  for await (const listed of waitingRequests(store, plan.definition.name)) {
+    if (fits(glob, listed.request.url) && stretch.push(listed) === STRETCH) await remove(stretch.splice(0));
   }
   await remove(stretch);
   return removed;

@@ -161,7 +161,7 @@ export class Receiver {
       textHash,
       checkedAt: flight.slot ? Date.now() : (earlier?.checkedAt ?? 0),
       input: flight.input,
-      depth: output.usedDepth && flight.request.depth,
+      usedDepth: output.usedDepth,
       items,
       linkCount: new LinkReader(output.links).count,
       reports,

@@ -4,16 +4,17 @@ import type { Store } from '../model/backend.js';
 import type { PageRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Draft } from '../store/draft.js';
-import { type CrawlKeys, fromSortable } from '../store/keys.js';
+import type { CrawlKeys } from '../store/keys.js';
 import { scanJson } from '../store/reading.js';
 import { Delayed } from './delayed.js';
-import { Lane, type StoredLane, type Waiting } from './lane.js';
+import { isUnfinished, Lane, type StoredLane, type Waiting } from './lane.js';
+import type { Listed } from './listing.js';
 import { HOOK_QUEUE, isPageRequest, queueOf, URGENT } from './queues.js';
+import { decodeRun, encodeRun, type Run, RUN_LENGTH, runOf } from './run.js';
 
 /** Requests held in memory over all heads. Past it, a queue reads one at a time. */
 const HEAD_BUDGET = 8192;
 const LONGEST_HEAD = 128;
-const LONGEST_READ = 4096;
 
 export interface Place {
   readonly priority: number;
@@ -81,34 +82,36 @@ export class Frontier {
 
   push(request: CrawlRequest, priority = request.options.priority ?? 0): Place {
     const queue = queueOf(request);
-    const hadWork = this.topLane(queue) !== undefined;
-    const lane = this.#lane(queue, priority) ?? this.#insert(new Lane([queue, priority, 0, 0, 0]));
+    const lane =
+      this.#lane(queue, priority) ??
+      this.#insert(new Lane({ queue, priority, firstRun: 0, end: 0, untaken: 0, begun: [], count: 0 }));
+    const hadWork = lane.hasWaiting || this.topLane(queue) !== undefined;
     const number = lane.end++;
     lane.count++;
     this.#inLanes++;
     this.#changed.add(lane);
     this.#countStep(request, 1);
-    this.#draft.putJson(this.#keys.queued.key(queue, priority, number), request);
     if (lane.unread === number && lane.head.length < LONGEST_HEAD && this.#inHeads < HEAD_BUDGET) {
       lane.unread++;
       lane.head.push({ request, lane, number });
       this.#inHeads++;
     }
+    if ((lane.tail ??= []).push(request) === RUN_LENGTH) this.#seal(lane);
     if (!hadWork) this.onWork(queue);
     return { priority, number };
   }
 
   /** Takes the first request of the lane's head. */
   take(lane: Lane): Waiting {
-    const waiting = lane.head.shift()!;
     this.#inHeads--;
-    lane.taken.push(waiting.number);
-    return waiting;
+    return lane.take();
   }
 
-  finish({ lane, number, request }: Waiting): void {
-    lane.taken.splice(lane.taken.indexOf(number), 1);
-    this.#delete(lane, number, request);
+  finish({ lane, number, request }: Omit<Waiting, 'prior'>): void {
+    lane.drop(number);
+    this.#inLanes--;
+    this.#changed.add(lane);
+    this.#countStep(request, -1);
   }
 
   /** Goes on with a taken request, in its new form, now or at `dueAt`. */
@@ -126,42 +129,52 @@ export class Frontier {
     }
   }
 
-  /** Drops the request stored under `key`, unless it is open. */
-  remove(key: string, request: CrawlRequest): boolean {
-    if (key.startsWith(this.#keys.delayed.all.gte)) {
-      this.#delayed.remove(key);
-      this.#countStep(request, -1);
+  /** Drops those of the listed requests that are still waiting, and gives them. */
+  async remove(listed: readonly Listed[]): Promise<CrawlRequest[]> {
+    for (const lane of this.#changed) this.#seal(lane);
+    const keys = [...new Set(listed.map(({ key }) => key))];
+    const stored = new Map((await this.#draft.getMany(keys)).map((value, i) => [keys[i]!, value]));
+    const runs = new Map<string, Run>();
+    const removed = listed.filter(({ key, place, request }) => {
+      const value = stored.get(key);
+      if (value === undefined) return false;
+      if (!place) {
+        this.#delayed.remove(key);
+        this.#countStep(request, -1);
+        return true;
+      }
+      const { number } = place;
+      const lane = this.#lane(place.queue, place.priority);
+      const run = runs.get(key) ?? decodeRun(value);
+      runs.set(key, run);
+      if (
+        !lane ||
+        !isUnfinished(lane, number) ||
+        lane.open.includes(number) ||
+        run[number % RUN_LENGTH]?.id !== request.id
+      )
+        return false;
+      run[number % RUN_LENGTH] = null;
+      const inHead = lane.head.findIndex((waiting) => waiting.number === number);
+      if (inHead >= 0) this.#inHeads -= lane.head.splice(inHead, 1).length;
+      this.finish({ lane, number, request });
       return true;
-    }
-    const [queue = '', priority, digits = ''] = this.#keys.queued.rest(key).split(' ');
-    const lane = this.#lane(queue, Number(priority));
-    const number = fromSortable(digits);
-    if (!lane || lane.taken.includes(number)) return false;
-    const place = lane.head.findIndex((waiting) => waiting.number === number);
-    if (place >= 0) this.#inHeads -= lane.head.splice(place, 1).length;
-    this.#delete(lane, number, request);
-    return true;
+    });
+    for (const [key, run] of runs) this.#draft.put(key, encodeRun(run));
+    return removed.map(({ request }) => request);
   }
 
   /** Reads the next requests of those of the lanes whose heads are empty. */
   async fillHeads(lanes: readonly Lane[]): Promise<void> {
-    let size = Math.max(1, Math.min(LONGEST_HEAD, Math.floor(HEAD_BUDGET / this.#queues.size)));
-    if (this.#inHeads >= HEAD_BUDGET) size = 1;
-    // Requests removed by hand leave gaps, which ever longer reads cross.
-    for (; ; size = Math.min(size * 2, LONGEST_READ)) {
-      const empty = lanes.filter((lane) => lane.head.length === 0 && lane.hasWaiting);
-      if (empty.length === 0) return;
-      const places = empty.flatMap((lane) => {
-        if (lane.unread >= lane.end)
-          throw new Error(`The queue of ${lane.queue} has lost requests: the state is damaged.`);
-        return Array.from({ length: Math.min(size, lane.end - lane.unread) }, () => ({ lane, number: lane.unread++ }));
-      });
-      const keys = places.map(({ lane, number }) => this.#keys.queued.key(lane.queue, lane.priority, number));
-      (await this.#draft.getManyJson<CrawlRequest>(keys)).forEach((request, i) => {
-        if (!request) return;
-        const { lane, number } = places[i]!;
-        lane.head.push({ request, lane, number });
-        this.#inHeads++;
+    const share = this.#inHeads < HEAD_BUDGET ? Math.floor(HEAD_BUDGET / this.#queues.size) : 0;
+    const size = Math.max(1, Math.min(LONGEST_HEAD, share));
+    for (let empty = lanes; (empty = empty.filter((lane) => lane.head.length === 0 && lane.hasWaiting)).length > 0;) {
+      const wanted = empty.flatMap((lane) => this.#runsToRead(lane, size).map((run) => ({ lane, run })));
+      const stored = await this.#draft.getMany(wanted.map(({ lane, run }) => this.#runKey(lane, run)));
+      wanted.forEach(({ lane }, i) => {
+        const inHead = lane.head.length;
+        if (inHead < size) lane.read(stored[i] === undefined ? [] : decodeRun(stored[i]), size);
+        this.#inHeads += lane.head.length - inHead;
       });
     }
   }
@@ -190,6 +203,9 @@ export class Frontier {
   /** Writes the lanes that this turn has changed. */
   save(): void {
     for (const lane of this.#changed) {
+      this.#seal(lane);
+      for (const live = lane.firstLiveRun; lane.firstRun < live;)
+        this.#draft.delete(this.#runKey(lane, lane.firstRun++));
       const key = this.#keys.lanes.key(lane.queue, lane.priority);
       if (lane.count > 0) {
         this.#draft.putJson(key, lane);
@@ -203,12 +219,23 @@ export class Frontier {
     this.#changed.clear();
   }
 
-  #delete(lane: Lane, number: number, request: CrawlRequest): void {
-    this.#draft.delete(this.#keys.queued.key(lane.queue, lane.priority, number));
-    lane.count--;
-    this.#inLanes--;
-    this.#changed.add(lane);
-    this.#countStep(request, -1);
+  #runKey({ queue, priority }: Lane, run: number): string {
+    return this.#keys.queued.key(queue, priority, run);
+  }
+
+  #seal(lane: Lane): void {
+    const run = lane.seal();
+    if (run) this.#draft.put(this.#runKey(lane, runOf(lane.end) - 1), encodeRun(run));
+  }
+
+  /** As many as should hold `size` requests, going by how full the lane's runs are. */
+  #runsToRead(lane: Lane, size: number): number[] {
+    this.#seal(lane);
+    const first = runOf(lane.unread);
+    const left = runOf(lane.end) - first;
+    if (left <= 0) throw new Error(`The queue of ${lane.queue} has lost requests: the state is damaged.`);
+    const count = Math.min(left, LONGEST_HEAD, Math.ceil((size * left) / lane.count));
+    return Array.from({ length: count }, (_, i) => first + i);
   }
 
   #countStep(request: CrawlRequest, by: number): void {

@@ -12,10 +12,13 @@ export const NEW = -1;
 /** Only the store can tell. */
 export const UNSURE = -2;
 
-/** A slot is the id's three words and its depth plus one. Four slots fill a cache line. 8 MB hold half a million ids. */
+/** A slot is the id's three words and its depth plus one. Four slots fill a cache line. */
 const SLOT_WORDS = 4;
 const BUCKET_WORDS = 4 * SLOT_WORDS;
-const BUCKETS = 2 ** 17;
+/** The cache starts at 2 KB, so that small and idle crawls cost nothing, and grows to 8 MB: half a million ids. */
+const FIRST_BUCKETS = 2 ** 5;
+const MOST_BUCKETS = 2 ** 17;
+const GROWTH = 8;
 
 /** A Bloom filter whose bits for one id lie in one cache line. In 32 MB it errs on 1% of new ids at 25 million. */
 const BLOCK_WORDS = 16;
@@ -23,22 +26,24 @@ const BLOCKS = 2 ** 19;
 const BITS_PER_ID = 6;
 
 export class SeenSet {
-  readonly #cache = new Int32Array(BUCKETS * BUCKET_WORDS);
+  #cache = new Int32Array(FIRST_BUCKETS * BUCKET_WORDS);
   #evicted: Int32Array | undefined;
   readonly #scratch = Buffer.alloc(ID_BYTES);
   #complete = true;
   #abandoned = false;
 
-  /** The depth at which the id at `offset` was met, `NEW` or `UNSURE`. */
-  probe(bytes: Buffer, offset: number): number {
+  /** The depth at which the id at `offset` was met, `NEW` or `UNSURE`. A cached depth is lowered to `lowerTo`, in memory only. */
+  probe(bytes: Buffer, offset: number, lowerTo = Infinity): number {
     const a = bytes.readInt32LE(offset);
     const b = bytes.readInt32LE(offset + 4);
     const c = bytes.readInt32LE(offset + 8);
     const cache = this.#cache;
-    const bucket = (a & (BUCKETS - 1)) * BUCKET_WORDS;
+    const bucket = bucketOf(cache, a);
     for (let slot = bucket; slot < bucket + BUCKET_WORDS; slot += SLOT_WORDS) {
-      if (cache[slot] === a && cache[slot + 1] === b && cache[slot + 2] === c && cache[slot + 3] !== 0)
-        return cache[slot + 3]! - 1;
+      if (cache[slot] !== a || cache[slot + 1] !== b || cache[slot + 2] !== c || cache[slot + 3] === 0) continue;
+      const depth = cache[slot + 3]! - 1;
+      if (lowerTo < depth) cache[slot + 3] = lowerTo + 1;
+      return depth;
     }
     return this.#complete && !(this.#evicted && visitBits(this.#evicted, a, b, c, false)) ? NEW : UNSURE;
   }
@@ -52,27 +57,7 @@ export class SeenSet {
   add(id: string, depth: number): void {
     const bytes = this.#scratch;
     bytes.write(id, 'base64url');
-    const a = bytes.readInt32LE(0);
-    const b = bytes.readInt32LE(4);
-    const c = bytes.readInt32LE(8);
-    const cache = this.#cache;
-    const bucket = (a & (BUCKETS - 1)) * BUCKET_WORDS;
-    let slot = bucket;
-    for (; slot < bucket + BUCKET_WORDS && cache[slot + 3] !== 0; slot += SLOT_WORDS) {
-      if (cache[slot] !== a || cache[slot + 1] !== b || cache[slot + 2] !== c) continue;
-      cache[slot + 3] = Math.min(cache[slot + 3]!, depth + 1);
-      return;
-    }
-    if (slot === bucket + BUCKET_WORDS) {
-      slot -= SLOT_WORDS;
-      this.#evicted ??= new Int32Array(BLOCKS * BLOCK_WORDS);
-      visitBits(this.#evicted, cache[bucket]!, cache[bucket + 1]!, cache[bucket + 2]!, true);
-      cache.copyWithin(bucket, bucket + SLOT_WORDS, bucket + BUCKET_WORDS);
-    }
-    cache[slot] = a;
-    cache[slot + 1] = b;
-    cache[slot + 2] = c;
-    cache[slot + 3] = depth + 1;
+    this.#insert(bytes.readInt32LE(0), bytes.readInt32LE(4), bytes.readInt32LE(8), depth + 1);
   }
 
   /** Learns an open round's marks while the crawl goes on. Until it has, ids that miss the cache are `UNSURE`. */
@@ -91,7 +76,42 @@ export class SeenSet {
   abandon(): void {
     this.#abandoned = true;
   }
+
+  #insert(a: number, b: number, c: number, value: number): void {
+    const cache = this.#cache;
+    const bucket = bucketOf(cache, a);
+    let slot = bucket;
+    for (; slot < bucket + BUCKET_WORDS && cache[slot + 3] !== 0; slot += SLOT_WORDS) {
+      if (cache[slot] !== a || cache[slot + 1] !== b || cache[slot + 2] !== c) continue;
+      cache[slot + 3] = Math.min(cache[slot + 3]!, value);
+      return;
+    }
+    if (slot === bucket + BUCKET_WORDS) {
+      if (cache.length < MOST_BUCKETS * BUCKET_WORDS) {
+        this.#grow();
+        return this.#insert(a, b, c, value);
+      }
+      this.#evicted ??= new Int32Array(BLOCKS * BLOCK_WORDS);
+      visitBits(this.#evicted, cache[bucket]!, cache[bucket + 1]!, cache[bucket + 2]!, true);
+      slot -= SLOT_WORDS;
+      for (let word = bucket; word < slot; word++) cache[word] = cache[word + SLOT_WORDS]!;
+    }
+    cache[slot] = a;
+    cache[slot + 1] = b;
+    cache[slot + 2] = c;
+    cache[slot + 3] = value;
+  }
+
+  #grow(): void {
+    const old = this.#cache;
+    this.#cache = new Int32Array(old.length * GROWTH);
+    for (let slot = 0; slot < old.length; slot += SLOT_WORDS) {
+      if (old[slot + 3] !== 0) this.#insert(old[slot]!, old[slot + 1]!, old[slot + 2]!, old[slot + 3]!);
+    }
+  }
 }
+
+const bucketOf = (cache: Int32Array, word: number): number => Math.imul(word, BUCKET_WORDS) & (cache.length - 1);
 
 /** Sets the id's bits, or tells whether all are set. The id is a hash already, so its own bits choose them. */
 function visitBits(filter: Int32Array, a: number, b: number, c: number, set: boolean): boolean {

@@ -29,7 +29,7 @@ export interface StepOutput {
   readonly reports?: readonly JsonValue[];
   /** Set whenever the step called `next`. */
   readonly listing?: ListingFacts;
-  /** The step read `page.depth`, so its output holds for that depth only. */
+  /** The step read `page.depth`, so its items may differ where its pages don't. */
   readonly usedDepth?: true;
   /** Each rule of a spider without code that ran, and whether it matched. */
   readonly rules?: Readonly<Record<string, boolean>>;

@@ -24,8 +24,7 @@ export interface PageContent extends Validators {
   readonly checkedAt: number;
   /** The digest of the spider's behaviour, the params and the request's data. */
   readonly input: string;
-  /** Set if the step read it. */
-  readonly depth?: number;
+  readonly usedDepth?: true;
   readonly textHash?: string;
   readonly items: readonly EmittedItem[];
   readonly linkCount: number;

@@ -2,18 +2,27 @@
 
 const pathStart = (url: string): number => url.indexOf('/', 8);
 
-/** The name and the port, if it is not the default. */
-export function hostOf(url: string): string {
+/** Most URLs start as the one before did. The same strings also spare each map that they are looked up in a hash. */
+let last = { start: 'http:///', host: '', origin: 'http://' };
+
+function authorityOf(url: string): typeof last {
+  if (url.startsWith(last.start)) return last;
+  const start = url.slice(0, pathStart(url) + 1);
   const authority = url.slice(url.indexOf('//') + 2, pathStart(url));
-  return authority.slice(authority.lastIndexOf('@') + 1);
+  const host = authority.slice(authority.lastIndexOf('@') + 1);
+  const parts = { start, host, origin: `${url.startsWith('https') ? 'https' : 'http'}://${host}` };
+  return start === '' ? parts : (last = parts);
 }
+
+/** The name and the port, if it is not the default. */
+export const hostOf = (url: string): string => authorityOf(url).host;
 
 export function hostnameOf(host: string): string {
   const colon = host.lastIndexOf(':');
   return colon > host.lastIndexOf(']') ? host.slice(0, colon) : host;
 }
 
-export const originOf = (url: string): string => `${url.startsWith('https') ? 'https' : 'http'}://${hostOf(url)}`;
+export const originOf = (url: string): string => authorityOf(url).origin;
 
 /** The path and the query. */
 export const pathOf = (url: string): string => url.slice(pathStart(url));

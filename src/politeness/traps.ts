@@ -12,6 +12,8 @@ const CYCLES = LIMITS.trapCycles.value;
 const PARTS = LIMITS.trapParts.value;
 const NESTING = LIMITS.trapNesting.value;
 
+/** With fewer segments, no rule can apply. */
+const LONG_PATH = new RegExp(`^(?:/[^/]*){${Math.min(REPEATS, 2 * (CYCLES + 1))}}`);
 const ESCAPED_AGAIN = new RegExp(`%(?:25){${NESTING}}|(?:amp(?:;|%(?:25)*3B)){${NESTING + 1}}`, 'i');
 const INNER_QUERY = /(?:\?|%(?:25)*3F)[\w.-]{1,64}(?:=|%(?:25)*3D)/gi;
 
@@ -40,8 +42,8 @@ function cyclingGroup(segments: readonly string[]): string | undefined {
 }
 
 function pathTrap(path: string): string | undefined {
+  if (!LONG_PATH.test(path)) return undefined;
   const segments = path.slice(1).split('/');
-  if (segments.length < Math.min(REPEATS, 2 * (CYCLES + 1))) return undefined;
   if (segments.length > PARTS) return `the path has more than ${PARTS} segments`;
   const segment = overused(segments);
   if (segment !== undefined) return `the path has the segment "${segment}" more than ${REPEATS} times`;

@@ -132,6 +132,8 @@ export class Admission {
     const { seen, plan } = this.#workspace;
     // A shorter way to a page matters only if depth is limited, or if the page turns out to be a start URL.
     const deeperThan = depth === 0 || plan.settings.maxDepth !== null ? depth : Infinity;
+    // Otherwise it only corrects the depth that a waiting page will be told.
+    const lowerTo = deeperThan === Infinity ? depth : Infinity;
     const candidates: Candidate[] = [];
     const consider = (position: number, metAt: number): void => {
       if (metAt === NEW || metAt > deeperThan)
@@ -139,7 +141,7 @@ export class Admission {
     };
     const unsure: number[] = [];
     for (let position = 0; position < reader.count; position++) {
-      const metAt = seen.probe(reader.bytes, reader.idOffset(position));
+      const metAt = seen.probe(reader.bytes, reader.idOffset(position), lowerTo);
       if (metAt === UNSURE) unsure.push(position);
       else consider(position, metAt);
     }

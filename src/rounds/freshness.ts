@@ -25,7 +25,7 @@ export function decideVisit(
   const content = prior?.content;
   if (!content) return FETCH;
   const { options } = request;
-  const sameInput = content.input === plan.inputOf(options) && (content.depth ?? request.depth) === request.depth;
+  const sameInput = content.input === plan.inputOf(options);
   const archived = content.archived && inArchive(content.archived) ? content.archived : undefined;
   if (!sameInput && !archived) return FETCH;
 

@@ -13,8 +13,8 @@ const MOST_TEXTS = 10_000;
 export const wantsTextHash = (likeness: Likeness | undefined): boolean => likeness?.run !== undefined;
 
 /** Items count too, as data may lie in scripts and attributes. The site spider's hold only the URL and depth. */
-function sayingOf({ textHash, items, url, depth }: PageContent): string | undefined {
-  if (textHash === undefined || depth !== undefined) return textHash;
+function sayingOf({ textHash, items, url, usedDepth }: PageContent): string | undefined {
+  if (textHash === undefined || usedDepth) return textHash;
   return digest(textHash + items.map(({ json }) => json.replaceAll(url, '')).join());
 }
 

@@ -83,9 +83,9 @@ export function keysOfCrawl(crawl: string) {
     /** Until when `Retry-After` holds a host, by its name. */
     holds: byName(`${root}hold/`),
 
-    /** `[queue, priority, low, end, count]`: the requests of one priority to one origin. See src/frontier/lane.ts. */
+    /** `StoredLane` (src/frontier/lane.ts): the requests of one priority to one origin. */
     lanes: table(`${root}h/`, (queue: string, priority: number) => `${queue} ${priority}`),
-    /** `CrawlRequest`, by queue, priority and number. */
+    /** A run of `CrawlRequest`s (src/frontier/run.ts), by queue, priority and the run's number. */
     queued: table(`${root}q/`, (queue: string, priority: number, n: number) => `${queue} ${priority} ${sortable(n)}`),
     /** `CrawlRequest` that waits for a retry, by when it is due. */
     delayed: table(`${root}d/`, (dueAt: number, id: string) => `${sortable(dueAt)}/${id}`),

@@ -22,12 +22,19 @@ const TUNING = {
   maxFileSize: 2 * MB,
 };
 
-type Operation = { type: 'put'; key: string; value: string | Uint8Array } | { type: 'del'; key: string };
-
-/** What the public `batch` calls once it has copied and encoded each operation, which costs more than the write. */
+/**
+ * The native batch under the public one, which copies and encodes each operation first, at three times the cost.
+ * Its memory is freed only by the garbage collector, so the store keeps a few and fills them again.
+ */
 interface RawBatch {
-  _batch(operations: Operation[], options: { sync: boolean }): Promise<void>;
+  _put(key: string, value: string | Uint8Array): void;
+  _del(key: string): void;
+  _clear(): void;
+  _write(options: { sync: boolean }): Promise<void>;
+  close(): Promise<void>;
 }
+
+const MOST_SPARE_BATCHES = 4;
 
 function explain(error: unknown, folder: string): OperationError {
   const cause = (error as Error).cause ?? error;
@@ -53,6 +60,8 @@ function explain(error: unknown, folder: string): OperationError {
 }
 
 class LevelStore implements ClosableStore {
+  readonly #spareBatches: RawBatch[] = [];
+
   constructor(
     private readonly db: Level<string, Buffer>,
     private readonly folder: string,
@@ -62,10 +71,18 @@ class LevelStore implements ClosableStore {
   async batch(writes: readonly Write[]): Promise<void> {
     // The raw route doesn't check this, and would crash the process.
     if (this.db.status !== 'open') this.#fail(new Error('it is closed'));
-    const operations = writes.map(({ key, value }): Operation =>
-      value === undefined ? { type: 'del', key } : { type: 'put', key, value },
-    );
-    await (this.db as unknown as RawBatch)._batch(operations, { sync: this.durable }).catch(this.#fail);
+    const batch = this.#spareBatches.pop() ?? (this.db.batch() as unknown as RawBatch);
+    try {
+      for (const { key, value } of writes) {
+        if (value === undefined) batch._del(key);
+        else batch._put(key, value);
+      }
+      await batch._write({ sync: this.durable }).catch(this.#fail);
+    } finally {
+      batch._clear();
+      if (this.#spareBatches.length < MOST_SPARE_BATCHES) this.#spareBatches.push(batch);
+      else await batch.close();
+    }
   }
 
   getMany(keys: readonly string[]): Promise<(Buffer | undefined)[]> {
@@ -85,7 +102,7 @@ class LevelStore implements ClosableStore {
   async *snapshot(): AsyncGenerator<Entry[]> {
     const iterator = this.db.iterator({ fillCache: false, highWaterMarkBytes: 4 * MB } as object);
     try {
-      for (let page; (page = await iterator.nextv(10_000).catch(this.#fail)).length > 0; ) yield page;
+      for (let page; (page = await iterator.nextv(10_000).catch(this.#fail)).length > 0;) yield page;
     } finally {
       await iterator.close();
     }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
 import { Frontier } from '#src/frontier/frontier.js';
+import { waitingRequests } from '#src/frontier/listing.js';
 import { NEW, SeenSet, UNSURE } from '#src/frontier/seen.js';
 import { digest } from '#src/model/identity.js';
 import { Draft } from '#src/store/draft.js';
@@ -9,11 +10,13 @@ import { keysOfCrawl } from '#src/store/keys.js';
 import { openLevelStore } from '#src/store/level.js';
 import { scratchFolder } from '../support/folder.js';
 
+const idsOf = (requests) => [...requests].map(({ id }) => id).sort();
 const host = fc.constantFrom('http://a.test', 'http://b.test');
 const operation = fc.oneof(
   fc.record({ push: fc.integer({ min: 1, max: 200 }), host, priority: fc.constantFrom(-1, 0, 0.5, 7) }),
   fc.record({ take: fc.integer({ min: 1, max: 200 }), host }),
   fc.record({ finishEvery: fc.integer({ min: 1, max: 3 }) }),
+  fc.record({ removeEvery: fc.integer({ min: 1, max: 5 }) }),
   fc.record({ restart: fc.boolean() }),
 );
 
@@ -22,20 +25,17 @@ test('each host gives its requests by priority and then in order, and a restart 
   let runs = 0;
   await fc.assert(
     fc.asyncProperty(fc.array(operation, { minLength: 10, maxLength: 30 }), async (operations) => {
-      const keys = keysOfCrawl(`run${runs++}`);
+      const name = `run${runs++}`;
+      const keys = keysOfCrawl(name);
       const draft = new Draft(store);
       let frontier = await Frontier.load(store, draft, keys, {});
       const unfinished = new Set();
       let open = [];
       let made = 0;
       for (const step of operations) {
+        const options = { step: 's', priority: step.priority };
         for (let i = 0; i < (step.push ?? 0); i++) {
-          const request = {
-            id: String(made++),
-            url: `${step.host}/`,
-            options: { step: 's', priority: step.priority },
-            depth: 0,
-          };
+          const request = { id: String(made++), url: `${step.host}/${i}`, options, depth: i % 50 ? 1 : 2, position: i };
           unfinished.add(request);
           frontier.push(request);
         }
@@ -55,15 +55,36 @@ test('each host gives its requests by priority and then in order, and a restart 
             if (finished.some((waiting) => waiting.request.id === request.id)) unfinished.delete(request);
           open = open.filter((waiting) => !finished.includes(waiting));
         }
-        if (step.restart !== undefined) {
+        if (step.restart !== undefined || step.removeEvery) {
           frontier.save();
           await store.batch(draft.take());
+        }
+        if (step.removeEvery) {
+          const listed = [];
+          for await (const entry of waitingRequests(store, name)) listed.push(entry);
+          assert.deepEqual(idsOf(listed.map(({ request }) => request)), idsOf(unfinished));
+          const chosen = listed.filter((_, i) => i % step.removeEvery === 0);
+          const removed = idsOf(await frontier.remove(chosen));
+          const openIds = idsOf(open.map(({ request }) => request));
+          assert.deepEqual(
+            removed,
+            idsOf(chosen.map(({ request }) => request)).filter((id) => !openIds.includes(id)),
+          );
+          for (const request of unfinished) if (removed.includes(request.id)) unfinished.delete(request);
         }
         if (step.restart) [frontier, open] = [await Frontier.load(store, draft, keys, {}), []];
         assert.equal(frontier.size, unfinished.size);
       }
+      for (const waiting of open) frontier.finish(waiting);
+      for (const queue of frontier.queues()) {
+        for (let lane; (lane = frontier.topLane(queue)); frontier.finish(frontier.take(lane)))
+          await frontier.fillHeads([lane]);
+      }
+      frontier.save();
+      await store.batch(draft.take());
+      assert.deepEqual(await store.range(keys.all, 1), [], 'an empty frontier leaves nothing in the store');
     }),
-    { seed: 4, numRuns: 30 },
+    { seed: 4, numRuns: 60 },
   );
   await store.close();
 });
