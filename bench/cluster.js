@@ -9,6 +9,7 @@ import { parseArgs } from 'node:util';
 import { startCluster } from '../test/cluster/rig.js';
 import { eventually } from '../test/support/folder.js';
 import { logged } from '../test/support/service.js';
+import { cpuMs } from './rig/proc.js';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -20,7 +21,6 @@ const HOSTS = 64;
 const WARM_UP_MS = 3000;
 const LEAST_SCALING = { 2: 1.95, 3: 2.9, 8: 7.5 };
 const LEASE_MS = 10_000;
-const TICK_MS = 10;
 
 /** Sites with no end: each page links to two new ones and to twenty that are known. */
 async function startSites(scope, latencyMs) {
@@ -105,11 +105,7 @@ async function takeover(scope) {
   console.table(rows);
 }
 
-function cpuMs(pids) {
-  const ticks = (pid) => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ').slice(11, 15);
-  const living = pids.filter((pid) => fs.existsSync(`/proc/${pid}`));
-  return living.flatMap(ticks).reduce((sum, count) => sum + Number(count) * TICK_MS, 0);
-}
+const totalCpuMs = (pids) => pids.reduce((sum, pid) => sum + cpuMs(pid), 0);
 
 async function ceiling(scope) {
   const { db, worker, countPages, leader, visits } = await startCrawl(scope, 0);
@@ -120,9 +116,9 @@ async function ceiling(scope) {
   const server = parseInt(file);
   const children = () => fs.readFileSync(`/proc/${server}/task/${server}/children`, 'utf8').trim().split(' ');
   const read = () => ({
-    leader: cpuMs([leader.child.pid]),
-    PostgreSQL: cpuMs([server, ...children()]),
-    workers: cpuMs(workers.map(({ child }) => child.pid)),
+    leader: totalCpuMs([leader.child.pid]),
+    PostgreSQL: totalCpuMs([server, ...children()]),
+    workers: totalCpuMs(workers.map(({ child }) => child.pid)),
   });
   const before = read();
   const pages = await countPages();

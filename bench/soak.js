@@ -8,6 +8,10 @@ import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
+import { binOf } from './rig/crawld.js';
+import { memoryMb } from './rig/proc.js';
+import { ENV_WITHOUT_PROXY } from './rig/process.js';
+import { median } from './rig/report.js';
 
 const { values } = parseArgs({
   options: { minutes: { type: 'string', default: '15' }, crawls: { type: 'string', default: '20' } },
@@ -49,8 +53,6 @@ function bytesIn(folder) {
   return fs.readdirSync(folder, { recursive: true }).reduce((sum, file) => sum + sizeOf(file), 0);
 }
 
-const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
-
 const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'crawld-soak-'));
 const sites = Array.from({ length: crawls }, () => http.createServer(answer));
 const hosts = await Promise.all(sites.map((site, i) => listen(site, `127.0.0.${i + 1}`)));
@@ -68,10 +70,8 @@ fs.writeFileSync(
   JSON.stringify({ metrics, settings, crawls: Object.fromEntries(declared) }),
 );
 
-const bin = path.join(import.meta.dirname, '../dist/src/cli/crawld.js');
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/_proxy$/i.test(name)));
-const args = [bin, 'serve', '--config', 'crawld.json', '--state', 'state', '--log-level', 'error'];
-const daemon = spawn(process.execPath, args, { cwd: folder, env, stdio: 'inherit' });
+const args = [binOf('crawld'), 'serve', '--config', 'crawld.json', '--state', 'state', '--log-level', 'error'];
+const daemon = spawn(process.execPath, args, { cwd: folder, env: ENV_WITHOUT_PROXY, stdio: 'inherit' });
 const exited = once(daemon, 'exit');
 
 async function sample() {
@@ -84,7 +84,7 @@ async function sample() {
     crashes: total('crawld_crawl_crashes_total'),
     threads: total('crawld_pool_threads'),
     heapMB: Math.round(lines.find((line) => line.startsWith('nodejs_heap_size_total_bytes')).split(' ')[1] / MB),
-    memoryMB: Math.round(/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${daemon.pid}/status`, 'utf8'))[1] / 1024),
+    memoryMB: Math.round(memoryMb(daemon.pid, 'VmRSS')),
     descriptors: fs.readdirSync(`/proc/${daemon.pid}/fd`).length,
     diskMB: Number((bytesIn(folder) / MB).toFixed(1)),
   };
