@@ -1,14 +1,11 @@
 // The crawl's actor. A turn takes what has come in, decides what goes out, and ends in one commit.
 // After a failed commit it takes no further turn: a new actor starts from the store, as after any crash.
-import type { Jar } from '../cookies/jar.js';
 import type { OutboxSpan } from '../model/outbox.js';
 import { isLoginStep } from '../model/request.js';
-import type { Alarm } from '../rounds/alarm.js';
 import type { PageResult } from '../rounds/result.js';
 import { Stages } from '../rounds/stages.js';
-import type { Workspace } from '../rounds/workspace.js';
 import type { Delivery } from '../sinks/delivery.js';
-import { Dispatcher, type DispatchParts } from './dispatcher.js';
+import { Dispatcher } from './dispatcher.js';
 import type { CrawlEnvironment } from './environment.js';
 import type { Arrival } from './flight.js';
 import { Flights } from './flights.js';
@@ -16,8 +13,9 @@ import { Hosts } from './hosts.js';
 import { Jobs } from './jobs.js';
 import { Lifecycle } from './lifecycle.js';
 import { Lines } from './lines.js';
-import { Login } from './login.js';
+import type { Loaded } from './loading.js';
 import { type Command, Mailbox } from './mailbox.js';
+import type { Parts } from './parts.js';
 import { Receiver } from './receiver.js';
 import { Starter } from './starter.js';
 
@@ -28,7 +26,7 @@ export interface ActorEvents {
 
 export class Actor {
   readonly mailbox: Mailbox;
-  readonly parts: DispatchParts;
+  readonly parts: Parts;
   readonly stages: Stages;
   readonly lifecycle: Lifecycle;
   /** Replaced when the sinks change. */
@@ -47,24 +45,18 @@ export class Actor {
   #claimsHosts = false;
   #dead = false;
 
-  constructor(
-    workspace: Workspace,
-    loaded: { alarm: Alarm; login: Login; jar: Jar },
-    env: CrawlEnvironment,
-    events: ActorEvents,
-  ) {
+  constructor({ workspace, alarm, login, jar }: Loaded, env: CrawlEnvironment, events: ActorEvents) {
     const { progress, frontier } = workspace;
     const { gate, capacity } = env;
     const nudge = (): void => this.mailbox.nudge();
-    const { login } = loaded;
     const flights = new Flights(capacity.join(nudge));
     const lastResponseAgoMs = progress.open ? 0 : Date.now() - (progress.endedAt ?? -Infinity);
     const lines = new Lines(frontier, gate, nudge, gate.clock() - lastResponseAgoMs);
     login.onEnd = () => lines.scheduleAll();
-    this.stages = new Stages(workspace, loaded.alarm);
+    this.stages = new Stages(workspace, alarm);
     const { admission } = this.stages;
     const hosts = new Hosts(workspace, gate, lines);
-    this.parts = { workspace, admission, flights, lines, hosts, login, jobs: new Jobs(workspace, flights, loaded.jar) };
+    this.parts = { workspace, admission, flights, lines, hosts, login, jobs: new Jobs(workspace, flights, jar) };
     this.#starter = new Starter(workspace, admission, flights);
     this.#dispatcher = new Dispatcher(this.parts);
     this.#receiver = new Receiver(this.parts, this.#starter);
@@ -104,6 +96,8 @@ export class Actor {
     const unread = await this.mailbox.shut(reason);
     if (wasDead) return;
     for (const arrival of unread) this.#discard(arrival);
+    // A turn that failed before its commit has sent none of its jobs.
+    for (const { attempt } of this.parts.flights.takeJobs()) this.parts.flights.land(attempt);
     this.#letGoIfLanded();
   }
 
@@ -150,13 +144,14 @@ export class Actor {
     const progressJson = JSON.stringify(progress);
     if (progressJson !== this.#storedProgress) draft.put(keys.progress, (this.#storedProgress = progressJson));
 
-    const turn = { writes: draft.take().concat(jobs.jar.takeWrites()), jobs: flights.takeJobs(), consumed };
-    if (turn.writes.length + turn.jobs.length + consumed.length > 0) {
+    const writes = draft.take().concat(jobs.jar.takeWrites());
+    if (writes.length + flights.unsent + consumed.length > 0) {
       const began = performance.now();
       // Page records point into the archive, so it goes to disk first.
       await archive.flush();
+      const turn = { writes, jobs: flights.takeJobs(), consumed };
       await this.#env.backend.commit(turn, (outcome) => this.#arrived({ outcome, at: this.#env.gate.clock() }));
-      if (turn.writes.length > 0) observer.commit((performance.now() - began) / 1000);
+      if (writes.length > 0) observer.commit((performance.now() - began) / 1000);
     }
     if (progress.outbox.end !== this.committedSpan.end) this.delivery?.committed(progress.outbox);
     this.committedSpan = progress.outbox;
@@ -165,8 +160,7 @@ export class Actor {
 
   #nextTurnIn(): number {
     const { workspace, flights, lines } = this.parts;
-    if (this.windingDown) return Infinity;
-    if (this.#trimming || this.lifecycle.due) return 0;
+    if (!this.windingDown && (this.#trimming || this.lifecycle.due)) return 0;
     const linesIn = lines.nextDueAt - this.#env.gate.clock();
     if (!this.#dispatching || (linesIn > 0 && !this.#starter.wantsJob)) flights.share.satisfied();
     if (!this.#dispatching) return Infinity;
@@ -182,8 +176,8 @@ export class Actor {
 
   #discard({ outcome, at }: Arrival): void {
     const flight = this.parts.flights.land(outcome.attempt);
-    if (flight?.kind === 'page' || flight?.kind === 'robots')
-      flight.slot?.line.claim?.leave({ endedAt: at, tookMs: 0 });
+    if (flight?.kind !== 'page' && flight?.kind !== 'robots') return;
+    flight.slot?.line.claim?.leave({ endedAt: at, tookMs: outcome.timing?.tookMs ?? 0 });
   }
 
   #letGoIfLanded(): void {

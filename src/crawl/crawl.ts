@@ -1,31 +1,18 @@
 // A crawl as the daemon sees it. Each method is a message to the crawl's actor, and resolves once its effect is committed.
-import { Archive } from '../archive/archive.js';
-import { Jar } from '../cookies/jar.js';
-import { Frontier } from '../frontier/frontier.js';
-import { SeenSet } from '../frontier/seen.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { OperationError, UsageError } from '../model/errors.js';
 import type { WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
-import { readStartHosts } from '../politeness/scope.js';
-import { Alarm } from '../rounds/alarm.js';
 import { Plan } from '../rounds/plan.js';
-import { readProgress, statusOf } from '../rounds/progress.js';
+import { statusOf } from '../rounds/progress.js';
 import type { Workspace } from '../rounds/workspace.js';
 import { Delivery } from '../sinks/delivery.js';
-import { Draft } from '../store/draft.js';
-import { keysOfCrawl } from '../store/keys.js';
 import { Actor } from './actor.js';
 import { dequeue, enqueue, type InTurn, retryFailed } from './editing.js';
 import type { CrawlEnvironment } from './environment.js';
-import { checkStepsRemain } from './lifecycle.js';
-import { Login } from './login.js';
-
-interface Waiter {
-  readonly holds: () => boolean;
-  readonly resolve: (status: CrawlStatus) => void;
-  readonly reject: (error: unknown) => void;
-}
+import { checkStepsRemain, loadCrawl, type Loaded } from './loading.js';
+import { Refusal } from './refusal.js';
+import { Waiters } from './waiters.js';
 
 /** What the sinks are opened with. */
 const deliveryTerms = ({ definition: { sinks, changes, params }, settings }: Plan): string =>
@@ -35,60 +22,29 @@ export class Crawl {
   readonly #workspace: Workspace;
   readonly #env: CrawlEnvironment;
   readonly #actor: Actor;
-  readonly #waiters = new Set<Waiter>();
+  readonly #waiters = new Waiters();
   #rested: boolean;
   #closing: Promise<void> | undefined;
-  #crashed = false;
 
-  private constructor(workspace: Workspace, loaded: ConstructorParameters<typeof Actor>[1], env: CrawlEnvironment) {
-    this.#workspace = workspace;
+  private constructor(loaded: Loaded, env: CrawlEnvironment) {
+    this.#workspace = loaded.workspace;
     this.#env = env;
-    this.#actor = new Actor(workspace, loaded, env, {
+    this.#actor = new Actor(loaded, env, {
       committed: () => this.#committed(),
       crashed: (error) => {
-        this.#crashed = true;
-        this.#rejectWaiters(error);
+        this.#waiters.rejectAll(error);
         env.onCrash(error);
       },
     });
     this.#rested = this.#atRest();
   }
 
-  /** Loads the state and opens the sinks. Starting after a crash is this same code. Nothing is fetched until it is told to. */
+  /** Loads the state and opens the sinks. Nothing is fetched until it is told to. */
   static async open(definition: CrawlDefinition, env: CrawlEnvironment): Promise<Crawl> {
-    const { backend, log, observer } = env;
-    const { store } = backend;
-    const keys = keysOfCrawl(definition.name);
-    const draft = new Draft(store);
-    const progress = await readProgress(store, definition.name);
-    const startHosts = await readStartHosts(store, definition.name, progress.round);
-    const plan = new Plan(definition, env.defaults, startHosts);
-    const frontier = await Frontier.load(store, draft, keys, progress.queuedSteps);
-    const archive = new Archive(env.archiveFolder);
-    const workspace = {
-      store,
-      draft,
-      keys,
-      progress,
-      frontier,
-      startHosts,
-      archive,
-      log,
-      observer,
-      plan,
-      seen: new SeenSet(),
-    };
-    checkStepsRemain(workspace, plan);
-    const jar = await Jar.load(store, keys, plan.settings.cookieFile);
-
-    const crawl = new Crawl(
-      workspace,
-      { alarm: await Alarm.load(workspace), login: await Login.load(workspace), jar },
-      env,
-    );
+    const crawl = new Crawl(await loadCrawl(definition, env), env);
     try {
       await crawl.#actor.parts.hosts.restoreHolds();
-      crawl.#actor.delivery = await crawl.#openDelivery(plan);
+      crawl.#actor.delivery = await crawl.#openDelivery(crawl.#workspace.plan);
     } catch (error) {
       await crawl.#actor.shut(error);
       throw error;
@@ -152,7 +108,7 @@ export class Crawl {
     await this.#inTurn(() => {
       if (progress.state === 'running' || progress.state === 'paused') progress.state = 'stopped';
     });
-    await this.#until(() => this.#atRest() || progress.state === 'running');
+    await this.#until(() => this.#atRest() || progress.state === 'running' || progress.state === 'paused');
   }
 
   async cancel(): Promise<void> {
@@ -172,23 +128,24 @@ export class Crawl {
   }
 
   /** Acts at once. If it is refused, the old definition stays in force. `replays` keeps a held crawl from starting anew. */
-  update(
+  async update(
     definition: CrawlDefinition,
     defaults: WrittenSettings = this.#workspace.plan.defaults,
     replays = false,
   ): Promise<void> {
     const workspace = this.#workspace;
-    const actor = this.#actor;
-    return this.#inTurn(async () => {
-      const { store, plan: old, progress } = workspace;
-      const plan = new Plan(definition, defaults, workspace.startHosts);
-      checkStepsRemain(workspace, plan);
-      await actor.parts.jobs.jar.import(store, plan.settings.cookieFile);
-      if (deliveryTerms(plan) !== deliveryTerms(old)) await this.#replaceDelivery(plan, old);
-      workspace.plan = plan;
-      if (progress.hold && !replays) actor.lifecycle.start();
+    const refusal = await this.#inTurn(async () => {
+      try {
+        workspace.plan = await this.#prepare(new Plan(definition, defaults, workspace.startHosts));
+      } catch (error) {
+        if (error instanceof UsageError || error instanceof OperationError) return error;
+        throw error;
+      }
+      if (workspace.progress.hold && !replays) this.#actor.lifecycle.start();
       await this.#adopt();
+      return undefined;
     });
+    if (refusal) throw refusal;
   }
 
   retry(urlGlob = '*'): Promise<number> {
@@ -225,15 +182,14 @@ export class Crawl {
   async #close(): Promise<void> {
     const actor = this.#actor;
     actor.windingDown = true;
-    if (!this.#crashed && actor.parts.flights.size > 0)
-      await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
+    // Asked in a turn of its own, as the one under way may be about to send requests. After a crash there is none.
+    await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
     const closed = new OperationError(`The crawl "${this.definition.name}" has been closed.`);
     await actor.shut(closed);
-    this.#rejectWaiters(closed);
+    this.#waiters.rejectAll(closed);
     await Promise.all([actor.lifecycle.close(), actor.delivery?.close(), this.#workspace.archive.close()]);
   }
 
-  /** A refusal leaves the state as it was, so it fails only its own command. Any other error is a crash. */
   readonly #inTurn: InTurn = (work) =>
     new Promise((resolve, reject: (error: unknown) => void) => {
       let finish: () => void;
@@ -243,7 +199,7 @@ export class Crawl {
             const result = await work();
             finish = () => resolve(result);
           } catch (error) {
-            if (!(error instanceof UsageError || error instanceof OperationError)) throw error;
+            if (!(error instanceof Refusal)) throw error;
             finish = () => reject(error);
           }
         },
@@ -264,14 +220,7 @@ export class Crawl {
     const cameToRest = rested && !this.#rested;
     this.#rested = rested;
     if (cameToRest) this.#env.onRest(this.status());
-    for (const waiter of this.#waiters) {
-      if (waiter.holds() && this.#waiters.delete(waiter)) waiter.resolve(this.status());
-    }
-  }
-
-  #rejectWaiters(error: unknown): void {
-    for (const { reject } of this.#waiters) reject(error);
-    this.#waiters.clear();
+    this.#waiters.committed(() => this.status());
   }
 
   #atRest(): boolean {
@@ -289,8 +238,8 @@ export class Crawl {
     return parts.login.underWay ? 'It is logging in.' : null;
   }
 
-  #wrongState(advice: string): OperationError {
-    return new OperationError(`The crawl "${this.definition.name}" is ${this.#workspace.progress.state}: ${advice}.`);
+  #wrongState(advice: string): Refusal {
+    return new Refusal(`The crawl "${this.definition.name}" is ${this.#workspace.progress.state}: ${advice}.`);
   }
 
   async #adopt(): Promise<void> {
@@ -304,6 +253,15 @@ export class Crawl {
     const actor = this.#actor;
     const events = { onProgress: () => actor.mailbox.nudge(), onFatal: (error: unknown) => actor.crash(error) };
     return Delivery.open({ store, definition, settings, span: actor.committedSpan, log, ...events });
+  }
+
+  /** All of an update that can be refused. */
+  async #prepare(plan: Plan): Promise<Plan> {
+    const { store, plan: old } = this.#workspace;
+    checkStepsRemain(this.#workspace, plan);
+    await this.#actor.parts.jobs.jar.import(store, plan.settings.cookieFile);
+    if (deliveryTerms(plan) !== deliveryTerms(old)) await this.#replaceDelivery(plan, old);
+    return plan;
   }
 
   /** The old sinks let go of their files first. If the new ones are refused, the old ones come back. */

@@ -3,41 +3,26 @@ import type { Lane, Waiting } from '../frontier/lane.js';
 import { HOOK_QUEUE, isLoginQueue, isPageRequest, URGENT } from '../frontier/queues.js';
 import { type CrawlRequest, currentUrl } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
-import type { Admission } from '../rounds/admission.js';
-import { decideVisit, type Visit } from '../rounds/freshness.js';
+import { decideVisit, FETCH, type Visit } from '../rounds/freshness.js';
 import type { PageResult } from '../rounds/result.js';
-import type { Workspace } from '../rounds/workspace.js';
 import { triesOf } from './attempts.js';
-import type { Flights } from './flights.js';
-import type { Hosts } from './hosts.js';
-import type { Jobs } from './jobs.js';
-import type { Line, Lines } from './lines.js';
-import type { Login } from './login.js';
-import { decideReplay } from './replay.js';
+import type { Line } from './lines.js';
+import type { Parts } from './parts.js';
+import { decideReplay, NOT_ARCHIVED, reuseOf } from './replay.js';
 
 /** A turn stays short, so that commands and outcomes don't wait long. */
 const MOST_LINES_A_TURN = 2048;
 const MOST_RESULTS_A_TURN = 512;
 const LEAST_LINES_AT_ONCE = 8;
 
-export interface DispatchParts {
-  readonly workspace: Workspace;
-  readonly admission: Admission;
-  readonly flights: Flights;
-  readonly lines: Lines;
-  readonly hosts: Hosts;
-  readonly jobs: Jobs;
-  readonly login: Login;
-}
-
 /** Whether the line may go on to its next request. */
 type GoesOn = boolean;
 
 export class Dispatcher {
-  readonly #parts: DispatchParts;
+  readonly #parts: Parts;
   #results: PageResult[] = [];
 
-  constructor(parts: DispatchParts) {
+  constructor(parts: Parts) {
     this.#parts = parts;
   }
 
@@ -127,28 +112,21 @@ export class Dispatcher {
     const visit = progress.replay
       ? await decideReplay(workspace, request, prior)
       : decideVisit(request, isPageRequest(request) ? prior : null, plan, (ref) => archive.has(ref), Date.now());
-    if (visit) return this.#visit(line, waiting, request, visit);
-    const skip = { verdict: 'scope', reason: 'a replay reads the archive only, and it is not there' } as const;
-    return this.#end(waiting, { kind: 'skipped', request, prior, skip, unvisited: true });
+    return this.#visit(line, waiting, request, visit);
   }
 
-  async #visit(line: Line, waiting: Waiting, request: CrawlRequest, visit: Visit): Promise<GoesOn> {
+  /** `visit` is left out for a page that a replay knows nothing of. */
+  async #visit(line: Line, waiting: Waiting, request: CrawlRequest, visit: Visit | undefined): Promise<GoesOn> {
     const { workspace, hosts, jobs, flights, login } = this.#parts;
-    if (visit.way === 'reuse') {
-      return this.#end(waiting, {
-        kind: 'unchanged',
-        request,
-        prior: waiting.prior,
-        content: visit.content,
-        confirmed: false,
-      });
-    }
+    const { prior } = waiting;
+    if (!visit) return this.#end(waiting, { kind: 'skipped', request, prior, skip: NOT_ARCHIVED, unvisited: true });
+    if (visit.way === 'reuse')
+      return this.#end(waiting, { kind: 'unchanged', request, prior, content: visit.content, confirmed: false });
     const slot = visit.way === 'fetch' ? hosts.enter(line, login.generation) : undefined;
     if (visit.way === 'fetch' && !slot) return false;
     const record = visit.archived && (await workspace.archive.read(visit.archived));
     const lost = visit.archived && !record;
-    // The archive now knows that the file is gone, so the next look decides otherwise.
-    if (lost && !slot) return true;
+    if (lost && !slot) return this.#visit(line, waiting, request, workspace.progress.replay ? reuseOf(prior) : FETCH);
     const url = visit.way === 'rerun' ? visit.url : currentUrl(request);
     const job = jobs.page(request, url, visit.way === 'fetch' && !lost ? visit.known : undefined, record);
     const input = workspace.plan.inputOf(request.options);

@@ -1,5 +1,5 @@
 // Changes to the frontier by hand. Each reads the store outside the actor and acts in short turns, so the crawl goes on.
-import { type Listed, waitingRequests } from '../frontier/listing.js';
+import { findWaiting, type Listed, waitingRequests } from '../frontier/listing.js';
 import { UsageError } from '../model/errors.js';
 import { matchesGlob, matchesPath } from '../model/glob.js';
 import { requestId } from '../model/identity.js';
@@ -7,9 +7,8 @@ import type { FailureRecord, PageRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import { didYouMean } from '../model/suggest.js';
 import { pathOf } from '../model/url-parts.js';
-import { requestOf } from '../rounds/pages.js';
+import { reopenRecord, requestOf } from '../rounds/pages.js';
 import type { PageResult } from '../rounds/result.js';
-import { uncount } from '../rounds/tally.js';
 import { parseStored, scanPages } from '../store/reading.js';
 import type { Actor } from './actor.js';
 
@@ -22,35 +21,56 @@ const STRETCH = 1000;
 const fits = (glob: string, url: string): boolean =>
   glob.startsWith('/') ? matchesPath(glob, pathOf(url)) : matchesGlob(glob, url);
 
-/** Queues the request unless it is waiting or open already, and tells which. */
-async function queueAgain({ parts, lifecycle }: Actor, request: CrawlRequest): Promise<boolean> {
-  const { draft, keys, progress } = parts.workspace;
-  const record = await draft.getJson<PageRecord>(keys.pages.key(request.id));
-  const ended = record?.round === progress.round && !record.reopened;
-  if (!ended && progress.open && (await parts.admission.depthOf(request.id)) !== undefined) return false;
-  lifecycle.reopen();
-  if (ended) uncount(progress, record);
-  if (record) draft.putJson<PageRecord>(keys.pages.key(request.id), { ...record, reopened: true });
-  draft.delete(keys.failures.key(request.id));
-  // A page that the crawl found by itself keeps its place in the tree. Any other is exempt from scope, as a start URL is.
-  const found = ended && (record.verdict === 'fetched' || record.verdict === 'failed' || record.verdict === 'gone');
-  parts.admission.queue(found ? requestOf(request.id, record) : request);
-  return true;
+/** Whether the request waits, is open, or has a `done` that waits for the requests below it. */
+async function isUnderWay({ parts }: Actor, { id, url }: CrawlRequest, ended: boolean): Promise<boolean> {
+  const { store, draft, keys, progress, plan } = parts.workspace;
+  if (!progress.open) return false;
+  if (ended) return (await draft.getMany([keys.trees.key(id)]))[0] !== undefined;
+  if ((await parts.admission.depthOf(id)) === undefined) return false;
+  // A round that was given up has met requests that it then dropped, so only the queue itself can tell.
+  if (!progress.incomplete || draft.hasWritten(keys.marks.key(id))) return true;
+  return (await findWaiting(store, plan.definition.name, id, url)) !== undefined;
+}
+
+/** Queues those of the requests that are not under way already, and tells how many. */
+async function queueAgain(actor: Actor, requests: readonly CrawlRequest[]): Promise<number> {
+  const { workspace, admission } = actor.parts;
+  const { draft, keys, progress } = workspace;
+  let queued = 0;
+  for (const request of requests) {
+    const { id } = request;
+    const record = await draft.getJson<PageRecord>(keys.pages.key(id));
+    const ended = record?.round === progress.round && !record.reopened;
+    if (await isUnderWay(actor, request, ended)) continue;
+    if (queued++ === 0) actor.lifecycle.reopen();
+    if (ended) reopenRecord(workspace, id, record);
+    // Whoever asks for a page by hand wants it fetched, however fresh it is.
+    else if (record) draft.putJson<PageRecord>(keys.pages.key(id), { ...record, reopened: true });
+    draft.delete(keys.failures.key(id));
+    // A page that the crawl found by itself keeps its place in the tree. Any other is exempt from scope, as a start URL is.
+    const verdict = ended && record.verdict;
+    if (verdict === 'fetched') admission.queue({ ...requestOf(id, record!), doneRan: true });
+    else admission.queue(verdict === 'failed' || verdict === 'gone' ? requestOf(id, record!) : request);
+  }
+  return queued;
 }
 
 export async function retryFailed(actor: Actor, inTurn: InTurn, glob: string): Promise<number> {
-  const { store, draft, keys, plan, progress } = actor.parts.workspace;
+  const { workspace } = actor.parts;
+  const { store, draft, keys, progress } = workspace;
   let retried = 0;
   for await (const entries of scanPages(store, keys.failures.all, STRETCH)) {
     const ids = entries
       .filter(([, stored]) => fits(glob, parseStored<FailureRecord>(stored).url))
       .map(([key]) => keys.failures.rest(key));
-    await inTurn(async () => {
-      for (const [i, record] of (await draft.getManyJson<PageRecord>(ids.map((id) => keys.pages.key(id)))).entries()) {
-        if (record?.verdict !== 'failed' || record.round !== progress.round) continue;
-        if (record.options.role !== 'download' && !plan.step(record.options.step)) continue;
-        if (await queueAgain(actor, requestOf(ids[i]!, record))) retried++;
-      }
+    retried += await inTurn(async () => {
+      actor.lifecycle.prepareForRequests();
+      const records = await draft.getManyJson<PageRecord>(ids.map((id) => keys.pages.key(id)));
+      const requests = records.flatMap((record, i) => {
+        const failed = record?.verdict === 'failed' && record.round === progress.round;
+        return failed && workspace.plan.canRead(record.options) ? requestOf(ids[i]!, record) : [];
+      });
+      return queueAgain(actor, requests);
     });
   }
   return retried;
@@ -74,19 +94,22 @@ export async function enqueue(
   });
   let queued = 0;
   for (let from = 0; from < requests.length; from += STRETCH) {
-    await inTurn(async () => {
-      for (const request of requests.slice(from, from + STRETCH)) if (await queueAgain(actor, request)) queued++;
+    queued += await inTurn(() => {
+      actor.lifecycle.prepareForRequests();
+      return queueAgain(actor, requests.slice(from, from + STRETCH));
     });
   }
   return queued;
 }
 
 export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promise<number> {
-  const { store, draft, keys, frontier, plan } = actor.parts.workspace;
+  const { store, draft, keys, frontier, plan, progress } = actor.parts.workspace;
   const skip = { verdict: 'scope', reason: 'it was removed from the queue by hand' } as const;
   let removed = 0;
   const remove = (stretch: readonly Listed[]): Promise<void> =>
     inTurn(async () => {
+      // The round's queue is being cleared already, and the frontier no longer counts what is left of it.
+      if (progress.cancelling) return;
       const gone = await frontier.remove(stretch);
       const priors = await draft.getManyJson<PageRecord>(gone.map(({ id }) => keys.pages.key(id)));
       await actor.pass(

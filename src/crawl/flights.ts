@@ -22,6 +22,10 @@ export class Flights {
     return this.#out.size;
   }
 
+  get unsent(): number {
+    return this.#jobs.length;
+  }
+
   nextAttempt(): string {
     return this.#prefix + String(this.#launched++);
   }

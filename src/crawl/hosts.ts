@@ -99,7 +99,10 @@ export class Hosts {
     if (line.robots?.fetching || (troubledUntil !== undefined && line.open > 0)) return undefined;
     const notBefore = Math.max(troubledUntil ?? now, line.robots?.notBefore ?? now);
     const freeAt = notBefore > now ? notBefore : this.#lines.claimOf(line).tryEnter(this.pace(line));
-    if (freeAt !== undefined) return void this.#lines.schedule(line, freeAt);
+    if (freeAt !== undefined) {
+      this.#lines.schedule(line, freeAt);
+      return undefined;
+    }
     line.open++;
     return { line, takenAt: now, generation };
   }

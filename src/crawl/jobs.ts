@@ -3,11 +3,11 @@ import type { Jar } from '../cookies/jar.js';
 import type { DoneJob, FailedJob, PageJob, RobotsJob, Route, Validators } from '../model/job.js';
 import { type CrawlRequest, currentUrl } from '../model/request.js';
 import { hostOf } from '../model/url-parts.js';
+import { sharesCredentials } from '../politeness/redirect.js';
 import { wantsTextHash } from '../rounds/same-content.js';
 import { summariseTree } from '../rounds/trees.js';
 import type { Workspace } from '../rounds/workspace.js';
 import type { Flights } from './flights.js';
-import { sharesCredentials } from '../politeness/redirect.js';
 
 export class Jobs {
   readonly jar: Jar;

@@ -1,14 +1,13 @@
 // A round from its beginning to its end. It ends by counting: when nothing is queued, delayed or in flight.
 import { SeenSet } from '../frontier/seen.js';
-import { OperationError, UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { RoundRecord } from '../model/records.js';
 import type { Hold, RoundResult } from '../model/status.js';
 import { Closing } from '../rounds/closing.js';
-import type { Plan } from '../rounds/plan.js';
 import { noCounts, noFindings } from '../rounds/progress.js';
 import type { Stages } from '../rounds/stages.js';
-import type { DispatchParts } from './dispatcher.js';
+import type { Parts } from './parts.js';
+import { Refusal } from './refusal.js';
 
 const CHORE_ENTRIES_A_TURN = 1000;
 
@@ -18,20 +17,8 @@ export interface Surroundings {
   onBackgroundError(error: unknown): void;
 }
 
-/** Refuses a spider that would leave queued requests with no step to go to. */
-export function checkStepsRemain({ progress }: DispatchParts['workspace'], plan: Plan): void {
-  if (!progress.open || progress.hold || progress.cancelling) return;
-  const [step, count] =
-    Object.entries(progress.queuedSteps).find(([name, queued]) => queued > 0 && !plan.step(name)) ?? [];
-  if (step === undefined) return;
-  throw new UsageError(
-    `${plan.definition.bundle.file}: step "${step}" is gone, but ${count} of the requests in round ${progress.round} still need it. ` +
-      'Keep the step until the round has ended, give the round up with "crawlctl cancel", or start over with --fresh.',
-  );
-}
-
 export class Lifecycle {
-  readonly #parts: DispatchParts;
+  readonly #parts: Parts;
   readonly #stages: Stages;
   readonly #around: Surroundings;
   readonly #closing: Closing;
@@ -39,7 +26,7 @@ export class Lifecycle {
   /** Set once the fingerprint set is, or is becoming, this round's. */
   #recalling: Promise<void> | undefined;
 
-  constructor(parts: DispatchParts, stages: Stages, around: Surroundings) {
+  constructor(parts: Parts, stages: Stages, around: Surroundings) {
     this.#parts = parts;
     this.#stages = stages;
     this.#around = around;
@@ -76,9 +63,7 @@ export class Lifecycle {
     }
     const begins = !progress.open || progress.cancelling;
     if (replay && !begins)
-      throw new OperationError(
-        `Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`,
-      );
+      throw new Refusal(`Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`);
     if (begins && (replay || progress.state !== 'running')) progress.replay = replay;
     Object.assign(progress, { state: 'running', stopReason: null, blocked: false, spent: 0 });
     login.forgive();
@@ -86,12 +71,20 @@ export class Lifecycle {
     lines.scheduleAll();
   }
 
+  /** Call this before adding requests by hand. They belong to a round that has been asked for, not to the last one. */
+  prepareForRequests(): void {
+    const { open, state } = this.#parts.workspace.progress;
+    if (open || state === 'idle' || state === 'stopped') return;
+    if (!this.#around.drained()) throw new Refusal('The next round waits for a sink. Try again once it has begun.');
+    this.#begin();
+  }
+
   /** Takes up the ended round again, for requests added by hand. */
   reopen(): void {
     const { workspace, hosts, lines } = this.#parts;
     const { progress } = workspace;
     if (progress.round === 0 || progress.cancelling)
-      throw new OperationError('The crawl has no round to add to. Start one first.');
+      throw new Refusal('The crawl has no round to add to. Start one first.');
     if (!progress.open) {
       Object.assign(progress, { open: true, endedAt: null, replay: false, spent: 0 });
       if (progress.state === 'idle') progress.state = 'running';
@@ -115,8 +108,9 @@ export class Lifecycle {
       cancelling: progress.open,
       hold: null,
       heldInput: null,
+      stopReason: null,
+      blocked: false,
     });
-    Object.assign(progress, { stopReason: null, blocked: false });
     this.#restartClosing();
   }
 
@@ -165,14 +159,8 @@ export class Lifecycle {
     const { progress, plan, frontier } = workspace;
     if (!this.running || this.#holdIf(this.#stages.alarm.verdict(false))) return;
     const { maxPages } = plan.settings;
-    if (
-      progress.spent < (maxPages ?? Infinity) ||
-      flights.size > 0 ||
-      frontier.size === 0 ||
-      login.underWay ||
-      frontier.hasBegun()
-    )
-      return;
+    if (progress.spent < (maxPages ?? Infinity) || frontier.size === 0) return;
+    if (flights.size > 0 || login.underWay || frontier.hasBegun()) return;
     Object.assign(progress, {
       state: 'stopped',
       stopReason: `It has had its maxPages=${maxPages} pages. Starting it again goes on from here.`,
@@ -199,6 +187,7 @@ export class Lifecycle {
       startedAt: Date.now(),
       endedAt: null,
       incomplete: false,
+      cutShort: false,
       scope: { digest: plan.scopeDigest, changed: false },
       counts: noCounts(),
       findings: noFindings(),

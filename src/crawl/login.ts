@@ -119,11 +119,13 @@ export class Login {
     const session = this.#session;
     session.credentials = '';
     session.strikes += strikes;
-    if (session.strikes < LIMITS.loginTries.value) return;
+    const { progress } = this.#workspace;
+    // A round that is held or being given up has come to rest for a reason of its own.
+    if (session.strikes < LIMITS.loginTries.value || progress.hold || progress.cancelling) return;
     const stopReason =
       `The login keeps failing (${why}), so the crawl has stopped before the account is locked. ` +
       "Check the user name, the password and the spider's login, then start it again.";
-    Object.assign(this.#workspace.progress, { state: 'stopped', blocked: true, stopReason });
+    Object.assign(progress, { state: 'stopped', blocked: true, stopReason });
   }
 }
 

@@ -49,7 +49,7 @@ export class Mailbox {
       this.#timer = setTimeout(() => this.nudge(), Math.min(Math.ceil(waitMs), LONGEST_TIMER_MS));
   }
 
-  /** No turn starts from now on. Resolves when the one under way has ended, with the arrivals that no turn took. */
+  /** No turn starts from now on. Resolves when the one under way has ended, with the arrivals that no turn finished. */
   async shut(error: unknown): Promise<Arrival[]> {
     this.#refuse(error);
     await this.#busy;
@@ -70,10 +70,13 @@ export class Mailbox {
     // Outcomes that came in the same tick of the event loop share a turn, and a busy crawl lets others have theirs.
     await new Promise((resolve) => setImmediate(resolve));
     const commands = this.#commands.splice(0);
+    const arrivals = this.#failure ? [] : this.#arrivals.splice(0);
     try {
-      if (!this.#failure) await this.#turns.take(this.#arrivals.splice(0), commands);
-      for (const command of commands) command.settle(this.#failure);
+      if (!this.#failure) await this.#turns.take(arrivals, commands);
+      for (const command of commands) command.settle();
     } catch (error) {
+      // The turn may not have come to all of them, and each holds a slot at its host.
+      this.#arrivals.unshift(...arrivals);
       this.#refuse(error);
       for (const command of commands) command.settle({ error });
       this.#turns.failed(error);

@@ -4,22 +4,23 @@ import { LinkReader } from '../model/links.js';
 import type { Outcome } from '../model/outcome.js';
 import type { PageContent } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
+import { hostOf } from '../model/url-parts.js';
+import { decideRedirect } from '../politeness/redirect.js';
 import { decideRetry, type Mishap, neverConnected } from '../politeness/retry.js';
 import type { PageResult } from '../rounds/result.js';
 import { triesOf, withAttempt } from './attempts.js';
-import type { DispatchParts } from './dispatcher.js';
 import type { Arrival, Flight, PageFlight, Slot } from './flight.js';
-import { decideRedirect } from '../politeness/redirect.js';
+import type { Parts } from './parts.js';
 import type { Starter } from './starter.js';
 
 /** The request has ended, or it goes on in this form. */
 type Fate = PageResult | { readonly kind: 'again'; readonly request: CrawlRequest; readonly dueAt?: number };
 
 export class Receiver {
-  readonly #parts: DispatchParts;
+  readonly #parts: Parts;
   readonly #starter: Starter;
 
-  constructor(parts: DispatchParts, starter: Starter) {
+  constructor(parts: Parts, starter: Starter) {
     this.#parts = parts;
     this.#starter = starter;
   }
@@ -124,10 +125,12 @@ export class Receiver {
   }
 
   #mishapFate({ waiting: { prior }, url, archived, slot }: PageFlight, request: CrawlRequest, mishap: Mishap): Fate {
-    const { plan, archive, observer, log } = this.#parts.workspace;
+    const { plan, progress, archive, observer, log } = this.#parts.workspace;
     if (mishap.kind === 'status' && (mishap.status === 404 || mishap.status === 410))
       return { kind: 'gone', request, prior, status: mishap.status };
     if (mishap.kind === 'error' && mishap.error === 'private') {
+      // A start URL or a setting may have allowed its host since the job went out, or may be about to.
+      if (!progress.start.done || plan.scope.mayBePrivate(hostOf(url))) progress.scope.changed = true;
       return { kind: 'skipped', request, prior, skip: { verdict: 'scope', reason: mishap.message } };
     }
     // The host's health decides when it is tried again, and when it is given up.

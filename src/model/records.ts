@@ -45,6 +45,7 @@ export interface PageRecord {
   readonly options: LinkOptions;
   readonly depth: number;
   readonly parent?: string;
+  readonly parentUrl?: string;
   readonly anchor?: string;
   readonly position?: number;
   readonly listing?: ListingPlace;
@@ -134,6 +135,8 @@ export interface Progress {
   cancelling: boolean;
   /** Requests were dropped unseen, so the round removes nothing and moves no watermark. */
   incomplete: boolean;
+  /** Some page's links were left out on purpose, so the round is expected to give less than the crawl has. */
+  cutShort: boolean;
   /** The digest of the scope settings, and whether the scope has changed since a request was skipped. */
   scope: { digest: string; changed: boolean };
   /** Pages since the crawl was last started, for `maxPages`. */

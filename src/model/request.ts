@@ -78,6 +78,8 @@ export interface CrawlRequest {
   readonly depth: number;
   /** The id of the first page that found it. Start URLs, and requests added by hand, have none. */
   readonly parent?: string;
+  /** Only under `dedupe: false`, where the default key names it. */
+  readonly parentUrl?: string;
   readonly anchor?: string;
   /** Its place among the parent's links. */
   readonly position?: number;
@@ -100,6 +102,8 @@ export interface CrawlRequest {
   readonly generation?: number;
   /** How often it found the current login expired. */
   readonly expiries?: number;
+  /** It was queued again by hand after its `done` had run, which is once a round. */
+  readonly doneRan?: true;
   /** It only fetches robots.txt, to learn whether the network is up. */
   readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */

@@ -105,6 +105,7 @@ export class Claim {
   readonly wake: () => void;
   readonly #host: Host;
   readonly #clock: () => number;
+  #open = 0;
 
   constructor(host: Host, wake: () => void, clock: () => number) {
     this.#host = host;
@@ -129,10 +130,12 @@ export class Claim {
     for (const claim of earlier) claim.waitingSince = now + TURN_GRACE_MS;
     this.waitingSince = undefined;
     host.open++;
+    this.#open++;
     return undefined;
   }
 
   leave(response: Response): void {
+    this.#open--;
     this.#host.open--;
     this.#host.ended(response, this.#clock());
   }
@@ -142,7 +145,10 @@ export class Claim {
     if (this.#host.responses.length === 0) this.#host.responses.push({ endedAt, tookMs: 0 });
   }
 
+  /** Also gives back the slots that it took for requests that were never sent. */
   drop(): void {
+    this.#host.open -= this.#open;
+    this.#open = 0;
     this.#host.claims = this.#host.claims.filter((claim) => claim !== this);
     this.#host.wakeWaiting();
   }

@@ -9,10 +9,9 @@ import type { Skip, StartHost } from '../politeness/scope.js';
 import { trapRuleOn } from '../politeness/traps.js';
 import { decodeMark, encodeMark } from '../store/marks.js';
 import { listingPlaceOf } from './listings.js';
-import { recordSkip } from './pages.js';
+import { recordSkip, reopenRecord } from './pages.js';
 import { contentOf, type Passage } from './result.js';
 import { SameContent } from './same-content.js';
-import { uncount } from './tally.js';
 import { placeInTree, treeBelow } from './trees.js';
 import type { Workspace } from './workspace.js';
 
@@ -69,13 +68,14 @@ export class Admission {
       const page = options.role === 'next' ? passage.nextPages?.get(id) : undefined;
       if (options.role === 'next' ? page === undefined : leaveLinks && !tree) continue;
       // Only a replay offers links that an earlier spider made.
-      if (options.role !== 'download' && !plan.step(options.step)) continue;
+      if (!plan.canRead(options)) continue;
       const child: CrawlRequest = {
         id,
         url,
         options,
         depth: depthBelow(depth, options),
         parent: request.id,
+        parentUrl: options.dedupe === false ? request.url : undefined,
         anchor: anchor || undefined,
         position,
         listing: page === undefined ? undefined : { id: listingPlaceOf(result)!.id, page },
@@ -103,10 +103,11 @@ export class Admission {
   /** Queues the request or records why not, and tells which. */
   admit(request: CrawlRequest, trap?: Skip): boolean {
     const skip = this.judge(request) ?? trap;
-    if (!skip) return (this.queue(request), true);
-    this.#mark(request);
-    recordSkip(this.#workspace, request, skip);
-    return false;
+    if (skip) {
+      this.#mark(request);
+      recordSkip(this.#workspace, request, skip);
+    } else this.queue(request);
+    return !skip;
   }
 
   judge({ url, options, depth }: CrawlRequest): Skip | undefined {
@@ -172,8 +173,10 @@ export class Admission {
     const mark = decodeMark(storedMark!);
     if (mark.depth <= depth) return false;
     const ended = record?.round === progress.round && !record.reopened ? record : undefined;
-    if (ended && !mark.place)
-      return (uncount(progress, ended), draft.putJson(keys.pages.key(id), { ...ended, reopened: true }), true);
+    if (ended && !mark.place) {
+      reopenRecord(this.#workspace, id, ended);
+      return true;
+    }
 
     seen.add(id, depth);
     draft.put(keys.marks.key(id), encodeMark({ ...mark, depth }));
@@ -183,7 +186,8 @@ export class Admission {
     for (const { link, position, met } of await this.#candidates(new LinkReader(links as Buffer), depth + 1)) {
       const { url, options, anchor } = link;
       const child = { id: link.id, url, options, depth: depthBelow(depth, options), parent: id, anchor, position };
-      if (met && (await this.#metDeeper(child))) this.admit(child);
+      const parentUrl = options.dedupe === false ? ended.url : undefined;
+      if (met && (await this.#metDeeper(child))) this.admit({ ...child, parentUrl });
     }
     return false;
   }

@@ -13,7 +13,7 @@ export type Visit =
   /** Ask the server. With `archived`, the step has to run even if the page is the same. */
   | { readonly way: 'fetch'; readonly known?: Validators; readonly archived?: ArchiveRef };
 
-const FETCH: Visit = { way: 'fetch' };
+export const FETCH: Visit = { way: 'fetch' };
 
 export function decideVisit(
   request: CrawlRequest,

@@ -13,13 +13,13 @@ export interface KeyedItem {
 
 /** The step, the final URL, and whatever else tells the request apart. */
 function defaultStem(result: PageResult): string {
-  const { id, options, hook } = result.request;
+  const { id, options, hook, parentUrl } = result.request;
   const { step, method, body, bodyEncoding, dedupeKey, dedupe } = options;
   let stem = `${step}${hook ? `.${hook.name}` : ''} ${method === undefined ? '' : `${method} `}${finalUrlOf(result)}`;
   if (body) stem += ` ${bodyEncoding || body.length > LONGEST_READABLE_BODY ? digest(body) : body}`;
   if (dedupeKey !== undefined) stem += ` as ${dedupeKey}`;
-  // The id of such a request is made from its parent's.
-  if (dedupe === false) stem += ` via ${id}`;
+  // Several requests may share the parent's URL too, and only the id tells those apart.
+  if (dedupe === false) stem += ` via ${parentUrl ?? 'the start'} (${id})`;
   return stem;
 }
 

@@ -5,7 +5,7 @@ import type { CrawlRequest, LinkOptions } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
 import { listingPlaceOf } from './listings.js';
 import { finalUrlOf, type HookResult, type Passage, type ReadResult, type UnchangedResult } from './result.js';
-import { countFailure, countOutput, countSkip, countStep } from './tally.js';
+import { countFailure, countOutput, countSkip, countStep, uncount } from './tally.js';
 import type { Workspace } from './workspace.js';
 
 type Ending = Pick<PageRecord, 'verdict' | 'reason'> & Partial<PageRecord>;
@@ -16,19 +16,27 @@ export const responseSlot = (url: string, { method = 'GET', body = '' }: LinkOpt
 /** The request that made a record, to be queued again. Its tree, if it had one, has ended. */
 export function requestOf(
   id: string,
-  { url, options, depth, parent, anchor, position, listing }: PageRecord,
+  { url, options, depth, parent, parentUrl, anchor, position, listing }: PageRecord,
 ): CrawlRequest {
-  return { id, url, options, depth, parent, anchor, position, listing: listing?.id === id ? undefined : listing };
+  const place = { depth, parent, parentUrl, anchor, position };
+  return { id, url, options, ...place, listing: listing?.id === id ? undefined : listing };
+}
+
+/** Takes a request that has ended in this round out of the counts, as it is to be queued again. */
+export function reopenRecord({ draft, keys, progress }: Workspace, id: string, record: PageRecord): void {
+  uncount(progress, record);
+  draft.putJson<PageRecord>(keys.pages.key(id), { ...record, reopened: true });
 }
 
 function write({ draft, keys, progress }: Workspace, request: CrawlRequest, ending: Ending): void {
-  const { id, url, options, depth, parent, anchor, position, listing, attempts } = request;
+  const { id, url, options, depth, parent, parentUrl, anchor, position, listing, attempts } = request;
   const { round } = progress;
   draft.putJson<PageRecord>(keys.pages.key(id), {
     url,
     options,
     depth,
     parent,
+    parentUrl,
     anchor,
     position,
     listing,
@@ -127,6 +135,7 @@ export async function recordPages(workspace: Workspace, passages: readonly Passa
     }
     if (finalUrlOf(result) !== request.url) draft.put(keys.aliases.key(digest(finalUrlOf(result))), request.id);
     const unvisited = result.kind === 'skipped' && result.unvisited;
+    if (unvisited || passage.cut !== undefined) progress.cutShort = true;
     if (prior?.verdict === 'failed' && !unvisited) draft.delete(keys.failures.key(request.id));
 
     switch (result.kind) {

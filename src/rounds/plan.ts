@@ -48,6 +48,11 @@ export class Plan {
     return this.#steps.get(name);
   }
 
+  /** An edit of the spider may have taken a stored request's step away. A download needs none. */
+  canRead({ step, role }: LinkOptions): boolean {
+    return role === 'download' || this.#steps.has(step);
+  }
+
   /** `input`, for one request. */
   inputOf({ role, data, filter }: LinkOptions): string {
     if (role === 'download') return digest(JSON.stringify([this.settings.downloads, data, filter]));

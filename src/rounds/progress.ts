@@ -32,6 +32,7 @@ function noProgress(): Progress {
     heldInput: null,
     cancelling: false,
     incomplete: false,
+    cutShort: false,
     scope: { digest: '', changed: false },
     spent: 0,
     queuedSteps: {},

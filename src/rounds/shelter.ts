@@ -8,6 +8,7 @@ const MOST_REMEMBERED = 100_000;
 export class Shelter {
   readonly #workspace: Workspace;
   readonly #below = new Map<string, boolean>();
+  #orphans: Set<string> | undefined;
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
@@ -18,17 +19,26 @@ export class Shelter {
     if (record?.round !== this.#workspace.progress.round) return this.keepsPage(record);
     // The page itself was read, so unless it is one of a listing, it has had its say.
     if (record.verdict === 'fetched' && !record.hookFailed) return this.#listingCut(record);
-    return this.#keepsBelow(id);
+    return this.keepsBelow(id);
   }
 
   /** Whether a page that this round didn't reach is kept: the nearest page above it that it did reach failed or was cut short. */
   async keepsPage(record: PageRecord | undefined): Promise<boolean> {
     if (!record) return false;
     // A replay reaches no URL that was queued by hand.
-    return record.parent === undefined ? this.#workspace.progress.replay : this.#keepsBelow(record.parent);
+    return record.parent === undefined ? this.#workspace.progress.replay : this.keepsBelow(record.parent);
   }
 
-  async #keepsBelow(start: string): Promise<boolean> {
+  /** The pages that are about to be forgotten, as far as memory allows. */
+  async orphans(): Promise<Set<string>> {
+    if (this.#orphans) return this.#orphans;
+    const { draft, keys } = this.#workspace;
+    const { entries } = await draft.scan(keys.orphans.all, undefined, MOST_REMEMBERED);
+    return (this.#orphans = new Set(entries.map(([key]) => keys.orphans.rest(key))));
+  }
+
+  /** Whether the pages that this one links, and that the round didn't reach, were only out of sight. */
+  async keepsBelow(start: string): Promise<boolean> {
     const { draft, keys, progress } = this.#workspace;
     const chain = new Set<string>();
     let kept: boolean | undefined;

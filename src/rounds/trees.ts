@@ -36,6 +36,7 @@ const REPORTS_AT_ONCE = 500;
 const rootsTree = (result: PageResult, plan: Plan): boolean =>
   contentOf(result) !== undefined &&
   result.request.options.role !== 'download' &&
+  !result.request.doneRan &&
   plan.step(result.request.options.step)?.hasDone === true;
 
 /** The tree that the result's links belong to, and the result's own path in it. */
@@ -50,8 +51,9 @@ export function placeInTree({ id, path }: TreePlace, position: number, listingPa
 }
 
 function hookFor(result: PageResult, depth: number, hook: CrawlRequest['hook']): CrawlRequest {
-  const { id, url, options, tree, parent } = result.request;
-  return { id, url, options, depth, parent, tree, hook, hop: { url: finalUrlOf(result), options, count: 0 } };
+  const { id, url, options, tree, parent, parentUrl } = result.request;
+  const hop = { url: finalUrlOf(result), options, count: 0 };
+  return { id, url, options, depth, parent, parentUrl, tree, hook, hop };
 }
 
 export async function updateTrees(workspace: Workspace, passages: readonly Passage[]): Promise<void> {

@@ -31,6 +31,10 @@ export class Draft {
     this.#pending.set(key, undefined);
   }
 
+  hasWritten(key: string): boolean {
+    return this.#pending.has(key);
+  }
+
   async getMany(keys: readonly string[]): Promise<(Stored | undefined)[]> {
     const unwritten = keys.filter((key) => !this.#pending.has(key));
     const stored = unwritten.length > 0 ? await this.#store.getMany(unwritten) : [];

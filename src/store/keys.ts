@@ -104,6 +104,8 @@ export function keysOfCrawl(crawl: string) {
     responses: byName(`${root}a/`),
     /** A listing's watermark, by the id of its first page. */
     listings: byName(`${root}n/`),
+    /** Pages that the closing round is about to forget, by request id. The values are empty. */
+    orphans: byName(`${root}x/`),
     /** A page whose `done` is still to run, by request id. */
     trees: byName(`${root}t/`),
     /** The reports of one page, by tree and path. */

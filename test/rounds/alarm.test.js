@@ -92,3 +92,10 @@ test("the user's own edit is no redesign, and the alarm can be turned off", asyn
   rig.settings = { alarm: false };
   assert.deepEqual([(await rig.run()).result, rig.changes(3).length], ['complete', 10]);
 });
+
+test('one odd new page raises nothing in a round that a watermark keeps short', async (t) => {
+  const { shop, rig } = await learnt(t, 60, { next: 'dated', step: "refresh: 'never'," });
+  shop.wares.unshift({ ...ware(61), price: null });
+  const { state, counts } = await rig.run();
+  assert.deepEqual([state, counts.added], ['idle', 1]);
+});

@@ -78,6 +78,10 @@ export async function crawlRig(t, spider, settings = {}) {
     params: {},
     store,
     keys,
+    /** Set `gate` and `capacity` to share them between openings, and `store` or `run` to come between the parts. */
+    wiring: {},
+    runJob: pool.run,
+    archiveFolder,
     async definition() {
       const memo = JSON.stringify([rig.spider, rig.params]);
       if (!described.has(memo)) described.set(memo, await describe(rig.spider, rig.params));
@@ -99,8 +103,9 @@ export async function crawlRig(t, spider, settings = {}) {
     async open(crash) {
       await crawl?.close();
       crawl = undefined;
-      const backend = localBackend(crash ? crashing(crash) : store, pool.run);
-      const shared = { gate: new HostGate(), capacity: new Capacity(32), defaults, log, observer };
+      const { gate = new HostGate(), capacity = new Capacity(32), run = pool.run } = rig.wiring;
+      const backend = localBackend(crash ? crashing(crash) : (rig.wiring.store ?? store), run);
+      const shared = { gate, capacity, defaults, log, observer };
       const env = { ...shared, backend, archiveFolder, onRest: ignore, onCrash: ignore };
       return (crawl = await Crawl.open(await rig.definition(), env));
     },
