@@ -31,6 +31,8 @@ export class Actor {
   readonly lifecycle: Lifecycle;
   /** Replaced when the sinks change. */
   delivery: Delivery | undefined;
+  /** Until its first command it does nothing by itself: a round that ended now would make a `start` begin the next. */
+  dormant = true;
   /** The process is ending: open requests finish, and no new one starts. */
   windingDown = false;
   /** The part of the outbox that the sinks may read. */
@@ -113,6 +115,7 @@ export class Actor {
 
   async #turn(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<void> {
     const { flights } = this.parts;
+    this.dormant = false;
     this.lifecycle.recall();
     await this.pass(await this.#receiver.receive(arrivals));
     for (const command of commands) await command.run();
@@ -160,6 +163,7 @@ export class Actor {
 
   #nextTurnIn(): number {
     const { workspace, flights, lines } = this.parts;
+    if (this.dormant) return Infinity;
     if (!this.windingDown && (this.#trimming || this.lifecycle.due)) return 0;
     const linesIn = lines.nextDueAt - this.#env.gate.clock();
     if (!this.#dispatching || (linesIn > 0 && !this.#starter.wantsJob)) flights.share.satisfied();

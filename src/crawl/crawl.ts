@@ -183,7 +183,7 @@ export class Crawl {
     const actor = this.#actor;
     actor.windingDown = true;
     // Asked in a turn of its own, as the one under way may be about to send requests. After a crash there is none.
-    await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
+    if (!actor.dormant) await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
     const closed = new OperationError(`The crawl "${this.definition.name}" has been closed.`);
     await actor.shut(closed);
     this.#waiters.rejectAll(closed);
@@ -200,7 +200,8 @@ export class Crawl {
             finish = () => resolve(result);
           } catch (error) {
             if (!(error instanceof Refusal)) throw error;
-            finish = () => reject(error);
+            const refusal = error;
+            finish = () => reject(refusal);
           }
         },
         settle: (failure) => (failure ? reject(failure.error) : finish()),

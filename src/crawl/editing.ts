@@ -7,7 +7,7 @@ import type { FailureRecord, PageRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import { didYouMean } from '../model/suggest.js';
 import { pathOf } from '../model/url-parts.js';
-import { reopenRecord, requestOf } from '../rounds/pages.js';
+import { forgetFailure, reopenRecord, requestOf } from '../rounds/pages.js';
 import type { PageResult } from '../rounds/result.js';
 import { parseStored, scanPages } from '../store/reading.js';
 import type { Actor } from './actor.js';
@@ -46,7 +46,7 @@ async function queueAgain(actor: Actor, requests: readonly CrawlRequest[]): Prom
     if (ended) reopenRecord(workspace, id, record);
     // Whoever asks for a page by hand wants it fetched, however fresh it is.
     else if (record) draft.putJson<PageRecord>(keys.pages.key(id), { ...record, reopened: true });
-    draft.delete(keys.failures.key(id));
+    if (record?.verdict === 'failed') await forgetFailure(workspace, id);
     // A page that the crawl found by itself keeps its place in the tree. Any other is exempt from scope, as a start URL is.
     const verdict = ended && record.verdict;
     if (verdict === 'fetched') admission.queue({ ...requestOf(id, record!), doneRan: true });

@@ -5,7 +5,7 @@ import type { CrawlRequest, LinkOptions } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
 import { listingPlaceOf } from './listings.js';
 import { finalUrlOf, type HookResult, type Passage, type ReadResult, type UnchangedResult } from './result.js';
-import { countFailure, countOutput, countSkip, countStep, uncount } from './tally.js';
+import { countFailure, countOutput, countSkip, countStep, uncount, uncountFailure } from './tally.js';
 import type { Workspace } from './workspace.js';
 
 type Ending = Pick<PageRecord, 'verdict' | 'reason'> & Partial<PageRecord>;
@@ -26,6 +26,15 @@ export function requestOf(
 export function reopenRecord({ draft, keys, progress }: Workspace, id: string, record: PageRecord): void {
   uncount(progress, record);
   draft.putJson<PageRecord>(keys.pages.key(id), { ...record, reopened: true });
+}
+
+/** Forgets that the request failed, and that its `failed` threw. */
+export async function forgetFailure({ draft, keys, progress }: Workspace, id: string): Promise<void> {
+  const hookKey = keys.failures.key(`${id}.failed`);
+  const ofHook = await draft.getJson<FailureRecord>(hookKey);
+  if (ofHook?.round === progress.round) uncountFailure(progress, ofHook.error);
+  if (ofHook) draft.delete(hookKey);
+  draft.delete(keys.failures.key(id));
 }
 
 function write({ draft, keys, progress }: Workspace, request: CrawlRequest, ending: Ending): void {
@@ -86,12 +95,15 @@ function recordPage(workspace: Workspace, passage: Passage, result: ReadResult |
         ? 'unchanged'
         : 'still fresh, so not asked for';
   const { depth, cut, missing } = passage;
+  // Its `done` won't run again, so what that gave in earlier rounds still needs shelter.
+  const failedBefore = request.doneRan && result.prior?.hookFailed ? result.prior : undefined;
   write(workspace, request, {
     verdict: 'fetched',
     reason,
     unchanged,
     depth,
-    cut,
+    cut: cut ?? failedBefore?.cut,
+    hookFailed: failedBefore?.hookFailed,
     listing: listingPlaceOf(result),
     content: { ...content, missing },
   });

@@ -49,16 +49,21 @@ export function countOutput(findings: RoundFindings, { rules, notes }: Pick<Step
   for (const note of notes ?? []) bump(findings.notes, bounded(findings.notes, note));
 }
 
+export function uncountFailure({ counts, findings }: Progress, error: string): void {
+  counts.failed--;
+  const cause = Object.hasOwn(findings.failures, causeOf(error)) ? causeOf(error) : OTHER;
+  const known = own(findings.failures, cause);
+  if (known && --known.count === 0) delete findings.failures[cause];
+}
+
 /** Takes a request that has ended in this round out of the counts, as it is queued again. */
-export function uncount({ counts, findings }: Progress, { verdict, reason, unchanged, rule }: PageRecord): void {
+export function uncount(progress: Progress, { verdict, reason, unchanged, rule, options }: PageRecord): void {
+  const { counts, findings } = progress;
+  if (verdict === 'fetched' || verdict === 'failed') bump(findings.steps, options.step, -1);
   if (verdict === 'fetched') counts[unchanged ? 'unchanged' : 'fetched']--;
   else if (verdict === 'gone') counts.gone--;
-  else if (verdict === 'failed') {
-    counts.failed--;
-    const cause = Object.hasOwn(findings.failures, causeOf(reason)) ? causeOf(reason) : OTHER;
-    const known = own(findings.failures, cause);
-    if (known && --known.count === 0) delete findings.failures[cause];
-  } else {
+  else if (verdict === 'failed') uncountFailure(progress, reason);
+  else {
     counts.skipped--;
     bump(findings.skipped, verdict, -1);
     if (rule !== undefined) bump(findings.skipped, `trap: ${rule}`, -1);

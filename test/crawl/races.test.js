@@ -2,10 +2,11 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { OperationError } from '#src/model/errors.js';
 import { Capacity } from '#src/politeness/capacity.js';
 import { HostGate } from '#src/politeness/gate.js';
-import { crawlRig, titlesOf, titlesSpider } from '../support/crawl-rig.js';
+import { Crash, crawlRig, titlesOf, titlesSpider } from '../support/crawl-rig.js';
 import { eventually } from '../support/folder.js';
 import { anchors, branching, page, startSite } from '../support/site.js';
 
@@ -121,4 +122,45 @@ test('a fresh page whose archived copy is cut off is fetched again for an edited
   rig.spider = spider(2);
   await rig.run();
   assert.deepEqual([rig.items(), site.paths()], [[{ edition: 2 }], ['/', '/']]);
+});
+
+test('a crawl that is only opened does nothing, so the start that follows resumes its round', async (t) => {
+  const site = await startSite(t, branching(3));
+  const rig = await crawlRig(t, titlesSpider(`${site.origin}/n/0`));
+  let crashed = false;
+  // The last page is committed, and the sinks have yet to get it.
+  rig.wiring.store = {
+    ...watching(rig, () => undefined),
+    async batch(writes) {
+      if (crashed) throw new Crash();
+      await rig.store.batch(writes);
+      crashed ||= writes.some(({ key, value }) => key === rig.keys.progress && JSON.parse(value).counts.fetched === 3);
+      if (crashed) throw new Crash();
+    },
+  };
+  await assert.rejects(rig.run(), Crash);
+  rig.wiring = {};
+  const crawl = await rig.open();
+  await eventually('the sinks catch up', () => crawl.status().sinks.every(({ backlog }) => backlog === 0));
+  await sleep(100);
+  await crawl.start();
+  assert.deepEqual([(await crawl.settled()).round, rig.items().length], [1, 3]);
+});
+
+test('a retry that succeeds clears the failure of its failed hook too', async (t) => {
+  const routes = { '/': { status: 403 } };
+  const site = await startSite(t, routes);
+  const rig = await crawlRig(
+    t,
+    `{ start: ['${site.origin}/'], steps: { any: { run: (page) => page.emit({}), failed() { throw new Error('no'); } } } }`,
+  );
+  assert.equal((await rig.run()).counts.failed, 2);
+  routes['/'] = page('Home');
+  const crawl = await rig.open();
+  await crawl.retry();
+  const { result, findings } = await crawl.settled();
+  assert.deepEqual(
+    [result, findings.failures, findings.steps, await rig.table('failures')],
+    ['complete', {}, { any: 1 }, []],
+  );
 });
