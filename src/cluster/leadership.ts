@@ -34,8 +34,8 @@ export class Leadership {
   nodes: readonly ClusterNode[] = [];
   readonly dispatch: Dispatch;
   readonly backend: Backend;
-  /** The hosts that each parcel of an earlier leader keeps closed, as the ways to open them. */
-  readonly #inherited = new Map<string, (() => void)[]>();
+  /** The ways to open the hosts that earlier leaders' parcels keep closed, by parcel and host. */
+  readonly #inherited = new Map<string, () => void>();
   readonly #gatherRollCalls = gathering<void>(() => this.#callRoll().catch(this.#complain));
 
   private constructor(private readonly parts: LeadershipParts) {
@@ -47,10 +47,7 @@ export class Leadership {
     const leadership = new Leadership(parts);
     const { over, reader, leaseMs } = parts.term;
     for (const { id, hosts } of await openParcels(reader)) {
-      leadership.#inherited.set(
-        id,
-        hosts.map((host) => leadership.gate.occupy(host)),
-      );
+      for (const host of new Set(hosts)) leadership.#inherited.set(`${id} ${host}`, leadership.gate.occupy(host));
     }
     await leadership.#callRoll();
     void leadership.#every(leaseMs / ROLL_CALLS_PER_LEASE, () => leadership.rollCall());
@@ -82,11 +79,13 @@ export class Leadership {
     onNodes(nodes);
 
     if (this.#inherited.size === 0) return;
-    const stillOpen = new Set((await openParcels(term.reader)).map(({ id }) => id));
-    for (const [id, releases] of this.#inherited) {
-      if (stillOpen.has(id)) continue;
-      this.#inherited.delete(id);
-      for (const release of releases) release();
+    const stillOpen = new Set(
+      (await openParcels(term.reader)).flatMap(({ id, hosts }) => hosts.map((host) => `${id} ${host}`)),
+    );
+    for (const [hold, release] of this.#inherited) {
+      if (stillOpen.has(hold)) continue;
+      this.#inherited.delete(hold);
+      release();
     }
   }
 

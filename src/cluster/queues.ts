@@ -57,6 +57,8 @@ export interface Arrival {
   readonly parcel: Parcel;
   /** It has been handed out before. */
   readonly again: boolean;
+  /** Records that only these of its hosts still have a request open. */
+  readonly narrow: (hosts: string[]) => Promise<void>;
 }
 
 export interface Consumer {
@@ -85,7 +87,13 @@ export function consume(
 ): Consumer {
   const consumer = new Worker(
     PREFIX + worker.id,
-    ({ id, data, attemptsStarted }) => take({ id: id!, parcel: data as Parcel, again: attemptsStarted > 1 }),
+    (job) =>
+      take({
+        id: job.id!,
+        parcel: job.data as Parcel,
+        again: job.attemptsStarted > 1,
+        narrow: (hosts) => job.updateProgress({ hosts }),
+      }),
     {
       connection: asPool(database, slowToFail(database)),
       concurrency: MOST_PARCELS,
@@ -106,7 +114,7 @@ export function consume(
 /** The parcels that live workers have, or may yet take. */
 export async function openParcels(sql: Sql): Promise<{ id: string; hosts: string[] }[]> {
   const { rows } = await sql.query<{ id: string; hosts: string[] }>(
-    `select job.id, data->'hosts' as hosts from crawld.nodes node join bullmq.job on queue = $1 || node.id
+    `select job.id, coalesce(progress->'hosts', data->'hosts') as hosts from crawld.nodes node join bullmq.job on queue = $1 || node.id
      where expires_at > clock_timestamp()`,
     [PREFIX],
   );

@@ -13,10 +13,24 @@ import { send } from './mailbox.js';
 import type { Presence } from './nodes.js';
 import type { Arrival } from './queues.js';
 import { gathering } from './waiting.js';
-import { encodeOutcome, inParts, unpackParcel, type WireOutcome } from './wire.js';
+import { encodeOutcome, hostOf, inParts, unpackParcel, type WireOutcome } from './wire.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
 const BUNDLE_TRUSTED_MS = 60_000;
+
+const NARROW_MS = 2000;
+
+/** So that after a takeover one slow request doesn't keep the other hosts of its parcel closed. Returns the way to stop. */
+function keepNarrowing(open: ReadonlySet<Job>, narrow: Arrival['narrow']): () => void {
+  let told = open.size;
+  const timer = setInterval(() => {
+    if (open.size === told) return;
+    told = open.size;
+    // If it fails, hosts only stay closed for longer.
+    narrow([...open].flatMap((job) => hostOf(job) ?? [])).catch(() => undefined);
+  }, NARROW_MS);
+  return () => clearInterval(timer);
+}
 
 export class Unpacker {
   /** Those that are running or have run lately, by id. A database that has crashed may hand one out as new. */
@@ -32,19 +46,25 @@ export class Unpacker {
   ) {}
 
   /** Resolves when every outcome is in the leader's mailbox. */
-  async take({ id, parcel, again }: Arrival): Promise<void> {
+  async take({ id, parcel, again, narrow }: Arrival): Promise<void> {
     const earlier = this.#parcels.get(id);
     await earlier;
     const mayStart = (): boolean => !again && !earlier && this.presence.isInTime(parcel.startBy);
     const installed = new Map(parcel.contexts.map((context) => [context, this.#install(context)]));
+    const open = new Set(unpackParcel(parcel));
+    const stopNarrowing = keepNarrowing(open, narrow);
     const work = Promise.all(
-      unpackParcel(parcel).map(async (job) => {
+      [...open].map(async (job) => {
         const outcome = await this.#run(job, installed.get(job.context)!, mayStart);
+        open.delete(job);
         await this.#report({ leader: parcel.leader, outcome: encodeOutcome(outcome) });
       }),
     );
     this.#parcels.set(id, work);
-    await work.finally(() => setTimeout(() => this.#parcels.delete(id), this.presence.leaseMs).unref());
+    await work.finally(() => {
+      stopNarrowing();
+      setTimeout(() => this.#parcels.delete(id), this.presence.leaseMs).unref();
+    });
   }
 
   async #run(job: Job, installed: Promise<void>, mayStart: () => boolean): Promise<Outcome> {

@@ -117,7 +117,20 @@ test("a new leader keeps a host closed while its predecessor's request is open",
   const other = await startSite(t, chain.routes, { address: '127.0.0.2' });
   const leader = await coordinator('a');
   await Promise.all([coordinator('b'), worker({ args: ['-s', 'lease=60s'] })]);
-  await ctl('a', 'add', `${slow.origin}/`, `${other.origin}/0`, '-o', 'items.jsonl', '-s', 'delay=20ms');
+  await ctl(
+    'a',
+    'add',
+    `${slow.origin}/`,
+    `${other.origin}/0`,
+    '-s',
+    'robots=false',
+    '-s',
+    'timeout=10m',
+    '-o',
+    'items.jsonl',
+    '-s',
+    'delay=20ms',
+  );
   await eventually('the slow request is open', () => slow.paths().length === 1);
   await leader.kill();
   await chain.goesOn(20);
