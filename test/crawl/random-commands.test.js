@@ -62,7 +62,8 @@ async function play(t, site, state, plan) {
   const expected = (error) => assert.ok(error instanceof OperationError || error instanceof Crash, error);
   state.flaky = true;
   let crawl = await rig.open();
-  const sent = [crawl.start()];
+  await crawl.start();
+  const sent = [];
   for (const { name, n, waitMs } of plan) {
     if (waitMs > 0) await sleep(waitMs);
     if (name === 'restart') crawl = await rig.open({ at: n + 3, stored: n % 2 === 0 }).catch(() => rig.open());
