@@ -191,7 +191,7 @@ export class Crawl {
   }
 
   readonly #inTurn: InTurn = (work) =>
-    new Promise((resolve, reject: (error: unknown) => void) => {
+    new Promise((resolve, reject) => {
       let finish: () => void;
       this.#actor.mailbox.send({
         run: async () => {
@@ -200,10 +200,10 @@ export class Crawl {
             finish = () => resolve(result);
           } catch (error) {
             if (!(error instanceof Refusal)) throw error;
-            const refusal = error;
-            finish = () => reject(refusal);
+            finish = () => reject(error);
           }
         },
+        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- it is what the turn threw
         settle: (failure) => (failure ? reject(failure.error) : finish()),
       });
     });
