@@ -12,7 +12,14 @@ const sources = ['src', 'workers']
   .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts') && !file.startsWith('src/console/app/'));
 
 fs.rmSync('dist', { recursive: true, force: true });
-await build({ entryPoints: sources, outdir: 'dist', outbase: '.', format: 'esm', target: 'node20', platform: 'node' });
+const common = { outdir: 'dist', outbase: '.', format: 'esm', target: 'node20', platform: 'node' };
+await build({ ...common, entryPoints: sources });
+
+// Loading some hundred modules one by one would be a third of a short run, so each program's entry is bundled as well.
+const bundled = { ...common, bundle: true, splitting: true, packages: 'external' };
+for (const entry of ['src/cli/crawld.ts', 'src/cli/crawlctl.ts', 'workers/worker.ts']) {
+  await build({ ...bundled, entryPoints: [entry], chunkNames: `chunks/${path.basename(entry, '.ts')}/[name]-[hash]` });
+}
 
 for (const bin of Object.values(JSON.parse(fs.readFileSync('package.json', 'utf8')).bin)) {
   if (fs.existsSync(bin)) fs.chmodSync(bin, 0o755);

@@ -1,6 +1,7 @@
 // The spiders that `crawld new` writes. Each runs as it is, on any site.
+import { packageFile } from '../model/version.js';
 
-const SCHEMA = new URL('../../../spider.schema.json', import.meta.url).href;
+const SCHEMA = packageFile('spider.schema.json').href;
 
 const quoted = (text: string): string => JSON.stringify(text);
 

@@ -1,10 +1,12 @@
 // The console's static files. They hold no data, so they need no token.
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { fileURLToPath } from 'node:url';
 import type { Reply } from '../protocol/call.js';
 import { Problem } from '../protocol/problem.js';
+import { packageFile } from '../model/version.js';
 
-const FOLDER = path.resolve(import.meta.dirname, '../../console');
+const FOLDER = fileURLToPath(packageFile('dist/console'));
 
 const POLICY = [
   "default-src 'none'",

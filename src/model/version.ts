@@ -1,3 +1,10 @@
 import { createRequire } from 'node:module';
+import { pathToFileURL } from 'node:url';
 
-export const VERSION = (createRequire(import.meta.url)('crawld/package.json') as { version: string }).version;
+const require = createRequire(import.meta.url);
+const MANIFEST = require.resolve('crawld/package.json');
+
+export const VERSION = (require(MANIFEST) as { version: string }).version;
+
+/** A file of the package. Code moves when it is bundled, so it can't find files by its own place. */
+export const packageFile = (path: string): URL => new URL(path, pathToFileURL(MANIFEST));

@@ -9,8 +9,9 @@ import { codeOf, messageOf } from '../model/errors.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import { Board, type FromThread, type SeatedJob, type Shift, type ToThread } from '../model/shift.js';
+import { packageFile } from '../model/version.js';
 
-const ENTRY = new URL('../../workers/worker.js', import.meta.url).href;
+const ENTRY = packageFile('dist/workers/worker.js').href;
 const LEAVING_MS = 2000;
 
 export interface Task {

@@ -80,18 +80,24 @@ test('a comment or a setting runs no step again, and an edit does', async (t) =>
 });
 
 test('the site spider starts without the libraries that read spiders', async () => {
-  const entryPoints = ['workers/worker.js', 'workers/builtin/site.js', 'src/bundle/bundle.js', 'src/cli/crawld.js'].map(
-    (file) => `dist/${file}`,
-  );
-  const options = { entryPoints, absWorkingDir: PROJECT, outdir: 'unused', bundle: true, write: false, metafile: true };
+  const entryPoints = ['workers/worker.ts', 'workers/builtin/site.ts', 'src/bundle/bundle.ts', 'src/cli/crawld.ts'];
+  const options = {
+    entryPoints,
+    absWorkingDir: PROJECT,
+    outdir: 'unused',
+    outbase: '.',
+    bundle: true,
+    write: false,
+    metafile: true,
+  };
   const { inputs } = (await build({ ...options, platform: 'node', format: 'esm', packages: 'external' })).metafile;
   const loaded = new Set(entryPoints);
   for (const file of loaded) {
     for (const { path, kind } of inputs[file]?.imports ?? []) if (kind === 'import-statement') loaded.add(path);
   }
-  assert.ok(loaded.has('dist/workers/step/page-job.js'));
+  assert.ok(loaded.has('workers/step/page-job.ts'));
   assert.deepEqual(
-    ['zod', 'yaml', 'esbuild', 'dist/src/bundle/syntax.js'].filter((name) => loaded.has(name)),
+    ['zod', 'yaml', 'esbuild', 'src/bundle/syntax.ts'].filter((name) => loaded.has(name)),
     [],
   );
 });

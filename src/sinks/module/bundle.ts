@@ -5,8 +5,9 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build, type BuildFailure, type Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../model/errors.js';
+import { packageFile } from '../../model/version.js';
 
-const OWN_PACKAGE = new URL('../../index.js', import.meta.url).href;
+const OWN_PACKAGE = packageFile('dist/src/index.js').href;
 
 const installedPackages: Plugin = {
   name: 'installed-packages',

@@ -6,8 +6,9 @@ import { mask } from '../../model/secrets.js';
 import type { SinkCall, SinkReply } from '../../model/sink-call.js';
 import { withinSinkTimeout } from '../deadline.js';
 import type { SinkContext } from '../sink.js';
+import { packageFile } from '../../model/version.js';
 
-const ENTRY = new URL('../../../workers/sink.js', import.meta.url);
+const ENTRY = packageFile('dist/workers/sink.js');
 
 export class SinkThread {
   readonly #worker: Worker;
