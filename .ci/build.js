@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import { build } from 'esbuild';
+import { buildConsole } from './build-console.js';
 
 process.chdir(path.join(import.meta.dirname, '..'));
 
@@ -20,6 +21,8 @@ const bundled = { ...common, bundle: true, splitting: true, packages: 'external'
 for (const entry of ['src/cli/crawld.ts', 'src/cli/crawlctl.ts', 'workers/worker.ts']) {
   await build({ ...bundled, entryPoints: [entry], chunkNames: `chunks/${path.basename(entry, '.ts')}/[name]-[hash]` });
 }
+
+await buildConsole();
 
 for (const bin of Object.values(JSON.parse(fs.readFileSync('package.json', 'utf8')).bin)) {
   if (fs.existsSync(bin)) fs.chmodSync(bin, 0o755);

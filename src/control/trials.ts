@@ -50,7 +50,7 @@ function politely({ run, gate }: Daemon): RunJob {
 
 export async function tryOnPage(
   bundle: Bundle,
-  trial: Omit<Request<'Trial'>, 'spider'>,
+  trial: Omit<Request<'Trial'>, 'spider'> & { from?: string },
   { daemon, caller }: Context,
 ): Promise<TrialResult> {
   const { params = {}, settings = {} } = trial;

@@ -148,8 +148,8 @@ export class Crawl {
     if (refusal) throw refusal;
   }
 
-  retry(urlGlob = '*'): Promise<number> {
-    return retryFailed(this.#actor, this.#inTurn, urlGlob);
+  retry(urlGlob = '*', wanted: (error: string) => boolean = () => true): Promise<number> {
+    return retryFailed(this.#actor, this.#inTurn, urlGlob, wanted);
   }
 
   enqueue(urls: readonly string[], options: { step?: string; priority?: number } = {}): Promise<number> {

@@ -55,13 +55,19 @@ async function queueAgain(actor: Actor, requests: readonly CrawlRequest[]): Prom
   return queued;
 }
 
-export async function retryFailed(actor: Actor, inTurn: InTurn, glob: string): Promise<number> {
+export async function retryFailed(
+  actor: Actor,
+  inTurn: InTurn,
+  glob: string,
+  wanted: (error: string) => boolean,
+): Promise<number> {
+  const isChosen = ({ url, error }: FailureRecord): boolean => fits(glob, url) && wanted(error);
   const { workspace } = actor.parts;
   const { store, draft, keys, progress } = workspace;
   let retried = 0;
   for await (const entries of scanPages(store, keys.failures.all, STRETCH)) {
     const ids = entries
-      .filter(([, stored]) => fits(glob, parseStored<FailureRecord>(stored).url))
+      .filter(([, stored]) => isChosen(parseStored<FailureRecord>(stored)))
       .map(([key]) => keys.failures.rest(key));
     retried += await inTurn(async () => {
       actor.lifecycle.prepareForRequests();

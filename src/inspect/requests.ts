@@ -37,14 +37,23 @@ export async function* listFailures({ store, keys }: Subject, match?: string): A
   }
 }
 
+const causeOf = (error: string): string => error.split('\n', 1)[0]!.replace(/https?:\/\/\S+/g, 'URL');
+
 export async function failuresByCause(subject: Subject): Promise<Shape<'Cause'>[]> {
   const groups = new Map<string, { cause: string; count: number; urls: string[] }>();
   for await (const { url, error } of listFailures(subject)) {
-    const own = error.split('\n', 1)[0]!.replace(/https?:\/\/\S+/g, 'URL');
+    const own = causeOf(error);
     const cause = groups.has(own) || groups.size < MOST_CAUSES ? own : OTHER_CAUSES;
     const group = groups.get(cause) ?? { cause, count: 0, urls: [] };
     groups.set(cause, group);
     if (++group.count <= URLS_A_CAUSE) group.urls.push(url);
   }
   return [...groups.values()].sort((a, b) => b.count - a.count);
+}
+
+/** Whether an error belongs to one of the groups that `failuresByCause` gives. */
+export async function testOfCause(subject: Subject, cause: string): Promise<(error: string) => boolean> {
+  if (cause !== OTHER_CAUSES) return (error) => causeOf(error) === cause;
+  const named = new Set((await failuresByCause(subject)).map((group) => group.cause));
+  return (error) => !named.has(causeOf(error));
 }

@@ -15,6 +15,8 @@ const settings = z
   .describe("By name, as a spider or `-s` would write them. In a change, `null` takes the crawl's own value away.");
 const folder = text.optional().describe("Where an admin's relative paths start.");
 
+const from = text.describe('The page that names the URL. Only its host gets credentials, or may be private.');
+
 const slice = { offset: whole.optional(), limit: whole.optional() };
 const moment = text.describe('An ISO 8601 date or time, or an age such as `2h`.').optional();
 const period = { since: moment, until: moment };
@@ -59,7 +61,7 @@ export const REQUESTS = {
   UrlMatch: object({ match }),
   UrlFilter: object({ match: match.optional(), ...slice }),
   NewRequests: object({ urls: z.array(text).min(1), step: text.optional(), priority: z.int().optional() }),
-  Retry: object({ match: match.optional() }),
+  Retry: object({ match: match.optional(), cause: text.optional().describe('As `causes` names it.') }),
 
   Export: object({ format: z.enum(['jsonl', 'csv']).optional(), ...period }),
   ItemSearch: object({
@@ -89,7 +91,8 @@ export const REQUESTS = {
     params: params.optional(),
     settings: settings.optional(),
   }),
-  Fetch: object({ url: text, render: z.boolean().optional(), settings: settings.optional() }),
+  Fetch: object({ url: text, from: from.optional(), render: z.boolean().optional(), settings: settings.optional() }),
+  AssetFetch: object({ url: text, from }),
   SpiderDraft: spiderText,
   VersionChoice: object({ version: whole.optional() }),
 

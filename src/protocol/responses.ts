@@ -209,6 +209,7 @@ export const RESPONSES = {
     logs: array(object({ level: text, message: text })),
   }),
   Fetched: object({ url: text.describe('After redirects.'), status: count, html: text, notes: array(text) }),
+  Asset: object({ url: text.describe('After redirects.'), type: text, base64: text }),
   SpiderVersion,
   KeptSpider: SpiderVersion.extend({ text }),
 

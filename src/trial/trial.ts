@@ -32,6 +32,8 @@ export interface Trial {
   readonly settings: WrittenSettings;
   /** The default is the spider's first start URL. */
   readonly url?: string;
+  /** The page that names `url`. It then counts as the start, so that a page can't lend its links the user's trust. */
+  readonly from?: string;
   /** The default is the first step whose `match` fits the URL, else the first of all. */
   readonly step?: string;
   readonly data?: JsonObject;
@@ -96,7 +98,8 @@ export async function tryPage(trial: Trial, run: RunJob): Promise<TrialResult> {
   const outline = { ...described, secrets: [...described.secrets, ...(trial.secrets ?? [])] };
   const { loginUrl, missingParams = [] } = outline;
   const url = urlFor(trial, outline);
-  const startHosts = [url, loginUrl ?? url, ...outline.firstStartUrls].map(hostOf);
+  const from = trial.from === undefined ? url : parseStartUrl(trial.from);
+  const startHosts = [from, loginUrl ?? from, ...outline.firstStartUrls].map(hostOf);
   // A step's `save` and a screenshot do write files.
   const downloads = await fs.mkdtemp(path.join(os.tmpdir(), 'crawld-trial-'));
   try {

@@ -12,7 +12,9 @@ const SCRIPT = `
     trap 'exit 1' HUP INT TERM
     printf '#!/bin/sh\\nexit 101\\n' > $policy && chmod +x $policy
   fi
-  install() { apt-get install -y -qq --no-install-recommends -o DPkg::Lock::Timeout=120 "$@" > /dev/null; }
+  # Slim images tell dpkg to drop /usr/share/doc, where the manual that the tests crawl is.
+  manual='DPkg::Options::=--path-include=/usr/share/doc/postgresql-doc-15*'
+  install() { apt-get install -y -qq --no-install-recommends -o "$manual" -o DPkg::Lock::Timeout=120 "$@" > /dev/null; }
   apt-get update -qq
   install "$@" || for package; do install "$package"; done
   for package; do

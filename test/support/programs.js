@@ -2,7 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-/** By Debian package, the commands that it brings. */
+export const POSTGRES_MANUAL = '/usr/share/doc/postgresql-doc-15/html';
+
+/** By Debian package, the commands that it brings, or a file by its absolute path. */
 export const PACKAGES = {
   postgresql: ['initdb', 'postgres', 'pg_ctl', 'psql'],
   'mariadb-server': ['mariadbd', 'mariadb-install-db'],
@@ -15,6 +17,7 @@ export const PACKAGES = {
   iproute2: ['ip'],
   nftables: ['nft'],
   openssl: ['openssl'],
+  'postgresql-doc-15': [`${POSTGRES_MANUAL}/index.html`],
 };
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql';
@@ -28,7 +31,7 @@ export function findProgram(command) {
     '/usr/sbin',
     '/sbin',
   ];
-  return folders.map((folder) => path.join(folder, command)).find((file) => fs.existsSync(file));
+  return folders.map((folder) => path.resolve(folder, command)).find((file) => fs.existsSync(file));
 }
 
 export const missingPackages = () => Object.keys(PACKAGES).filter((name) => !PACKAGES[name].every(findProgram));

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { parseStartUrl } from '../../bundle/start-url.js';
 import type { Daemon } from '../../daemon/daemon.js';
+import { testOfCause } from '../../inspect/requests.js';
 import { Problem } from '../../protocol/problem.js';
 import type { Shape } from '../../protocol/routes.js';
 import { subjectOf, type Context, type Handlers } from '../handler.js';
@@ -78,7 +79,8 @@ export const steering = {
     count: await (await daemon.crawl(crawl)).dequeue(match),
   }),
   queueClear: async ({ crawl }, { daemon }) => ({ count: await (await daemon.crawl(crawl)).clearQueue() }),
-  retry: async ({ crawl, match }, { daemon }) => ({
-    count: await (await daemon.crawl(crawl)).retry(match),
-  }),
+  async retry({ crawl, match, cause }, { daemon }) {
+    const wanted = cause === undefined ? undefined : await testOfCause(subjectOf(daemon, crawl), cause);
+    return { count: await (await daemon.crawl(crawl)).retry(match, wanted) };
+  },
 } satisfies Partial<Handlers>;

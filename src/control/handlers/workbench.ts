@@ -5,6 +5,7 @@ import { Library } from '../../daemon/library.js';
 import { Serial } from '../../daemon/serial.js';
 import { outlineView } from '../../inspect/definition.js';
 import { OperationError, UsageError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
 import type { Shape } from '../../protocol/routes.js';
 import type { Context, Handlers } from '../handler.js';
 import { bundleOf } from '../spider-input.js';
@@ -13,6 +14,10 @@ import { asTrial, checkSettings, tryOnPage } from '../trials.js';
 /** The builder's page is fetched by a spider, so that it passes everything that a crawl's page does. */
 const PAGE_TAKER = `export default {
   steps: { page(page) { page.emit({ html: page.text }); } },
+};`;
+
+const ASSET_TAKER = `export default {
+  steps: { asset(page) { page.emit({ base64: page.bytes.toString('base64') }); } },
 };`;
 
 const libraryChanges = new Serial();
@@ -49,17 +54,30 @@ export const workbench = {
   try: ({ spider, ...trial }, context) =>
     asTrial(context.caller, async () => tryOnPage(await bundleOf(context.caller, spider), trial, context)),
 
-  fetch: ({ url, render = false, settings }, context) =>
+  fetch: ({ render = false, settings, ...where }, context) =>
     asTrial(context.caller, async () => {
       const tried = await tryOnPage(
         await bundleText(PAGE_TAKER, 'page.js'),
-        { url, settings: { ...settings, render } },
+        { ...where, settings: { ...settings, render } },
         context,
       );
       const html = tried.items[0]?.item.html;
       if (typeof html !== 'string')
         throw new OperationError(`Can't get ${tried.url}: ${tried.error ?? 'it is no page'}.`);
       return { url: tried.url, status: tried.status!, html, notes: tried.notes };
+    }),
+
+  fetchAsset: (where, context) =>
+    asTrial(context.caller, async () => {
+      const settings = { render: false, maxBody: `${LIMITS.assetSize.value}B` };
+      const { url, type, items, error } = await tryOnPage(
+        await bundleText(ASSET_TAKER, 'asset.js'),
+        { ...where, settings },
+        context,
+      );
+      const base64 = items[0]?.item.base64;
+      if (typeof base64 !== 'string') throw new OperationError(`Can't get ${url}: ${error ?? 'it is empty'}.`);
+      return { url, type: type ?? '', base64 };
     }),
 
   spiders: (_, context) => libraryOf(context).list(),

@@ -1,0 +1,85 @@
+import type { JSX } from 'preact';
+import type { Shape } from '../../../protocol/routes.js';
+import { list } from '../api.js';
+import { byOffset, usePaged } from '../parts/paging.js';
+import { Badge, Empty, Loaded } from '../parts/states.js';
+import { Facts, fieldOf, Table } from '../parts/table.js';
+import { clipped, figure, valueText } from '../wording.js';
+import type { TabProps } from './tab.js';
+
+const TONES = { added: 'good', changed: 'warn', removed: 'bad' } as const;
+const [CONTEXT, LONGEST] = [40, 400];
+
+/** Of a long text, only the part that differs, with a little round it. */
+function excerpts(before: string, after: string): [string, string] {
+  let same = 0;
+  while (same < before.length && before[same] === after[same]) same++;
+  const from = Math.max(before.length, after.length) > LONGEST ? Math.max(0, same - CONTEXT) : 0;
+  const excerpt = (text: string): string => (from > 0 ? '…' : '') + clipped(text.slice(from), LONGEST) || 'empty';
+  return [excerpt(before), excerpt(after)];
+}
+
+function Difference({ change, item, before }: Shape<'Change'>): JSX.Element {
+  if (change !== 'changed') {
+    const fields = Object.entries(item ?? before ?? {}).map(
+      ([name, value]) => `${name}: ${clipped(valueText(value), 60)}`,
+    );
+    return <span class="muted">{clipped(fields.join(' · '), LONGEST)}</span>;
+  }
+  const differences = Object.keys({ ...before, ...item }).flatMap((name): [string, JSX.Element][] => {
+    const [old, now] = [fieldOf(before ?? {}, name), fieldOf(item ?? {}, name)];
+    if (JSON.stringify(old) === JSON.stringify(now)) return [];
+    const [was, is] = excerpts(valueText(old), valueText(now));
+    return [
+      [
+        name,
+        <>
+          <del>{was}</del> → <ins>{is}</ins>
+        </>,
+      ],
+    ];
+  });
+  return <Facts of={differences} />;
+}
+
+export function Changes({ crawl, version, status: { round, counts } }: TabProps): JSX.Element {
+  const changes = usePaged(
+    byOffset((slice) => list('changes', { crawl, ...slice })),
+    String(round),
+    version,
+  );
+  return (
+    <>
+      <p class="muted">
+        Round {round}: {figure(counts.added)} added, {figure(counts.changed)} changed, {figure(counts.removed)} removed.
+      </p>
+      <Loaded from={changes}>
+        {({ rows }) =>
+          rows.length === 0 ? (
+            <Empty icon="check" title="Nothing has changed in this round">
+              New, changed and removed items show here, field by field.
+            </Empty>
+          ) : (
+            <Table
+              label="Changes"
+              rows={rows}
+              columns={[
+                ['Change', ({ change }) => <Badge tone={TONES[change]}>{change}</Badge>],
+                [
+                  'Item',
+                  ({ key }) => (
+                    <span class="cell" title={key}>
+                      {key}
+                    </span>
+                  ),
+                ],
+                ['Fields', Difference],
+              ]}
+            />
+          )
+        }
+      </Loaded>
+      {changes.pager}
+    </>
+  );
+}

@@ -1,0 +1,21 @@
+import { render, type JSX } from 'preact';
+import { Toasts } from './parts/toasts.js';
+import { Shell } from './screens/shell.js';
+import { SignIn } from './screens/sign-in.js';
+import { identity, resumeSession } from './session.js';
+import { useShared } from './shared.js';
+import { applyTheme } from './theme.js';
+
+function App(): JSX.Element {
+  const user = useShared(identity);
+  return (
+    <>
+      {user ? <Shell user={user} /> : <SignIn />}
+      <Toasts />
+    </>
+  );
+}
+
+applyTheme();
+await resumeSession();
+render(<App />, document.getElementById('app')!);
