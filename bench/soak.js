@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { binOf } from './rig/crawld.js';
 import { memoryMb } from './rig/proc.js';
-import { ENV_WITHOUT_PROXY } from './rig/process.js';
+import { PLAIN_ENV } from './rig/process.js';
 import { median } from './rig/report.js';
 
 const { values } = parseArgs({
@@ -71,7 +71,7 @@ fs.writeFileSync(
 );
 
 const args = [binOf('crawld'), 'serve', '--config', 'crawld.json', '--state', 'state', '--log-level', 'error'];
-const daemon = spawn(process.execPath, args, { cwd: folder, env: ENV_WITHOUT_PROXY, stdio: 'inherit' });
+const daemon = spawn(process.execPath, args, { cwd: folder, env: PLAIN_ENV, stdio: 'inherit' });
 const exited = once(daemon, 'exit');
 
 async function sample() {

@@ -9,8 +9,9 @@ const LONGEST_RUN_MS = 60 * 60_000;
 const LONGEST_WAIT_MS = 30 * 60_000;
 const LOG_TAIL = 2000;
 
-export const ENV_WITHOUT_PROXY = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/_proxy$/i.test(name)),
+/** Every server is on loopback. Extra certificates would add 50 ms to each start of Node. */
+export const PLAIN_ENV = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/_proxy$|^NODE_EXTRA_CA_CERTS$/i.test(name)),
 );
 
 const running = new Set();
@@ -21,7 +22,7 @@ export const endAll = () => Promise.all([...running].map((program) => program.en
 /** `endSignal` ends it when the scenario is over: a program with children of its own needs one that it can catch. */
 export function start(command, args, { env, cwd, stdout = 'ignore', endSignal = 'SIGKILL' } = {}) {
   const stdio = ['pipe', stdout, 'pipe'];
-  const child = spawn(command, args, { cwd, env: { ...ENV_WITHOUT_PROXY, ...env }, stdio });
+  const child = spawn(command, args, { cwd, env: { ...PLAIN_ENV, ...env }, stdio });
   const limit = setTimeout(() => child.kill(endSignal), LONGEST_RUN_MS);
   let log = '';
   child.stderr.on('data', (text) => (log = (log + text).slice(-LOG_TAIL)));

@@ -19,6 +19,8 @@ import type { Parts } from './parts.js';
 import { Receiver } from './receiver.js';
 import { Starter } from './starter.js';
 
+const FEWEST_ARRIVALS = 8;
+
 export interface ActorEvents {
   committed(): void;
   crashed(error: unknown): void;
@@ -71,6 +73,8 @@ export class Actor {
     });
     this.mailbox = new Mailbox({
       take: (arrivals, commands) => this.#turn(arrivals, commands),
+      // With the other half of its jobs still out or answered, neither the threads nor the coordinator wait for the other.
+      mostArrivals: () => Math.max(FEWEST_ARRIVALS, Math.ceil(flights.size / 2)),
       nextIn: () => this.#nextTurnIn(),
       failed: (error) => this.crash(error),
     });
@@ -117,6 +121,7 @@ export class Actor {
     const { flights } = this.parts;
     this.dormant = false;
     this.lifecycle.recall();
+    if (this.#starter.holdsStretch) await this.#starter.admitHeld();
     await this.pass(await this.#receiver.receive(arrivals));
     for (const command of commands) await command.run();
     this.lifecycle.review();
@@ -164,7 +169,7 @@ export class Actor {
   #nextTurnIn(): number {
     const { workspace, flights, lines } = this.parts;
     if (this.dormant) return Infinity;
-    if (!this.windingDown && (this.#trimming || this.lifecycle.due)) return 0;
+    if (!this.windingDown && (this.#trimming || this.#starter.holdsStretch || this.lifecycle.due)) return 0;
     const linesIn = lines.nextDueAt - this.#env.gate.clock();
     if (!this.#dispatching || (linesIn > 0 && !this.#starter.wantsJob)) flights.share.satisfied();
     if (!this.#dispatching) return Infinity;

@@ -11,6 +11,8 @@ export interface Command {
 
 export interface Turns {
   take(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<void>;
+  /** How many arrivals the next turn takes at most. */
+  mostArrivals(): number;
   /** In how many milliseconds a turn is due though nothing has come in. */
   nextIn(): number;
   failed(error: unknown): void;
@@ -70,7 +72,7 @@ export class Mailbox {
     // Outcomes that came in the same tick of the event loop share a turn, and a busy crawl lets others have theirs.
     await new Promise((resolve) => setImmediate(resolve));
     const commands = this.#commands.splice(0);
-    const arrivals = this.#failure ? [] : this.#arrivals.splice(0);
+    const arrivals = this.#failure ? [] : this.#arrivals.splice(0, this.#turns.mostArrivals());
     try {
       if (!this.#failure) await this.#turns.take(arrivals, commands);
       for (const command of commands) command.settle();

@@ -1,17 +1,27 @@
 // Reads a round's start URLs, a stretch at a time, while the crawl goes on. The place reached is in the progress.
 import { OperationError, UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
+import type { PackedLinks } from '../model/links.js';
 import type { Outcome } from '../model/outcome.js';
 import type { Admission } from '../rounds/admission.js';
 import type { Workspace } from '../rounds/workspace.js';
 import { globalKeys } from '../store/keys.js';
 import type { Flights } from './flights.js';
 
+interface Stretch {
+  readonly source: string;
+  readonly links: PackedLinks;
+  /** Where the next one begins, if there is one. */
+  readonly next: number | undefined;
+}
+
 export class Starter {
   readonly #workspace: Workspace;
   readonly #admission: Admission;
   readonly #flights: Flights;
   #reading = false;
+  /** A stretch waits one turn, in which the job for the next goes out. So a thread and the coordinator work at once. */
+  #held: Stretch | undefined;
 
   constructor(workspace: Workspace, admission: Admission, flights: Flights) {
     this.#workspace = workspace;
@@ -28,7 +38,8 @@ export class Starter {
   async launch(): Promise<void> {
     const { plan, progress, store } = this.#workspace;
     const { startList } = plan.definition;
-    const { source, offset } = progress.start;
+    const { source } = progress.start;
+    const offset = (this.#held?.source === source ? this.#held.next : undefined) ?? progress.start.offset;
     let urls: string[] | undefined;
     if (startList) {
       const [chunk] = await store.getMany([globalKeys.startLists.key(startList.hash, offset)]);
@@ -49,9 +60,23 @@ export class Starter {
     if (outcome.kind === 'error')
       throw new (counts.fetched + counts.unchanged > 0 ? OperationError : UsageError)(outcome.message);
     if (outcome.kind !== 'start') return;
-    await this.#admission.admitStart(outcome.links);
     const { startList } = plan.definition;
     const next = startList ? (start.offset + 1 < startList.chunks ? start.offset + 1 : undefined) : outcome.nextOffset;
-    progress.start = { source, offset: next ?? start.offset, done: next === undefined };
+    this.#held = { source, links: outcome.links, next };
+    if (next === undefined) await this.admitHeld();
+  }
+
+  get holdsStretch(): boolean {
+    return this.#held !== undefined;
+  }
+
+  /** Call this first in each turn. */
+  async admitHeld(): Promise<void> {
+    const { progress } = this.#workspace;
+    const held = this.#held;
+    this.#held = undefined;
+    if (held?.source !== progress.start.source || progress.start.done) return;
+    await this.#admission.admitStart(held.links);
+    progress.start = { source: held.source, offset: held.next ?? progress.start.offset, done: held.next === undefined };
   }
 }

@@ -1,6 +1,7 @@
 // The requests that a round still has to make: a queue for each origin, with a lane for each priority.
 // Memory holds a few numbers for each lane and a bounded number of requests, however long the queues are.
 import type { Store } from '../model/backend.js';
+import { LIMITS } from '../model/limits.js';
 import type { PageRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Draft } from '../store/draft.js';
@@ -80,11 +81,12 @@ export class Frontier {
     return this.#queues.get(queue)?.findLast((lane) => lane.hasWaiting);
   }
 
-  push(request: CrawlRequest, priority = request.options.priority ?? 0): Place {
+  push(request: CrawlRequest, wanted = request.options.priority ?? 0): Place {
     const queue = queueOf(request);
     const lane =
-      this.#lane(queue, priority) ??
-      this.#insert(new Lane({ queue, priority, firstRun: 0, end: 0, untaken: 0, begun: [], count: 0 }));
+      this.#lane(queue, wanted) ??
+      this.#standIn(queue, wanted) ??
+      this.#insert(new Lane({ queue, priority: wanted, firstRun: 0, end: 0, untaken: 0, begun: [], count: 0 }));
     const hadWork = lane.hasWaiting || this.topLane(queue) !== undefined;
     const number = lane.end++;
     lane.count++;
@@ -98,7 +100,7 @@ export class Frontier {
     }
     if ((lane.tail ??= []).push(request) === RUN_LENGTH) this.#seal(lane);
     if (!hadWork) this.onWork(queue);
-    return { priority, number };
+    return { priority: lane.priority, number };
   }
 
   /** Takes the first request of the lane's head. */
@@ -248,6 +250,15 @@ export class Frontier {
     const lanes = this.#queues.get(queue);
     const lane = lanes?.[firstAtLeast(lanes, priority)];
     return lane?.priority === priority ? lane : undefined;
+  }
+
+  /** Each lane takes memory, so in a queue that has too many, a new priority joins the nearest one. */
+  #standIn(queue: string, priority: number): Lane | undefined {
+    const lanes = this.#queues.get(queue);
+    if (!lanes || lanes.length < LIMITS.priorities.value || priority === URGENT) return undefined;
+    const above = firstAtLeast(lanes, priority);
+    const distance = (lane: Lane): number => Math.abs(lane.priority - priority);
+    return lanes.slice(Math.max(0, above - 1), above + 1).reduce((a, b) => (distance(b) < distance(a) ? b : a));
   }
 
   #insert(lane: Lane): Lane {

@@ -69,6 +69,7 @@ export const LIMITS = {
   hostHold: limit(86_400_000, 'ms', 'The longest `Retry-After` or `Crawl-delay`. A longer one counts as this.'),
   attempts: limit(250, 'count', 'Tries and hops of one request that `why` shows. The oldest are dropped.'),
   roundHistory: limit(1000, 'count', "Rounds in a crawl's history. The oldest are dropped."),
+  priorities: limit(20_000, 'count', 'Different priorities that wait at one origin. A further one counts as the nearest of them.'),
   startBacklog: limit(20_000_000, 'count', "Waiting requests at which the reading of a lazy `start` pauses."),
   hostPatience: limit(5, 'count', 'Tries, besides `retries`, that a host gets when it stops answering in the middle of a round. Then its requests fail.'),
   hostGivenUp: limit(600_000, 'ms', 'How long a host stays given up. A request found later tries it again.'),

@@ -3,8 +3,10 @@ import test from 'node:test';
 import fc from 'fast-check';
 import { Frontier } from '#src/frontier/frontier.js';
 import { waitingRequests } from '#src/frontier/listing.js';
+import { URGENT } from '#src/frontier/queues.js';
 import { NEW, SeenSet, UNSURE } from '#src/frontier/seen.js';
 import { digest } from '#src/model/identity.js';
+import { LIMITS } from '#src/model/limits.js';
 import { Draft } from '#src/store/draft.js';
 import { keysOfCrawl } from '#src/store/keys.js';
 import { openLevelStore } from '#src/store/level.js';
@@ -99,4 +101,19 @@ test('the fingerprint set never calls a known id new, even past its cache, and i
   const unknown = Array.from({ length: 10_000 }, (_, n) => seen.probeId(digest(`new ${n}`)));
   assert.ok(unknown.every((answer) => answer === NEW || answer === UNSURE));
   assert.ok(unknown.filter((answer) => answer === UNSURE).length < 10);
+});
+
+test('past the limit on priorities, a request joins the nearest lane', async (t) => {
+  const store = await openLevelStore(scratchFolder(t).path('store'));
+  const frontier = await Frontier.load(store, new Draft(store), keysOfCrawl('many'), {});
+  const push = (priority) =>
+    frontier.push({ id: 'id', url: 'http://a.test/', options: { step: 's' }, depth: 0 }, priority);
+  const most = LIMITS.priorities.value;
+  push(URGENT);
+  for (let n = 1; n < most; n++) push(n * 10);
+  assert.deepEqual(
+    [-5, 14, 16, 1e15].map((priority) => push(priority).priority),
+    [10, 10, 20, (most - 1) * 10],
+  );
+  await store.close();
 });

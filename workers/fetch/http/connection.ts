@@ -4,6 +4,7 @@ import type { TLSSocket } from 'node:tls';
 import type { Client, Dispatcher } from 'undici';
 import { LIMITS } from '../../../src/model/limits.js';
 import { ResponseMender } from './mender.js';
+import { keepingParserPlain } from './parser-tier.js';
 
 let UndiciClient: typeof Client | undefined;
 
@@ -33,7 +34,7 @@ export class Connection {
       connect(_target, callback) {
         queueMicrotask(() => {
           if (handedOver || socket.destroyed) callback(new Error('the connection was closed'), null);
-          else callback(null, socket);
+          else keepingParserPlain(() => callback(null, socket));
           handedOver = true;
         });
       },
