@@ -71,6 +71,7 @@ export class Lane implements StoredLane {
 
   take(): Waiting {
     const waiting = this.head.shift()!;
+    if (this.head.length === 0) this.head = [];
     this.open.push(waiting.number);
     if (waiting.number >= this.untaken) {
       this.begun.push(waiting.number);
@@ -84,6 +85,8 @@ export class Lane implements StoredLane {
     for (const numbers of [this.open, this.begun])
       if (numbers.includes(number)) numbers.splice(numbers.indexOf(number), 1);
     this.count--;
+    // An array keeps the room that it has grown to, and there may be a lane for each of many thousand hosts.
+    if (this.begun.length === 0) [this.open, this.begun] = [[], []];
   }
 
   /** Ends the last run, and gives it. */

@@ -82,8 +82,9 @@ class Host {
       this.backoffRaisedAt = endedAt;
     }
     const pace = this.pace();
-    this.responses = this.responses.filter((earlier) => restEnd(earlier, pace) > now || earlier.endedAt > endedAt);
-    this.responses.push(response);
+    this.responses = this.responses
+      .filter((earlier) => restEnd(earlier, pace) > now || earlier.endedAt > endedAt)
+      .concat(response);
     this.quietAt = Math.max(this.quietAt, restEnd(response, pace));
     this.releasedAt = now;
     this.wakeWaiting();
@@ -111,7 +112,8 @@ export class Claim {
     this.#host = host;
     this.wake = wake;
     this.#clock = clock;
-    host.claims.push(this);
+    // Unlike `push`, this leaves no spare room, which many thousand hosts would each pay for.
+    host.claims = host.claims.concat(this);
   }
 
   /** Takes a slot and gives `undefined`, or says when to ask again. `wake` is called if that time may have come sooner. */
@@ -142,7 +144,7 @@ export class Claim {
 
   /** Rest as if a response had ended at that time: an earlier process may have had one. */
   assumeResponse(endedAt: number): void {
-    if (this.#host.responses.length === 0) this.#host.responses.push({ endedAt, tookMs: 0 });
+    if (this.#host.responses.length === 0) this.#host.responses = [{ endedAt, tookMs: 0 }];
   }
 
   /** Also gives back the slots that it took for requests that were never sent. */

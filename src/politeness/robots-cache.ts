@@ -15,6 +15,7 @@ interface Cached {
 /** Characters of robots.txt kept parsed in memory. The rest is read from the store again. */
 const MOST_WEIGHT = 8 * 2 ** 20;
 const ENTRY_WEIGHT = 256;
+const NO_RULES = parseRobots('');
 
 /** Each origin's robots.txt, kept for a day and over restarts. */
 export class RobotsCache {
@@ -61,7 +62,7 @@ export class RobotsCache {
     this.#weight += weight - (this.#cached.get(origin)?.weight ?? 0);
     this.#cached.delete(origin);
     this.#cached.set(origin, {
-      rules: record && parseRobots(record.text),
+      rules: record && (record.text === '' ? NO_RULES : parseRobots(record.text)),
       fetchedAt: record?.fetchedAt ?? -Infinity,
       weight,
     });
