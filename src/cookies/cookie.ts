@@ -66,7 +66,7 @@ function keepsItsPrefix({ name, secure, hostOnly, path }: Cookie): boolean {
 const trimBlanks = (text: string): string => text.replace(/^[ \t]+|(?<![ \t])[ \t]+$/g, '');
 
 /** The cookie that a `Set-Cookie` header from `url` sets, or nothing where a browser would ignore it. */
-export function parseSetCookie(header: string, url: URL, now: number): Cookie | undefined {
+export function parseSetCookie(header: string, url: URL, now: number, sentAt = now): Cookie | undefined {
   const pair = header.split(';', 1)[0]!;
   const equals = pair.indexOf('=');
   const name = trimBlanks(pair.slice(0, Math.max(equals, 0)));
@@ -77,7 +77,7 @@ export function parseSetCookie(header: string, url: URL, now: number): Cookie | 
   const attributes = toughCookie().Cookie.parse(`a=b${header.slice(pair.length)}`);
   const scope = attributes && scopeOf(attributes.domain, url.hostname);
   if (!scope || (attributes.secure && !isSecure(url))) return undefined;
-  const expiry = attributes.isPersistent() ? attributes.expiryTime(new Date(now)) : undefined;
+  const expiry = attributes.isPersistent() ? attributes.expiryTime(new Date(sentAt)) : undefined;
   const cookie: Cookie = {
     name,
     value,
@@ -85,7 +85,7 @@ export function parseSetCookie(header: string, url: URL, now: number): Cookie | 
     path: attributes.path ?? toughCookie().defaultPath(url.pathname),
     secure: attributes.secure,
     httpOnly: attributes.httpOnly,
-    expires: expiry === undefined ? undefined : Math.min(expiry, now + LONGEST_LIFE_MS),
+    expires: expiry === undefined ? undefined : now + Math.min(expiry - sentAt, LONGEST_LIFE_MS),
   };
   return keepsItsPrefix(cookie) ? cookie : undefined;
 }

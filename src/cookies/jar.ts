@@ -75,9 +75,9 @@ export class Jar {
 
   accept(cookies: readonly SetCookie[]): void {
     const now = Date.now();
-    for (const { url, header } of cookies) {
+    for (const { url, header, sentAt } of cookies) {
       const source = URL.parse(url);
-      const cookie = source && parseSetCookie(header, source, now);
+      const cookie = source && parseSetCookie(header, source, now, sentAt);
       if (cookie && (isSecure(source) || !this.#shadowsSecure(cookie))) this.#put(cookie, now);
     }
   }

@@ -76,6 +76,8 @@ export interface SetCookie {
   readonly url: string;
   /** One `Set-Cookie` value. */
   readonly header: string;
+  /** The response's `Date`, in epoch milliseconds. `Expires` counts from it, as the server's clock may be wrong. */
+  readonly sentAt?: number;
 }
 
 export type Ending =

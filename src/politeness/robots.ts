@@ -82,10 +82,16 @@ function trimBlanks(text: string): string {
   return text.slice(start, end);
 }
 
+/** The file must be UTF-8, but an owner whose editor saved it as UTF-16 still means it. */
+function fromUtf16(latin1: string): string {
+  if (!/^(?:\xff\xfe|\xfe\xff)/.test(latin1)) return latin1;
+  const bytes = Buffer.from(latin1.slice(2, latin1.length & ~1), 'latin1');
+  return Buffer.from((latin1.startsWith('\xfe') ? bytes.swap16() : bytes).toString('utf16le')).toString('latin1');
+}
+
 function* records(text: string): Generator<{ field: Field; value: string; written: string; line: number }> {
   const limit = LIMITS.robotsSize.value;
-  const lines = text
-    .slice(0, limit)
+  const lines = fromUtf16(text.slice(0, limit))
     .replace(/^\xef(?:\xbb\xbf?)?/, '')
     .split(/\r\n?|\n/);
   // Half a rule would say something else than the whole.

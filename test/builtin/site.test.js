@@ -72,3 +72,50 @@ test('a wrong param is refused before anything is fetched', async (t) => {
   assert.match(stderr, /"markdown".*neither true nor false/);
   assert.deepEqual(site.visits, []);
 });
+
+test('a start URL that is a sitemap is read as one, whatever its label', async (t) => {
+  const urlset = (path) => `<?xml version="1.0"?><urlset><url><loc>${site.origin}${path}</loc></url></urlset>`;
+  const maps = {
+    '/index': () => typed('text/xml', '<sitemapindex><sitemap><loc>/inner</loc></sitemap></sitemapindex>'),
+    '/map.php': () => typed('text/html', urlset('/2')),
+    '/all.xml.gz': () => typed('application/octet-stream', gzipSync(urlset('/3'))),
+    '/sitemap.txt': () => typed('text/plain', `${site.origin}/4`),
+    '/notes.txt': () => typed('text/plain', `${site.origin}/never`),
+  };
+  const inner = () => typed('text/xml', urlset('/1'));
+  const site = await startSite(t, ({ path }) => (path === '/inner' ? inner : maps[path])?.() ?? page(path));
+  const rows = await crawl(t, site, ...Object.keys(maps).map((path) => site.origin + path));
+  assert.deepEqual(Object.keys(rows).sort(), ['/', '/1', '/2', '/3', '/4']);
+});
+
+test('odd answers lead where they lead a browser', async (t) => {
+  const wrongClock = {
+    date: 'Mon, 01 Jan 2018 00:00:00 GMT',
+    'set-cookie': 'k=1; Expires=Mon, 01 Jan 2018 01:00:00 GMT',
+  };
+  const site = await startSite(t, {
+    '/': page('Home', anchors(['/nowhere', '/text', '/webcam', '/empty', '/untyped', '/untyped-page', '/enter'])),
+    '/nowhere': { status: 302, ...typed('text/html', page('No place')) },
+    '/text': { headers: { 'content-type': 'text/plain', refresh: '0; url=/refreshed' }, body: 'Moved' },
+    '/webcam': { headers: { 'content-type': 'image/png', refresh: '5; url=/webcam' }, body: 'x' },
+    '/refreshed': page('Refreshed'),
+    '/empty': { status: 204, ...typed('text/html', '') },
+    '/untyped': typed('', Buffer.alloc(2 ** 21)),
+    '/untyped-page': typed('', page('Long', ' '.repeat(2 ** 18))),
+    '/enter': { status: 302, headers: { location: '/hall', ...wrongClock } },
+    '/hall': ({ headers }) => page(headers.cookie),
+  });
+  const rows = Object.values(await crawl(t, site, '-s', 'maxBody=1MB'));
+  assert.deepEqual(rows.map(({ title }) => title).sort(), ['Home', 'Long', 'No place', 'Refreshed', 'k=1']);
+});
+
+test('robots.txt is obeyed behind a cookie check, and in UTF-16', async (t) => {
+  const rules = typed('text/plain', Buffer.from('\ufeffUser-agent: *\r\nDisallow: /closed', 'utf16le'));
+  const check = { status: 302, headers: { location: '/robots.txt', 'set-cookie': 'seen=1; Path=/' } };
+  const site = await startSite(t, {
+    '/robots.txt': ({ headers }) => (headers.cookie === 'seen=1' ? rules : check),
+    '/': page('Home', anchors(['/closed'])),
+    '/closed': page('Closed'),
+  });
+  assert.deepEqual(Object.keys(await crawl(t, site)), ['/']);
+});

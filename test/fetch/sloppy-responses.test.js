@@ -81,6 +81,12 @@ test('repeated headers are joined, but for cookies and those that hold one value
   assert.deepEqual([headers.vary, headers.location, setCookies], ['a, b', '/1', ['a=\xc3\xa0', 'b=2']]);
 });
 
+test('a redirect may repeat its Location, but not name two', async (t) => {
+  const moved = (second) => startRaw(t, `HTTP/1.1 302 \r\nLocation: /1\r\nLocation: ${second}\r\n${REST}`);
+  assert.equal((await get((await moved('/1')).url)).headers.location, '/1');
+  await assert.rejects(get((await moved('/2')).url), /Location headers that differ/);
+});
+
 test('HEAD, 204 and 304 have no body, whatever their headers say', async (t) => {
   const statuses = [200, 204, 304];
   const server = await startRaw(t, (socket, n) =>

@@ -31,6 +31,11 @@ const FORMS = {
     '<feed><link href="no"/><entry><link rel="edit" href="no"/><link href="http://s/1"/></entry></feed>',
     ['page http://s/1'],
   ],
+  'XML that breaks off': ['<urlset><url><loc>http://s/1</loc></url><url><loc>http://s/ha', ['page http://s/1']],
+  'XML that lists sitemaps as pages': [
+    '<urlset><url><loc>http://s/sitemap-2.xml</loc></url><url><loc>http://s/a.xml</loc></url></urlset>',
+    ['sitemap http://s/sitemap-2.xml', 'page http://s/a.xml'],
+  ],
   'an error page': [`<!DOCTYPE html>${'<p>Not found'.repeat(600)}\nhttp://s/no`, []],
 };
 for (const [name, [text, expected]] of Object.entries(FORMS)) {
@@ -82,4 +87,10 @@ test('damaged sitemaps are read to the end', () => {
     },
   );
   return fc.assert(property, SEEDED);
+});
+
+test('warnings ahead of the XML, and a second packing, hide nothing', async () => {
+  const xml = '<?xml version="1.0"?><urlset><url><loc>http://s/1</loc></url></urlset>';
+  for (const body of [`<br><b>Warning</b>: x<br>\n${xml}`, `Notice: x\n${xml}`, gzipSync(gzipSync(xml))])
+    assert.deepEqual(await entries(body), ['page http://s/1']);
 });

@@ -21,6 +21,8 @@ export default defineSpider({
       types: HTML_TYPES,
       run(page) {
         const { url, status, title = null, depth } = page;
+        // A browser stays where it is on "no content".
+        if (status === 204 || status === 205) return;
         const item = { url, status, title, depth };
         page.emit(isOn(page.params, 'markdown') ? { ...item, markdown: page.markdown() } : item, { key: url });
         page.follow(page.links(), LINKED);

@@ -5,9 +5,10 @@ import type { JobContext, PageJob } from '../../src/model/job.js';
 import type { EmittedItem } from '../../src/model/outcome.js';
 import type { DownloadFilter } from '../../src/model/request.js';
 import type { Settings } from '../../src/model/settings.js';
+import { declaredType } from '../page/media-type.js';
 import { tooLarge } from './error.js';
 import type { HttpResponse } from './fetch.js';
-import { declaredType, fitsTypes, isTelling, mediaTypeOf, SNIFF_BYTES } from './files/media-type.js';
+import { fitsTypes, isTelling, mediaTypeOf, SNIFF_BYTES } from './files/formats.js';
 import { fileNameFor, tagOf } from './files/name.js';
 import { sweepPartials } from './files/partial.js';
 import { isPresent, saveFile, type SavedFile } from './files/save.js';
@@ -39,7 +40,7 @@ function itemFor(identity: string, url: string, file: SavedFile, type: string, p
 
 /** Whether the head alone leaves a chance that the file passes the filter. */
 function mayPass({ headers }: ResponseHead, length: number | undefined, filter: DownloadFilter = {}): boolean {
-  const declared = declaredType(headers['content-type']);
+  const declared = declaredType(headers['content-type'])?.type;
   if (length !== undefined && length < (filter.minBytes ?? 0)) return false;
   return !isTelling(declared) || declared.startsWith('image/') || fitsTypes(declared, filter.types);
 }
@@ -81,7 +82,7 @@ export async function fetchOrSave(
   function wantsBody(head: ResponseHead, length: number | undefined): boolean {
     choice = choose(head.status, head.headers);
     if (choice !== 'save') return choice === 'read';
-    saved = refused(declaredType(head.headers['content-type']) ?? '');
+    saved = refused(declaredType(head.headers['content-type'])?.type ?? '');
     return head.status !== 204 && mayPass(head, length, filter);
   }
 
@@ -103,7 +104,7 @@ async function save(
 ): Promise<Saved> {
   allowTimeBySize();
   const bytes = new Lookahead(isGzipFile(job.url) ? bodyAsSent : body);
-  const type = mediaTypeOf(declaredType(headers['content-type']), await bytes.peek(SNIFF_BYTES));
+  const type = mediaTypeOf(declaredType(headers['content-type'])?.type, await bytes.peek(SNIFF_BYTES));
   if (!fitsTypes(type, filter?.types)) return refused(type);
   if ((length ?? 0) > settings.maxDownload) throw tooLarge('maxDownload', settings.maxDownload);
 
@@ -127,7 +128,7 @@ export async function saveBytes(
   filter: DownloadFilter | undefined,
   settings: Settings,
 ): Promise<EmittedItem | undefined> {
-  const type = mediaTypeOf(declaredType(declared), Buffer.from(bytes.subarray(0, SNIFF_BYTES)));
+  const type = mediaTypeOf(declaredType(declared)?.type, Buffer.from(bytes.subarray(0, SNIFF_BYTES)));
   if (!fitsTypes(type, filter?.types) || bytes.length < (filter?.minBytes ?? 0)) return undefined;
   const name = fileNameFor(url, tagOf(url), type);
   const file = await saveFile({ name, body: [bytes], owner: randomUUID() }, settings);

@@ -1,12 +1,19 @@
 // What a response's head asks of the crawler: to go elsewhere, or to come back later.
 import { LIMITS } from '../../src/model/limits.js';
 import type { Ending } from '../../src/model/outcome.js';
+import { declaredType } from '../page/media-type.js';
 import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
 
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
+
+/** A redirect that names no place is a page to a browser, and often holds a link or a meta refresh. */
+export function showsItsBody(status: number, headers: Readonly<Record<string, string>>): boolean {
+  if (headers.location || !REDIRECTS.has(status) || headers['content-length'] === '0') return false;
+  return declaredType(headers['content-type'])?.type === 'text/html';
+}
 
 /**
  * Where a redirect leads: absolute, with no fragment. Nothing, if the response is no redirect or names no http(s) URL.

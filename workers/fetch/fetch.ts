@@ -1,4 +1,5 @@
 import type { Settings } from '../../src/model/settings.js';
+import { declaredType, sniffType } from '../page/media-type.js';
 import { tooLarge } from './error.js';
 import { codingsOf, decodeWhole } from './http/codings.js';
 import type { BodyReceiver } from './http/exchange.js';
@@ -14,6 +15,8 @@ export interface HttpResponse extends ResponseHead {
 }
 
 const NO_BODY = Buffer.alloc(0);
+/** Past so many bytes, a body that came with no type is sniffed, to learn whether the rest is wanted. */
+const UNTYPED_BYTES = 64 * 1024;
 
 /** Fetches one URL into memory and follows no redirect. Throws a `FetchError`. */
 export async function fetchResponse(
@@ -26,19 +29,29 @@ export async function fetchResponse(
   const chunks: Buffer[] = [];
   let bytes = 0;
   let bodySkipped = false;
+  let askAgain: (() => void) | undefined;
   const receiver: BodyReceiver = {
-    head({ status, headers }, length) {
+    head({ status, headers }, length, flow) {
       bodySkipped = wantsBody?.(status, headers) === false;
-      if (!bodySkipped && length !== undefined && length > maxBody) throw tooLarge('maxBody', maxBody);
-      return !bodySkipped;
+      if (bodySkipped) return false;
+      if (wantsBody && !declaredType(headers['content-type']) && codingsOf(headers).length === 0) {
+        askAgain = () => {
+          askAgain = undefined;
+          bodySkipped = !wantsBody(status, { ...headers, 'content-type': sniffType(Buffer.concat(chunks), false) });
+          if (bodySkipped) flow.stop();
+        };
+      } else if (length !== undefined && length > maxBody) throw tooLarge('maxBody', maxBody);
+      return true;
     },
     data(chunk) {
       if ((bytes += chunk.length) > maxBody) throw tooLarge('maxBody', maxBody);
       chunks.push(chunk);
+      if (bytes > UNTYPED_BYTES) askAgain?.();
       return true;
     },
   };
   const { status, headers, setCookies } = await send(request, planFor(request.url, job, settings), receiver);
+  if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
   const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
   return { status, headers, setCookies, body: decodeWhole(sent, codingsOf(headers), maxBody), bodySkipped };
 }

@@ -9,7 +9,7 @@ import { isSuccess, redirectOf, statusEnding } from './ending.js';
 import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
 import { onwardRoute } from './plan.js';
-import { plainRequest } from './request.js';
+import { plainRequest, type HttpRequest } from './request.js';
 import { streamResponse, type OpenResponse } from './stream.js';
 
 export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Promise<Outcome> {
@@ -17,23 +17,42 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
   let ending: Ending = { kind: 'status', status: 404 };
   try {
     let url = job.url;
+    const cookies = new HopCookies();
     for (let hops = 0; hops <= LIMITS.robotsRedirects.value; hops++) {
       if (hops > 0) await sleep(job.restMs);
       began = performance.now();
       const route = routeOfHop(job, url, settings);
       const request = plainRequest(url, route, settings);
+      cookies.addTo(request);
       const { head, result } = await streamResponse(request, { route }, settings, hasRules, readRules);
       const next = redirectOf(head, url);
       if (next === undefined) {
         ending = result === undefined ? statusEnding(head) : { kind: 'robots', text: result };
         break;
       }
+      cookies.keep(url, head.setCookies);
       url = next;
     }
   } catch (error) {
     ending = { kind: 'error', error: error instanceof FetchError ? error.kind : 'network', message: messageOf(error) };
   }
   return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
+}
+
+/** Some sites redirect every request until it carries their cookie. These last one fetch, and stay with their origin. */
+class HopCookies {
+  readonly #byOrigin = new Map<string, Map<string, string>>();
+
+  keep(url: string, setCookies: readonly string[]): void {
+    const pairs = this.#byOrigin.get(originOf(url)) ?? new Map<string, string>();
+    for (const pair of setCookies.map((header) => header.split(';', 1)[0]!)) pairs.set(pair.split('=', 1)[0]!, pair);
+    if (pairs.size > 0) this.#byOrigin.set(originOf(url), pairs);
+  }
+
+  addTo({ url, headers }: HttpRequest): void {
+    const pairs = this.#byOrigin.get(originOf(url));
+    if (pairs) headers.cookie = [headers.cookie, ...pairs.values()].filter(Boolean).join('; ');
+  }
 }
 
 const hasRules = ({ status }: ResponseHead): boolean => isSuccess(status);

@@ -7,6 +7,7 @@ import { decodeStream } from '../fetch/http/decode-stream.js';
 import { chooseEncoding } from './charset/choose.js';
 import { streamingDecoder } from './charset/encodings.js';
 import { declaredType } from './media-type.js';
+import { hasSitemapName, isSitemapXml, sitemapRootIn } from './sitemap-signs.js';
 
 export interface SitemapEntry {
   /** `sitemap`: an index lists it. */
@@ -40,7 +41,8 @@ async function* unpacked(bytes: Buffer): AsyncGenerator<Buffer> {
   }
   const limit = LIMITS.sitemapSize.value;
   let size = 0;
-  for await (const piece of decodeStream(Readable.from(bytes), ['gzip'])) {
+  // Some servers pack a packed file again without saying so. The second pass leaves other bytes alone.
+  for await (const piece of decodeStream(Readable.from(bytes), ['gzip', 'gzip'])) {
     size += piece.length;
     if (size > limit) throw new RangeError(`the sitemap unpacks to more than ${formatSize(limit)} (limit sitemapSize)`);
     yield piece;
@@ -67,7 +69,8 @@ async function xmlReader(take: Take): Promise<Reader> {
   const { Parser } = await import('htmlparser2');
   const open: { prefix: string; path: string }[] = [];
   let text = '';
-  return new Parser(
+  let ended = false;
+  const parser = new Parser(
     {
       onopentag(name, { href, rel = 'alternate' }) {
         if (open.length === LIMITS.nesting.value) {
@@ -86,13 +89,24 @@ async function xmlReader(take: Take): Promise<Reader> {
       ontext(piece) {
         if (text.length <= LIMITS.urlLength.value) text += text === '' ? piece.trimStart() : piece;
       },
-      onclosetag() {
+      onclosetag(_name, isImplied) {
         const kind = PLACES.get(open.pop()?.path ?? '');
-        if (kind && text !== '') take({ kind, href: text.trimEnd() });
+        // Where the file breaks off, half a URL would be another page.
+        if (!kind || text === '' || (isImplied && ended)) return;
+        const href = text.trimEnd();
+        // Some sites list further sitemaps among their pages.
+        take({ kind: hasSitemapName(href) ? 'sitemap' : kind, href });
       },
     },
     { xmlMode: true },
   );
+  return {
+    write: (piece) => parser.write(piece),
+    end() {
+      ended = true;
+      parser.end();
+    },
+  };
 }
 
 /** Hands each entry to `take`, with no more than a piece of the text in memory. The content decides the form, not the type. */
@@ -102,8 +116,10 @@ export async function readSitemap(bytes: Buffer, contentType: string | undefined
   for await (const piece of unpacked(bytes)) {
     // Sitemaps must be UTF-8, so there is no guessing: the first bytes hold any mark or declaration that says otherwise.
     decode ??= streamingDecoder(chooseEncoding(declarationOf(piece), declaredType(contentType)?.charset, 'text/xml'));
-    const text = decode(piece);
+    let text = decode(piece);
     if (reader === undefined && text.trim() === '') continue;
+    // Scripts print their warnings ahead of the XML.
+    if (reader === undefined && isSitemapXml(piece)) text = text.slice(Math.max(sitemapRootIn(text), 0));
     // Many sites answer with a web page where they have no sitemap.
     if (reader === undefined && /^\s*<(?:!doctype html|html)\b/i.test(text)) return;
     reader ??= text.trimStart().startsWith('<') ? await xmlReader(take) : textReader(take);

@@ -3,8 +3,10 @@ import type { PageJob } from '../../src/model/job.js';
 import { isLoginStep, LOGIN_REPLY_STEP, LOGIN_STEP, type DownloadFilter } from '../../src/model/request.js';
 import type { CheckedRender, CheckedStep } from '../../src/spider/check.js';
 import type { Handler } from '../../src/spider/spider.js';
-import { isSuccess } from '../fetch/ending.js';
-import { declaredType, fitsTypes } from '../fetch/files/media-type.js';
+import { isSuccess, showsItsBody } from '../fetch/ending.js';
+import { fitsTypes } from '../fetch/files/formats.js';
+import { declaredType } from '../page/media-type.js';
+import { isSitemapXml, mayBeSitemap } from '../page/sitemap-signs.js';
 import type { Runtime } from './runtime.js';
 
 type Rules = Partial<CheckedStep>;
@@ -35,27 +37,41 @@ export class Handling {
   readonly #rules: Rules;
   readonly #isDownload: boolean;
   readonly #hasMiddleware: boolean;
+  /** Set for a start URL of a spider that reads sitemaps, as it may be one. */
+  readonly #startUrl?: string;
 
   constructor(job: PageJob, runtime: Runtime) {
     const rules = (this.#rules = rulesFor(job, runtime));
     this.#isDownload = job.options.role === 'download';
     this.#hasMiddleware = runtime.spider.middleware !== undefined;
     this.run = rules.run;
+    const { sitemapStep } = runtime.spider;
+    if (sitemapStep !== undefined && job.depth === 0 && !job.options.role && !isLoginStep(job.options.step)) {
+      this.#startUrl = job.url;
+      this.run = (page) =>
+        (this.#fitsStep(page.type) && !isSitemapXml(page.bytes) ? rules : runtime.step(sitemapStep)).run?.(page);
+    }
     this.render = renderFor(job, rules.render, runtime.context.settings.render) || undefined;
     this.save = rules.save?.({ params: runtime.params });
     this.expired = isLoginStep(job.options.step) ? undefined : runtime.spider.login?.expired;
   }
 
-  accepts(status: number): boolean {
+  #accepts(status: number): boolean {
     return isSuccess(status) || (this.#rules.statuses?.includes(status) ?? false);
   }
 
+  /** Whether the step gets this response. */
+  takes(status: number, headers: Readonly<Record<string, string>>): boolean {
+    return this.#accepts(status) || (!this.#isDownload && showsItsBody(status, headers));
+  }
+
   mayShowExpiry(status: number): boolean {
-    return this.expired !== undefined && (this.accepts(status) || status === 401 || status === 403);
+    return this.expired !== undefined && (this.#accepts(status) || status === 401 || status === 403);
   }
 
   reads(type: string): boolean {
-    return !this.#isDownload && (!this.#rules.types || fitsTypes(type, this.#rules.types));
+    if (this.#isDownload) return false;
+    return this.#fitsStep(type) || (this.#startUrl !== undefined && mayBeSitemap(this.#startUrl, type));
   }
 
   saves(status: number, type: string): boolean {
@@ -64,9 +80,9 @@ export class Handling {
 
   /** Decides at the headers. What is read can still be saved or passed over, once its bytes have told its type. */
   choose(status: number, headers: Readonly<Record<string, string>>): 'read' | 'skip' | 'save' {
-    if (!this.accepts(status)) return this.#hasMiddleware || this.mayShowExpiry(status) ? 'read' : 'skip';
+    if (!this.takes(status, headers)) return this.#hasMiddleware || this.mayShowExpiry(status) ? 'read' : 'skip';
     if (!this.save && !this.#rules.types) return 'read';
-    const type = declaredType(headers['content-type']);
+    const type = declaredType(headers['content-type'])?.type;
     // A login page can come in place of anything.
     if (this.expired && type === 'text/html') return 'read';
     if (type === undefined) return this.#isDownload ? 'save' : 'read';
@@ -74,5 +90,9 @@ export class Handling {
     if (this.reads(type)) return 'read';
     // The filter looks at the bytes of a file whose label says little.
     return this.save && isSuccess(status) ? 'save' : 'skip';
+  }
+
+  #fitsStep(type: string): boolean {
+    return !this.#rules.types || fitsTypes(type, this.#rules.types);
   }
 }

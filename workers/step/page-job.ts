@@ -86,15 +86,23 @@ async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
   }
 }
 
+/** No step sees the `Refresh` header of a response that is passed over for its type, so it counts as a redirect. */
+function unreadRefresh({ job, handling, response, content }: Visit): string | undefined {
+  if (response.headers.refresh === undefined || job.options.method !== undefined) return undefined;
+  if (handling.reads(content.type) || handling.saves(response.status, content.type)) return undefined;
+  const target = content.links().at(-1)?.href.split('#', 1)[0];
+  return target !== response.url && target?.startsWith('http') ? target : undefined;
+}
+
 async function conclude(visit: Visit): Promise<Ending> {
   const { job, handling, response, fromArchive } = visit;
   const { status } = response;
   if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(visit))) return { kind: 'expired' };
-  if (!handling.accepts(status)) {
-    const location = redirectOf(response, response.url);
-    if (location === undefined) return statusEnding({ ...response, setCookies: [] });
+  const taken = handling.takes(status, response.headers);
+  const location = taken ? unreadRefresh(visit) : redirectOf(response, response.url);
+  if (location !== undefined)
     return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(visit) : undefined };
-  }
+  if (!taken) return statusEnding({ ...response, setCookies: [] });
   const facts = factsOf(visit);
   // With `archived`, the spider has changed, so the same bytes may give other results.
   const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;

@@ -5,6 +5,7 @@ import { formatDuration, LONGEST_TIMER_MS } from '../../src/model/units.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import type { Drive, FetchResponse } from '../../src/spider/spider.js';
 import { fetchOrSave, requestForFile, type Saved } from '../fetch/download.js';
+import { parseHttpDate } from '../fetch/ending.js';
 import { fetchResponse } from '../fetch/fetch.js';
 import { requestFor, type HttpRequest } from '../fetch/request.js';
 import type { Handling } from './handling.js';
@@ -62,7 +63,7 @@ export class Transport {
     const response = await (handling.save
       ? fetchOrSave(request, this.#job, context, choose, handling.save)
       : fetchResponse(request, this.#job, context.settings, wantsBody));
-    this.#keepCookies(request.url, response.setCookies);
+    this.#keepCookies(request.url, response.setCookies, response.headers.date);
     return response;
   }
 
@@ -131,8 +132,11 @@ export class Transport {
     }
   }
 
-  #keepCookies(url: string, headers: readonly string[]): void {
+  #keepCookies(url: string, headers: readonly string[], date?: string): void {
     if (headers.length === 0 || this.#job.options.cookies === false) return;
-    (this.cookies ??= []).push(...headers.map((header) => ({ url, header })));
+    const sentAt = parseHttpDate(date);
+    (this.cookies ??= []).push(
+      ...headers.map((header) => (/expires/i.test(header) ? { url, header, sentAt } : { url, header })),
+    );
   }
 }

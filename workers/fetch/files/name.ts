@@ -1,7 +1,7 @@
 // A download's file name: `STEM-TAG.EXTENSION`. The stem is for people, and the tag alone keeps names apart.
 import { hash } from 'node:crypto';
 import { unescapeBytes } from '../net/userinfo.js';
-import { extensionsOf } from './media-type.js';
+import { extensionsOf } from './formats.js';
 
 const LONGEST_STEM_BYTES = 100;
 const TAG_LENGTH = 12;

@@ -18,11 +18,13 @@ const STATUS_LINE = /^HTTP(?:\/?(\d+)(?:\.(\d+))?)?\S*(?:[ \t]+(\d{3}))?/i;
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
 
-export function addField({ headers, setCookies }: ResponseHead, name: string, value: string): void {
+export function addField({ status, headers, setCookies }: ResponseHead, name: string, value: string): void {
   if (name === 'set-cookie') setCookies.push(value);
   else if (!Object.hasOwn(headers, name)) headers[name] = value;
   else if (!SINGLE.has(name)) headers[name] += `, ${value}`;
   else if (headers[name] === '') headers[name] = value;
+  else if (name === 'location' && status >= 300 && status < 400 && value !== headers[name] && value !== '')
+    throw new FetchError('network', 'the redirect has Location headers that differ');
 }
 
 const isBlank = (code: number): boolean => code === 32 || code === 9;

@@ -1,6 +1,6 @@
-// What kind of file a download is: from its header, or from its first bytes where the header is of no use.
+// The formats that downloads come in: their extensions, and when a file's first bytes overrule its label.
 import { matchesGlob } from '../../../src/model/glob.js';
-import { declaredType as parseContentType, sniffType } from '../../page/media-type.js';
+import { sniffType } from '../../page/media-type.js';
 
 export const SNIFF_BYTES = 1024;
 
@@ -62,8 +62,6 @@ const FORMATS: readonly Format[] = [
 
 /** Labels that servers put on anything. */
 const VAGUE = /^((text|application)\/xml|text\/plain|\w+\/(x-)?(octet-stream|unknown|binary|download|force-download))$/;
-
-export const declaredType = (header: string | undefined): string | undefined => parseContentType(header)?.type;
 
 /** Whether the header is likely enough to be right that a filter need not see the bytes. HTML is the default of many scripts. */
 export const isTelling = (declared: string | undefined): declared is string =>
