@@ -117,3 +117,14 @@ test('a bad expression or selector is refused with its fault', () => {
     assert.throws(() => check(text), fault, text);
   }
 });
+
+test('`~` reaches the later siblings of each row, and of all rows of a long list together', () => {
+  const lists = selectDocument(parseHtml('<dl><dd>0<dt>a<dd><i>1</i><dt>b<dd><i>2</i><dt>c</dl><dl><dt>d<dd>3</dl>'));
+  const each = (selector) => [...lists.css('dt')].map((term) => term.css(selector).texts().join(''));
+  assert.deepEqual(each('~ dd'), ['12', '2', '', '3']);
+  assert.deepEqual(each('~ dd > i'), ['12', '2', '', '']);
+  assert.deepEqual(each('~ dt + dd'), ['2', '', '', '']);
+  assert.deepEqual(lists.css('dt').css('~ dd, ~ dt').texts(), ['1', 'b', '2', 'c', '3']);
+  const terms = selectDocument(parseHtml(`<dl>${'<dt>t<dd>d'.repeat(20_000)}`)).css('dt');
+  assert.deepEqual([terms.css('~ dd').length, terms.css('~ dt + dd').length], [20_000, 19_999]);
+});

@@ -1,7 +1,7 @@
 import type { Selection } from '../../src/spider/selection.js';
 import { compileCss } from './css/compile.js';
 import type { DocumentNode } from './tree/document.js';
-import { TreeNode, unionOf } from './tree/node.js';
+import { TreeNode } from './tree/node.js';
 import { queryCache } from './tree/query-cache.js';
 import { serialize } from './tree/serialize.js';
 import { compileXPath } from './xpath/query.js';
@@ -44,7 +44,7 @@ class TreeSelection implements Selection {
   css(selector: string): Selection {
     const search = cssQuery(selector);
     const scopes = this.#nodes().filter(({ kind }) => kind === 'element' || kind === 'root');
-    return new TreeSelection(this.#document, unionOf(scopes.map((scope) => search(scope, this.#document))));
+    return new TreeSelection(this.#document, search(scopes, this.#document));
   }
 
   text(): string | undefined {

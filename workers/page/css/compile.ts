@@ -5,8 +5,8 @@ import { isElement } from './adapter.js';
 import { cssWhat, matcherFor } from './matcher.js';
 import type { Matches } from './siblings.js';
 
-/** The elements that a selector matches from one node, in document order. */
-export type CssQuery = (scope: TreeNode, document: DocumentNode) => readonly TreeNode[];
+/** The elements that a selector matches from any of the scopes. Both are in document order. */
+export type CssQuery = (scopes: readonly TreeNode[], document: DocumentNode) => readonly TreeNode[];
 
 export function compileCss(text: string): CssQuery {
   const { SelectorType, isTraversal } = cssWhat();
@@ -15,16 +15,56 @@ export function compileCss(text: string): CssQuery {
   // css-select finds an unknown pseudo-class only when it compiles.
   matcherFor(selectors, new DocumentNode(new Draft(), false));
 
-  if (!JSON.stringify(selectors).includes(JSON.stringify(scopeToken))) {
+  if (scopesIn(selectors) === 0) {
     const forPage = (document: DocumentNode): Matches => matcherFor(selectors, document);
-    return (scope, document) => search(document, scope, scope.end, document.remember(forPage, forPage));
+    return (scopes, document) =>
+      unionOf(scopes.map((scope) => search(document, scope, scope.end, document.remember(forPage, forPage))));
   }
-  return (scope, document) => {
-    const found = selectors.map((tokens) =>
-      search(document, scope, lastReachable(tokens, scope), matcherFor([tokens], document, scope)),
-    );
-    return unionOf(found);
-  };
+  const queries = selectors.map(compileScoped);
+  return (scopes, document) => unionOf(queries.map((query) => query(scopes, document)));
+}
+
+function scopesIn(tokens: Selector[] | Selector[][]): number {
+  return JSON.stringify(tokens).split('"type":"pseudo","name":"scope"').length - 1;
+}
+
+function compileScoped(tokens: Selector[]): CssQuery {
+  const { SelectorType } = cssWhat();
+  const from = (scope: TreeNode, document: DocumentNode): TreeNode[] =>
+    search(document, scope, lastReachable(tokens, scope), matcherFor([tokens], document, scope));
+  const [first, combinator, ...rest] = tokens;
+  const startsAtScope = first?.type === SelectorType.Pseudo && first.name === 'scope';
+  if (!startsAtScope || combinator?.type !== SelectorType.Sibling || scopesIn(rest) > 0)
+    return (scopes, document) => unionOf(scopes.map((scope) => from(scope, document)));
+
+  const staysInside = rest.every(({ type }) => type !== SelectorType.Sibling && type !== SelectorType.Adjacent);
+  const byParent = (): Map<TreeNode, TreeNode[]> => new Map();
+  /** For `~ dd` from each row in turn: the list is searched once, and each row takes what comes after it. */
+  function after(scope: TreeNode, document: DocumentNode): TreeNode[] {
+    const { parent } = scope;
+    if (!staysInside || !parent) return from(scope, document);
+    const lists = document.remember(byParent, byParent);
+    if (!lists.has(parent)) lists.set(parent, from(parent.children().find(isElement)!, document));
+    const list = lists.get(parent)!;
+    return list.slice(countUpTo(list, scope.end));
+  }
+  return (scopes, document) => unionOf(firstOfEachParent(scopes).map((scope) => after(scope, document)));
+}
+
+/** `~` reaches nothing from a later sibling that it doesn't reach from the first. */
+function firstOfEachParent(scopes: readonly TreeNode[]): TreeNode[] {
+  const parents = new Set<TreeNode | null>();
+  return scopes.filter(({ parent }) => !parents.has(parent) && parents.add(parent));
+}
+
+function countUpTo(nodes: readonly TreeNode[], order: number): number {
+  let [low, high] = [0, nodes.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (nodes[middle]!.order <= order) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }
 
 function parse(text: string): Selector[][] {
