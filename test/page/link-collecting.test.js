@@ -98,6 +98,9 @@ test('what is remembered from other pages never changes a result', () => {
     'http:',
     'https://',
     '@',
+    'http://s/',
+    '.',
+    '?a=%',
   );
   const href = fc.array(pieces, { maxLength: 5 }).map((parts) => parts.join(''));
   const base = fc.constantFrom(

@@ -162,6 +162,24 @@ test('the scan finds what parse5 puts in its tree', () => {
   fc.assert(property, { ...SEEDED, numRuns: 3000 });
 });
 
+test('skimming plain markup finds what reading each byte does', () => {
+  const plain = [
+    ...['<a href="N">', '<a class="N" href="N" href="no">', '<a href="N" rel="nofollow">', '<a href="N&amp;">'],
+    ...['<a href="N">x &amp; é</a>', '<a id="N" href=""><b class=">">  x\ny </b></a>', '</a>', '<b>', '</b>', 'N'],
+    ...['<img alt="N">', '<p title="<a href=no>">', '<abbr>', '<svg>', '</svg>', '<base href="N">'],
+  ];
+  const piece = fc.oneof({ arbitrary: fc.constantFrom(...plain), weight: 4 }, fc.constantFrom(...PIECES));
+  const property = fc.property(fc.array(piece, { maxLength: 20, size: 'max' }), (pieces) => {
+    const bytes = Buffer.from(pieces.map((each, index) => each.replaceAll('N', index)).join(''));
+    const [skimmed, thorough] = [false, true].map((expectsHash) => {
+      const content = new Content(bytes, { 'content-type': 'text/html; charset=utf-8' }, URL_OF_PAGE, expectsHash);
+      return [content.links(), content.title, content.baseUrl, content.scriptOnly, content.textHash()];
+    });
+    assert.deepEqual(skimmed, thorough);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 3000 });
+});
+
 test('damaged pages and headers are read to the end', () => {
   const property = fc.property(
     mutated(...Object.values(HREFS).map(([html]) => html)),

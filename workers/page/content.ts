@@ -25,6 +25,7 @@ export class Content {
   readonly #bytes: Buffer;
   readonly #headers: Readonly<Record<string, string>>;
   readonly #url: string;
+  readonly #expectsHash: boolean;
   #type?: string;
   #charset?: string;
   #utf8?: Buffer;
@@ -33,8 +34,9 @@ export class Content {
   #baseUrl?: string;
   #links?: readonly PageLink[];
 
-  /** Header names are in lower case, and repeated headers are joined by commas. */
-  constructor(bytes: Buffer, headers: Readonly<Record<string, string>>, url: string) {
+  /** Header names are in lower case, and repeated headers are joined by commas. `expectsHash` spares `textHash` a second scan. */
+  constructor(bytes: Buffer, headers: Readonly<Record<string, string>>, url: string, expectsHash = false) {
+    this.#expectsHash = expectsHash;
     this.#bytes = bytes;
     this.#headers = headers;
     this.#url = url;
@@ -76,7 +78,8 @@ export class Content {
   /** The page has scripts and almost no text or links. */
   get scriptOnly(): boolean {
     const scan = this.#scanned();
-    return !!scan?.hasScripts && scan.links.length <= SCRIPT_ONLY.links && scan.textSize <= SCRIPT_ONLY.textBytes;
+    if (!scan?.hasScripts || scan.links.length > SCRIPT_ONLY.links) return false;
+    return this.#measured(scan).textSize <= SCRIPT_ONLY.textBytes;
   }
 
   /** Those of `a`, `area`, `frame`, `iframe` and meta refresh in document order, then that of the `Refresh` header. */
@@ -98,7 +101,9 @@ export class Content {
   /** The same for two pages that show the same text and pictures, wherever their links lead. */
   textHash(): string {
     const scan = this.#scanned();
-    return scan ? `${scan.textSize.toString(36)}.${(scan.textHash >>> 0).toString(36)}` : digest(this.#bytes);
+    if (!scan) return digest(this.#bytes);
+    const { textSize, textHash } = this.#measured(scan);
+    return `${textSize.toString(36)}.${(textHash >>> 0).toString(36)}`;
   }
 
   #asUtf8(): Buffer {
@@ -106,7 +111,12 @@ export class Content {
   }
 
   #scanned(): LinkScan | undefined {
-    if (!this.#scan && HTML_TYPES.includes(this.type)) this.#scan = new LinkScan(this.#asUtf8(), this.kind === 'xml');
+    if (!this.#scan && HTML_TYPES.includes(this.type))
+      this.#scan = new LinkScan(this.#asUtf8(), this.kind === 'xml', this.#expectsHash);
     return this.#scan;
+  }
+
+  #measured(scan: LinkScan): LinkScan {
+    return scan.measuresText ? scan : new LinkScan(this.#asUtf8(), this.kind === 'xml', true);
   }
 }

@@ -56,8 +56,11 @@ function charge(characters: number): void {
   memoCost = 0;
 }
 
-/** A slice keeps alive the whole page that it was cut from. A copy doesn't. */
-const copyOf = (text: string): string => Buffer.from(text, 'utf16le').toString('utf16le');
+/** A slice keeps alive the whole page that it was cut from. Joining two parts makes a copy, which doesn't. */
+const copyOf = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
+
+/** A path and query that the URL standard leaves as they are: nothing to escape, and no empty or dot segment. */
+const PLAIN_PATH = /^(?:\/[\w~-][\w.~-]*){0,32}\/?(?:\?[\w=&%+.,~-]+)?$/;
 
 export class Resolver {
   readonly #base: string;
@@ -104,7 +107,8 @@ export class Resolver {
     const memo = (this.#memos[level] ??= this.#memoAt(level));
     let target = memo.get(key);
     if (target === undefined) {
-      memo.set(copyOf(key), (target = this.#parse(href)));
+      const own = copyOf(key);
+      memo.set(own, (target = this.#join(level, own) ?? this.#parse(href)));
       charge(key.length + (target?.url.length ?? 0));
     }
     return target;
@@ -120,10 +124,26 @@ export class Resolver {
     return memo;
   }
 
+  /** Does without the parser where joining gives the same. */
+  #join(level: number, key: string): Target | undefined {
+    const root = this.#folders[0]!;
+    const folder = this.#folders[level];
+    let path = key;
+    if (folder === undefined && !key.startsWith('/')) {
+      if (!key.startsWith(root)) return undefined;
+      path = key.slice(root.length - 1);
+    } else if (!key.startsWith('/')) path = `/${key}`;
+    // Unlike `+`, `join` gives a flat string, which is quicker to read on every page that has the link.
+    return PLAIN_PATH.test(path) ? this.#targetAt([(folder ?? root).slice(0, -1), path].join('')) : undefined;
+  }
+
   #parse(href: string): Target | null {
     const parsed = parseUrl(href, this.#base, this.#charset);
     if (parsed === undefined || !(parsed.startsWith('https:') || parsed.startsWith('http:'))) return null;
-    const url = withoutFragment(parsed);
+    return this.#targetAt(withoutFragment(parsed));
+  }
+
+  #targetAt(url: string): Target {
     return { url: this.#dropTracking ? withoutTracking(url) : url, id: '', reader: undefined };
   }
 }

@@ -119,7 +119,7 @@ async function visitPage(job: PageJob, transport: Transport, effects: Effects): 
 
   const fromArchive = received === undefined || confirmed;
   const response = fromArchive ? decodeResponse(archived!) : { ...received, url: received.url ?? job.url };
-  const content = new Content(response.body, response.headers, response.url);
+  const content = new Content(response.body, response.headers, response.url, job.hashText);
   return conclude({ job, handling, effects, response, content, fromArchive });
 }
 

@@ -1,6 +1,7 @@
 // Reads a page's title, base and links in one pass. This is the hottest code of a crawl.
 import { LIMITS } from '../../../src/model/limits.js';
 import { forbidsFollowing, refreshTarget } from './directives.js';
+import { PLAIN_LINK, UNEVENTFUL } from './plain.js';
 import { TagCursor } from './tags.js';
 import { attributeText, tidyText } from './text.js';
 import { type Visitor, walkElements } from './walk.js';
@@ -35,8 +36,12 @@ export class LinkScan implements Visitor {
   #link: PageLink | undefined = undefined;
   #text = '';
 
-  /** `bytes` are UTF-8. */
-  constructor(bytes: Buffer, xhtml: boolean) {
+  /** `bytes` are UTF-8. `textHash` and `textSize` need `measuresText`. */
+  constructor(
+    bytes: Buffer,
+    xhtml: boolean,
+    readonly measuresText: boolean,
+  ) {
     this.#tag = new TagCursor(bytes);
     walkElements(this.#tag, xhtml, this);
     this.#endAnchor();
@@ -99,6 +104,19 @@ export class LinkScan implements Visitor {
 
   close(): void {
     if (this.#tag.name === 'a') this.#endAnchor();
+  }
+
+  skim(): void {
+    if (this.measuresText || this.#link !== undefined) return;
+    const { source } = this.#tag;
+    for (let at = this.#tag.position; ; at = PLAIN_LINK.lastIndex) {
+      UNEVENTFUL.lastIndex = at;
+      UNEVENTFUL.test(source);
+      this.#tag.position = PLAIN_LINK.lastIndex = UNEVENTFUL.lastIndex;
+      const found = PLAIN_LINK.exec(source);
+      if (found === null) return;
+      this.links.push({ href: found[1]!, anchor: anchorText(found[2]!.slice(0, ANCHOR_BYTES)), nofollow: false });
+    }
   }
 
   readonly #collect = (start: number, end: number, literal: boolean): void => {

@@ -17,7 +17,8 @@ const RAW_TEXT = ['script', 'style', 'title', 'textarea', 'xmp', 'iframe', 'noem
 const OTHERS = ['a', 'area', 'base', 'body', 'frame', 'img', 'math', 'meta', 'svg', 'template'] as const;
 
 /** The names that a scan acts on. Every other one is `''`. */
-export type TagName = (typeof RAW_TEXT)[number] | (typeof OTHERS)[number] | '';
+export const TAG_NAMES = [...RAW_TEXT, ...OTHERS] as const;
+export type TagName = (typeof TAG_NAMES)[number] | '';
 
 const RAW_TEXT_ENDS = new Map<TagName, RegExp>(
   RAW_TEXT.map((name) => [name, new RegExp(`</${name}[\\t\\n\\f\\r />]`, 'gi')]),
@@ -29,7 +30,7 @@ const MOST_SPANS = 4 * LIMITS.tagAttributes.value;
 // A trie of those names, with a row of 256 bytes for each node. Node 0 is the dead end and node 1 the root.
 const NAME_AT: TagName[] = ['', ''];
 const TRIE = new Uint8Array(256 * 128);
-for (const name of [...RAW_TEXT, ...OTHERS]) {
+for (const name of TAG_NAMES) {
   let node = 1;
   for (const byte of Buffer.from(name)) {
     const edge = node * 256 + byte;

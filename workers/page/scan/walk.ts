@@ -7,6 +7,8 @@ export interface Visitor {
   open(isHtml: boolean, rawText: string | undefined): void;
   /** The cursor is at such an element's end tag. */
   close?(): void;
+  /** The cursor is between tags, in HTML that is part of the document. The visitor may move it past what it can read faster. */
+  skim?(): void;
 }
 
 /** A template's content is no part of the document, so the cursor's text must not count while one is open. */
@@ -33,7 +35,9 @@ export function walkElements(tag: TagCursor, xhtml: boolean, visitor: Visitor): 
   const templates = new Templates();
   let inForeign = false;
   tag.allowsCdata = xhtml;
-  while (tag.next()) {
+  for (;;) {
+    if (!inForeign && templates.depth === 0) visitor.skim?.();
+    if (!tag.next()) return;
     const { name, closing } = tag;
     if (name === '' && !inForeign) continue;
     let isHtml = true;

@@ -115,7 +115,8 @@ class QuickParser {
     this.at++;
     if (!isLetter(this.peek())) throw new HardMarkup('an end tag with no name');
     const tag = this.readName(SLASH);
-    this.readAttributes();
+    if (this.peek() === GREATER_THAN) this.at++;
+    else this.readAttributes();
     this.builder.end(tag);
   }
 

@@ -95,12 +95,13 @@ export function tagNamed(written: string): Tag {
 
 /** V8 copies a slice up to this long. A longer one would keep its whole page alive. */
 const LONGEST_RECENT = 12;
-const recent = new Array<{ written: string; tag: Tag } | undefined>(1024).fill(undefined);
+const RECENT_SLOTS = 1024;
+const recent = new Array<{ written: string; tag: Tag } | undefined>(RECENT_SLOTS).fill(undefined);
 
 /** `tagNamed` for a name in the source, of a tag or an attribute. One seen lately is found with no string made. */
 export function tagAt(source: string, start: number, end: number): Tag {
   const length = end - start;
-  const slot = (source.charCodeAt(start) * 131 + source.charCodeAt(end - 1) * 17 + length * 53) % recent.length;
+  const slot = (source.charCodeAt(start) * 131 + source.charCodeAt(end - 1) * 17 + length * 53) & (RECENT_SLOTS - 1);
   const seen = recent[slot];
   if (seen?.written.length === length) {
     let same = 0;

@@ -35,9 +35,20 @@ export function nodeTest({ axis, test, name }: Step): Accepts {
   }
 }
 
+/** A plain loop, as a call for each node of a page costs several times as much. */
+function named(nodes: Nodes, name: string): Nodes {
+  const found: TreeNode[] = [];
+  for (let i = 0; i < nodes.length; i++) if (nodes[i]!.name === name) found.push(nodes[i]!);
+  return found;
+}
+
 /** The accepted nodes on an axis. The long axes filter the page once, and then only search that list. */
 export function axisReach({ axis, test, name }: Step, accepts: Accepts): Reach {
-  const filterPage = (document: DocumentNode): Nodes => document.nodes.filter((node) => accepts(node, document));
+  const htmlName = test === 'name' ? intern(name.toLowerCase()) : undefined;
+  const filterPage = (document: DocumentNode): Nodes => {
+    const candidates = htmlName === undefined || document.isXml ? document.nodes : named(document.nodes, htmlName);
+    return candidates.filter((node) => accepts(node, document));
+  };
   const accepted = (document: DocumentNode): Nodes => document.remember(filterPage, filterPage);
   const keep = (nodes: Nodes, document: DocumentNode): Span =>
     new Span(nodes.filter((node) => accepts(node, document)));
