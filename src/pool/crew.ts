@@ -1,4 +1,5 @@
 // The threads that take ordinary jobs: as few as the work's CPU needs.
+import { performance } from 'node:perf_hooks';
 import { Sizing } from './sizing.js';
 import type { Task, Thread } from './thread.js';
 
@@ -16,6 +17,7 @@ export class Crew {
   /** Those that only finish what they have, the most recently used last. */
   #spare: Thread[] = [];
   readonly #sizing = new Sizing();
+  #utilization = performance.eventLoopUtilization();
 
   constructor(
     private readonly limit: number,
@@ -38,9 +40,11 @@ export class Crew {
 
   /** To be called after each sample. */
   resize(): void {
+    const mainLoad = performance.eventLoopUtilization(this.#utilization).utilization || 0;
+    this.#utilization = performance.eventLoopUtilization();
     // A new thread is busy loading code, which says nothing of the work.
     if (!this.#working.every((thread) => thread.finished > 0)) return;
-    const advice = this.#sizing.advise(this.#working);
+    const advice = this.#sizing.advise(this.#working, mainLoad);
     if (advice === 'grow') this.#grow();
     if (advice === 'shrink') this.#spare.push(this.#working.pop()!);
   }

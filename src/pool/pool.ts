@@ -5,6 +5,7 @@ import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import { explain, judge, likeliest, patienceMs, Suspicions } from './blame.js';
 import { Crew } from './crew.js';
+import { Gathering } from './gathering.js';
 import { type Fault, faultOf, type OpenTask, type Task, Thread } from './thread.js';
 
 export interface PoolOptions {
@@ -17,6 +18,8 @@ export interface PoolOptions {
 
 const SAMPLE_MS = 100;
 const YOUNG_GENERATION_MB = 24;
+/** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
+const GATHERING_LOAD = 0.4;
 const MB = 2 ** 20;
 
 /**
@@ -34,6 +37,7 @@ export class Pool {
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
   readonly #crew: Crew;
+  readonly #gathering = new Gathering();
   readonly #suspicions = new Suspicions();
   /** Suspects take turns on a thread of their own, which doesn't count against `threads`. */
   readonly #suspects: Task[] = [];
@@ -98,6 +102,7 @@ export class Pool {
   #refuseJobs(): void {
     this.#closed = true;
     clearInterval(this.#sampler);
+    this.#gathering.release();
     this.#suspects.splice(0).forEach(lose);
   }
 
@@ -140,7 +145,7 @@ export class Pool {
 
   #finish(thread: Thread, task: Task, outcome: Outcome): void {
     this.#suspicions.clear(task.job);
-    task.settle(outcome);
+    this.#gathering.add(task, outcome, this.#closed || thread.load < GATHERING_LOAD ? 0 : thread.openCount);
     if (thread.openCount === 0) this.#expiries.get(thread)?.refresh();
     if (thread === this.#isolation) this.#isolateNext();
   }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { LinkReader } from '#src/model/links.js';
 import { localBackend } from '#src/pool/backend.js';
+import { Gathering } from '#src/pool/gathering.js';
 import { Sizing } from '#src/pool/sizing.js';
 import { eventually } from '../support/folder.js';
 import { startRig, threadOf } from './rig.js';
@@ -54,13 +55,34 @@ test('an outcome does not wait for a slower job, and closing loses what is open'
 
 test('growth needs lasting load and more than one job', () => {
   const advice = (samples, threads) => {
-    const sizing = new Sizing();
+    const sizing = new Sizing(8);
     return new Set(Array.from({ length: samples }, () => sizing.advise(threads)));
   };
   assert.deepEqual(advice(1, [{ load: 1, openCount: 9 }]), new Set(['keep']));
   assert.deepEqual(advice(50, [{ load: 1, openCount: 1 }]), new Set(['keep']));
   assert.deepEqual(advice(50, [{ load: 0.2, openCount: 999 }]), new Set(['keep']));
   assert.ok(advice(3, [{ load: 0.9, openCount: 9 }]).has('grow'));
+});
+
+test('the last core goes to a worker soon if the main thread leaves it free, and otherwise only for lasting work', () => {
+  const samplesToGrow = (cores, mainLoad) => {
+    const sizing = new Sizing(cores);
+    return Array.from({ length: 300 }, () => sizing.advise([{ load: 1, openCount: 9 }], mainLoad)).indexOf('grow') + 1;
+  };
+  assert.deepEqual([samplesToGrow(4, 0.4), samplesToGrow(2, 0.05), samplesToGrow(2, 0.4)], [2, 5, 200]);
+});
+
+test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {
+  const gathering = new Gathering();
+  const settled = [];
+  const add = (outcome, stillOpen) => gathering.add({ settle: (it) => settled.push(it) }, outcome, stillOpen);
+  add('a', 7);
+  add('b', 6);
+  assert.deepEqual(settled, []);
+  add('c', 5);
+  assert.deepEqual(settled, ['a', 'b', 'c']);
+  add('d', 50);
+  await eventually('the last one is handed on', () => settled.at(-1) === 'd');
 });
 
 test('the local backend starts jobs before its batch is on disk, and writes no empty batch', async () => {
