@@ -119,3 +119,13 @@ test('robots.txt is obeyed behind a cookie check, and in UTF-16', async (t) => {
   });
   assert.deepEqual(Object.keys(await crawl(t, site)), ['/']);
 });
+
+test('a robots.txt that redirects to a private address is unreachable, and the crawl ends', async (t) => {
+  const inner = await startSite(t, {});
+  const site = await startSite(t, { '/robots.txt': { status: 302, headers: { location: inner.origin } } });
+  const { stderr } = await scratchFolder(t)
+    .crawld(['run', site.origin, ...IMPOLITE])
+    .expect(3);
+  assert.match(stderr, /robots.txt is unreachable: it redirects to .*privateHosts/);
+  assert.deepEqual([inner.visits, site.paths()], [[], []]);
+});

@@ -105,7 +105,7 @@ test('a huge robots.txt is cut at a line end', async (t) => {
 test("robots.txt passes on neither a host's credentials nor its leave to be private", async (t) => {
   const other = await startSite(t, () => ({ status: 503, headers: { 'retry-after': '3' } }), { address: '127.0.0.2' });
   const site = await startSite(t, () => moved(`${other.origin}/robots.txt`));
-  assert.deepEqual([(await robotsOf(site)).error, other.visits.length], ['private', 0]);
+  assert.deepEqual([(await robotsOf(site)).error, other.visits.length], ['network', 0]);
   const { status, retryAfterMs } = await robotsOf(site, { privateHosts: true, basicAuth: 'a:b' });
   assert.deepEqual([status, retryAfterMs, other.visits[0].headers.authorization], [503, 3000, undefined]);
   assert.equal(site.visits[1].headers.authorization, basic('a:b'));

@@ -15,8 +15,8 @@ import { streamResponse, type OpenResponse } from './stream.js';
 export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Promise<Outcome> {
   let began = performance.now();
   let ending: Ending = { kind: 'status', status: 404 };
+  let url = job.url;
   try {
-    let url = job.url;
     const cookies = new HopCookies();
     for (let hops = 0; hops <= LIMITS.robotsRedirects.value; hops++) {
       if (hops > 0) await sleep(job.restMs);
@@ -34,7 +34,12 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       url = next;
     }
   } catch (error) {
-    ending = { kind: 'error', error: error instanceof FetchError ? error.kind : 'network', message: messageOf(error) };
+    const kind = error instanceof FetchError ? error.kind : 'network';
+    // `private` would say that the site itself is refused, and its requests would be skipped or asked for without end.
+    ending =
+      kind === 'private' && originOf(url) !== originOf(job.url)
+        ? { kind: 'error', error: 'network', message: `it redirects to ${url}: ${messageOf(error)}` }
+        : { kind: 'error', error: kind, message: messageOf(error) };
   }
   return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
 }
