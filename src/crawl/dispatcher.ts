@@ -101,7 +101,14 @@ export class Dispatcher {
       if (closure?.verdict === 'scope')
         return this.#end(waiting, { kind: 'skipped', request, prior, skip: { ...closure, verdict: 'scope' } });
       if (closure)
-        return this.#end(waiting, { kind: 'failed', request, prior, error: closure.reason, tries: triesOf(request) });
+        return this.#end(waiting, {
+          kind: 'failed',
+          request,
+          prior,
+          error: closure.reason,
+          tries: triesOf(request),
+          outage: true,
+        });
       if (hosts.needsRobots(line)) return this.#askRobots(line, waiting, false);
     }
     const sitemaps = isPageRequest(request) ? hosts.sitemapsFor(line, request) : [];

@@ -1,5 +1,6 @@
 // The crawl's one login, shared by all threads and machines. Each new login is a generation; what a job of an older
 // generation says of cookies or of expiry is out of date.
+import { OperationError } from '../model/errors.js';
 import { digest } from '../model/identity.js';
 import { LIMITS } from '../model/limits.js';
 import { LinkReader } from '../model/links.js';
@@ -67,12 +68,23 @@ export class Login {
   /** One of the login's own requests has ended. */
   ended(result: PageResult): void {
     const session = this.#session;
+    const { url, options } = result.request;
+    // No password has been sent, so trying again endangers no account. As a crash, `serve` does that with growing pauses.
+    if (
+      result.kind === 'failed' &&
+      result.outage &&
+      options.step === LOGIN_STEP &&
+      !this.#workspace.plan.renders(options)
+    ) {
+      throw new OperationError(`The login page ${url} can't be fetched: ${result.error}.`);
+    }
     if (result.kind === 'read') {
-      for (const { id, url, options } of new LinkReader(result.output.links)) {
+      for (const link of new LinkReader(result.output.links)) {
         session.pending++;
-        this.#workspace.frontier.push({ id, url, options: { ...options, step: LOGIN_REPLY_STEP }, depth: 0 });
+        const reply = { ...link.options, step: LOGIN_REPLY_STEP };
+        this.#workspace.frontier.push({ id: link.id, url: link.url, options: reply, depth: 0 });
       }
-    } else session.refusal ??= `${result.request.url}: ${reasonOf(result)}`;
+    } else session.refusal ??= `${url}: ${reasonOf(result)}`;
     if (--session.pending > 0) return;
     if (session.refusal !== null) this.#strike(REFUSAL_STRIKES, session.refusal);
     this.onEnd();

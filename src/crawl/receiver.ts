@@ -6,7 +6,7 @@ import type { PageContent } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import { hostOf } from '../model/url-parts.js';
 import { decideRedirect } from '../politeness/redirect.js';
-import { decideRetry, type Mishap, neverConnected } from '../politeness/retry.js';
+import { decideRetry, mayPass, type Mishap, neverConnected } from '../politeness/retry.js';
 import type { PageResult } from '../rounds/result.js';
 import { triesOf, withAttempt } from './attempts.js';
 import type { Arrival, Flight, PageFlight, Slot } from './flight.js';
@@ -145,7 +145,15 @@ export class Receiver {
     }
     const error = decision.retry ? request.attempts!.at(-1)!.result : decision.reason;
     const ref = !slot ? archived : mishap.kind === 'error' && mishap.record ? archive.append(mishap.record) : undefined;
-    return { kind: 'failed', request, prior, error, tries: triesOf(request), failedPage: ref && { url, ref } };
+    return {
+      kind: 'failed',
+      request,
+      prior,
+      error,
+      tries: triesOf(request),
+      failedPage: ref && { url, ref },
+      outage: mayPass(mishap),
+    };
   }
 
   #contentOf(flight: PageFlight, { response, output, record }: Extract<Outcome, { kind: 'page' }>): PageContent {

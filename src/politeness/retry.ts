@@ -20,7 +20,7 @@ export function isOverload(ending: Ending): boolean {
     : ending.kind === 'error' && ending.error === 'timeout';
 }
 
-function mayPass(mishap: Mishap): boolean {
+export function mayPass(mishap: Mishap): boolean {
   if (mishap.kind === 'status') return mishap.status === 408 || mishap.status === 429 || mishap.status >= 500;
   return mishap.error === 'network' || mishap.error === 'timeout' || mishap.error === 'browser';
 }

@@ -37,6 +37,8 @@ export interface FailedResult extends ResultBase {
   readonly kind: 'failed';
   readonly error: string;
   readonly tries: number;
+  /** The host is down or overloaded, which may pass. */
+  readonly outage?: boolean;
   readonly failedPage?: ArchivedResponse;
 }
 

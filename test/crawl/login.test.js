@@ -10,6 +10,7 @@ async function club(t, { allowance = Infinity, size = 30, extra = [], refusal = 
   const toLogin = { status: 302, headers: { location: '/login' } };
   const site = await startSite(t, ({ path, method, body, headers }) => {
     if (path === '/robots.txt') return undefined;
+    if (state.down) return { status: 502 };
     if (path === '/login' && method === 'GET')
       return page('Sign in', '<form method="post"><input name="password"></form>');
     if (path === '/login') {
@@ -70,4 +71,14 @@ test('a page that always looks logged out fails alone', async (t) => {
   const { result, counts, findings } = await rig.run();
   assert.deepEqual([result, counts.items, counts.failed, state.logins], ['partial', 31, 1, 3]);
   assert.match(Object.keys(findings.failures)[0], /login\.expired is true of this page/);
+});
+
+test('a login page that is down is no wrong password: the crawl can be opened again, and goes on', async (t) => {
+  const { state, rig } = await club(t);
+  state.down = true;
+  await assert.rejects(rig.run(), /login page .* can't be fetched: status 502/);
+  state.down = false;
+  const crawl = await rig.open();
+  await crawl.recover();
+  assert.deepEqual([(await crawl.settled()).result, state.logins], ['complete', 1]);
 });
