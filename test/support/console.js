@@ -44,7 +44,7 @@ export async function startConsole(t) {
   /** When `t` ends, the page must have thrown nothing and have asked only the daemon. */
   async function signIn(t, { token } = api.admin, options = {}) {
     const page = await browser.newPage({ viewport: { width: 1360, height: 860 }, ...options });
-    page.setDefaultTimeout(Number(process.env.PATIENCE ?? 60_000));
+    page.setDefaultTimeout(60_000);
     const faults = [];
     page.on('pageerror', (error) => faults.push(error.stack));
     page.on(

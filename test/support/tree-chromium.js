@@ -4,7 +4,9 @@ import { openSelection } from '#workers/page/selection.js';
 import { qualifiedName } from '#workers/page/tree/names.js';
 import { findProgram } from './programs.js';
 
-export const launchChromium = () => chromium.launch({ executablePath: findProgram('chromium') });
+/** An emulated GPU makes every click several times slower. */
+export const launchChromium = () =>
+  chromium.launch({ executablePath: findProgram('chromium'), args: ['--disable-gpu'] });
 
 /** Each match as its place in document order, with the name of an attribute; a value as itself. */
 export function places(selection) {

@@ -8,6 +8,8 @@ interface Schema {
   readonly description?: string;
   readonly enum?: readonly unknown[];
   readonly anyOf?: readonly Schema[];
+  readonly allOf?: readonly Schema[];
+  readonly definitions?: Readonly<Record<string, Schema>>;
   readonly items?: Schema;
   readonly properties?: Readonly<Record<string, Schema>>;
   readonly additionalProperties?: Schema | boolean;
@@ -17,8 +19,9 @@ const ROOT = spiderSchema as Schema;
 
 /** A list stands for its members too, since a path has no place for them. */
 function formsOf(schema: Schema | boolean | undefined): Schema[] {
-  if (typeof schema !== 'object' || schema.$ref) return [];
-  return [schema, ...[...(schema.anyOf ?? []), schema.items].flatMap(formsOf)];
+  if (typeof schema !== 'object') return [];
+  const named = schema.$ref === undefined ? undefined : ROOT.definitions?.[schema.$ref.split('/').at(-1)!];
+  return [schema, ...[named, ...(schema.anyOf ?? []), ...(schema.allOf ?? []), schema.items].flatMap(formsOf)];
 }
 
 /** The keys above the end of `before`: by indentation, then by the braces that are open on the last line. */

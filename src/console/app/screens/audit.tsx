@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useMemo, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import { list } from '../api.js';
 import { Heading } from '../parts/heading.js';
 import { byOffset, usePaged } from '../parts/paging.js';
@@ -11,9 +11,8 @@ const TONES = { done: 'good', forbidden: 'warn', failed: 'bad' } as const;
 
 export function Audit(): JSX.Element {
   const [since, setSince] = useState('7d');
-  const all = useMemo(() => list('audit', { since }), [since]);
   const entries = usePaged(
-    byOffset(async ({ offset, limit }) => (await all).toReversed().slice(offset, offset + limit)),
+    byOffset(async ({ offset, limit }) => (await list('audit', { since })).toReversed().slice(offset, offset + limit)),
     since,
     0,
   );
