@@ -25,6 +25,8 @@ export const LIMITS = {
   trapCycles: limit(3, 'count', "Times in a row that a group of segments occurs in a link's path, under the trap rule `segments`."),
   trapParts: limit(64, 'count', "Segments in a link's path, and pairs in its query, under the trap rules `segments` and `query`."),
   trapNesting: limit(5, 'count', "Layers of escaping, or of URLs inside URLs, in a link's query, under the trap rule `query`."),
+  trapYearsAhead: limit(10, 'count', "Years ahead that a calendar's link may point, under the trap rule `calendar`."),
+  trapYearsBack: limit(40, 'count', "Years back that a calendar's link may point, under the trap rule `calendar`."),
   sitemapSize: limit(64 * MB, 'bytes', 'A gzipped sitemap file, unpacked. Past it the request fails.'),
   tagAttributes: limit(10_000, 'count', 'Attributes of one tag that the link scan reads. Of the rest, only the last is read.'),
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),

@@ -63,7 +63,7 @@ export const SETTINGS = {
   maxDepth: setting(optional(count(0)), 'none', 'How many links deep to go. Start pages have depth 0.'),
   maxPages: setting(optional(count(1)), 'none', 'Stop after this many pages since the crawl was last started.'),
   privateHosts: setting(flag, 'false', 'Connect to loopback, private and link-local addresses, even of hosts that the start URLs and `hosts` do not name in full.', { privileged: true }),
-  traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'content', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length` and `content`.'),
+  traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'calendar', 'content', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length`, `calendar` and `content`.'),
   dropTracking: setting(flag, 'false', 'Drop tracking parameters, such as `utm_source` and `gclid`, from links.'),
   nofollow: setting(flag, 'false', 'Leave links alone that `rel="nofollow"`, a robots meta tag or `X-Robots-Tag` marks.'),
 

@@ -1,6 +1,7 @@
 // Links that only an endless site makes, told by their URL alone.
 import { LIMITS } from '../model/limits.js';
 import { pathOf } from '../model/url-parts.js';
+import { calendarTrap } from './calendars.js';
 
 export interface Trap {
   readonly rule: string;
@@ -79,6 +80,8 @@ export function findTrap(url: string, traps: readonly string[]): Trap | undefine
     return trap('length', `the URL has more than ${LIMITS.trapUrlLength.value} characters`);
   }
   const target = pathOf(url);
+  const dated = trapRuleOn('calendar', traps) ? trap('calendar', calendarTrap(target)) : undefined;
+  if (dated) return dated;
   const mark = target.indexOf('?');
   const path = mark < 0 ? target : target.slice(0, mark);
   const inPath = trapRuleOn('segments', traps) ? trap('segments', pathTrap(path)) : undefined;

@@ -34,6 +34,17 @@ for (const [name, [rule, grow]] of Object.entries(ENDLESS)) {
   });
 }
 
+test('a calendar ends in the far future and the far past', () => {
+  const now = new Date().getUTCFullYear();
+  const forms = ['/calendar/Y/5', '/cal?year=Y&month=5', '/kalender/Y-05-17/', '/?view=calendar&d=Y0517'];
+  const aheadOnly = ['/events/Y-05/', '/?tribe-bar-date=Y-05-17', '/x.php?month=5&year=Y'];
+  const rulesAt = (years, traps) =>
+    [...forms, ...aheadOnly].map((form) => ruleFor(form.replace('Y', now + years), traps));
+  assert.deepEqual(rulesAt(11), Array(7).fill('calendar'));
+  assert.deepEqual(rulesAt(-41), [...Array(4).fill('calendar'), ...Array(3).fill(undefined)]);
+  assert.deepEqual([...rulesAt(10), ...rulesAt(-40), ...rulesAt(11, ['query'])].filter(Boolean), []);
+});
+
 test('honest URLs pass', () => {
   const paths = [
     '/2011/11/11/11/11',
@@ -42,6 +53,11 @@ test('honest URLs pass', () => {
     '/web/2020/http://site.test/a/b/a/b',
     `/search?${Array.from({ length: 40 }, (_, n) => `id=${n}`).join('&')}`,
     `/sso?to=${encodeURIComponent(`/auth?back=${encodeURIComponent('/cart?off=25%25')}`)}`,
+    '/events/2145/3',
+    '/calendar/event/2145',
+    '/medical/2145/03',
+    '/forecast?year=2100',
+    '/papers?date=1851-09-18',
     '/ask?q=what???????',
   ];
   assert.deepEqual(
