@@ -8,6 +8,14 @@ const SHORTEST_MASKED = 3;
 export const isSecretName = (name: string, declared: readonly string[] = []): boolean =>
   declared.includes(name) || SECRET_NAME.test(name);
 
+/** As a page shows it in text or in a form's value. Libraries differ in how they write quotes. */
+function htmlSpellings(value: string): string[] {
+  const text = value.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  const quoted = ['&quot;', '&#34;'].map((quote) => text.replaceAll('"', quote));
+  const apostrophes = ["'", '&#39;', '&#039;', '&#x27;', '&apos;'];
+  return [text, ...quoted.flatMap((spelling) => apostrophes.map((mark) => spelling.replaceAll("'", mark)))];
+}
+
 /** Every spelling of a crawl's secrets that could turn up in a URL, a page, a header or an error. Longest first. */
 export function secretsOf(
   params: Readonly<Record<string, string>>,
@@ -29,6 +37,7 @@ export function secretsOf(
       encodeURI(value.toWellFormed()),
       new URLSearchParams({ '': value }).toString().slice(1),
       JSON.stringify(value).slice(1, -1),
+      ...htmlSpellings(value),
     ]);
   return [...new Set(spellings)].sort((a, b) => b.length - a.length);
 }
