@@ -31,6 +31,18 @@ describe('rendered pages', { skip: needs('chromium'), concurrency: 2 }, () => {
     );
   });
 
+  test('links keep the address that a script gave the page, and the encoding of its source', async (t) => {
+    const body = Buffer.from('<meta charset=gbk><a href="/q?\xd6\xd0">q</a><form></form>', 'latin1');
+    const site = await startSite(t, {
+      '/gbk': { headers: { 'content-type': 'text/html' }, body },
+      '/app': '<script>history.replaceState(0, "", "/en/home")</script><a href=about>about</a>',
+    });
+    const [gbk, app] = await Promise.all(['/gbk', '/app'].map((path) => render(site.origin + path)));
+    assert.match(gbk.html, /href="[^"]*\/q\?%D6%D0".*<form accept-charset="GBK">/);
+    assert.doesNotMatch(gbk.html, /<base/);
+    assert.ok(app.html.includes(`<base href="${site.origin}/en/home">`), app.html);
+  });
+
   test('scrolls an endless feed as often as asked, and stops where one ends', async (t) => {
     const feed = (last) => `<!doctype html><body><div id=feed></div><div id=end style="height:1px"></div><script>
       let n = 0; const watcher = new IntersectionObserver(async ([{ isIntersecting }]) => {

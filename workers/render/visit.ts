@@ -13,6 +13,7 @@ import { Access } from './access.js';
 import { Actions, type Drive } from './actions.js';
 import { cookieChanges, giveCookies } from './cookies.js';
 import { admitOnward } from './onward.js';
+import { pinLinks } from './pin-links.js';
 import { browserLost, type Tab } from './tab.js';
 import { Traffic, type LoadedPage } from './traffic.js';
 
@@ -60,6 +61,7 @@ export async function visit(
   async function build(): Promise<Result> {
     const render = options.render || {};
     await actions.perform(withoutUserinfo(request.url), render, drive, isLoginStep(options.step));
+    await pinLinks(tab.page, withoutUserinfo(traffic.shown.url));
     const html = await htmlOf(tab.page, settings.maxBody);
     return { shown: traffic.shown, html, screenshot: render.screenshot ? await actions.screenshot() : undefined };
   }
