@@ -13,7 +13,8 @@ export interface CrawlOptions {
     threadIdle?: string;
     threadMemory?: string;
   };
-  readonly params?: Readonly<Record<string, string>>;
+  /** The spider reads each as text, as after `-p`. */
+  readonly params?: Readonly<Record<string, string | number | boolean>>;
   /** A folder to keep the state in, so that the next call resumes or runs the next round. Default: a temporary one. */
   readonly state?: string;
   readonly name?: string;

@@ -44,7 +44,8 @@ function failureOf({ blocked, state, reason, hold, counts, findings }: CrawlStat
 
 export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): AsyncGenerator<JsonObject, void> {
   checkOptions(options);
-  const { params, name, fresh, state, signal, onLog, onEnd } = options;
+  const { name, fresh, state, signal, onLog, onEnd } = options;
+  const params = Object.fromEntries(Object.entries(options.params ?? {}).map(([key, value]) => [key, String(value)]));
   signal?.throwIfAborted();
   const given = Object.entries(options.settings ?? {}).filter(([, value]) => value !== undefined);
   const { ofProcess: defaults, ofCrawl: settings } = splitSettings(Object.fromEntries(given) as WrittenSettings);

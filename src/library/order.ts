@@ -15,8 +15,8 @@ const isFunction = (value: unknown): boolean => typeof value === 'function';
 const OPTIONS: Record<keyof CrawlOptions, [wanted: string, fits: (value: unknown) => boolean]> = {
   settings: ['an object', isObject],
   params: [
-    'an object of strings',
-    (value) => isObject(value) && Object.values(value).every((each) => typeof each === 'string'),
+    'an object of strings, numbers and booleans',
+    (value) => isObject(value) && Object.values(value).every((each) => /^(string|number|boolean)$/.test(typeof each)),
   ],
   state: ["a folder's path", isText],
   name: ['a string', isText],

@@ -111,20 +111,31 @@ export const proxyUrl: SettingType<string> = {
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 
-/** An object, or `Name: value, Other: value`. A comma starts a new header only where a name and a colon follow it. */
+const HEADERS_FORM = 'headers are written as "Name: value", with commas between them, or as a JSON object';
+
+function headerPairs(given: unknown): [string, unknown][] {
+  if (Array.isArray(given)) return given.flatMap(headerPairs);
+  if (typeof given === 'object' && given !== null) return Object.entries(given);
+  if (typeof given !== 'string') throw new UsageError(HEADERS_FORM);
+  if (given.trimStart().startsWith('{')) {
+    try {
+      return Object.entries(JSON.parse(given) as object);
+    } catch {
+      // The parser's message would quote the text, which may hold a secret.
+      throw new UsageError(HEADERS_FORM);
+    }
+  }
+  const lines = given.split(/,\s*(?=[\w-]+:(?!\/\/))/).filter(Boolean);
+  if (!lines.every((line) => line.includes(':'))) throw new UsageError(HEADERS_FORM);
+  return lines.map((line) => [line.slice(0, line.indexOf(':')).trim(), line.slice(line.indexOf(':') + 1).trim()]);
+}
+
+/** An object, its JSON, or `Name: value, Other: value`. A comma starts a new header only before a name and a colon. */
 export const headers: SettingType<Record<string, string>> = {
   name: 'headers',
   parse(given) {
-    const wanted = 'headers are written as "Name: value", with commas between them';
-    let pairs: [string, unknown][];
-    if (typeof given === 'string') {
-      const lines = given.split(/,\s*(?=[\w-]+:(?!\/\/))/).filter(Boolean);
-      if (!lines.every((line) => line.includes(':'))) throw new UsageError(wanted);
-      pairs = lines.map((line) => [line.slice(0, line.indexOf(':')).trim(), line.slice(line.indexOf(':') + 1).trim()]);
-    } else if (typeof given === 'object' && given !== null && !Array.isArray(given)) pairs = Object.entries(given);
-    else throw new UsageError(wanted);
     return Object.fromEntries(
-      pairs.map(([name, value]) => [
+      headerPairs(given).map(([name, value]) => [
         HEADER_NAME.test(name) ? name.toLowerCase() : refuse(name, 'a header name'),
         headerValue.parse(typeof value === 'number' ? String(value) : value),
       ]),

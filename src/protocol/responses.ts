@@ -142,7 +142,7 @@ export const RESPONSES = {
     maySet: boolean().describe('Whether you may set it for this crawl.'),
   }),
 
-  Waiting: object({ ...request, priority: count, attempts: count, dueAt: time.nullable() }),
+  Waiting: object({ ...request, priority: z.number(), attempts: count, dueAt: time.nullable() }),
   Failure: object({ url: text, step: text, error: text, attempts: count, round: count }),
   Cause: object({ cause: text, count, urls: array(text).describe('The first few.') }),
   Why: object({

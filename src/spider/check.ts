@@ -112,7 +112,8 @@ function settings(given: unknown): WrittenSettings {
 
 function start(given: unknown): OfParams<unknown> {
   if (typeof given === 'function') return given as OfParams<unknown>;
-  if (typeof given === 'string' || Array.isArray(given) || given instanceof Set) return () => given;
+  if (typeof given === 'string' || given instanceof URL || Array.isArray(given) || given instanceof Set)
+    return () => given;
   return refuse(given, 'a list of URLs, or a function or generator function that gives them');
 }
 

@@ -29,12 +29,12 @@ export interface RequestOptions<StepName extends string = string> {
   priority?: number;
   /** The default is GET, or POST with `body`, `form` or `json`. */
   method?: string;
-  headers?: Readonly<Record<string, string | undefined>>;
+  headers?: Readonly<Record<string, string | undefined>> | Headers;
   /** Pairs to send besides the crawl's cookies, or `false` to send none. */
-  cookies?: Readonly<Record<string, string>> | false;
+  cookies?: Readonly<Record<string, string>> | boolean;
   body?: string | Uint8Array;
   /** A URL-encoded body. With `method: 'GET'` it goes into the query. */
-  form?: FormFields;
+  form?: FormFields | URLSearchParams;
   /** A JSON body. */
   json?: unknown;
   timeout?: Duration;
@@ -53,14 +53,14 @@ export interface RequestOptions<StepName extends string = string> {
 }
 
 export interface NextOptions<StepName extends string = string> extends RequestOptions<StepName> {
-  /** The newest date on this page. */
-  newest?: string | Date | null;
+  /** The newest date on this page. A number is milliseconds since 1970. */
+  newest?: string | number | Date | null;
   /** The oldest date on this page. A later round stops where it is older than all that is new. */
-  oldest?: string | Date | null;
+  oldest?: string | number | Date | null;
   /** How much further back a later round goes. */
   overlap?: Duration;
   /** No round pages back past this date. */
-  earliest?: string | Date;
+  earliest?: string | number | Date;
   /** How often a round reads the whole listing. */
   fullEvery?: Duration;
   /** For numbered pages: how many to ask for at once. */

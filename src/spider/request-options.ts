@@ -27,7 +27,6 @@ export interface RequestPlan {
 }
 
 const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
-const MOST_PRIORITY = 1_000_000_000;
 
 export const mediaTypes: Reader<string[]> = listOf((given) =>
   typeof given === 'string' && /^[\w*.+-]+(\/[\w*.+-]+)?$/.test(given)
@@ -44,13 +43,20 @@ const formValues = recordOf((given) =>
   given === null ? [] : Array.isArray(given) ? listOf(scalar)(given) : [scalar(given)],
 );
 
+/** By its tag, as naming the global `Headers` would load all of `fetch`. */
+const plainHeaders = (given: unknown): unknown =>
+  Object.prototype.toString.call(given) === '[object Headers]' ? Object.fromEntries(given as Headers) : given;
+
 function method(given: unknown): string {
   const name = typeof given === 'string' ? given.toUpperCase() : '';
   return TOKEN.test(name) && name !== 'CONNECT' ? name : refuse(given, 'an HTTP method, such as POST');
 }
 
-function cookies(given: unknown): Record<string, string> | false {
-  if (given === false) return false;
+const priority = (given: unknown): number =>
+  typeof given === 'number' && Math.abs(given) <= Number.MAX_SAFE_INTEGER ? given : refuse(given, 'a number');
+
+function cookies(given: unknown): Record<string, string> | false | undefined {
+  if (typeof given === 'boolean') return given ? undefined : false;
   const pairs = scalars(given);
   for (const [name, value] of Object.entries(pairs)) {
     if (!TOKEN.test(name) || !/^[\x20-\x3a\x3c-\x7e]*$/.test(value))
@@ -60,18 +66,17 @@ function cookies(given: unknown): Record<string, string> | false {
 }
 
 function form(given: unknown): string {
+  if (given instanceof URLSearchParams) return given.toString();
   const pairs = Object.entries(formValues(given)).flatMap(([name, values]) =>
     values.map((value): [string, string] => [name, value]),
   );
   return new URLSearchParams(pairs).toString();
 }
 
-const date = (given: unknown): string | Date | undefined =>
-  given === null
-    ? undefined
-    : typeof given === 'string' || given instanceof Date
-      ? given
-      : refuse(given, 'text or a Date');
+function date(given: unknown): string | Date {
+  if (typeof given === 'number') return new Date(given);
+  return typeof given === 'string' || given instanceof Date ? given : refuse(given, 'text, a Date or milliseconds');
+}
 
 const BODY_OPTIONS = {
   method,
@@ -90,8 +95,8 @@ const STEP_OPTIONS = {
 };
 
 const FETCH_OPTIONS = {
-  priority: wholeNumber(-MOST_PRIORITY, MOST_PRIORITY),
-  headers: (given: unknown) => headers.parse(scalars(given)),
+  priority,
+  headers: (given: unknown) => headers.parse(scalars(plainHeaders(given))),
   cookies,
   timeout: (given: unknown) => timeLimit.parse(given),
   connectTimeout: (given: unknown) => timeLimit.parse(given),

@@ -53,14 +53,16 @@ export function recordOf<Value>(read: Reader<Value>): Reader<Record<string, Valu
   };
 }
 
-/** An object whose keys are all optional, and all known. */
+/** An object whose keys are all optional, and all known. `null` counts as left out, but in `json`, where it is a value. */
 export function fieldsOf<Of extends Readers>(kind: string, readers: Of): Reader<Fields<Of>> {
   return (given) => {
     if (!isRecord(given)) refuse(given, 'an object');
     const fields: Record<string, unknown> = {};
     for (const key of Object.keys(given)) {
       if (!Object.hasOwn(readers, key)) throw new Mistake(unknownName(kind, key, Object.keys(readers)), [key]);
-      if (given[key] !== undefined) fields[key] = within(key, () => readers[key]!(given[key]));
+      if (given[key] === undefined || (given[key] === null && key !== 'json')) continue;
+      const value = within(key, () => readers[key]!(given[key]));
+      if (value !== undefined) fields[key] = value;
     }
     return fields as Fields<Of>;
   };

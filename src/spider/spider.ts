@@ -95,6 +95,7 @@ export interface Spider<StepName extends string = string> {
   /** It may be long or lazy, and must give the same entries in the same order when a round resumes. */
   start?:
     | string
+    | URL
     | readonly StartEntry<NoInfer<StepName>>[]
     | ((crawl: { params: Params }) => StartEntries<NoInfer<StepName>> | Promise<StartEntries<NoInfer<StepName>>>);
   /** Start URLs go to the first. */
@@ -109,7 +110,7 @@ export interface Spider<StepName extends string = string> {
   failFast?: boolean;
   middleware?: readonly Middleware[];
   /** Runs before scope and duplicates. `null` drops the link. */
-  rewriteUrl?(url: string): string | null;
+  rewriteUrl?(url: string): string | URL | null;
   login?: Login;
   /** The step that gets the sitemaps that robots.txt names. */
   sitemapStep?: NoInfer<StepName>;

@@ -25,7 +25,7 @@ describe('crawld run', { concurrency: 2 }, () => {
     const site = await startSite(t, branching(6));
     const folder = scratchFolder(t);
     const run = (...args) => folder.crawld(['run', `${site.origin}/n/0`, ...IMPOLITE, ...args]).expect(0);
-    await run('-o', 'out.jsonl', '-s', 'maxDepth=0', '-s', 'headers=X-A: 1', '-s', 'headers=X-B: 2');
+    await run('-o', 'out.jsonl', '-s', 'maxDepth=0', '-s', 'headers=X-A: 1', '-s', 'headers={"X-B": "2"}');
     assert.deepEqual(
       [folder.rows('out.jsonl').length, site.visits.at(-1).headers['x-a'], site.visits.at(-1).headers['x-b']],
       [1, '1', '2'],

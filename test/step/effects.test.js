@@ -131,11 +131,32 @@ test('request options become plain data', async () => {
   });
 });
 
+test('options take the forms that JavaScript has for them, and null counts as left out', async () => {
+  assert.deepEqual(
+    await optionsOf(
+      `page.follow('/x', { form: new URLSearchParams('a=1&a=2'), headers: new Headers({ 'X-A': 'b' }), priority: 1.5e12 + 0.5, cookies: true, step: null, data: null, dedupeKey: null })`,
+    ),
+    {
+      step: 'first',
+      method: 'POST',
+      body: 'a=1&a=2',
+      priority: 1.5e12 + 0.5,
+      headers: { 'content-type': 'application/x-www-form-urlencoded', 'x-a': 'b' },
+    },
+  );
+  assert.equal((await optionsOf(`page.follow('/x', { json: null })`)).body, 'null');
+  const { output } = await run(`page.next('/2', { newest: 2000, oldest: 1000 })`);
+  assert.deepEqual(output.listing, { newest: 2000, oldest: 1000 });
+  const rewritten = await load(`export default { start: new URL('http://saved.invalid/'),
+    rewriteUrl: (url) => new URL('/new', url), steps: { any: (page) => page.follow('/old') } };`);
+  assert.deepEqual(paths(await rewritten.read('')), ['/new']);
+});
+
 test('wrong request options are refused, even with nothing to follow', async () => {
   const cases = [
     ["{ step: 'sec' + 'nd' }", /step "secnd" does not exist\. Did you mean "second"/],
     ['{ priorty: 1 }', /Did you mean "priority"/],
-    ['{ priority: 0.5 }', /priority: expected a whole number/],
+    ['{ priority: NaN }', /priority: expected a number/],
     ['{ timeout: 5 }', /timeout: 5 is not a number with a unit/],
     ["{ json: {}, body: 'x' }", /only one of/],
     ["{ method: 'GET', json: {} }", /GET request has no body/],

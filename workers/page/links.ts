@@ -13,7 +13,7 @@ export interface LinkSource {
 
 export interface LinkRules {
   readonly dropTracking: boolean;
-  readonly rewriteUrl?: (url: string) => string | null;
+  readonly rewriteUrl?: (url: string) => string | URL | null;
 }
 
 function idOf(target: Target, options: LinkOptions): string {
@@ -79,6 +79,7 @@ export class LinkCollector {
     if (target === null || this.#rules.rewriteUrl === undefined) return target;
     const url = this.#rules.rewriteUrl(target.url);
     if (url === null) return null;
+    if (url instanceof URL) return this.#target(url.href);
     if (typeof url !== 'string')
       throw new TypeError(`rewriteUrl gave ${typeof url}. Return a URL, or null to drop it.`);
     return url === target.url ? target : this.#target(url);

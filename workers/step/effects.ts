@@ -12,7 +12,7 @@ import type { Runtime } from './runtime.js';
 
 const MOST_NOTES = 20;
 
-const readEmitOptions = fieldsOf('option', { key: (given) => (given === null ? undefined : scalar(given)) });
+const readEmitOptions = fieldsOf('option', { key: scalar });
 
 export function itemText(item: unknown): string {
   const json = jsonObjectText(item);

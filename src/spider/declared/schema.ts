@@ -52,7 +52,7 @@ const render = z
   .meta({ id: 'render', description: 'Load the page in Chromium.' });
 
 const fetching = {
-  priority: help(z.int(), 'Higher goes first.'),
+  priority: help(z.number(), 'Higher goes first.'),
   method: help(text, 'The default is GET, or POST with body, form or json.'),
   headers: help(z.record(z.string(), scalar), 'Further request headers.'),
   cookies: help(z.union([z.record(z.string(), scalar), z.literal(false)]), 'Further cookies, or false for none.'),
