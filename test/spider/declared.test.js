@@ -54,7 +54,7 @@ test('fields read the page in every way', async () => {
       shelf: 3,
       fixed: 'tea shop',
       none: null,
-      noList: [],
+      noList: null,
     },
   ]);
   assert.equal(output.items[0].key, '["Green tea",2]');

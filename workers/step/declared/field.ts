@@ -120,7 +120,7 @@ export function compileField(field: DeclaredField, place: Place, inEach: boolean
       throw place.mistake(
         `this field is required, and ${values.length > 0 ? 'what it matched is empty' : 'it matched nothing'}`,
       );
-    return many ? values : (values[0] ?? null);
+    return many && values.length > 0 ? values : (values[0] ?? null);
   };
 }
 

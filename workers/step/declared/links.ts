@@ -135,7 +135,7 @@ function compileTimes(written: string | DeclaredField | undefined, place: Place)
   if (written === undefined) return () => [];
   const read = compileField({ ...asField(written), type: 'date', many: true }, place, false);
   return (page) => {
-    const readings = (read({ page }) as (string | null)[]).map((date) => readDate(date ?? ''));
+    const readings = ((read({ page }) ?? []) as (string | null)[]).map((date) => readDate(date ?? ''));
     return readings.flatMap((reading) => ('time' in reading ? [reading.time] : []));
   };
 }
