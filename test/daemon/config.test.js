@@ -60,13 +60,15 @@ test('each mistake is named with its line', (t) => {
     ['crawls:\n  a:\n    start:\n      - example.com\n      - not a url', /:5: crawls\.a\.start\.1: /],
     ['crawls:\n  a: { out: a.jsonl }', /:2: .*needs `spider`, `start` or `urls`/],
     ['crawls:\n  a/b: { start: example.com }', /:2: .*can't name a crawl/],
-    ['crawls:\n  a: { start: example.com }\n  a: { start: example.org }', /:3: .*unique/],
+    ['crawls:\n  a: { start: example.com }\n  a: { start: example.org }', /:3: .*written twice/],
     ['crawls:\n  - start: example.com', /:1: crawls: it must be a map/],
     ['\nmetrics: nowhere', /:2: metrics: .*HOST:PORT/],
     ['cluster: { env: NO_SUCH_VARIABLE }', /:1: .*NO_SUCH_VARIABLE is not set/],
     ['crawls:\n  a:\n    start: example.com\n    schedule: */5 * * * *', /:4: .*quotes/],
     ['', /is empty/],
-    ['```yaml\ncrawls: {}\n```', /:1: .*Remove the ``` lines/],
+    ['```yaml\ncrawls: {}\n```', /:1: .*Markdown/],
+    [`crawls: ${'['.repeat(50_000)}`, /:1: .*nests deeper than 100/],
+    ['settings: &loop { headers: *loop }', /contains itself/],
     ['just some words', /:1: it must be a map/],
   ];
   for (const [text, message] of mistakes) assert.throws(() => read(t, text), { name: 'UsageError', message }, text);
