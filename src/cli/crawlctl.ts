@@ -2,8 +2,8 @@
 import { CommanderError } from 'commander';
 import { codeOf, messageOf, UsageError } from '../model/errors.js';
 import { Problem } from '../protocol/problem.js';
+import { harmlessLines } from '../telemetry/harmless.js';
 import { buildProgram } from './ctl/program.js';
-import { harmlessLines } from './ctl/text.js';
 
 function report(error: unknown): number {
   // Commander has already said what is wrong.

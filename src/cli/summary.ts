@@ -5,8 +5,9 @@ import type { CrawlDefinition } from '../model/definition.js';
 import { messageOf, OperationError, UsageError } from '../model/errors.js';
 import { exitCodeFor, type CrawlStatus } from '../model/status.js';
 import { harmless } from '../telemetry/harmless.js';
-import { counted, figure, pagesOf, remarksOn } from '../telemetry/remarks.js';
+import { pagesOf, remarksOn } from '../telemetry/remarks.js';
 import type { Terminal } from '../telemetry/terminal.js';
+import { counted, tallied } from '../telemetry/counting.js';
 
 function clock(ms: number): string {
   const seconds = Math.round(ms / 1000);
@@ -19,10 +20,6 @@ function verdictOn({ state, result }: CrawlStatus): string {
   if (state !== 'idle') return `is ${state}`;
   return { complete: 'is complete', partial: 'ended partial', cancelled: 'was cancelled' }[result ?? 'complete'];
 }
-
-/** `label` for each count that is not 0. */
-const tally = (counts: Readonly<Record<string, number>>): string[] =>
-  Object.entries(counts).flatMap(([label, count]) => (count > 0 ? [`${figure(count)} ${label}`] : []));
 
 function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] {
   if (state === 'idle') return [];
@@ -46,11 +43,11 @@ export function closingSummary(
   const { name, round, counts, sinks } = status;
   const { unchanged, gone, failed, skipped, added, changed, removed } = counts;
   const aside = (parts: string[]): string => (parts.length > 0 ? ` (${parts.join(', ')})` : '');
-  const pages = counted(pagesOf(counts), 'page') + aside(tally({ unchanged }));
-  const items = counted(counts.items, 'item') + aside(round > 1 ? tally({ added, changed, removed }) : []);
+  const pages = counted(pagesOf(counts), 'page') + aside(tallied({ unchanged }));
+  const items = counted(counts.items, 'item') + aside(round > 1 ? tallied({ added, changed, removed }) : []);
   const places = sinks.map((sink) => (path.isAbsolute(sink.name) ? path.relative('.', sink.name) : sink.name));
   const facts = [
-    [pages, ...tally({ gone, failed, skipped })].join(', '),
+    [pages, ...tallied({ gone, failed, skipped })].join(', '),
     counts.items > 0 && places.length > 0 ? `${items} to ${places.join(', ')}` : items,
     ...nextStep(status),
   ];

@@ -6,5 +6,8 @@ export function harmless(text: string): string {
   return text.replace(STEERING, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** As `harmless`, but line breaks and tabs stay. */
-export const harmlessLines = (text: string): string => text.replace(/[^\n\t]+/g, harmless);
+/** As `harmless`, but line breaks and tabs become spaces, as in a table's cell. */
+export const harmlessLine = (text: string): string => harmless(text.replace(/[\t\r\n]+/g, ' '));
+
+/** As `harmless`, but line breaks and tabs stay. Its escapes are JSON's, so JSON stays the same JSON. */
+export const harmlessLines = (text: string): string => text.replaceAll('\r\n', '\n').replace(/[^\n\t]+/g, harmless);

@@ -1,7 +1,8 @@
 // How a crawl is getting on: a live line for a terminal, and a log line now and then for everything else.
 import type { Log } from '../model/observer.js';
 import type { CrawlStatus } from '../model/status.js';
-import { counted, figure, pagesOf } from './remarks.js';
+import { counted, grouped } from './counting.js';
+import { pagesOf } from './remarks.js';
 import type { Terminal } from './terminal.js';
 
 const REDRAW_MS = 250;
@@ -9,12 +10,12 @@ const RATE_SAMPLES = 20;
 const LOG_EVERY_MS = 60_000;
 
 function progressLine({ round, state, reason, counts, sinks }: CrawlStatus, pagesASecond: number): string {
-  const rate = pagesASecond < 10 ? pagesASecond.toFixed(1) : figure(Math.round(pagesASecond));
+  const rate = pagesASecond < 10 ? pagesASecond.toFixed(1) : grouped(Math.round(pagesASecond));
   return [
     `round ${round}${state === 'running' ? '' : ` ${state}`}: ${counted(pagesOf(counts), 'page')}`,
     `${rate}/s`,
-    `${figure(counts.queued + counts.inFlight)} queued`,
-    `${figure(counts.failed)} failed`,
+    `${grouped(counts.queued + counts.inFlight)} queued`,
+    `${grouped(counts.failed)} failed`,
     counted(counts.items, 'item'),
     ...sinks.filter(({ state }) => state === 'retrying').map(({ name }) => `retrying ${name}`),
     ...(reason === null ? [] : [reason]),

@@ -2,6 +2,7 @@
 import type { CrawlDefinition } from '../model/definition.js';
 import type { Log } from '../model/observer.js';
 import type { CrawlStatus, RoundCounts } from '../model/status.js';
+import { counted, grouped } from './counting.js';
 
 export interface Remark {
   readonly level: 'info' | 'warn';
@@ -22,8 +23,6 @@ const SKIP_CAUSES: Readonly<Record<string, string>> = {
 
 const info = (text: string): Remark => ({ level: 'info', text });
 const warn = (text: string): Remark => ({ level: 'warn', text });
-export const figure = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-export const counted = (count: number, noun: string): string => `${figure(count)} ${noun}${count === 1 ? '' : 's'}`;
 export const pagesOf = ({ fetched, unchanged }: RoundCounts): number => fetched + unchanged;
 
 function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
@@ -33,9 +32,9 @@ function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
   const others = counts.failed - shown.reduce((sum, [, { count }]) => sum + count, 0);
   return [
     ...shown.map(([cause, { count, url }]) =>
-      warn(`${figure(count)} failed: ${cause} (${count > 1 ? 'first ' : ''}${url})`),
+      warn(`${grouped(count)} failed: ${cause} (${count > 1 ? 'first ' : ''}${url})`),
     ),
-    ...(others > 0 ? [warn(`${figure(others)} failed for other reasons.`)] : []),
+    ...(others > 0 ? [warn(`${grouped(others)} failed for other reasons.`)] : []),
     info(`\`crawlctl failed ${name}\` lists the failures.`),
   ];
 }
@@ -47,7 +46,7 @@ function onSkips({ findings: { skipped, firstSkips } }: CrawlStatus): Remark[] {
     const cause = SKIP_CAUSES[kind] ?? `as a ${kind.replace(/: (.*)/, ' (rule "$1")')}`;
     const first = firstSkips[kind];
     const example = first ? `, ${count > 1 ? 'first ' : ''}${first.url} (${first.reason})` : '.';
-    return [info(`${figure(count)} skipped ${cause}${example}`)];
+    return [info(`${grouped(count)} skipped ${cause}${example}`)];
   });
 }
 

@@ -86,7 +86,9 @@ test('roles', async (t) => {
       text: JSON.stringify({ start: [url], steps: { page: { [rule]: { css: 'a', proxy: closed.origin } } } }),
     });
     const bundle = { hash: 'a'.repeat(16), format: 'module', code: CODE.text, file: 'mine.yaml', behaviour: 'b' };
-    const unsafe = [CODE, { bundle }, ...['follow', 'next', 'download'].map(proxied)];
+    for (const spider of ['follow', 'next', 'download'].map(proxied))
+      assert.match((await operator.send('add', { ...fresh, spider })).message, /key "proxy" does not exist/);
+    const unsafe = [CODE, { bundle }];
     for (const spider of unsafe)
       for (const route of ['replay', 'applyReplay']) await forbidden(operator, route, { ...mine, spider });
     for (const spider of [

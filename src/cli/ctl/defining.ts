@@ -1,7 +1,8 @@
 // The commands that say what a crawl is.
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.js';
-import { action, crawlOr, examples, repeatable, splitCrawl, type Invocation } from './command.js';
+import { repeated, settingsFrom } from '../assignments.js';
+import { action, crawlOr, examples, splitCrawl, type Invocation } from './command.js';
 import { statusLine } from './status-text.js';
 import { clipped } from './text.js';
 import type { CrawlOptions } from './upload.js';
@@ -11,15 +12,15 @@ const withCrawlOptions = (command: Command): Command =>
     .option(
       '-o, --out <sink>',
       '*.jsonl, *.csv, postgres://…?table=T, mysql://…?table=T or a sink module; repeatable',
-      repeatable,
+      repeated,
     )
     .option('--changes <file>', 'the change feed')
-    .option('-s, --set <key=value>', 'a setting; repeatable', repeatable)
-    .option('-p, --param <key=value>', 'a param for the spider; repeatable', repeatable)
-    .option('--set-env <key=variable>', 'take a setting from the environment', repeatable)
-    .option('--set-file <key=file>', 'take a setting from a file', repeatable)
-    .option('--param-env <key[=variable]>', 'take a secret param from the environment', repeatable)
-    .option('--param-file <key=file>', 'take a secret param from a file', repeatable)
+    .option('-s, --set <key=value>', 'a setting; repeatable', repeated)
+    .option('-p, --param <key=value>', 'a param for the spider; repeatable', repeated)
+    .option('--set-env <key=variable>', 'take a setting from the environment', repeated)
+    .option('--set-file <key=file>', 'take a setting from a file', repeated)
+    .option('--param-env <key[=variable]>', 'take a secret param from the environment', repeated)
+    .option('--param-file <key=file>', 'take a secret param from a file', repeated)
     .option('--urls <file>', "start URLs: one a line, or a CSV's URL column")
     .option('--schedule <cron-or-duration>', "when to start rounds, such as '0 3 * * *' or 6h")
     .option('--timezone <zone>', 'the time zone of a cron schedule, such as Europe/Paris');
@@ -43,7 +44,6 @@ async function update({ client, out, words, options }: Invocation<CrawlOptions &
 
 async function set({ client, out, words, options: { unset = [] } }: Invocation<{ unset?: string[] }>): Promise<void> {
   const [crawl, assignments] = await splitCrawl(client.needProcess(), words, unset.length > 0 ? 0 : 1);
-  const { settingsFrom } = await import('../assignments.js');
   const settings = { ...Object.fromEntries(unset.map((name) => [name, null])), ...settingsFrom(assignments) };
   const status = await client.one('set', { crawl, settings, folder: process.cwd() });
   await out.object(status, ({ name }) => `${name}: changed ${Object.keys(settings).join(', ')}.`);
@@ -72,7 +72,7 @@ export function registerDefining(program: Command): void {
   program
     .command('set [crawl] [key=value...]')
     .description('change settings; they act at once')
-    .option('--unset <key>', "go back to the spider's value or the default; repeatable", repeatable)
+    .option('--unset <key>', "go back to the spider's value or the default; repeatable", repeated)
     .addHelpText('after', examples('set delay=2s', 'set shop hostConcurrency=4 --unset delay'))
     .action(action(set));
 

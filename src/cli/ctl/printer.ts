@@ -2,8 +2,8 @@
 import { once } from 'node:events';
 import { StringDecoder } from 'node:string_decoder';
 import type { Reply } from '../../protocol/call.js';
+import { harmlessLines } from '../../telemetry/harmless.js';
 import { Table, type Columns } from './table.js';
-import { harmlessLines } from './text.js';
 
 /** Rows are printed this many at a time, and the first lot sets the columns' widths. */
 const LOT = 500;

@@ -2,10 +2,12 @@ import type { Command } from 'commander';
 import { ChangeSummary, fieldChanges } from '../../inspect/change-summary.js';
 import { exitCodeFor } from '../../model/status.js';
 import type { Shape } from '../../protocol/routes.js';
-import { action, crawlOr, examples, repeatable, type Invocation } from './command.js';
+import { harmlessLine } from '../../telemetry/harmless.js';
+import { paramsFrom, repeated } from '../assignments.js';
+import { action, crawlOr, examples, type Invocation } from './command.js';
 import { statusLine } from './status-text.js';
 import type { Columns } from './table.js';
-import { clipped, harmless } from './text.js';
+import { clipped } from './text.js';
 
 type Change = Shape<'Change'>;
 
@@ -30,7 +32,7 @@ async function replay({
   words,
   options,
 }: Invocation<{ spider?: string; param?: string[]; apply?: true }>): Promise<void> {
-  const [{ readSpider }, { paramsFrom }] = await Promise.all([import('./upload.js'), import('../assignments.js')]);
+  const { readSpider } = await import('./upload.js');
   const spider = options.spider === undefined ? undefined : await readSpider(options.spider);
   const input = { spider, params: options.param && paramsFrom(options.param), crawl: await crawlOr(client, words[0]) };
   const status = options.apply && (await client.one('applyReplay', input));
@@ -46,7 +48,7 @@ async function replay({
   await out.list(tallied(), CHANGE_COLUMNS, 'No item changes.');
 
   const closing = status ? statusLine(status) : 'Nothing was stored. --apply commits this as a new round.';
-  const lines = [...summary.lines(), ...(client.remark ? [client.remark] : []), closing].map(harmless);
+  const lines = [...summary.lines(), ...(client.remark ? [client.remark] : []), closing].map(harmlessLine);
   if (out.json) out.remark(lines.join('\n'));
   else await out.lines(['', ...lines]);
   if (status && status.state !== 'idle') process.exitCode = exitCodeFor(status);
@@ -57,7 +59,7 @@ export function registerReplay(program: Command): void {
     .command('replay [crawl]')
     .description('run a spider over the archive, with no network, and list what would change')
     .option('--spider <file>', "the edited spider (default: the crawl's own)")
-    .option('-p, --param <key=value>', 'a changed param; repeatable', repeatable)
+    .option('-p, --param <key=value>', 'a changed param; repeatable', repeated)
     .option('--apply', 'keep the spider, and commit the changes as a new round')
     .addHelpText('after', examples('replay --spider shop.ts', 'replay shop --spider shop.ts --apply'))
     .action(action(replay));

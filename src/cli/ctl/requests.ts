@@ -2,6 +2,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.js';
 import type { Shape } from '../../protocol/routes.js';
+import { counted } from '../../telemetry/counting.js';
 import {
   action,
   crawlOr,
@@ -13,7 +14,7 @@ import {
   type Invocation,
 } from './command.js';
 import { factLines } from './table.js';
-import { counted, localTime } from './text.js';
+import { localTime } from './text.js';
 
 interface Filter {
   readonly match?: string;

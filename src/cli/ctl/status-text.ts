@@ -1,7 +1,9 @@
 import { formatSize } from '../../model/units.js';
 import type { Shape } from '../../protocol/routes.js';
+import { counted, grouped, tallied } from '../../telemetry/counting.js';
+import { harmlessLine } from '../../telemetry/harmless.js';
 import { factLines, tableLines, type Columns } from './table.js';
-import { counted, grouped, harmless, localTime } from './text.js';
+import { localTime } from './text.js';
 
 type Status = Shape<'Status'>;
 
@@ -26,7 +28,7 @@ export function warningsOf({ name, reason, hold, sinks }: Status): string[] {
     sink.error === null ? [] : [`${sink.name} is ${sink.state}: ${sink.error}`],
   );
   const why = hold?.message ?? reason;
-  return [...(why ? [why] : []), ...troubles].map((warning) => harmless(`${name}: ${warning}`));
+  return [...(why ? [why] : []), ...troubles].map((warning) => harmlessLine(`${name}: ${warning}`));
 }
 
 export function statusTable(crawls: readonly Status[]): string[] {
@@ -38,9 +40,7 @@ export function statusTable(crawls: readonly Status[]): string[] {
 }
 
 const tally = (counts: Readonly<Record<string, number | undefined>>): string | undefined =>
-  Object.entries(counts)
-    .flatMap(([what, count]) => (count ? [`${grouped(count)} ${what}`] : []))
-    .join(', ') || undefined;
+  tallied(counts).join(', ') || undefined;
 
 export function statusDetails(status: Status): string[] {
   const { counts, findings, hold, schedule, nextRunAt } = status;
@@ -90,5 +90,5 @@ export function statusLine(status: Status): string {
     Boolean,
   );
   const head = `${name}: ${stateOf(status)}, round ${round}${done.length > 0 ? ` (${done.join(', ')})` : ''}.`;
-  return harmless(`${head} ${hold?.message ?? reason ?? ''}`.trimEnd());
+  return harmlessLine(`${head} ${hold?.message ?? reason ?? ''}`.trimEnd());
 }

@@ -1,10 +1,12 @@
 // The live view. It takes over the terminal, and gives it back however it ends.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Shape } from '../../protocol/routes.js';
+import { counted, grouped } from '../../telemetry/counting.js';
+import { harmlessLine } from '../../telemetry/harmless.js';
 import type { Client } from './client.js';
 import { stateOf, warningsOf } from './status-text.js';
 import { tableLines, type Columns } from './table.js';
-import { clipped, counted, grouped, harmless, localTime } from './text.js';
+import { clipped, localTime } from './text.js';
 
 type Status = Shape<'Status'>;
 
@@ -65,7 +67,7 @@ function frameOf(samples: readonly Sample[], trouble: string | undefined, width:
     `${grouped(sum(({ counts }) => counts.queued))} queued`,
     'q quits',
   ];
-  const warnings = (trouble ? [harmless(trouble)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
+  const warnings = (trouble ? [harmlessLine(trouble)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
   const [heading, ...rows] = tableLines(
     columns,
     crawls.toSorted((a, b) => rank(a) - rank(b)),
