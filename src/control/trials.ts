@@ -1,12 +1,8 @@
-import { describeSpider, type RunJob } from '../bundle/describe.js';
+import { describeSpider } from '../bundle/describe.js';
 import type { TrialResult } from '../trial/trial.js';
-import type { Daemon } from '../daemon/daemon.js';
 import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/permission.js';
-import type { JobContext } from '../model/job.js';
 import type { Bundle } from '../model/outline.js';
 import type { WrittenSettings } from '../model/settings.js';
-import { hostnameOf, hostOf } from '../model/url-parts.js';
-import { paceOf } from '../politeness/gate.js';
 import type { Request } from '../protocol/routes.js';
 import type { Context } from './handler.js';
 import { isAdmin } from './permission.js';
@@ -39,15 +35,6 @@ export function checkSettings(caller: Caller, settings: WrittenSettings, where: 
   if (!isAdmin(caller)) checkUnprivilegedSettings(settings);
 }
 
-/** What goes to the network waits its turn at the host, among the crawls' requests. */
-function politely({ run, gate }: Daemon): RunJob {
-  return (job) => {
-    if (job.kind !== 'robots' && (job.kind !== 'page' || job.archived)) return run(job);
-    const { settings } = JSON.parse(job.context) as JobContext;
-    return gate.withSlot(hostnameOf(hostOf(job.url)), paceOf(settings), () => run(job));
-  };
-}
-
 export async function tryOnPage(
   bundle: Bundle,
   trial: Omit<Request<'Trial'>, 'spider'> & { from?: string },
@@ -60,6 +47,6 @@ export async function tryOnPage(
     const outline = await describeSpider(bundle, params, daemon.run, { lenient: true });
     checkSettings(caller, outline.settings, bundle.file);
     const layered = { ...daemon.defaults, ...outline.settings, ...settings };
-    return tryPage({ ...trial, bundle, params, settings: layered, trusted: isAdmin(caller) }, politely(daemon));
+    return tryPage({ ...trial, bundle, params, settings: layered, trusted: isAdmin(caller) }, daemon.run, daemon.gate);
   });
 }

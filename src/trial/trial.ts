@@ -14,6 +14,7 @@ import type { Bundle, SpiderOutline } from '../model/outline.js';
 import { LOGIN_STEP } from '../model/request.js';
 import type { WrittenSettings } from '../model/settings.js';
 import { hostOf } from '../model/url-parts.js';
+import { HostGate } from '../politeness/gate.js';
 import { Scope } from '../politeness/scope.js';
 import { unknownName } from '../spider/mistake.js';
 import { keysOfCrawl } from '../store/keys.js';
@@ -92,7 +93,7 @@ async function logIn(visitor: TrialVisitor, loginUrl: string): Promise<Visited |
 }
 
 /** Throws a `UsageError` for a bad spider, URL, step or setting. A page that fails gives a result with an `error`. */
-export async function tryPage(trial: Trial, run: RunJob): Promise<TrialResult> {
+export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()): Promise<TrialResult> {
   const { bundle, params, html, trusted } = trial;
   const described = await describeSpider(bundle, params, run, { lenient: true });
   const outline = { ...described, secrets: [...described.secrets, ...(trial.secrets ?? [])] };
@@ -118,7 +119,7 @@ export async function tryPage(trial: Trial, run: RunJob): Promise<TrialResult> {
     const context = contextOf(definition, {});
     const scope = new Scope(definition, context.settings, new Map(startHosts.map((host) => [host, true])));
     const jar = await Jar.load(NO_STORE, keysOfCrawl(definition.name), context.settings.cookieFile);
-    const visitor = new TrialVisitor(context, scope, jar, run);
+    const visitor = new TrialVisitor(context, scope, jar, gate, run);
     const options = { step: await stepFor(trial, url, outline, context, run), data: trial.data };
     const facts = { step: options.step, scope, secrets: context.secrets };
     if (html !== undefined)

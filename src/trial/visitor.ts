@@ -1,10 +1,10 @@
 // Fetches pages for a trial, where no coordinator is there to see to robots.txt, redirects and cookies.
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Jar } from '../cookies/jar.js';
 import type { JobContext, PageJob, Route } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import type { CrawlRequest, LinkOptions } from '../model/request.js';
-import { hostOf, originOf, pathOf } from '../model/url-parts.js';
+import { hostnameOf, hostOf, originOf, pathOf } from '../model/url-parts.js';
+import { paceOf, type HostGate } from '../politeness/gate.js';
 import { decideRedirect } from '../politeness/redirect.js';
 import { parseRobots, type RobotsRules } from '../politeness/robots.js';
 import type { Scope } from '../politeness/scope.js';
@@ -22,12 +22,12 @@ const refusal = (message: string): Outcome => ({ kind: 'error', error: 'limit', 
 
 export class TrialVisitor {
   readonly #robots = new Map<string, RobotsRules>();
-  #asked = false;
 
   constructor(
     private readonly context: JobContext,
     private readonly scope: Scope,
     private readonly jar: Jar,
+    private readonly gate: HostGate,
     private readonly run: RunJob,
   ) {}
 
@@ -51,10 +51,10 @@ export class TrialVisitor {
   }
 
   async #fetch(url: string, requestUrl: string, options: LinkOptions): Promise<Outcome> {
-    await this.#rest();
     const privateHosts = this.scope.mayBePrivate(hostOf(url)) ? [hostOf(url)] : [];
     const browser = { cookies: this.jar.forBrowser(url), privateHosts };
-    const outcome = await this.#runPage({ url, requestUrl, options, cookie: this.jar.header(url), browser });
+    const page = { url, requestUrl, options, cookie: this.jar.header(url), browser };
+    const outcome = await this.#inTurn(url, () => this.#runPage(page));
     this.jar.accept(outcome.cookies ?? []);
     return outcome;
   }
@@ -78,9 +78,10 @@ export class TrialVisitor {
     return { allowPrivate: this.scope.mayBePrivate(host), sendCredentials: this.scope.isStartHost(host), proxy };
   }
 
-  async #rest(): Promise<void> {
-    if (this.#asked) await sleep(this.context.settings.delay ?? 100);
-    this.#asked = true;
+  /** Waits at the host as a crawl's request would, `Crawl-delay` included. */
+  #inTurn(url: string, request: () => Promise<Outcome>): Promise<Outcome> {
+    const pace = paceOf(this.context.settings, this.#robots.get(originOf(url))?.crawlDelayMs);
+    return this.gate.withSlot(hostnameOf(hostOf(url)), pace, request);
   }
 
   async #refusedByRobots(url: string): Promise<Outcome | undefined> {
@@ -88,14 +89,8 @@ export class TrialVisitor {
     const origin = originOf(url);
     if (!settings.robots) return undefined;
     if (!this.#robots.has(origin)) {
-      await this.#rest();
       const job = { context: JSON.stringify(this.context), url: `${origin}/robots.txt`, route: this.#route(url) };
-      const outcome = await runAlone(this.run, (attempt) => ({
-        kind: 'robots',
-        attempt,
-        restMs: settings.delay ?? 0,
-        ...job,
-      }));
+      const outcome = await this.#inTurn(url, () => runAlone(this.run, (attempt) => ({ kind: 'robots', attempt, restMs: settings.delay ?? 0, ...job })));
       if (outcome.kind === 'error') return { ...outcome, message: `${job.url} is unreachable: ${outcome.message}` };
       if (outcome.kind === 'status' && (outcome.status >= 500 || outcome.status === 429))
         return refusal(`${job.url} is unreachable: status ${outcome.status}`);

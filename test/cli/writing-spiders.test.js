@@ -38,7 +38,7 @@ test('check needs no params and no network', async (t) => {
 
 test('try follows redirects, obeys robots.txt, routes by match and stores nothing', async (t) => {
   const site = await startSite(t, {
-    '/robots.txt': { headers: { 'content-type': 'text/plain' }, body: 'User-agent: *\nDisallow: /closed' },
+    '/robots.txt': { headers: { 'content-type': 'text/plain' }, body: 'User-agent: *\nDisallow: /closed\nCrawl-delay: 0.4' },
     '/item/old': { status: 302, headers: { location: '/item/1', 'set-cookie': 'seen=yes' } },
     '/item/1': ({ headers }) => page(headers.cookie, '<a href="/b">B</a><a href="http://elsewhere.invalid/">Out</a>'),
   });
@@ -54,6 +54,8 @@ test('try follows redirects, obeys robots.txt, routes by match and stores nothin
     [result.step, result.redirects, result.unmatched],
     ['item', [`${site.origin}/item/old`], ['steps.item.fields.none']],
   );
+  const [robots, old, item] = site.visits;
+  assert.ok(Math.min(old.began - robots.ended, item.began - old.ended) >= 395, 'it keeps the Crawl-delay');
   assert.deepEqual(result.items, [{ key: null, item: { title: 'seen=yes', none: null } }]);
   assert.deepEqual(
     result.requests.map(({ anchor, skipped }) => [anchor, skipped !== undefined]),
