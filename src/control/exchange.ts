@@ -69,7 +69,7 @@ export function exchanger(
     return jsonReply({ ready: false }, 503);
   }
 
-  async function replyTo(request: IncomingMessage, signal: AbortSignal): Promise<Reply> {
+  async function replyTo(request: IncomingMessage, response: ServerResponse, signal: AbortSignal): Promise<Reply> {
     const url = URL.parse(`http://control${request.url}`);
     if (!url) throw new Problem('usage', 'The path is malformed.');
     const method = request.method === 'HEAD' ? 'GET' : request.method!;
@@ -79,6 +79,7 @@ export function exchanger(
 
     refuseCrossSite(request.headers);
     const caller = door === 'socket' ? LOCAL_CALLER : await signIns.callerOf(request);
+    if (door === 'tcp') signIns.watch(request, response);
     const { name, fields } = findRoute(method, url.pathname);
     const route = routeNamed(name);
     // A caller whose role is too low goes on, to be refused and audited, but gets no body into memory.
@@ -104,7 +105,7 @@ export function exchanger(
     const { socket } = request;
     response.once('finish', () => closing.aborted && socket.end());
 
-    const reply = await replyTo(request, over.signal).catch((error: unknown) => {
+    const reply = await replyTo(request, response, over.signal).catch((error: unknown) => {
       const { kind, message, status } = problemOf(error);
       return problemReply(new Problem(kind, mask(message), status));
     });

@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { hashOfToken, userWithToken } from '../daemon/users.js';
 import type { Store } from '../model/backend.js';
 import { messageOf } from '../model/errors.js';
@@ -9,6 +9,7 @@ import type { Caller } from '../protocol/roles.js';
 
 /** The most entries of each table below. The oldest goes first. */
 const REMEMBERED = 10_000;
+const RECHECK_MS = 1000;
 
 /** Tokens travel in a header, which no other site can make a browser send. This is a second guard behind that one. */
 export function refuseCrossSite({ origin, host, 'sec-fetch-site': site }: IncomingHttpHeaders): void {
@@ -18,6 +19,9 @@ export function refuseCrossSite({ origin, host, 'sec-fetch-site': site }: Incomi
       : site === 'same-origin' || site === 'none';
   if (!ownSite) throw new Problem('forbidden', "Other sites' pages may not call this API.");
 }
+
+const tokenIn = ({ authorization = '' }: IncomingHttpHeaders): string | undefined =>
+  /^Bearer +(\S+)$/i.exec(authorization)?.[1];
 
 function trim(table: Map<string, unknown> | Set<string>): void {
   if (table.size > REMEMBERED) table.delete(table.keys().next().value!);
@@ -36,7 +40,7 @@ export class SignIns {
 
   async callerOf({ headers, socket }: IncomingMessage): Promise<Caller> {
     const address = socket.remoteAddress ?? 'unknown';
-    const token = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+    const token = tokenIn(headers);
     if (token === undefined) {
       throw new Problem(
         'unauthenticated',
@@ -62,6 +66,18 @@ export class SignIns {
     }
     trim(this.#proven.add(pair));
     return { name: user.name, role: user.role, address };
+  }
+
+  /** Breaks a long answer off once its user is removed. It asks the store, as another node may have done that. */
+  watch({ headers }: IncomingMessage, response: ServerResponse): void {
+    if (response.destroyed) return;
+    const timer = setTimeout(() => {
+      userWithToken(this.store, tokenIn(headers)!).then(
+        (user) => (user ? timer.refresh() : response.destroy()),
+        () => timer.refresh(),
+      );
+    }, RECHECK_MS).unref();
+    response.once('close', () => clearTimeout(timer));
   }
 
   #refuseIfShutOut(address: string): void {

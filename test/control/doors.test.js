@@ -53,6 +53,15 @@ test('over TCP', async (t) => {
     assert.equal(JSON.parse(await admin.call('openapi')).openapi, '3.1.0');
   });
 
+  await t.test('a removed user follows the log no longer', async () => {
+    const { token } = await addUser('leaver', 'viewer');
+    const following = await send('/v1/logs?follow=true', { headers: { authorization: `Bearer ${token}` } });
+    assert.equal(following.status, 200);
+    const brokenOff = assert.rejects(following.text(), /terminated/);
+    await admin.call('removeUser', { name: 'leaver' });
+    await brokenOff;
+  });
+
   await t.test('a wrong request is told what is wrong with it', async () => {
     assert.equal(await statusOf('/v1/nothing'), 404);
     assert.equal(await statusOf('/v1/status', { method: 'DELETE' }), 405);
