@@ -65,7 +65,7 @@ export class Lifecycle {
     if (replay && !begins)
       throw new Refusal(`Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`);
     if (begins && (replay || progress.state !== 'running')) progress.replay = replay;
-    Object.assign(progress, { state: 'running', stopReason: null, blocked: false, spent: 0 });
+    Object.assign(progress, { state: 'running', stopReason: null, blocked: false, outOfPages: false, spent: 0 });
     login.forgive();
     hosts.reset();
     lines.scheduleAll();
@@ -110,6 +110,7 @@ export class Lifecycle {
       heldInput: null,
       stopReason: null,
       blocked: false,
+      outOfPages: false,
     });
     this.#restartClosing();
   }
@@ -163,6 +164,7 @@ export class Lifecycle {
     if (flights.size > 0 || login.underWay || frontier.hasBegun()) return;
     Object.assign(progress, {
       state: 'stopped',
+      outOfPages: true,
       stopReason: `It has had its maxPages=${maxPages} pages. Starting it again goes on from here.`,
     });
   }

@@ -13,6 +13,7 @@ import type { Amendment, CrawlOrder } from './order.js';
 import type { DaemonParts } from './parts.js';
 import { Roster } from './roster.js';
 import type { DaemonStatus, Supervisor } from './supervisor.js';
+import type { Verb } from './timetable.js';
 
 export type { DaemonStatus };
 
@@ -101,8 +102,12 @@ export class Daemon {
     return this.#steerable(name).crawl();
   }
 
-  async start(name: string): Promise<void> {
-    await (await this.crawl(name)).start();
+  async steer(name: string, verb: Verb): Promise<void> {
+    await this.#steerable(name).steer(verb);
+  }
+
+  start(name: string): Promise<void> {
+    return this.steer(name, 'start');
   }
 
   /** The status once the crawl is idle, stopped or held. It rejects if the crawl crashes first. */

@@ -167,6 +167,7 @@ export class Roster {
     const fixed = { backend, gate, capacity, archiveFolder: this.archiveFolder(name), log: logs.of(name) };
     return {
       attended: mode === 'serve',
+      store: this.#store,
       environment: () => ({ ...fixed, defaults: this.#defaults, observer: this.#meters.observer(name) }),
       install: (definition) => this.shelf.reinstall(definition),
       announce: (definition) => this.#announce(definition),

@@ -37,7 +37,13 @@ function checkTimezone(timezone: string): void {
   }
 }
 
+/** The zone may also lead the expression, as in a crontab: `CRON_TZ=Europe/Berlin 30 2 * * *`. */
 export async function parseSchedule(written: string, timezone?: string): Promise<Schedule> {
+  const [, ownZone, expression] = /^\s*(?:CRON_)?TZ=(\S+)\s+(.*)$/.exec(written) ?? [];
+  if (expression !== undefined) {
+    if (timezone !== undefined) throw new UsageError('The schedule has two time zones. Keep one.');
+    return parseSchedule(expression, ownZone);
+  }
   if (timezone !== undefined) checkTimezone(timezone);
   try {
     const isInterval = /^\s*[\d.]+\s*[a-z]*\s*$/i.test(written);
@@ -57,11 +63,11 @@ export async function parseSchedule(written: string, timezone?: string): Promise
  */
 export function nextRunAt(
   schedule: Schedule,
-  { state, blocked, reason, startedAt, endedAt }: CrawlStatus,
+  { state, blocked, outOfPages, startedAt, endedAt }: CrawlStatus,
   lastTurn: { readonly startedAt: number; readonly endedAt: number },
 ): number | undefined {
   if (blocked) return undefined;
-  if (state !== 'idle' && !(state === 'stopped' && reason?.includes('maxPages'))) return undefined;
+  if (state !== 'idle' && !outOfPages) return undefined;
   if (startedAt === null) return 0;
   const began = Math.max(Date.parse(startedAt), lastTurn.startedAt);
   return schedule.after(began, Math.max(began, endedAt === null ? 0 : Date.parse(endedAt), lastTurn.endedAt));

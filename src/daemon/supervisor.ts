@@ -1,6 +1,7 @@
-// Keeps one crawl open: after a crash it opens a new one from the store, and it starts the rounds of its schedule.
+// Keeps one crawl open: after a crash it opens a new one from the store.
 import { Crawl } from '../crawl/crawl.js';
 import type { CrawlEnvironment } from '../crawl/environment.js';
+import type { Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { messageOf, OperationError, UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
@@ -9,15 +10,14 @@ import type { CrawlStatus } from '../model/status.js';
 import { formatDuration } from '../model/units.js';
 import { readProgress, statusOf } from '../rounds/progress.js';
 import { logRest } from '../telemetry/remarks.js';
-import { nextRunAt, parseSchedule, type Schedule } from './schedule.js';
+import { parseSchedule, type Schedule } from './schedule.js';
 import { Serial } from './serial.js';
 import { hashesOf } from './shelf.js';
+import { Timetable, type Verb } from './timetable.js';
 
 const FIRST_PAUSE_MS = 1000;
 /** A crawl that ran this long before it crashed starts again from the first pause. */
 const HEALTHY_MS = 60_000;
-/** Timers do not follow the wall clock when it is set or the machine sleeps, so a long wait is taken in parts. */
-const LONGEST_WAIT_MS = 60_000;
 
 export interface DaemonStatus extends CrawlStatus {
   readonly schedule: string | null;
@@ -31,6 +31,7 @@ export interface DaemonStatus extends CrawlStatus {
 export interface Post {
   /** Reopen after a crash, and follow the schedule. */
   readonly attended: boolean;
+  readonly store: Store;
   environment(): Omit<CrawlEnvironment, 'onRest' | 'onCrash'>;
   /** Makes the stored definition's bundle ready to load. */
   install(definition: CrawlDefinition): Promise<unknown>;
@@ -46,15 +47,14 @@ export class Supervisor {
   #crawl?: Crawl;
   /** As it was when it closed. The store knows nothing of sinks. */
   #lastStatus?: CrawlStatus;
-  #schedule?: Schedule;
   #crash?: { readonly message: string; readonly pauseMs: number };
   #crashesInARow = 0;
   #openedAt = 0;
-  #timer?: NodeJS.Timeout;
+  #reopening?: NodeJS.Timeout;
   #closed = false;
   /** Of earlier definitions, which jobs under way may still need. */
   #retired: string[] = [];
-  readonly #lastTurn = { startedAt: 0, endedAt: 0 };
+  readonly #timetable: Timetable;
   readonly #changes = new Serial();
 
   constructor(
@@ -62,6 +62,8 @@ export class Supervisor {
     private readonly post: Post,
   ) {
     this.#definition = definition;
+    const crashed = (crawl: Crawl, error: unknown): void => this.#crashed(crawl, error);
+    this.#timetable = new Timetable(definition.name, post.store, () => this.#crawl, crashed);
   }
 
   get definition(): CrawlDefinition {
@@ -78,13 +80,14 @@ export class Supervisor {
     let status =
       this.#crawl?.status() ??
       this.#lastStatus ??
-      statusOf(name, await readProgress(this.post.environment().backend.store, name));
+      statusOf(name, await readProgress(this.post.store, name));
     if (crash) {
       const next = this.post.attended ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
       const state = status.state === 'running' ? 'stopped' : status.state;
       status = { ...status, state, reason: `It crashed: ${crash.message.replace(/\.?$/, '.')}${next}` };
     }
-    const dueAt = this.#dueAt();
+    if (this.#timetable.holdsBack(status)) status = { ...status, state: 'paused' };
+    const dueAt = this.#timetable.dueAt();
     const nextRunAt = dueAt === undefined ? null : new Date(Math.max(dueAt, Date.now())).toISOString();
     return { ...status, schedule, nextRunAt, owner, crash: crash?.message ?? null };
   }
@@ -92,6 +95,10 @@ export class Supervisor {
   /** The open crawl. If it has crashed, this tries at once to open it again. */
   crawl(): Promise<Crawl> {
     return this.#crawl ? Promise.resolve(this.#crawl) : this.#changes.run(() => this.#reopen());
+  }
+
+  async steer(verb: Verb): Promise<void> {
+    await this.#timetable.steer(await this.crawl(), verb);
   }
 
   /** Goes on as it was stored. A failure counts as a crash, and so is tried again. */
@@ -123,8 +130,8 @@ export class Supervisor {
       const { state } = crawl.status();
       const busy = open !== undefined && (state === 'running' || state === 'paused');
       this.#retired = busy ? [...new Set(this.hashes)] : [];
-      [this.#definition, this.#schedule] = [definition, schedule];
-      if (open) this.#plan();
+      [this.#definition, this.#timetable.schedule] = [definition, schedule];
+      if (open) this.#timetable.plan();
       else await this.#adopt(crawl);
     });
   }
@@ -132,7 +139,8 @@ export class Supervisor {
   /** Open requests finish, and the stored state stays as it is. */
   close(): Promise<void> {
     this.#closed = true;
-    clearTimeout(this.#timer);
+    clearTimeout(this.#reopening);
+    this.#timetable.close();
     return this.#changes.run(async () => {
       const crawl = this.#crawl;
       try {
@@ -153,6 +161,7 @@ export class Supervisor {
   }
 
   async #open(definition: CrawlDefinition): Promise<Crawl> {
+    await this.#timetable.load();
     const opening: Promise<Crawl> = Crawl.open(definition, {
       ...this.post.environment(),
       onRest: (status) => this.#rested(status),
@@ -168,7 +177,7 @@ export class Supervisor {
     this.#refuseIfClosed();
     let crawl: Crawl;
     try {
-      this.#schedule = await this.#scheduleOf(this.#definition);
+      this.#timetable.schedule = await this.#scheduleOf(this.#definition);
       await this.post.install(this.#definition);
       crawl = await this.#open(this.#definition);
     } catch (error) {
@@ -183,7 +192,7 @@ export class Supervisor {
     [this.#crawl, this.#crash, this.#openedAt] = [crawl, undefined, Date.now()];
     if (!this.post.attended) return;
     await crawl.recover().catch((error: unknown) => this.#crashed(crawl, error));
-    this.#plan();
+    this.#timetable.plan();
   }
 
   #crashed(crawl: Crawl, error: unknown): void {
@@ -203,35 +212,14 @@ export class Supervisor {
     const stack = !expected && error instanceof Error ? error.stack : undefined;
     this.post.environment().log.error({ reopenIn: formatDuration(pauseMs), stack }, `Crashed: ${this.#crash.message}`);
     this.post.onCrash();
-    this.#wait(pauseMs, () => void this.recover());
+    clearTimeout(this.#reopening);
+    this.#reopening = setTimeout(() => void this.recover(), pauseMs);
   }
 
   #rested(status: CrawlStatus): void {
     if (this.post.attended) logRest(this.post.environment().log, status, this.#definition);
-    this.#lastTurn.endedAt = Date.now();
     this.#crashesInARow = 0;
     if (this.#retired.splice(0).length > 0) this.post.onRelease();
-    this.#plan();
-  }
-
-  #dueAt(): number | undefined {
-    return this.#crawl && this.#schedule && nextRunAt(this.#schedule, this.#crawl.status(), this.#lastTurn);
-  }
-
-  #plan(): void {
-    const dueAt = this.#dueAt();
-    if (dueAt !== undefined) this.#wait(Math.min(dueAt - Date.now(), LONGEST_WAIT_MS), () => this.#startIfDue());
-  }
-
-  #startIfDue(): void {
-    const crawl = this.#crawl;
-    if (!crawl || (this.#dueAt() ?? Infinity) > Date.now()) return this.#plan();
-    this.#lastTurn.startedAt = Date.now();
-    crawl.start().catch((error: unknown) => this.#crashed(crawl, error));
-  }
-
-  #wait(ms: number, then: () => void): void {
-    clearTimeout(this.#timer);
-    if (!this.#closed) this.#timer = setTimeout(then, Math.max(0, ms));
+    this.#timetable.rested();
   }
 }

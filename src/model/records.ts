@@ -128,6 +128,8 @@ export interface Progress {
   stopReason: string | null;
   /** It stopped because it can't go on until a person acts. */
   blocked: boolean;
+  /** It has stopped because `maxPages` is spent. */
+  outOfPages: boolean;
   hold: Hold | null;
   /** The spider and params under which it was held. */
   heldInput: string | null;

@@ -83,6 +83,8 @@ export interface CrawlStatus {
   readonly reason: string | null;
   /** It stopped because it can't go on until a person acts, as when its login keeps failing. Schedules skip it. */
   readonly blocked: boolean;
+  /** It stopped because `maxPages` is spent. A schedule resumes it. */
+  readonly outOfPages: boolean;
   readonly hold: Hold | null;
   readonly sinks: readonly SinkStatus[];
 }

@@ -54,6 +54,7 @@ const Status = object({
   lastSuccessAt: time.nullable(),
   reason: text.nullable().describe('Why it is stopped, or what it waits for.'),
   blocked: boolean().describe("It has stopped because it can't go on until a person acts."),
+  outOfPages: boolean().describe('It has stopped because `maxPages` is spent.'),
   hold: object({
     step: text,
     field: text,

@@ -28,6 +28,7 @@ function noProgress(): Progress {
     lastSuccessAt: null,
     stopReason: null,
     blocked: false,
+    outOfPages: false,
     hold: null,
     heldInput: null,
     cancelling: false,
@@ -67,6 +68,7 @@ export function statusOf(name: string, progress: Progress): CrawlStatus {
     lastSuccessAt: isoTime(progress.lastSuccessAt),
     reason: hold?.message ?? progress.stopReason,
     blocked,
+    outOfPages: state === 'stopped' && progress.outOfPages,
     hold,
     sinks: [],
   };

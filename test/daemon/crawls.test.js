@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { bundleText } from '#src/bundle/bundle.js';
 import { openOffline } from '#src/daemon/local.js';
 import { globalKeys, keysOfCrawl } from '#src/store/keys.js';
@@ -157,6 +158,33 @@ test('a schedule starts rounds, and those missed while down run once', async (t)
   await eventually('the missed round', async () => (await daemon.status('a')).round > round);
   const status = await daemon.settled('a');
   assert.deepEqual([status.round, Date.parse(status.nextRunAt)], [round + 1, Date.now() + 3_600_000]);
+});
+
+test('a pause between rounds holds the schedule back, over a restart too', async (t) => {
+  const site = await startSite(t, branching(1));
+  const folder = daemonFolder(t);
+  const first = await folder.open();
+  await first.daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', schedule: '1h' }));
+  await first.daemon.settled('a');
+  await first.daemon.steer('a', 'pause');
+  await first.daemon.update('a', { schedule: '100ms', trusted: true });
+  await first.close();
+
+  const { daemon } = await folder.open();
+  await daemon.recover();
+  await sleep(400);
+  const { state, round, nextRunAt } = await daemon.status('a');
+  assert.deepEqual([state, round, nextRunAt], ['paused', 1, null]);
+  await daemon.steer('a', 'resume');
+  await eventually('rounds go on', async () => (await daemon.status('a')).round > 2);
+});
+
+test('a schedule resumes a crawl that has spent maxPages', async (t) => {
+  const site = await startSite(t, branching(5));
+  const folder = daemonFolder(t);
+  const { daemon } = await folder.open();
+  await daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', schedule: '100ms', settings: { maxPages: 2 } }));
+  await eventually('the round ends', async () => (await daemon.status('a')).result === 'complete');
 });
 
 test('a backup taken mid-round resumes to every item once, with its archive, and an offline daemon starts nothing', async (t) => {

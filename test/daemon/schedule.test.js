@@ -21,6 +21,7 @@ test('an interval counts from the start of the last round', async () => {
 test('cron follows its time zone over a change of the clocks, and leaves out times that pass during a round', async () => {
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-29T08:00:00Z')), '2030-03-30T08:00:00.000Z');
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-30T08:00:00Z')), '2030-03-31T07:00:00.000Z');
+  assert.equal(await next('CRON_TZ=Asia/Tokyo 0 9 * * *', undefined, ran('2030-03-30T08:00:00Z')), '2030-03-31T00:00:00.000Z');
   assert.equal(
     await next('@hourly', 'UTC', ran('2030-01-01T00:00:00Z', '2030-01-01T02:10:00Z')),
     '2030-01-01T03:00:00.000Z',
@@ -38,19 +39,20 @@ test('only an idle crawl, or one that has spent maxPages, is due', async () => {
   const round = ran('2030-01-01T00:00:00Z');
   for (const state of ['running', 'paused', 'held', 'stopped'])
     assert.equal(await next('1h', undefined, { ...round, state }), undefined);
-  assert.ok(await next('1h', undefined, { ...round, state: 'stopped', reason: 'maxPages (5) is spent.' }));
+  assert.ok(await next('1h', undefined, { ...round, state: 'stopped', outOfPages: true }));
   assert.equal(await next('1h', undefined, ran(null)), 0);
 });
 
 test('a wrong schedule says what is wrong', async () => {
   const refusals = [
     ['5', undefined, /unit/],
-    ['10ms', undefined, /shortest interval is 1s/],
+    ['10ms', undefined, /shortest interval is 100ms/],
     ['02:30', undefined, /time of day/],
     ['61 * * * *', undefined, /61/],
     ['0 0 30 2 *', undefined, /never comes/],
     ['daily', undefined, /cron expression such as/],
     ['0 9 * * *', 'Mars/Olympus', /no time zone "Mars\/Olympus"/],
+    ['TZ=UTC 0 9 * * *', 'UTC', /two time zones/],
     ['1h', 'UTC', /interval has no time zone/],
   ];
   for (const [written, timezone, message] of refusals)

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../../model/errors.js';
-import { exitCodeFor, type CrawlState } from '../../model/status.js';
+import { exitCodeFor } from '../../model/status.js';
+import type { Shape } from '../../protocol/routes.js';
 import type { Client } from './client.js';
 import { action, crawlOr, examples } from './command.js';
 import { statusLine } from './status-text.js';
@@ -16,31 +17,36 @@ const VERBS = {
 
 type Verb = keyof typeof VERBS;
 
-/** The verbs that take --all, with the states of the crawls that each then acts on. */
-const FOR_ALL: Partial<Record<Verb, readonly CrawlState[]>> = {
-  pause: ['running'],
-  resume: ['paused'],
-  stop: ['running', 'paused'],
+interface Selection {
+  readonly which: string;
+  readonly fits: (status: Shape<'Status'>) => boolean;
+}
+
+/** The verbs that take --all, with the crawls that each then acts on. */
+const FOR_ALL: Partial<Record<Verb, Selection>> = {
+  pause: { which: 'running or scheduled', fits: ({ state, nextRunAt }) => state === 'running' || nextRunAt !== null },
+  resume: { which: 'paused', fits: ({ state }) => state === 'paused' },
+  stop: { which: 'running or paused', fits: ({ state }) => state === 'running' || state === 'paused' },
 };
 
-async function crawlsIn(client: Client, states: readonly CrawlState[]): Promise<string[]> {
+async function crawlsIn(client: Client, { fits }: Selection): Promise<string[]> {
   const { mode, implied } = await client.one('overview', {});
   const { crawls } = await client.one('status', {});
   return crawls
-    .filter(({ name, state }) => states.includes(state) && (mode !== 'run' || name === implied))
+    .filter((status) => fits(status) && (mode !== 'run' || status.name === implied))
     .map(({ name }) => name);
 }
 
 function registerVerb(program: Command, verb: Verb): void {
-  const states = FOR_ALL[verb];
+  const selection = FOR_ALL[verb];
   const command = program.command(`${verb} [crawl]`).description(VERBS[verb]);
-  if (states) command.option('--all', `every crawl that is ${states.join(' or ')}`);
-  command.addHelpText('after', examples(verb, `${verb} shop`, ...(states ? [`${verb} --all`] : []))).action(
+  if (selection) command.option('--all', `every crawl that is ${selection.which}`);
+  command.addHelpText('after', examples(verb, `${verb} shop`, ...(selection ? [`${verb} --all`] : []))).action(
     action<{ all?: true }>(async ({ client, out, words: [named], options: { all } }) => {
       if (all && named !== undefined) throw new UsageError('Give a crawl or --all, not both.');
       if (verb !== 'accept') client.needProcess();
-      const crawls = all ? await crawlsIn(client, states!) : [await crawlOr(client, named)];
-      if (crawls.length === 0) out.remark(`No crawl is ${states!.join(' or ')}.`);
+      const crawls = all ? await crawlsIn(client, selection!) : [await crawlOr(client, named)];
+      if (crawls.length === 0) out.remark(`No crawl is ${selection!.which}.`);
       // Side by side, so that a crawl with a slow request open holds up no other.
       const results = await Promise.allSettled(crawls.map((crawl) => client.one(verb, { crawl })));
       for (const result of results) if (result.status === 'fulfilled') await out.object(result.value, statusLine);

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { parseStartUrl } from '../../bundle/start-url.js';
 import type { Daemon } from '../../daemon/daemon.js';
+import type { Verb } from '../../daemon/timetable.js';
 import { testOfCause } from '../../inspect/requests.js';
 import { Problem } from '../../protocol/problem.js';
 import type { Shape } from '../../protocol/routes.js';
@@ -27,9 +28,9 @@ export async function settledStatus({ daemon, signal }: Context, crawl: string):
 }
 
 const verb =
-  (name: 'start' | 'pause' | 'resume' | 'stop' | 'cancel'): Handlers['pause'] =>
+  (name: Verb): Handlers['pause'] =>
   async ({ crawl }, { daemon }) => {
-    await (await daemon.crawl(crawl))[name]();
+    await daemon.steer(crawl, name);
     return statusOf(daemon, crawl);
   };
 
