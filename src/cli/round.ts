@@ -6,7 +6,7 @@ import { Closers } from '../daemon/closers.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { openLocal } from '../daemon/local.js';
 import type { CrawlOrder } from '../daemon/order.js';
-import { exitCodeFor } from '../model/status.js';
+import { exitCodeFor, type CrawlStatus } from '../model/status.js';
 import type { Pool } from '../pool/pool.js';
 import { ClosedPipeError } from '../sinks/sink.js';
 import type { Meters } from '../telemetry/meters.js';
@@ -14,7 +14,8 @@ import { logProgress, showProgress } from '../telemetry/progress.js';
 import { logRest } from '../telemetry/remarks.js';
 import type { RunPlan } from './once.js';
 import { STOPPED } from './signals.js';
-import { checkSummaryFile, closingSummary, writeSummaryFile } from './summary.js';
+import { prepareSummaryFile, writeSummaryFile } from './summary-file.js';
+import { closingSummary } from './summary.js';
 
 async function* listed(urls: readonly string[], file: string): AsyncGenerator<readonly string[]> {
   const { readUrlList } = await import('../bundle/url-list.js');
@@ -68,13 +69,21 @@ async function attend(crawl: Crawl, plan: RunPlan): Promise<{ error: unknown } |
 async function runCrawl(daemon: Daemon, name: string, plan: RunPlan): Promise<number> {
   const { terminal, logs, options } = plan;
   const began = performance.now();
-  const crash = await attend(await daemon.crawl(name), plan);
+  const crawl = await daemon.crawl(name);
+  function summarise(status: CrawlStatus): void {
+    if (options.summary !== undefined) writeSummaryFile(options.summary, status, (text) => logs.mask(text));
+  }
+  // A second signal exits at once, and an earlier run's summary must not pass for this one's.
+  const onHastyExit = (): void => summarise({ ...crawl.status(), state: 'stopped' });
+  process.once('exit', onHastyExit);
+  const crash = await attend(crawl, plan);
   const tookMs = performance.now() - began;
   // Closing drains the sinks, so the summary comes after the last item.
   await daemon.close().catch((error: unknown) => crash ?? Promise.reject(error as Error));
   try {
     const status = await daemon.status(name);
-    if (options.summary !== undefined) writeSummaryFile(options.summary, status, (text) => logs.mask(text));
+    process.off('exit', onHastyExit);
+    summarise(status);
     if (!crash) {
       if (terminal) terminal.print(logs.mask(closingSummary(status, daemon.definition(name), tookMs, terminal)));
       else logRest(logs.of(name), status, daemon.definition(name));
@@ -94,7 +103,7 @@ export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
   closers.add(() => pool.close());
   let daemon: Daemon | undefined;
   try {
-    if (options.summary !== undefined) checkSummaryFile(options.summary);
+    if (options.summary !== undefined) await prepareSummaryFile(options.summary);
     const order = await orderOf(plan);
     let meters: Meters | undefined;
     if (options.metrics !== undefined) {

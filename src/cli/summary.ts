@@ -1,8 +1,6 @@
-// The end of a run: a few lines for a person, and the `--summary` file for a script.
-import fs from 'node:fs';
+// The end of a run, in a few lines for a person.
 import path from 'node:path';
 import type { CrawlDefinition } from '../model/definition.js';
-import { messageOf, OperationError, UsageError } from '../model/errors.js';
 import { exitCodeFor, type CrawlStatus } from '../model/status.js';
 import { harmless } from '../telemetry/harmless.js';
 import { pagesOf, remarksOn } from '../telemetry/remarks.js';
@@ -60,25 +58,4 @@ export function closingSummary(
     ...facts.map(harmless),
     ...remarks,
   ].join('\n  ');
-}
-
-/** So that a long run does not end in finding that its summary has no place. */
-export function checkSummaryFile(file: string): void {
-  try {
-    const stats = fs.statSync(file, { throwIfNoEntry: false });
-    if (stats?.isDirectory()) throw new Error('it is a folder');
-    if (!stats && !fs.existsSync(path.dirname(file))) throw new Error('its folder does not exist');
-    fs.accessSync(stats ? file : path.dirname(file), fs.constants.W_OK);
-  } catch (error) {
-    throw new UsageError(`--summary: can't write ${file}: ${messageOf(error)}.`);
-  }
-}
-
-export function writeSummaryFile(file: string, status: CrawlStatus, mask: (text: string) => string): void {
-  const json = JSON.stringify(status, (_, value: unknown) => (typeof value === 'string' ? mask(value) : value), 2);
-  try {
-    fs.writeFileSync(file, `${json}\n`);
-  } catch (error) {
-    throw new OperationError(`--summary: can't write ${file}: ${messageOf(error)}.`);
-  }
 }

@@ -77,10 +77,7 @@ export class Supervisor {
   async status(): Promise<DaemonStatus> {
     const { name, schedule = null, owner = null } = this.#definition;
     const crash = this.#crash;
-    let status =
-      this.#crawl?.status() ??
-      this.#lastStatus ??
-      statusOf(name, await readProgress(this.post.store, name));
+    let status = this.#crawl?.status() ?? this.#lastStatus ?? statusOf(name, await readProgress(this.post.store, name));
     if (crash) {
       const next = this.post.attended ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
       const state = status.state === 'running' ? 'stopped' : status.state;

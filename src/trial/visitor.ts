@@ -90,7 +90,9 @@ export class TrialVisitor {
     if (!settings.robots) return undefined;
     if (!this.#robots.has(origin)) {
       const job = { context: JSON.stringify(this.context), url: `${origin}/robots.txt`, route: this.#route(url) };
-      const outcome = await this.#inTurn(url, () => runAlone(this.run, (attempt) => ({ kind: 'robots', attempt, restMs: settings.delay ?? 0, ...job })));
+      const outcome = await this.#inTurn(url, () =>
+        runAlone(this.run, (attempt) => ({ kind: 'robots', attempt, restMs: settings.delay ?? 0, ...job })),
+      );
       if (outcome.kind === 'error') return { ...outcome, message: `${job.url} is unreachable: ${outcome.message}` };
       if (outcome.kind === 'status' && (outcome.status >= 500 || outcome.status === 429))
         return refusal(`${job.url} is unreachable: status ${outcome.status}`);

@@ -53,7 +53,7 @@ describe('crawld run', { concurrency: 2 }, () => {
       [['--urls', 'urls.txt'], /urls\.txt:2/],
       [['bad.yaml'], /bad\.yaml:\d/],
       [[url, '-o', 'urls.txt/out.jsonl'], /Can't write/],
-      [[url, '--summary', 'nowhere/s.json'], /--summary/],
+      [[url, '--summary', 'urls.txt/s.json'], /--summary/],
       [[url, '--param-env', 'NO_SUCH_VARIABLE'], /NO_SUCH_VARIABLE is not set/],
     ];
     for (const [args, message] of mistakes) saysOnly(await run('--fresh', ...args).expect(2), message);
@@ -123,6 +123,17 @@ describe('crawld run', { concurrency: 2 }, () => {
     );
     assert.match(run.stderr, /\*\*\* \*\*\*/);
     assert.doesNotMatch(run.stderr, /from-/);
+  });
+
+  test('a second signal exits at once, and still leaves a summary, in a new folder', async (t) => {
+    const site = await startSite(t, { '/': () => new Promise(() => {}) });
+    const folder = scratchFolder(t);
+    const run = folder.crawld(['run', site.origin, '--summary', 'new/s.json', ...IMPOLITE]);
+    await eventually('a request is open', () => site.paths().length > 0);
+    const signals = setInterval(() => run.kill('SIGTERM'), 200);
+    await run.expect(4).finally(() => clearInterval(signals));
+    const { state, round } = JSON.parse(folder.read('new/s.json'));
+    assert.deepEqual([state, round], ['stopped', 1]);
   });
 
   test('the summary explains a round that gave nothing', async (t) => {

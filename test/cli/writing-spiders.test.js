@@ -38,7 +38,10 @@ test('check needs no params and no network', async (t) => {
 
 test('try follows redirects, obeys robots.txt, routes by match and stores nothing', async (t) => {
   const site = await startSite(t, {
-    '/robots.txt': { headers: { 'content-type': 'text/plain' }, body: 'User-agent: *\nDisallow: /closed\nCrawl-delay: 0.4' },
+    '/robots.txt': {
+      headers: { 'content-type': 'text/plain' },
+      body: 'User-agent: *\nDisallow: /closed\nCrawl-delay: 0.4',
+    },
     '/item/old': { status: 302, headers: { location: '/item/1', 'set-cookie': 'seen=yes' } },
     '/item/1': ({ headers }) => page(headers.cookie, '<a href="/b">B</a><a href="http://elsewhere.invalid/">Out</a>'),
   });

@@ -21,7 +21,10 @@ test('an interval counts from the start of the last round', async () => {
 test('cron follows its time zone over a change of the clocks, and leaves out times that pass during a round', async () => {
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-29T08:00:00Z')), '2030-03-30T08:00:00.000Z');
   assert.equal(await next('0 9 * * *', 'Europe/Berlin', ran('2030-03-30T08:00:00Z')), '2030-03-31T07:00:00.000Z');
-  assert.equal(await next('CRON_TZ=Asia/Tokyo 0 9 * * *', undefined, ran('2030-03-30T08:00:00Z')), '2030-03-31T00:00:00.000Z');
+  assert.equal(
+    await next('CRON_TZ=Asia/Tokyo 0 9 * * *', undefined, ran('2030-03-30T08:00:00Z')),
+    '2030-03-31T00:00:00.000Z',
+  );
   assert.equal(
     await next('@hourly', 'UTC', ran('2030-01-01T00:00:00Z', '2030-01-01T02:10:00Z')),
     '2030-01-01T03:00:00.000Z',

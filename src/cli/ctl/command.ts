@@ -38,7 +38,6 @@ export function wholeNumber(written: string): number {
   return Number(written);
 }
 
-
 export const limitOption = (): Option => new Option('--limit <n>', 'list at most this many').argParser(wholeNumber);
 export const matchOption = (): Option =>
   new Option('--match <glob>', 'only URLs that match; * stands for any characters');

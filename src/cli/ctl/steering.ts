@@ -32,9 +32,7 @@ const FOR_ALL: Partial<Record<Verb, Selection>> = {
 async function crawlsIn(client: Client, { fits }: Selection): Promise<string[]> {
   const { mode, implied } = await client.one('overview', {});
   const { crawls } = await client.one('status', {});
-  return crawls
-    .filter((status) => fits(status) && (mode !== 'run' || status.name === implied))
-    .map(({ name }) => name);
+  return crawls.filter((status) => fits(status) && (mode !== 'run' || status.name === implied)).map(({ name }) => name);
 }
 
 function registerVerb(program: Command, verb: Verb): void {

@@ -9,7 +9,9 @@ type LogOptions = Omit<Input<'logs'>, 'crawl'>;
 
 function logLine({ time, level, crawl, message, fields }: Shape<'LogEntry'>): string {
   const details = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
-  return harmlessLine(`${localTime(time)} ${level.padEnd(5)} ${crawl ? `${crawl}: ` : ''}${message}${details.join('')}`);
+  return harmlessLine(
+    `${localTime(time)} ${level.padEnd(5)} ${crawl ? `${crawl}: ` : ''}${message}${details.join('')}`,
+  );
 }
 
 async function printLogs({ client, out, words: [crawl], options }: Invocation<LogOptions>): Promise<void> {
