@@ -1,9 +1,22 @@
 import { runAlone } from '../bundle/describe.js';
 import type { Daemon } from '../daemon/daemon.js';
+import type { Subject } from '../inspect/subject.js';
 import { contextOf } from '../model/definition.js';
+import { requestId } from '../model/identity.js';
 import { LinkReader } from '../model/links.js';
+import { subjectOf } from './handler.js';
 
-/** Gives each URL to the first step whose `match` fits it. Only a worker can tell which that is. */
+/** The step that has read each URL that the crawl knows. */
+async function* knownSteps(subject: Subject, urls: readonly string[]): AsyncGenerator<[url: string, step: string]> {
+  const { store, keys, definition } = subject;
+  // The first step comes last, so that it wins where several have read a URL.
+  for (const { name: step } of definition.outline.steps.toReversed()) {
+    const records = await store.getMany(urls.map((url) => keys.pages.key(requestId(url, { step }))));
+    for (const [at, record] of records.entries()) if (record) yield [urls[at]!, step];
+  }
+}
+
+/** Gives each URL to the step that read it before, else the first whose `match` fits, which only a worker can tell. */
 export async function urlsByStep(
   daemon: Daemon,
   crawl: string,
@@ -17,6 +30,7 @@ export async function urlsByStep(
     const outcome = await runAlone(daemon.run, (attempt) => ({ ...job, attempt }));
     for (const { url, options } of outcome.kind === 'start' ? new LinkReader(outcome.links) : [])
       stepOf.set(url, options.step);
+    for await (const [url, step] of knownSteps(subjectOf(daemon, crawl), urls)) stepOf.set(url, step);
   }
   const groups = new Map<string | undefined, string[]>();
   for (const url of urls) {

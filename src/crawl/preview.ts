@@ -63,6 +63,8 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
       },
     );
     try {
+      // A round that was stopped halfway is given up, in the overlay only.
+      if (!['idle', 'held'].includes(crawl.status().state)) await crawl.cancel();
       await crawl.replay();
       const status = await crawl.settled();
       options.onSettled?.(status);

@@ -73,14 +73,12 @@ export async function holdPages(subject: Subject): Promise<Shape<'HoldPages'>> {
   return { lastGood: responseOf(good), firstBad: responseOf(bad) };
 }
 
+/** A period with no responses gives a file with none. A crawl with none at all has most likely not been archived. */
 export async function* dumpArchive(subject: Subject, period: Period): AsyncGenerator<Uint8Array> {
-  let empty = true;
-  for await (const record of recordsIn(subject, period)) {
-    if (empty) yield encodeWarcinfo(`${subject.definition.name}.warc.gz`);
-    empty = false;
-    yield record;
-  }
-  if (!empty) return;
-  const why = (period.since ?? period.until) === undefined ? '. Set archive=true to keep them' : ' from that time';
-  throw new OperationError(`The archive of "${subject.definition.name}" has no responses${why}.`);
+  const { name } = subject.definition;
+  const all = recordsIn(subject, {});
+  const { done: empty } = await all.next().finally(() => all.return(undefined));
+  if (empty) throw new OperationError(`The archive of "${name}" has no responses. Set archive=true to keep them.`);
+  yield encodeWarcinfo(`${name}.warc.gz`);
+  yield* recordsIn(subject, period);
 }

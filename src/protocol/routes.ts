@@ -89,7 +89,7 @@ export const ROUTES = {
   saveSpider: { method: 'PUT', path: '/v1/spiders/{name}', role: 'operator', request: 'SpiderDraft', gives: { one: 'SpiderVersion' }, summary: 'Keep a new version of a spider, valid or not.' },
   removeSpider: { method: 'DELETE', path: '/v1/spiders/{name}', role: 'operator', gives: { one: 'Removed' }, summary: 'Forget one of your spiders. Crawls that use it go on.' },
 
-  logs: { method: 'GET', path: '/v1/logs', role: 'viewer', live: true, needsProcess: true, request: 'LogFilter', gives: { lines: 'LogEntry' }, summary: "The process's recent log lines, and with `follow` those to come." },
+  logs: { method: 'GET', path: '/v1/logs', role: 'viewer', live: true, request: 'LogFilter', gives: { lines: 'LogEntry' }, summary: "The process's recent log lines, and with `follow` those to come." },
   nodes: { method: 'GET', path: '/v1/nodes', role: 'viewer', gives: { lines: 'Node' }, summary: "The cluster's coordinators and workers. A single machine lists itself." },
   backup: { method: 'POST', path: '/v1/backup', role: 'admin', request: 'Backup', gives: { one: 'BackedUp' }, summary: "Copy the state to a new folder on the daemon's machine." },
   whoami: { method: 'GET', path: '/v1/whoami', role: 'viewer', gives: { one: 'Identity' }, summary: 'Your name and role, and the routes that the role may call.' },

@@ -63,6 +63,9 @@ test('with no process it reads the state, replays and accepts', async (t) => {
   assert.match((await folder.crawlctl(['pause']).expect(1)).stderr, /No crawld is running/);
   await folder.crawlctl(['dump', '--warc', 'all.warc']).expect(0);
   assert.match(folder.read('all.warc'), /^WARC\/1\.1/);
+  await folder.crawlctl(['dump', '--warc', 'none.warc', '--since', '2999-01-01']).expect(0);
+  assert.deepEqual(folder.read('none.warc').match(/^WARC-Type: \w+/gm), ['WARC-Type: warcinfo']);
+  assert.match((await folder.crawlctl(['logs']).expect(0)).stderr, /No crawld is running/);
 
   const preview = await folder.crawlctl(['replay', '--spider', 'edited.yaml', '--json']).expect(0);
   assert.equal(parseLines(preview.stdout).length, 10);
@@ -84,6 +87,38 @@ test('with no process it reads the state, replays and accepts', async (t) => {
   await run('-o', 'out.jsonl').expect(3);
   await folder.crawlctl(['accept']).expect(0);
   assert.ok(folder.rows('out.jsonl').some(({ price }) => price === null));
+});
+
+test('replay previews an edit on a sample, whose round stays open', async (t) => {
+  const site = await startSite(t, branching(20));
+  const folder = scratchFolder(t);
+  const spider = (fields) => `start: ${site.origin}/n/0\nsteps: { any: { follow: a, fields: { ${fields} } } }`;
+  folder.write('old.yaml', spider('title: title'));
+  folder.write('new.yaml', spider('title: title, extra: { value: 1 }'));
+  const run = (...args) =>
+    folder.crawld(['run', 'old.yaml', '-o', 'out.jsonl', '-s', 'archive=true', ...IMPOLITE, ...args]);
+  await run('-s', 'maxPages=5').expect(4);
+  const changes = await folder.ask('replay', '--spider', 'new.yaml');
+  assert.deepEqual(
+    changes.map(({ change }) => change),
+    Array(5).fill('changed'),
+  );
+  await folder.crawlctl(['replay', '--spider', 'new.yaml', '--apply']).expect(1);
+  await run().expect(0);
+  assert.deepEqual([folder.rows('out.jsonl').length, site.paths().length], [20, 20]);
+});
+
+test('queue add reads a known page with its own step, and update finds its crawl by --name', async (t) => {
+  const site = await startSite(t, branching(2));
+  const folder = scratchFolder(t);
+  await serveIn(folder);
+  folder.write('s.yaml', `start: ${site.origin}/n/0\nsteps: { list: { follow: { css: a, step: item } }, item: {} }`);
+  for (const name of ['a', 'b']) await folder.ask('add', 's.yaml', '--name', name, ...IMPOLITE);
+  await folder.ask('wait', 'b');
+  await folder.ask('queue', 'add', 'b', `${site.origin}/n/1`);
+  await folder.ask('wait', 'b');
+  assert.deepEqual((await folder.ask('pages', 'b')).map(({ step }) => step).sort(), ['item', 'list']);
+  assert.equal((await folder.ask('update', 's.yaml', '--name', 'b'))[0].name, 'b');
 });
 
 test('steering a daemon', async (t) => {

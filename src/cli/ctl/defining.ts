@@ -33,8 +33,11 @@ async function add({ client, out, words, options }: Invocation<CrawlOptions & { 
   if (!out.json && !options.out) out.remark(`It has no sink: read its items with \`crawlctl export ${status.name}\`.`);
 }
 
-async function update({ client, out, words, options }: Invocation<CrawlOptions & { spider?: string }>): Promise<void> {
-  const [crawl, rest] = await splitCrawl(client.needProcess(), words, 0);
+async function update(invocation: Invocation<CrawlOptions & { spider?: string; name?: string }>): Promise<void> {
+  const { client, out, words } = invocation;
+  const { name, ...options } = invocation.options;
+  client.needProcess();
+  const [crawl, rest] = name === undefined ? await splitCrawl(client, words, 0) : [name, words];
   if (rest.length + Object.keys(options).length === 0)
     throw new UsageError('Say what to change. Add --help for examples.');
   const { crawlFrom } = await import('./upload.js');
@@ -64,6 +67,7 @@ export function registerDefining(program: Command): void {
 
   withCrawlOptions(program.command('update [crawl] [spider-or-url...]').option('--spider <file>', 'the new spider'))
     .description("change a crawl's spider, start URLs, sinks, settings, params or schedule; the rest stays")
+    .option('--name <name>', 'the crawl, as add takes it')
     .option('--no-schedule', 'start no more rounds by itself')
     .option('--no-changes', 'write no more change feed')
     .addHelpText('after', examples('update shop shop.yaml', 'update shop --schedule 12h -o shop.jsonl -o shop.csv'))

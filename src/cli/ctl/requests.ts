@@ -84,7 +84,10 @@ function registerQueue(queue: Command): void {
     .command('add [crawl] [url...]')
     .description('queue URLs; an ended round is reopened')
     .option('--urls <file>', "more URLs: one a line, or a CSV's URL column")
-    .option('--step <name>', 'the step that reads them (default: the first whose match fits, else the first)')
+    .option(
+      '--step <name>',
+      'the step that reads them (default: the one that did before, else by match, else the first)',
+    )
     .option('--priority <n>', 'higher goes first', wholeNumber)
     .addHelpText(
       'after',

@@ -24,8 +24,10 @@ async function printLogs({ client, out, words: [crawl], options }: Invocation<Lo
       await out.object((last = entry), logLine);
     }
   };
-  if (!options.follow) return print();
-  await client.persist(print, ({ message }) => out.remark(`${message} Waiting for it to come back.`));
+  if (options.follow)
+    return client.needProcess().persist(print, ({ message }) => out.remark(`${message} Waiting for it to come back.`));
+  await print();
+  if (client.offline) out.remark('No crawld is running, so it has no log lines in memory. Look where its stderr went.');
 }
 
 export function registerWatching(program: Command): void {

@@ -5,7 +5,7 @@ import { PassThrough } from 'node:stream';
 import type { Amendment } from '../../daemon/order.js';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { OperationError } from '../../model/errors.js';
-import type { CrawlStatus } from '../../model/status.js';
+import type { CrawlState, CrawlStatus } from '../../model/status.js';
 import type { Input, Shape } from '../../protocol/routes.js';
 import { isStdout } from '../../sinks/spec.js';
 import { keysOfCrawl } from '../../store/keys.js';
@@ -19,14 +19,13 @@ import { settledStatus, statusOf } from './steering.js';
 async function amendmentFor(
   { crawl, spider, params }: Input<'replay'>,
   { daemon, caller }: Context,
+  states: readonly CrawlState[],
 ): Promise<Amendment> {
   requireOwner(caller, daemon.definition(crawl));
   const bundle = spider && (await bundleOf(caller, spider));
   const { state } = await statusOf(daemon, crawl);
-  if (state !== 'idle' && state !== 'held') {
-    throw new OperationError(
-      `"${crawl}" is ${state} in the middle of a round. Let the round end, or cancel it, and then replay.`,
-    );
+  if (!states.includes(state)) {
+    throw new OperationError(`"${crawl}" is ${state}. Let its round end, or cancel it, and then replay.`);
   }
   if ((await daemon.store.range(keysOfCrawl(crawl).responses.all, 1)).length === 0) {
     throw new OperationError(`"${crawl}" has no archived pages to replay. Set archive=true, and run a round.`);
@@ -81,7 +80,7 @@ async function preview(
 
 export const replaying = {
   async replay(input, context) {
-    const amendment = await amendmentFor(input, context);
+    const amendment = await amendmentFor(input, context, ['idle', 'held', 'stopped']);
     // The draft lasts only for a callback, which hands the changes over through this stream.
     const changes = new PassThrough({ objectMode: true }).on('error', () => undefined);
     asTrial(context.caller, () =>
@@ -98,7 +97,11 @@ export const replaying = {
     // The stdout of an earlier `crawld run` is gone, and crawlctl's is for the changes.
     const sinks =
       daemon.mode === 'offline' ? daemon.definition(input.crawl).sinks.filter((sink) => !isStdout(sink)) : undefined;
-    await daemon.update(input.crawl, { ...(await amendmentFor(input, context)), sinks, replays: true });
+    await daemon.update(input.crawl, {
+      ...(await amendmentFor(input, context, ['idle', 'held'])),
+      sinks,
+      replays: true,
+    });
     await (await daemon.crawl(input.crawl)).replay();
     return settledStatus(context, input.crawl);
   },
