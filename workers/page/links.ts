@@ -2,7 +2,7 @@ import { ownRequestId, requestId } from '../../src/model/identity.js';
 import { LIMITS } from '../../src/model/limits.js';
 import { type Link, type PackedLinks, packLinks } from '../../src/model/links.js';
 import type { LinkOptions } from '../../src/model/request.js';
-import { Resolver, type Target } from './resolve.js';
+import { copyOf, Resolver, type Target } from './resolve.js';
 
 export interface LinkSource {
   /** The id of the page's request. */
@@ -21,7 +21,8 @@ function idOf(target: Target, options: LinkOptions): string {
   if (method !== undefined || body !== undefined || dedupeKey !== undefined) return requestId(target.url, options);
   const reader = role === 'download' ? '' : step;
   if (target.reader !== reader) {
-    target.id = requestId(target.url, options);
+    // A digest is a slice, and a set compares slices far more slowly.
+    target.id = copyOf(requestId(target.url, options));
     target.reader = reader;
   }
   return target.id;

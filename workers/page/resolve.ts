@@ -57,7 +57,7 @@ function charge(characters: number): void {
 }
 
 /** A slice keeps alive the whole page that it was cut from. Joining two parts makes a copy, which doesn't. */
-const copyOf = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
+export const copyOf = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
 
 /** A path and query that the URL standard leaves as they are: nothing to escape, and no empty or dot segment. */
 const PLAIN_PATH = /^(?:\/[\w~-][\w.~-]*){0,32}\/?(?:\?[\w=&%+.,~-]+)?$/;

@@ -80,7 +80,7 @@ async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const record = job.archive && !fromArchive ? recordOf(visit) : undefined;
-    return { kind: 'page', response: { ...facts, textHash, scriptOnly }, output, record };
+    return { kind: 'page', response: { textHash, scriptOnly, ...facts }, output, record };
   } catch (error) {
     return { ...effects.runtime.failure('step', error), record: recordOf(visit) };
   }
@@ -118,7 +118,7 @@ async function visitPage(job: PageJob, transport: Transport, effects: Effects): 
     return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
 
   const fromArchive = received === undefined || confirmed;
-  const response = fromArchive ? decodeResponse(archived!) : { ...received, url: received.url ?? job.url };
+  const response = fromArchive ? decodeResponse(archived!) : { url: job.url, ...received };
   const content = new Content(response.body, response.headers, response.url, job.hashText);
   return conclude({ job, handling, effects, response, content, fromArchive });
 }
@@ -135,11 +135,12 @@ export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcom
         ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
         : runtime.failure('step', error);
   }
+  // The spread comes last, as V8 is very slow to add properties after one that comes first.
   return {
-    ...ending,
     attempt: job.attempt,
     timing: transport.timing(),
     cookies: transport.cookies,
     logs: effects.logs,
+    ...ending,
   };
 }

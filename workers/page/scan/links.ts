@@ -1,7 +1,7 @@
 // Reads a page's title, base and links in one pass. This is the hottest code of a crawl.
 import { LIMITS } from '../../../src/model/limits.js';
 import { forbidsFollowing, refreshTarget } from './directives.js';
-import { PLAIN_LINK, UNEVENTFUL } from './plain.js';
+import { THROUGH_NEXT_LINK } from './plain.js';
 import { TagCursor } from './tags.js';
 import { attributeText, tidyText } from './text.js';
 import { type Visitor, walkElements } from './walk.js';
@@ -108,15 +108,18 @@ export class LinkScan implements Visitor {
 
   skim(): void {
     if (this.measuresText || this.#link !== undefined) return;
-    const { source } = this.#tag;
-    for (let at = this.#tag.position; ; at = PLAIN_LINK.lastIndex) {
-      UNEVENTFUL.lastIndex = at;
-      UNEVENTFUL.test(source);
-      this.#tag.position = PLAIN_LINK.lastIndex = UNEVENTFUL.lastIndex;
-      const found = PLAIN_LINK.exec(source);
-      if (found === null) return;
-      this.links.push({ href: found[1]!, anchor: anchorText(found[2]!.slice(0, ANCHOR_BYTES)), nofollow: false });
+    const tag = this.#tag;
+    THROUGH_NEXT_LINK.lastIndex = tag.position;
+    for (let found; (found = THROUGH_NEXT_LINK.exec(tag.source)!)[1] !== undefined;) {
+      const text = found[2] ?? found[3]!;
+      const isReady = found[2] !== undefined && text.length <= ANCHOR_LENGTH;
+      this.links.push({
+        href: found[1],
+        anchor: isReady ? text : anchorText(text.slice(0, ANCHOR_BYTES)),
+        nofollow: false,
+      });
     }
+    tag.position = THROUGH_NEXT_LINK.lastIndex;
   }
 
   readonly #collect = (start: number, end: number, literal: boolean): void => {

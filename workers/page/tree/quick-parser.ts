@@ -3,7 +3,7 @@ import type { Draft } from './document.js';
 import { entities } from './library.js';
 import { NO_ATTRIBUTES, type TreeNode } from './node.js';
 import { HardMarkup } from './open-elements.js';
-import { RAW_TEXT, SKIPS_NEWLINE, type Tag, tagAt } from './tags.js';
+import { knownTag, NAME_START, nameAfter, RAW_TEXT, SKIPS_NEWLINE, type Tag, tagAt } from './tags.js';
 import { TreeBuilder } from './tree-builder.js';
 
 const SLASH = 0x2f;
@@ -94,12 +94,14 @@ class QuickParser {
   private readName(stop: number): Tag {
     const { source, at: start } = this;
     let end = start + 1;
+    let node = nameAfter(NAME_START, source.charCodeAt(start));
     for (; end < source.length; end++) {
       const code = source.charCodeAt(end);
       if (code <= GREATER_THAN && (code === GREATER_THAN || code === stop || code === SLASH || isSpace(code))) break;
+      node = nameAfter(node, code);
     }
     this.at = end;
-    return tagAt(source, start, end);
+    return knownTag(node) ?? tagAt(source, start, end);
   }
 
   private readStartTag(): void {

@@ -81,6 +81,20 @@ for (const [trait, names] of NAMES) {
     TAGS.set(name, { name: intern(name), traits: (TAGS.get(name)?.traits ?? 0) | trait });
 }
 
+/** The known names as a trie, with a row of 128 codes for each node. Node 0 is the dead end and node 1 the root. */
+const TAG_AT_NODE: (Tag | undefined)[] = [undefined, undefined];
+const TRIE = new Uint16Array(128 * ([...TAGS.keys()].join('').length + 2));
+for (const [name, tag] of TAGS) {
+  let node = 1;
+  for (const code of Buffer.from(name)) node = TRIE[node * 128 + code] ||= TAG_AT_NODE.push(undefined) - 1;
+  TAG_AT_NODE[node] = tag;
+}
+
+/** Finds a known name in lower case while it is being read, one character at a time. */
+export const NAME_START = 1;
+export const nameAfter = (node: number, code: number): number => (code < 128 ? TRIE[node * 128 + code]! : 0);
+export const knownTag = (node: number): Tag | undefined => TAG_AT_NODE[node];
+
 /** Only ASCII letters fold in the names of HTML. */
 export function foldName(name: string): string {
   return /[A-Z]/.test(name) ? name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : name;
