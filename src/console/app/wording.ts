@@ -13,7 +13,7 @@ export const clock = (at: number | string): string => new Date(at).toLocaleTimeS
 export function fromNow(time: string): string {
   const ms = Date.parse(time) - Date.now();
   const [unit, size] = UNITS.find(([, length]) => Math.abs(ms) >= length) ?? [];
-  if (unit) return relative.format(Math.round(ms / size!), unit);
+  if (unit) return relative.format(Math.round(ms / size), unit);
   return ms > 1000 ? 'within a minute' : 'just now';
 }
 

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { Controls, StateBadge } from '../crawl/controls.js';
-import { Figures } from '../crawl/overview.js';
+import { Controls, StateBadge } from '../watching/controls.js';
+import { Figures } from '../watching/overview.js';
 import { live, pagesOf, type Status } from '../live.js';
 import { Sparkline } from '../parts/chart.js';
 import { Search } from '../parts/form.js';

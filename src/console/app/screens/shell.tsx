@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { RouteName, Shape } from '../../../protocol/routes.js';
-import { CrawlScreen } from '../crawl/crawl.js';
+import { CrawlScreen } from '../watching/crawl.js';
 import { live, watchCrawls } from '../live.js';
 import { Button } from '../parts/button.js';
 import { Icon, type IconName } from '../parts/icon.js';

@@ -28,7 +28,11 @@ function Twig({ page, tab, unfolded }: { page: Shape<'Page'>; tab: TabProps; unf
         >
           <Icon name="right" />
         </button>
-        <a href={linkTo('crawls', tab.crawl, 'pages', page.id)} aria-current={page.id === tab.detail} title={page.url}>
+        <a
+          href={linkTo('crawls', tab.crawl, 'pages', page.id)}
+          aria-current={page.id === tab.detail || undefined}
+          title={page.url}
+        >
           {page.anchor && <span>{page.anchor}</span>}
           <span class={page.anchor ? 'muted' : undefined}>{page.parent ? pathOf(page.url) : page.url}</span>
         </a>

@@ -108,7 +108,10 @@ export function Overview(props: TabProps): JSX.Element {
               ],
               ['Writes to', definition.sinks.join(', ') || null],
               ['Last success', <When at={status.lastSuccessAt} never="None yet" />],
-              ['Next round', <When at={status.nextRunAt} never="Not scheduled" />],
+              [
+                'Next round',
+                <When at={status.nextRunAt} never={status.schedule ? 'After this one ends' : 'Not scheduled'} />,
+              ],
             ]}
           />
         </section>
