@@ -17,7 +17,7 @@ export interface PoolOptions {
 }
 
 const SAMPLE_MS = 100;
-const YOUNG_GENERATION_MB = 24;
+const YOUNG_GENERATION_MB = 48;
 /** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
 const GATHERING_LOAD = 0.4;
 const MB = 2 ** 20;

@@ -36,7 +36,9 @@ export interface Submission {
   readonly body?: string | Uint8Array;
 }
 
-const NO_OPTIONS: RequestPlan = { options: {} };
+type Routing = LinkOptions | ((url: string) => LinkOptions);
+
+export const NO_OPTIONS: RequestPlan = { options: {} };
 
 const fits = (pattern: string | RegExp, url: string): boolean =>
   typeof pattern === 'string' ? matchesPath(pattern, pathOf(url)) : pattern.test(url);
@@ -47,6 +49,8 @@ export class Requests {
   /** Equal options become one object, which is then stored once. */
   readonly #shared = new Map<string, LinkOptions>();
   #collector?: LinkCollector;
+  /** A start list, or a step that follows links one by one, gives the same options again and again. */
+  #last?: { readonly options: Partial<LinkOptions>; readonly chosen: Routing };
 
   constructor(effects: Effects, origin: Origin) {
     this.#effects = effects;
@@ -94,7 +98,8 @@ export class Requests {
 
   add(target: unknown, { options, query }: RequestPlan): void {
     if (this.#effects.ended) return;
-    const chosen = this.#routed(options);
+    if (this.#last?.options !== options) this.#last = { options, chosen: this.#routed(options) };
+    const { chosen } = this.#last;
     forEachTarget(target, (href, anchor) => this.#links().add(withQuery(href, query), anchor, chosen));
   }
 
@@ -104,7 +109,7 @@ export class Requests {
     return packed;
   }
 
-  #routed(options: Partial<LinkOptions>): LinkOptions | ((url: string) => LinkOptions) {
+  #routed(options: Partial<LinkOptions>): Routing {
     const { spider, matching } = this.#effects.runtime;
     const current = this.#origin.options.step;
     if (isLoginStep(current)) return this.#forStep(options, LOGIN_REPLY_STEP);

@@ -19,16 +19,16 @@ export function absoluteUrl(given: unknown): string {
   return url.href;
 }
 
-/** Throws a `Mistake` that leads to the entry. */
+/** A bare URL has no plan. Throws a `Mistake` that leads to the entry. */
 export function readStartEntry(
   entry: unknown,
   index: number,
   steps: ReadonlyMap<string, unknown>,
-): { url: string; plan: RequestPlan } {
-  const [first] = steps.keys();
+): { url: string; plan?: RequestPlan } {
   return within('start', () =>
     within(index, () => {
-      if (!isRecord(entry)) return { url: absoluteUrl(entry), plan: { options: { step: first } } };
+      if (!isRecord(entry)) return { url: absoluteUrl(entry) };
+      const [first] = steps.keys();
       const { url: written, ...given } = entry;
       const { options, query } = planRequest(readFollowOptions(given));
       const url = within('url', () => absoluteUrl(written));

@@ -2,7 +2,7 @@
 import type { StartJob } from '../../src/model/job.js';
 import type { Ending } from '../../src/model/outcome.js';
 import { Effects } from './effects.js';
-import { Requests } from './requests.js';
+import { NO_OPTIONS, Requests } from './requests.js';
 import type { Runtime } from './runtime.js';
 import { StartCursor } from './start-cursor.js';
 import { readStartEntry } from './start-entry.js';
@@ -27,9 +27,10 @@ export async function runStartJob(job: StartJob, runtime: Runtime): Promise<Endi
   const [step = ''] = runtime.spider.steps.keys();
   const base = { baseUrl: 'http://start.invalid/', charset: 'utf-8' };
   const requests = new Requests(new Effects(runtime), { id: '', url: base.baseUrl, options: { step }, base });
+  const firstStep = { options: { step } };
   function take(entry: unknown, index: number): void {
-    const { url, plan } = readStartEntry(entry, index, runtime.spider.steps);
-    requests.add(url, routed ? { options: {} } : plan);
+    const { url, plan = firstStep } = readStartEntry(entry, index, runtime.spider.steps);
+    requests.add(url, routed ? NO_OPTIONS : plan);
   }
 
   const cursor = urls ? undefined : takeCursor(job, runtime);
