@@ -28,10 +28,9 @@ function resultOf(outcome: Outcome): string {
 export function withAttempt(request: CrawlRequest, url: string, outcome: Outcome): CrawlRequest {
   const ms = outcome.timing && Math.round(outcome.timing.tookMs);
   const attempt = { at: Date.now() - (ms ?? 0), url, result: resultOf(outcome).slice(0, LONGEST_RESULT), ms };
-  return {
-    ...request,
-    attempts: request.attempts ? [...request.attempts, attempt].slice(-LIMITS.attempts.value) : [attempt],
-  };
+  if (request.attempts) return { ...request, attempts: [...request.attempts, attempt].slice(-LIMITS.attempts.value) };
+  // A field added after a spread gives each object a shape of its own, which slows every stage that reads it.
+  return { attempts: [attempt], ...request };
 }
 
 /** How often it was tried. A redirect continues a try. */

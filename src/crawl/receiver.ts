@@ -99,7 +99,7 @@ export class Receiver {
           request,
           prior,
           confirmed: true,
-          content: { ...known, etag, lastModified, checkedAt: Date.now() },
+          content: Object.assign({}, known, { etag, lastModified, checkedAt: Date.now() }),
         };
       }
       case 'redirect': {

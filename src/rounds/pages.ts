@@ -105,7 +105,7 @@ function recordPage(workspace: Workspace, passage: Passage, result: ReadResult |
     cut: cut ?? failedBefore?.cut,
     hookFailed: failedBefore?.hookFailed,
     listing: listingPlaceOf(result),
-    content: { ...content, missing },
+    content: (missing ?? content.missing) ? { ...content, missing } : content,
   });
   progress.counts[unchanged ? 'unchanged' : 'fetched']++;
   countStep(progress.findings, step);
