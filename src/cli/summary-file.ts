@@ -2,8 +2,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { messageOf, OperationError, UsageError } from '../model/errors.js';
+import { makeFolder } from '../model/folder.js';
 import type { CrawlStatus } from '../model/status.js';
-import { makeFolder } from '../sinks/files/paths.js';
 
 /** So that a long run does not end in finding that its summary has no place. */
 export async function prepareSummaryFile(file: string): Promise<void> {

@@ -1,12 +1,11 @@
 // Changes to the frontier by hand. Each reads the store outside the actor and acts in short turns, so the crawl goes on.
 import { findWaiting, type Listed, waitingRequests } from '../frontier/listing.js';
 import { UsageError } from '../model/errors.js';
-import { matchesGlob, matchesPath } from '../model/glob.js';
+import { fitsUrl } from '../model/glob.js';
 import { requestId } from '../model/identity.js';
 import type { FailureRecord, PageRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import { didYouMean } from '../model/suggest.js';
-import { pathOf } from '../model/url-parts.js';
 import { forgetFailure, reopenRecord, requestOf } from '../rounds/pages.js';
 import type { PageResult } from '../rounds/result.js';
 import { parseStored, scanPages } from '../store/reading.js';
@@ -16,10 +15,6 @@ import type { Actor } from './actor.js';
 export type InTurn = <Result>(work: () => Result | Promise<Result>) => Promise<Result>;
 
 const STRETCH = 1000;
-
-/** A glob that starts with a slash is about the path and query, as in `include`. Any other is about the whole URL. */
-const fits = (glob: string, url: string): boolean =>
-  glob.startsWith('/') ? matchesPath(glob, pathOf(url)) : matchesGlob(glob, url);
 
 /** Whether the request waits, is open, or has a `done` that waits for the requests below it. */
 async function isUnderWay({ parts }: Actor, { id, url }: CrawlRequest, ended: boolean): Promise<boolean> {
@@ -61,7 +56,7 @@ export async function retryFailed(
   glob: string,
   wanted: (error: string) => boolean,
 ): Promise<number> {
-  const isChosen = ({ url, error }: FailureRecord): boolean => fits(glob, url) && wanted(error);
+  const isChosen = ({ url, error }: FailureRecord): boolean => fitsUrl(glob, url) && wanted(error);
   const { workspace } = actor.parts;
   const { store, draft, keys, progress } = workspace;
   let retried = 0;
@@ -126,7 +121,7 @@ export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promi
 
   const stretch: Listed[] = [];
   for await (const listed of waitingRequests(store, plan.definition.name)) {
-    if (fits(glob, listed.request.url) && stretch.push(listed) === STRETCH) await remove(stretch.splice(0));
+    if (fitsUrl(glob, listed.request.url) && stretch.push(listed) === STRETCH) await remove(stretch.splice(0));
   }
   await remove(stretch);
   return removed;

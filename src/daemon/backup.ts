@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Entry } from '../model/backend.js';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
-import { makeFolder } from '../sinks/files/paths.js';
+import { makeFolder } from '../model/folder.js';
 import { openLevelStore } from '../store/level.js';
 import { archivesFolder, bundleFolder, makeStateFolder, storeFolder } from './state-folder.js';
 

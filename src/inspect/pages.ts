@@ -1,4 +1,5 @@
 // Page records: as a list, and as the tree in which each page hangs from the first that found it.
+import { fitsUrl } from '../model/glob.js';
 import { LinkReader } from '../model/links.js';
 import type { PageRecord } from '../model/records.js';
 import { isoOf, isWithin, parsePeriod } from '../protocol/moment.js';
@@ -6,7 +7,6 @@ import { Problem } from '../protocol/problem.js';
 import type { Request, Shape } from '../protocol/routes.js';
 import { getJson, parseStored, scanJson } from '../store/reading.js';
 import { outlineOf } from './requests.js';
-import { fitsUrl } from './slice.js';
 import { SCAN_STRIDE, type Subject } from './subject.js';
 
 type Page = Shape<'Page'>;

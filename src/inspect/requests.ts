@@ -1,11 +1,11 @@
 // What waits and what failed. A request's body, headers, cookies and data never leave: they may hold credentials.
 import { waitingRequests } from '../frontier/listing.js';
+import { fitsUrl } from '../model/glob.js';
 import type { FailureRecord } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import { isoOf } from '../protocol/moment.js';
 import type { Shape } from '../protocol/routes.js';
 import { scanJson } from '../store/reading.js';
-import { fitsUrl } from './slice.js';
 import { SCAN_STRIDE, type Subject } from './subject.js';
 
 const MOST_CAUSES = 200;

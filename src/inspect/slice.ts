@@ -1,6 +1,3 @@
-import { matchesPath } from '../model/glob.js';
-import { pathOf } from '../model/url-parts.js';
-
 export interface Slice {
   readonly offset?: number;
   readonly limit?: number;
@@ -18,7 +15,3 @@ export async function* sliced<Row>(
     if (seen === offset + limit) return;
   }
 }
-
-/** A glob that starts with a slash is matched against the path and query. With no glob, every URL fits. */
-export const fitsUrl = (glob: string | undefined, url: string): boolean =>
-  glob === undefined || matchesPath(glob, glob.startsWith('/') ? pathOf(url) : url);

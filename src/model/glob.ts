@@ -1,3 +1,5 @@
+import { pathOf } from './url-parts.js';
+
 /** Whether `text` as a whole fits a glob in which `*` matches any characters. Linear, so no URL can stall it. */
 export function matchesGlob(glob: string, text: string): boolean {
   const [first = '', ...rest] = glob.split('*');
@@ -23,3 +25,7 @@ export function matchesPath(glob: string, pathAndQuery: string): boolean {
     return false;
   }
 }
+
+/** A glob that starts with a slash is about the path and query, any other about the whole URL. With none, all fit. */
+export const fitsUrl = (glob: string | undefined, url: string): boolean =>
+  glob === undefined || matchesPath(glob, glob.startsWith('/') ? pathOf(url) : url);

@@ -26,7 +26,6 @@ import type { Drive, Handler, Middleware, PipelineStage, Spider, Step } from './
 
 type OfParams<Value> = (crawl: { params: Params }) => Value;
 
-export type CheckedLogin = ReturnType<typeof login>;
 export type CheckedRender = false | (RenderOptions & { readonly drive?: Drive });
 export type CheckedStep = Fields<typeof STEP_KEYS> & { readonly run: Handler };
 export type CheckedSpider = Omit<Fields<typeof SPIDER_KEYS>, 'steps'> & {

@@ -4,8 +4,9 @@ import { constants } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../../model/errors.js';
+import { makeFolder } from '../../model/folder.js';
 import { digest } from '../../model/identity.js';
-import { makeFolder, syncFolder } from './paths.js';
+import { syncFolder } from './paths.js';
 
 /** How far a file is written. It is known by its content, as inodes change with a copy or another machine. */
 export interface Extent {

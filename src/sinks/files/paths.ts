@@ -3,21 +3,13 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, isDiskFull, systemReason, unlessMissing, UsageError, writeFailure } from '../../model/errors.js';
+import { makeFolder } from '../../model/folder.js';
 import { digest } from '../../model/identity.js';
 
 /** The error for an output that can't be opened. */
 export function refusal(file: string, error: unknown): unknown {
   if (isDiskFull(error)) return writeFailure(file, error);
   return new UsageError(`Can't write ${file}: ${systemReason(error)}. Name another output, or mend this one.`);
-}
-
-/** Node's recursive mkdir never returns where a folder can't be made in one that exists, as in /proc. */
-export async function makeFolder(folder: string): Promise<void> {
-  if (await unlessMissing(fs.stat(folder))) return;
-  await makeFolder(path.dirname(folder));
-  await fs.mkdir(folder).catch((error: unknown) => {
-    if (codeOf(error) !== 'EEXIST') throw error;
-  });
 }
 
 /** Makes the file's folder and follows symbolic links, also to a file that does not exist yet. */
