@@ -83,7 +83,7 @@ export class Supervisor {
       const state = status.state === 'running' ? 'stopped' : status.state;
       status = { ...status, state, reason: `It crashed: ${crash.message.replace(/\.?$/, '.')}${next}` };
     }
-    if (this.#timetable.holdsBack(status)) status = { ...status, state: 'paused' };
+    status = { ...status, state: this.#timetable.haltOf(status) ?? status.state };
     const dueAt = this.#timetable.dueAt();
     const nextRunAt = dueAt === undefined ? null : new Date(Math.max(dueAt, Date.now())).toISOString();
     return { ...status, schedule, nextRunAt, owner, crash: crash?.message ?? null };

@@ -1,4 +1,4 @@
-// Starts the rounds of one crawl when its schedule says so, unless a person has paused it.
+// Starts the rounds of one crawl when its schedule says so, unless a person has paused or stopped it.
 import type { Crawl } from '../crawl/crawl.js';
 import type { Store } from '../model/backend.js';
 import type { CrawlStatus } from '../model/status.js';
@@ -10,17 +10,20 @@ const LONGEST_WAIT_MS = 60_000;
 
 export type Verb = 'start' | 'pause' | 'resume' | 'stop' | 'cancel';
 
+type Halt = 'paused' | 'stopped';
+const HALTS: Partial<Record<Verb, Halt>> = { pause: 'paused', stop: 'stopped' };
+
 /** A schedule would start it: nothing runs, and nothing waits for a person. */
 const awaitsItsTurn = ({ state, outOfPages }: CrawlStatus): boolean => state === 'idle' || outOfPages;
 
 export class Timetable {
   schedule?: Schedule;
-  #paused = false;
+  #halt?: Halt;
   #timer?: NodeJS.Timeout;
   #closed = false;
   #starting?: Promise<void>;
   readonly #lastTurn = { startedAt: 0, endedAt: 0 };
-  readonly #pauseKey: string;
+  readonly #haltKey: string;
 
   constructor(
     name: string,
@@ -29,39 +32,41 @@ export class Timetable {
     private readonly openCrawl: () => Crawl | undefined,
     private readonly onCrash: (crawl: Crawl, error: unknown) => void,
   ) {
-    this.#pauseKey = keysOfCrawl(name).schedulePaused;
+    this.#haltKey = keysOfCrawl(name).scheduleHalt;
   }
 
   async load(): Promise<void> {
-    this.#paused = (await this.store.getMany([this.#pauseKey]))[0] !== undefined;
+    const [stored] = await this.store.getMany([this.#haltKey]);
+    this.#halt = stored?.toString() as Halt | undefined;
   }
 
-  /** Whether the crawl is paused between two turns, of which it knows nothing itself. */
-  holdsBack(status: CrawlStatus): boolean {
-    return this.#paused && this.schedule !== undefined && awaitsItsTurn(status);
+  /** The state of a crawl that was halted between two turns, of which it knows nothing itself. */
+  haltOf(status: CrawlStatus): Halt | undefined {
+    return this.schedule && awaitsItsTurn(status) ? this.#halt : undefined;
   }
 
   dueAt(): number | undefined {
-    const crawl = this.#paused ? undefined : this.openCrawl();
+    const crawl = this.#halt ? undefined : this.openCrawl();
     return crawl && this.schedule && nextRunAt(this.schedule, crawl.status(), this.#lastTurn);
   }
 
-  /** Has the crawl do as a person says, and pauses or releases the schedule with it. */
+  /** Has the crawl do as a person says, and halts or releases the schedule with it. */
   async steer(crawl: Crawl, verb: Verb): Promise<void> {
-    if (verb === 'pause' && this.schedule) {
-      await this.#setPaused(true);
+    const [halt, before] = [HALTS[verb], this.#halt];
+    if (!halt) {
+      if (verb !== 'resume' || !this.haltOf(crawl.status())) await crawl[verb]();
+      if (before) await this.#setHalt(undefined);
+    } else if (!this.schedule || crawl.status().state === 'held') await crawl[verb]();
+    else {
+      await this.#setHalt(halt);
       await this.#starting;
-      // The round may end before the pause reaches it.
-      return crawl.pause().catch(async (error: unknown) => {
+      // Between rounds the crawl refuses a pause, and its round may end before the pause reaches it.
+      await crawl[verb]().catch(async (error: unknown) => {
         if (awaitsItsTurn(crawl.status())) return;
-        await this.#setPaused(false);
+        await this.#setHalt(before);
         throw error;
       });
     }
-    if (verb !== 'resume' || !this.holdsBack(crawl.status())) await crawl[verb]();
-    if (verb === 'stop' || !this.#paused) return;
-    await this.#setPaused(false);
-    this.plan();
   }
 
   rested(): void {
@@ -81,9 +86,10 @@ export class Timetable {
     clearTimeout(this.#timer);
   }
 
-  #setPaused(paused: boolean): Promise<void> {
-    this.#paused = paused;
-    return this.store.batch([{ key: this.#pauseKey, value: paused ? 'paused' : undefined }]);
+  #setHalt(halt: Halt | undefined): Promise<void> {
+    this.#halt = halt;
+    this.plan();
+    return this.store.batch([{ key: this.#haltKey, value: halt }]);
   }
 
   #startIfDue(): void {

@@ -67,7 +67,7 @@ export interface NextOptions<StepName extends string = string> extends RequestOp
   ahead?: number;
 }
 
-export interface DownloadOptions extends Omit<RequestOptions, 'step' | 'data' | 'render'>, DownloadFilter {}
+export interface DownloadOptions extends Omit<RequestOptions, 'step' | 'render'>, DownloadFilter {}
 
 export interface EmitOptions {
   /** Identifies the item in the crawl. The default is made from the step, the URL and the item's place in the page. */

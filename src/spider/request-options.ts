@@ -123,7 +123,12 @@ const REQUEST_OPTIONS = { ...STEP_OPTIONS, ...BODY_OPTIONS, ...FETCH_OPTIONS };
 export const readFollowOptions = fieldsOf('option', REQUEST_OPTIONS);
 export const readNextOptions = fieldsOf('option', { ...REQUEST_OPTIONS, ...LISTING_OPTIONS });
 export const readSubmitOptions = fieldsOf('option', { ...STEP_OPTIONS, ...FETCH_OPTIONS });
-export const readDownloadOptions = fieldsOf('option', { ...BODY_OPTIONS, ...FETCH_OPTIONS, ...FILTER_OPTIONS });
+export const readDownloadOptions = fieldsOf('option', {
+  data: STEP_OPTIONS.data,
+  ...BODY_OPTIONS,
+  ...FETCH_OPTIONS,
+  ...FILTER_OPTIONS,
+});
 
 function storedBody(body: string | Uint8Array): Pick<LinkOptions, 'body' | 'bodyEncoding'> {
   if (typeof body === 'string') return { body };

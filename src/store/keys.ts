@@ -73,8 +73,8 @@ export function keysOfCrawl(crawl: string) {
     cookieFile: `${root}cookie-file`,
     login: `${root}login`,
     alarm: `${root}alarm`,
-    /** There while a person has paused the crawl's schedule. */
-    schedulePaused: `${root}schedule-paused`,
+    /** `paused` or `stopped`, while a person has halted the crawl's schedule. */
+    scheduleHalt: `${root}schedule-halt`,
     /** Which sinks the crawl has, and since when. */
     sinks: `${root}sinks`,
     /** Each sink's cursor, by the digest of its name, with its notes below it. */

@@ -160,7 +160,7 @@ test('a schedule starts rounds, and those missed while down run once', async (t)
   assert.deepEqual([status.round, Date.parse(status.nextRunAt)], [round + 1, Date.now() + 3_600_000]);
 });
 
-test('a pause between rounds holds the schedule back, over a restart too', async (t) => {
+test('a pause or a stop between rounds holds the schedule back, over a restart too', async (t) => {
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const first = await folder.open();
@@ -175,6 +175,8 @@ test('a pause between rounds holds the schedule back, over a restart too', async
   await sleep(400);
   const { state, round, nextRunAt } = await daemon.status('a');
   assert.deepEqual([state, round, nextRunAt], ['paused', 1, null]);
+  await daemon.steer('a', 'stop');
+  assert.deepEqual([(await daemon.status('a')).state, site.paths().length], ['stopped', 1]);
   await daemon.steer('a', 'resume');
   await eventually('rounds go on', async () => (await daemon.status('a')).round > 2);
 });

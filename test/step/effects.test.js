@@ -123,10 +123,10 @@ test('request options become plain data', async () => {
   assert.deepEqual(paths(await run(`page.follow('/x?a=1#top', { method: 'GET', form: { q: 'é' } })`)), [
     '/x?a=1&q=%C3%A9',
   ]);
-  assert.deepEqual(await optionsOf(`page.download('/x', { types: ['image/*'] })`), {
+  assert.deepEqual(await optionsOf(`page.download('/x', { types: ['image/*'], data: { n: 1 } })`), {
     step: 'first',
     role: 'download',
-    data: { page: SAVED_URL },
+    data: { n: 1, page: SAVED_URL },
     filter: { types: ['image/*'] },
   });
 });

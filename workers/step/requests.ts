@@ -92,7 +92,7 @@ export class Requests {
       options: { step },
     } = this.#origin;
     if (isLoginStep(step)) throw new Mistake("a login can't download files");
-    const data: JsonObject = { page: url };
+    const data: JsonObject = { ...options.data, page: url };
     this.add(target, { options: { ...options, step, role: 'download', data, filter }, query });
   }
 

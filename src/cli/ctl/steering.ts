@@ -26,7 +26,10 @@ interface Selection {
 const FOR_ALL: Partial<Record<Verb, Selection>> = {
   pause: { which: 'running or scheduled', fits: ({ state, nextRunAt }) => state === 'running' || nextRunAt !== null },
   resume: { which: 'paused', fits: ({ state }) => state === 'paused' },
-  stop: { which: 'running or paused', fits: ({ state }) => state === 'running' || state === 'paused' },
+  stop: {
+    which: 'running, paused or scheduled',
+    fits: ({ state, nextRunAt }) => state === 'running' || state === 'paused' || nextRunAt !== null,
+  },
 };
 
 async function crawlsIn(client: Client, { fits }: Selection): Promise<string[]> {

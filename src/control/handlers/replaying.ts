@@ -23,8 +23,10 @@ async function amendmentFor(
 ): Promise<Amendment> {
   requireOwner(caller, daemon.definition(crawl));
   const bundle = spider && (await bundleOf(caller, spider));
-  const { state } = await statusOf(daemon, crawl);
-  if (!states.includes(state)) {
+  const { state, endedAt } = await statusOf(daemon, crawl);
+  // A schedule that was halted between rounds is no hindrance.
+  const betweenRounds = state !== 'running' && endedAt !== null;
+  if (!betweenRounds && !states.includes(state)) {
     throw new OperationError(`"${crawl}" is ${state}. Let its round end, or cancel it, and then replay.`);
   }
   if ((await daemon.store.range(keysOfCrawl(crawl).responses.all, 1)).length === 0) {
