@@ -136,7 +136,7 @@ class QuickParser {
       const value = this.skipSpace() === EQUALS ? this.readValue() : '';
       if (!attributes) attributes = [name, value];
       else if (attributes.length > 2 * MOST_ATTRIBUTES) throw new HardMarkup('many attributes');
-      else if (!hasName(attributes, name)) attributes.push(name, value);
+      else if (!hasName(attributes, name)) attributes = withPair(attributes, name, value);
     }
     this.at++;
     return attributes ?? NO_ATTRIBUTES;
@@ -201,6 +201,14 @@ class QuickParser {
       else builder.comment(content.replace(/^!/, ''));
     }
   }
+}
+
+/** `push` leaves room for 16 more, which would be most of the memory of a page full of links. */
+function withPair(attributes: string[], name: string, value: string): string[] {
+  if (attributes.length === 2) return [attributes[0]!, attributes[1]!, name, value];
+  if (attributes.length === 4) return [attributes[0]!, attributes[1]!, attributes[2]!, attributes[3]!, name, value];
+  attributes.push(name, value);
+  return attributes;
 }
 
 function hasName(attributes: readonly string[], name: string): boolean {
