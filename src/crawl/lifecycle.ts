@@ -203,6 +203,7 @@ export class Lifecycle {
     lines.withdraw();
     this.#stages.ledger.beginRound();
     this.#stages.alarm.beginRound();
+    this.#stages.admission.beginRound();
     log.info({ round: progress.round }, progress.replay ? 'replay began' : 'round began');
   }
 

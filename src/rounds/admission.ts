@@ -27,10 +27,14 @@ const depthBelow = (depth: number, { role }: LinkOptions): number =>
 
 export class Admission {
   readonly #workspace: Workspace;
-  readonly #sameContent = new SameContent();
+  #sameContent = new SameContent();
 
   constructor(workspace: Workspace) {
     this.#workspace = workspace;
+  }
+
+  beginRound(): void {
+    this.#sameContent = new SameContent();
   }
 
   async admitStart(links: PackedLinks): Promise<void> {

@@ -5,10 +5,12 @@ import { LIMITS } from '../model/limits.js';
 import type { PageContent } from '../model/records.js';
 import type { Likeness } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
+import { withoutSessionId } from '../politeness/session-ids.js';
 
 /** In a chain that branches, runs of this length count towards the total. */
 const SHORTEST_RUN = 2;
 const MOST_TEXTS = 10_000;
+const MOST_SESSION_PAGES = 200_000;
 
 export const wantsTextHash = (likeness: Likeness | undefined): boolean => likeness?.run !== undefined;
 
@@ -20,15 +22,23 @@ function sayingOf({ textHash, items, url, usedDepth }: PageContent): string | un
 
 export class SameContent {
   readonly #totals = new Map<string, number>();
+  /** For each page with a session id and each text of it, the URL that gave it first. */
+  readonly #sessionPages = new Map<string, string>();
 
   /** What the page's links inherit, and whether they are a trap. `leadsOn`: it has new links for another step. */
   judge(inherited: Likeness | undefined, content: PageContent, leadsOn: boolean): { likeness: Likeness; trap?: Skip } {
     const links = content.linkCount;
     if (leadsOn || !inherited) return { likeness: { links } };
     const text = sayingOf(content);
+    const bareUrl = withoutSessionId(content.url);
+    if (bareUrl !== undefined && text !== undefined && this.#isCopy(content.url, digest(`${bareUrl} ${text}`))) {
+      const reason = 'trap rule "content": it is linked from a page that was read already under another session id';
+      return { likeness: { links }, trap: { verdict: 'trap', rule: 'content', reason } };
+    }
     if (text === undefined || text !== inherited.text) {
       // Links that grow with each page may hide a repeated text too, so a first text is always compared once.
-      const watch = links === inherited.links || (text !== undefined && inherited.text === undefined);
+      const watch =
+        bareUrl !== undefined || links === inherited.links || (text !== undefined && inherited.text === undefined);
       return { likeness: watch ? { links, run: 0, text } : { links } };
     }
 
@@ -41,5 +51,12 @@ export class SameContent {
       return { likeness };
     const reason = `trap rule "content": it is linked from the last of ${run + 1} pages in a row with the same text`;
     return { likeness, trap: { verdict: 'trap', rule: 'content', reason } };
+  }
+
+  #isCopy(url: string, page: string): boolean {
+    const first = this.#sessionPages.get(page);
+    if (first !== undefined) return first !== digest(url);
+    if (this.#sessionPages.size < MOST_SESSION_PAGES) this.#sessionPages.set(page, digest(url));
+    return false;
   }
 }

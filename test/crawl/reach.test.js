@@ -93,6 +93,22 @@ test('endless pages with the same text end, in a chain and in a tree', async (t)
   assert.equal((await allowed.run()).counts.fetched, 60);
 });
 
+test('a site that makes a session id for every link ends, with all its pages read', async (t) => {
+  let fresh = 1e9;
+  const site = await startSite(t, ({ path }) => {
+    const n = Number(path.match(/^\/(\d+)/)?.[1]);
+    const links = [0, (n + 1) % 30, (n + 29) % 30].map((to) => `<a href="/${to}?PHPSESSID=${++fresh}">go</a>`);
+    return page(`Page ${n}`, links.join(''));
+  });
+  const rig = await crawlRig(t, titlesSpider(`${site.origin}/0`), { maxPages: 500 });
+  const crawl = await rig.open();
+  for (const round of [1, 2]) {
+    await crawl.start();
+    assert.equal((await crawl.settled()).result, 'complete');
+    assert.equal(new Set(rig.items().map(({ title }) => title)).size, 30, `round ${round}`);
+  }
+});
+
 test('pages that look alike but give different items are no trap', async (t) => {
   const site = await startSite(t, ({ path }) => {
     const n = Number(path.slice(1));
