@@ -146,6 +146,14 @@ export class Hosts {
     }
   }
 
+  /** How long a request that has timed out stands back, so that others that wait can show whether the whole host hangs. */
+  timeToJudge({ line, takenAt }: Slot): number {
+    const { frontier, plan } = this.#workspace;
+    const tries = plan.settings.retries + LIMITS.hostPatience.value;
+    const lane = frontier.topLane(line.queue);
+    return lane && lane.count - lane.open.length > tries ? tries * (this.#gate.clock() - takenAt) : 0;
+  }
+
   receiveRobots({ slot: { line, takenAt }, waiting }: RobotsFlight, outcome: Outcome): void {
     if (waiting) return this.#probed(line, waiting);
     const { plan, log } = this.#workspace;
@@ -165,7 +173,7 @@ export class Hosts {
     const now = this.#gate.clock();
     const decision = decideRetry(outcome, ++robots.failures, {}, plan.settings);
     if (decision.retry) robots.notBefore = now + decision.pauseMs;
-    else if (outcome.kind === 'error' && outcome.error === 'private')
+    else if (outcome.kind === 'error' && outcome.error === 'private' && !plan.scope.mayBePrivate(hostOf(`${origin}/`)))
       this.health.close(origin, { verdict: 'scope', reason: decision.reason }, now);
     else if (this.#robots.rules(origin)) {
       robots.stale = true;

@@ -139,9 +139,11 @@ export class Receiver {
     const failures = (request.failures ?? 0) + 1;
     const decision = decideRetry(mishap, failures, request.hop?.options ?? request.options, plan.settings);
     if (decision.retry && slot) {
+      const timedOut = mishap.kind === 'error' && mishap.error === 'timeout';
+      const pauseMs = Math.max(decision.pauseMs, timedOut ? this.#parts.hosts.timeToJudge(slot) : 0);
       observer.request(request.options.step, 'retried');
-      log.debug({ url, error: request.attempts!.at(-1)!.result, pauseMs: decision.pauseMs }, 'trying again');
-      return { kind: 'again', request: { ...request, failures }, dueAt: Date.now() + decision.pauseMs };
+      log.debug({ url, error: request.attempts!.at(-1)!.result, pauseMs }, 'trying again');
+      return { kind: 'again', request: { ...request, failures }, dueAt: Date.now() + pauseMs };
     }
     const error = decision.retry ? request.attempts!.at(-1)!.result : decision.reason;
     const ref = !slot ? archived : mishap.kind === 'error' && mishap.record ? archive.append(mishap.record) : undefined;

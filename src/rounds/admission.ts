@@ -54,6 +54,7 @@ export class Admission {
     if (content && request.parent === undefined && hostOf(content.url) !== hostOf(request.url)) {
       this.#addStartHost(hostOf(content.url), false);
     }
+    if (content) this.#sameContent.note(request.likeness, content);
     if (!links) return;
 
     const tree = treeBelow(result, plan);

@@ -7,7 +7,7 @@ import type { Likeness } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
 import { withoutSessionId } from '../politeness/session-ids.js';
 
-/** In a chain that branches, runs of this length count towards the total. */
+/** In a chain that branches, a page is a trap only at the end of a run of this length. */
 const SHORTEST_RUN = 2;
 const MOST_TEXTS = 10_000;
 const MOST_SESSION_PAGES = 200_000;
@@ -21,9 +21,18 @@ function sayingOf({ textHash, items, url, usedDepth }: PageContent): string | un
 }
 
 export class SameContent {
-  readonly #totals = new Map<string, number>();
+  /** For each text met, how many pages have repeated it since one of them last led to a new text. */
+  readonly #repeats = new Map<string, number>();
   /** For each page with a session id and each text of it, the URL that gave it first. */
   readonly #sessionPages = new Map<string, string>();
+
+  /** Call this for every page. Pages that look alike but keep leading to new ones are an honest listing. */
+  note(inherited: Likeness | undefined, content: PageContent): void {
+    const text = inherited?.text === undefined ? undefined : sayingOf(content);
+    if (text === undefined || text === inherited!.text || this.#repeats.has(text)) return;
+    if (this.#repeats.size >= MOST_TEXTS) this.#repeats.clear();
+    this.#repeats.set(text, 0).set(inherited!.text!, 0);
+  }
 
   /** What the page's links inherit, and whether they are a trap. `leadsOn`: it has new links for another step. */
   judge(inherited: Likeness | undefined, content: PageContent, leadsOn: boolean): { likeness: Likeness; trap?: Skip } {
@@ -43,12 +52,12 @@ export class SameContent {
     }
 
     const run = (inherited.run ?? 0) + 1;
-    const total = (this.#totals.get(text) ?? 0) + (run >= SHORTEST_RUN ? 1 : 0);
-    if (this.#totals.size >= MOST_TEXTS) this.#totals.clear();
-    this.#totals.set(text, total);
+    const repeats = (this.#repeats.get(text) ?? 0) + 1;
+    if (this.#repeats.size >= MOST_TEXTS) this.#repeats.clear();
+    this.#repeats.set(text, repeats);
     const likeness = { links, run, text };
-    if (run + 1 < LIMITS.trapSameContent.value && (run < SHORTEST_RUN || total < LIMITS.trapSameContentTotal.value))
-      return { likeness };
+    const inChain = Math.min(run, repeats) + 1 >= LIMITS.trapSameContent.value;
+    if (!inChain && (run < SHORTEST_RUN || repeats < LIMITS.trapSameContentTotal.value)) return { likeness };
     const reason = `trap rule "content": it is linked from the last of ${run + 1} pages in a row with the same text`;
     return { likeness, trap: { verdict: 'trap', rule: 'content', reason } };
   }

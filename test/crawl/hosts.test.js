@@ -39,7 +39,7 @@ test('a host that stops answering costs a few time-outs, not one for each URL', 
   const spider = `{ start: ['${site.origin}/'], steps: { any: (page) => page.follow(page.css('a'), { timeout: '40ms' }) } }`;
   const { counts } = await (await crawlRig(t, spider)).run();
   assert.deepEqual([counts.fetched, counts.failed], [1, 200]);
-  assert.ok(site.paths().length < 70, `${site.paths().length} requests`);
+  assert.ok(site.paths().length < 60, `${site.paths().length} requests`);
 });
 
 test('while every host is out of reach the crawl waits, and then loses nothing', async (t) => {

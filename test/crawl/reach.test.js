@@ -109,6 +109,15 @@ test('a site that makes a session id for every link ends, with all its pages rea
   }
 });
 
+test('a listing whose pages look alike is no trap while it leads to new pages', async (t) => {
+  const site = await startSite(t, ({ path }) => {
+    const n = Number(path.match(/^\/list\/(\d+)/)?.[1]);
+    return n ? page('List', `<a href="/item/${n}">see</a><a href="/list/${Math.min(n + 1, 60)}">on</a>`) : page(path);
+  });
+  const { counts } = await (await crawlRig(t, titlesSpider(`${site.origin}/list/1`), { hostConcurrency: 1 })).run();
+  assert.deepEqual([counts.fetched, counts.skipped], [120, 0]);
+});
+
 test('pages that look alike but give different items are no trap', async (t) => {
   const site = await startSite(t, ({ path }) => {
     const n = Number(path.slice(1));
