@@ -1,4 +1,5 @@
 // The threads that take ordinary jobs: as few as the work's CPU needs.
+import { availableParallelism } from 'node:os';
 import { performance } from 'node:perf_hooks';
 import { Sizing } from './sizing.js';
 import type { Task, Thread } from './thread.js';
@@ -16,13 +17,16 @@ export class Crew {
   #working: Thread[] = [];
   /** Those that only finish what they have, the most recently used last. */
   #spare: Thread[] = [];
-  readonly #sizing = new Sizing();
+  readonly #sizing: Sizing;
   #utilization = performance.eventLoopUtilization();
 
   constructor(
     private readonly limit: number,
     private readonly startThread: () => Thread,
-  ) {}
+  ) {
+    // Whoever allows more threads than there are cores doesn't want one kept free.
+    this.#sizing = new Sizing(Math.max(availableParallelism(), limit));
+  }
 
   get threads(): Thread[] {
     return [...this.#working, ...this.#spare];
@@ -44,7 +48,8 @@ export class Crew {
     this.#utilization = performance.eventLoopUtilization();
     // A new thread is busy loading code, which says nothing of the work.
     if (!this.#working.every((thread) => thread.finished > 0)) return;
-    const advice = this.#sizing.advise(this.#working, mainLoad);
+    const jobs = this.#working.reduce((sum, thread) => sum + thread.pace, 0) / this.#working.length;
+    const advice = this.#sizing.advise(this.#working, { mainLoad, jobs });
     if (advice === 'grow') this.#grow();
     if (advice === 'shrink') this.#spare.push(this.#working.pop()!);
   }

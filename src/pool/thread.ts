@@ -51,6 +51,8 @@ export class Thread {
   finished = 0;
   /** The share of the time between the last two samples in which it had something to do. */
   load = 0;
+  /** How many jobs it ended in that time. */
+  pace = 0;
   /** Samples in a row in which it gave no sign of life. */
   silentSamples = 0;
   /** How much the process has grown in that time. A silent thread can't be asked for its own share. */
@@ -66,6 +68,7 @@ export class Thread {
   #unsent: SeatedJob[] = [];
   #worker: Worker | undefined;
   #utilization: EventLoopUtilization | undefined;
+  #finishedBefore = 0;
   #beats = 0;
   #leastResident = 0;
   #onLeft: (() => void) | undefined;
@@ -110,6 +113,8 @@ export class Thread {
     const utilization = performance.eventLoopUtilization();
     this.load = performance.eventLoopUtilization(utilization, this.#utilization).utilization || 0;
     this.#utilization = utilization;
+    this.pace = this.finished - this.#finishedBefore;
+    this.#finishedBefore = this.finished;
 
     const { beats } = this.#board;
     this.silentSamples = beats === this.#beats && this.#open.size > 0 ? this.silentSamples + 1 : 0;

@@ -56,7 +56,7 @@ test('an outcome does not wait for a slower job, and closing loses what is open'
 test('growth needs lasting load and more than one job', () => {
   const advice = (samples, threads) => {
     const sizing = new Sizing(8);
-    return new Set(Array.from({ length: samples }, () => sizing.advise(threads)));
+    return new Set(Array.from({ length: samples }, () => sizing.advise(threads, { mainLoad: 0, jobs: 1 })));
   };
   assert.deepEqual(advice(1, [{ load: 1, openCount: 9 }]), new Set(['keep']));
   assert.deepEqual(advice(50, [{ load: 1, openCount: 1 }]), new Set(['keep']));
@@ -64,12 +64,19 @@ test('growth needs lasting load and more than one job', () => {
   assert.ok(advice(3, [{ load: 0.9, openCount: 9 }]).has('grow'));
 });
 
-test('the last core goes to a worker soon if the main thread leaves it free, and otherwise only for lasting work', () => {
-  const samplesToGrow = (cores, mainLoad) => {
+test('the last core goes to a worker soon if the main thread leaves it free or jobs are heavy, and otherwise only for lasting work', () => {
+  const samplesToGrow = (cores, mainLoad, jobs = 100) => {
     const sizing = new Sizing(cores);
-    return Array.from({ length: 300 }, () => sizing.advise([{ load: 1, openCount: 9 }], mainLoad)).indexOf('grow') + 1;
+    return (
+      Array.from({ length: 300 }, () => sizing.advise([{ load: 1, openCount: 9 }], { mainLoad, jobs })).indexOf(
+        'grow',
+      ) + 1
+    );
   };
-  assert.deepEqual([samplesToGrow(4, 0.4), samplesToGrow(2, 0.05), samplesToGrow(2, 0.4)], [2, 5, 200]);
+  assert.deepEqual(
+    [samplesToGrow(4, 0.4), samplesToGrow(2, 0.05), samplesToGrow(2, 0.4, 10), samplesToGrow(2, 0.4)],
+    [2, 5, 30, 200],
+  );
 });
 
 test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {
