@@ -1,6 +1,7 @@
 // A crawl as the daemon sees it. Each method is a message to the crawl's actor, and resolves once its effect is committed.
 import type { CrawlDefinition } from '../model/definition.js';
 import { OperationError, UsageError } from '../model/errors.js';
+import { fitsUrl } from '../model/glob.js';
 import type { WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
 import { Plan } from '../rounds/plan.js';
@@ -156,8 +157,8 @@ export class Crawl {
     return enqueue(this.#actor, this.#inTurn, urls, options);
   }
 
-  dequeue(urlGlob: string): Promise<number> {
-    return dequeue(this.#actor, this.#inTurn, urlGlob);
+  dequeue(match: string, exact = false): Promise<number> {
+    return dequeue(this.#actor, this.#inTurn, (url) => (exact ? url === match : fitsUrl(match, url)));
   }
 
   async clearQueue(): Promise<number> {

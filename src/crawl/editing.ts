@@ -103,7 +103,7 @@ export async function enqueue(
   return queued;
 }
 
-export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promise<number> {
+export async function dequeue(actor: Actor, inTurn: InTurn, isChosen: (url: string) => boolean): Promise<number> {
   const { store, draft, keys, frontier, plan, progress } = actor.parts.workspace;
   const skip = { verdict: 'scope', reason: 'it was removed from the queue by hand' } as const;
   let removed = 0;
@@ -121,7 +121,7 @@ export async function dequeue(actor: Actor, inTurn: InTurn, glob: string): Promi
 
   const stretch: Listed[] = [];
   for await (const listed of waitingRequests(store, plan.definition.name)) {
-    if (fitsUrl(glob, listed.request.url) && stretch.push(listed) === STRETCH) await remove(stretch.splice(0));
+    if (isChosen(listed.request.url) && stretch.push(listed) === STRETCH) await remove(stretch.splice(0));
   }
   await remove(stretch);
   return removed;

@@ -58,7 +58,10 @@ export const REQUESTS = {
   Slice: object(slice),
   Period: object(period),
   OneUrl: object({ url: text }),
-  UrlMatch: object({ match }),
+  UrlMatch: object({
+    match,
+    exact: z.boolean().optional().describe('`match` is one whole URL, and a `*` in it is no wildcard.'),
+  }),
   UrlFilter: object({ match: match.optional(), ...slice }),
   NewRequests: object({ urls: z.array(text).min(1), step: text.optional(), priority: z.int().optional() }),
   Retry: object({ match: match.optional(), cause: text.optional().describe('As `causes` names it.') }),

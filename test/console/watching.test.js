@@ -134,11 +134,14 @@ test('watching a crawl', { skip: needs('chromium') }, async (t) => {
     release();
     await tab.getByRole('link', { name: /^Queue/ }).click();
     await press('Add addresses');
-    await tab.getByLabel('Addresses').fill(`${site.origin}/p/extra`);
+    await tab.getByLabel('Addresses').fill(`${site.origin}/p/extra\n${site.origin}/p/extra*`);
     await press('Add');
     await tab.getByLabel('Filter by address').fill('extra');
-    await press(`Drop ${site.origin}/p/extra`);
+    await hasRows('Queue', 2);
+    await press(`Drop ${site.origin}/p/extra*`);
     await sees('1 request dropped.');
+    await press(`Drop ${site.origin}/p/extra`);
+    await sees('Nothing that waits has that in its address');
     await press('Resume');
     await user.button('Run again').waitFor();
     await link('Changes').click();
@@ -159,6 +162,19 @@ test('watching a crawl', { skip: needs('chromium') }, async (t) => {
     await press('Accept the change');
     await tab.getByRole('dialog').getByRole('button', { name: 'Accept the change' }).click();
     await user.button('Run again').waitFor();
+  });
+
+  await t.test('a schedule is paused and stopped between two rounds', async () => {
+    assert.equal(await user.button('Pause').count(), 0);
+    await admin.call('update', { crawl, schedule: '30d' });
+    await press('Pause');
+    await sees('None while it is paused');
+    assert.equal(await user.button('Cancel the round').count(), 0);
+    await press('Resume');
+    await user.button('Run again').waitFor();
+    await press('Stop');
+    await sees('None while it is stopped');
+    assert.equal((await admin.call('crawlStatus', { crawl })).nextRunAt, null);
   });
 
   await t.test('the editor marks mistakes, completes, tries and keeps versions', async () => {

@@ -76,8 +76,8 @@ export const steering = {
     for (const [step, group] of groups) count += await open.enqueue(group, { step, priority });
     return { count };
   },
-  queueRemove: async ({ crawl, match }, { daemon }) => ({
-    count: await (await daemon.crawl(crawl)).dequeue(match),
+  queueRemove: async ({ crawl, match, exact }, { daemon }) => ({
+    count: await (await daemon.crawl(crawl)).dequeue(match, exact),
   }),
   queueClear: async ({ crawl }, { daemon }) => ({ count: await (await daemon.crawl(crawl)).clearQueue() }),
   async retry({ crawl, match, cause }, { daemon }) {

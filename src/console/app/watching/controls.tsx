@@ -26,13 +26,18 @@ const STATES: Record<Status['state'], Look> = {
 };
 
 const STOP: Verb = ['stop', 'Stop', 'stop'];
+const HALTS: readonly Verb[] = [['pause', 'Pause', 'pause'], STOP];
 const VERBS: Record<Status['state'], readonly Verb[]> = {
-  running: [['pause', 'Pause', 'pause'], STOP],
+  running: HALTS,
   paused: [['resume', 'Resume', 'play'], STOP],
   stopped: [['start', 'Start', 'play']],
   idle: [['start', 'Run again', 'play']],
   held: [],
 };
+
+/** A crawl that its schedule is going to start can be halted before it does. */
+const verbsOf = ({ state, nextRunAt }: Status): readonly Verb[] =>
+  nextRunAt !== null && (state === 'idle' || state === 'stopped') ? [...VERBS[state], ...HALTS] : VERBS[state];
 
 function lookOf({ state, result, crash, blocked }: Status): Look {
   if (crash !== null) return ['Crashed', 'bad'];
@@ -45,10 +50,14 @@ export function StateBadge({ status }: { status: Status }): JSX.Element {
   return <Badge tone={tone}>{text}</Badge>;
 }
 
-export function Controls({ status: { name: crawl, state }, brief }: { status: Status; brief?: boolean }): JSX.Element {
+export function Controls({ status, brief }: { status: Status; brief?: boolean }): JSX.Element {
+  const { name: crawl, state, endedAt } = status;
+  // A schedule that was halted between two rounds has none to give up.
+  const mayCancel =
+    may('cancel') && (state === 'held' || (state !== 'running' && state !== 'idle' && endedAt === null));
   return (
     <>
-      {VERBS[state]
+      {verbsOf(status)
         .filter(([route]) => may(route))
         .map(([route, text, icon]) => (
           <Button
@@ -60,7 +69,7 @@ export function Controls({ status: { name: crawl, state }, brief }: { status: St
             {!brief && text}
           </Button>
         ))}
-      {!brief && may('cancel') && (state === 'paused' || state === 'stopped' || state === 'held') && (
+      {!brief && mayCancel && (
         <Confirmed
           action="Cancel the round"
           question="Give this round up?"

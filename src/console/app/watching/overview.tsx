@@ -32,6 +32,11 @@ function warningsOf({ reason, state, findings, sinks }: Status): string[] {
   ].filter((warning) => typeof warning === 'string');
 }
 
+function whyNoNextRound({ schedule, state }: Status): string {
+  if (schedule === null) return 'Not scheduled';
+  return state === 'running' ? 'After this one ends' : `None while it is ${state}`;
+}
+
 export function Overview(props: TabProps): JSX.Element {
   const { crawl, status, definition } = props;
   const { counts, findings, startedAt, endedAt } = status;
@@ -108,10 +113,7 @@ export function Overview(props: TabProps): JSX.Element {
               ],
               ['Writes to', definition.sinks.join(', ') || null],
               ['Last success', <When at={status.lastSuccessAt} never="None yet" />],
-              [
-                'Next round',
-                <When at={status.nextRunAt} never={status.schedule ? 'After this one ends' : 'Not scheduled'} />,
-              ],
+              ['Next round', <When at={status.nextRunAt} never={whyNoNextRound(status)} />],
             ]}
           />
         </section>

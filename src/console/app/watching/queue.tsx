@@ -65,8 +65,8 @@ export function Queue({ crawl, version, definition }: TabProps): JSX.Element {
       'queued',
     );
   }
-  const drop = (glob?: string): Promise<void> =>
-    edit(glob ? ask('queueRemove', { crawl, match: glob }) : ask('queueClear', { crawl }), 'dropped');
+  const drop = (match?: string, exact?: true): Promise<void> =>
+    edit(match ? ask('queueRemove', { crawl, match, exact }) : ask('queueClear', { crawl }), 'dropped');
 
   return (
     <>
@@ -109,7 +109,7 @@ export function Queue({ crawl, version, definition }: TabProps): JSX.Element {
                   'Actions',
                   ({ url }) =>
                     may('queueRemove') && (
-                      <Button look="quiet" icon="close" label={`Drop ${url}`} act={() => drop(url)} />
+                      <Button look="quiet" icon="close" label={`Drop ${url}`} act={() => drop(url, true)} />
                     ),
                   'actions',
                 ],
