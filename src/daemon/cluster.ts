@@ -1,4 +1,5 @@
 // A daemon in a cluster: it exists only while this node leads, over PostgreSQL and the cluster's workers.
+import fs from 'node:fs/promises';
 import type { Coordinator } from '../cluster/coordinator.js';
 import type { Leadership } from '../cluster/leadership.js';
 import type { Office } from '../cluster/reign.js';
@@ -11,7 +12,7 @@ import type { Call, Reply } from '../protocol/call.js';
 import { openLevelStore } from '../store/level.js';
 import { Daemon } from './daemon.js';
 import type { DaemonParts } from './parts.js';
-import { makeStateFolder, storeFolder } from './state-folder.js';
+import { clusterMark, makeStateFolder, storeFolder } from './state-folder.js';
 
 const TRIES_ON_WORKERS = 3;
 
@@ -85,7 +86,9 @@ export async function joinCluster(parts: ClusterParts): Promise<ClusterMember> {
   const lock = await openLevelStore(storeFolder(stateFolder));
   const stop = new AbortController();
   let onJoin!: () => void;
-  const joined = new Promise<void>((resolve) => (onJoin = resolve));
+  const joined = new Promise<void>((resolve) => (onJoin = resolve))
+    // Only crawlctl's advice depends on the mark, so a folder that can't take it is no reason to stop.
+    .then(() => fs.writeFile(clusterMark(stateFolder), '').catch(() => undefined));
   const ended = coordinator
     .run((leadership) => takeOffice(parts, leadership), stop.signal, onJoin)
     .finally(() => lock.close());

@@ -11,7 +11,7 @@ import { Logs, type LogWriter } from '../telemetry/logs.js';
 import { Daemon } from './daemon.js';
 import type { DaemonParts } from './parts.js';
 import { poolFor } from './pool-for.js';
-import { makeStateFolder, storeFolder } from './state-folder.js';
+import { clusterMark, makeStateFolder, storeFolder } from './state-folder.js';
 
 export interface LocalDaemon {
   readonly daemon: Daemon;
@@ -28,6 +28,7 @@ export async function openLocal(
   try {
     await makeStateFolder(parts.stateFolder);
     const opened = (store = await openLevelStore(storeFolder(parts.stateFolder)));
+    if (parts.mode !== 'offline') fs.rmSync(clusterMark(parts.stateFolder), { force: true });
     const daemon = await Daemon.open({
       ...parts,
       backend: localBackend(opened, pool.run),

@@ -8,6 +8,8 @@ import { makeFolder } from '../model/folder.js';
 export const storeFolder = (stateFolder: string): string => path.join(stateFolder, 'store');
 export const bundleFolder = (stateFolder: string): string => path.join(stateFolder, 'bundles');
 export const archivesFolder = (stateFolder: string): string => path.join(stateFolder, 'archive');
+/** It is there if a cluster's coordinator was the last to use the folder. The store is then empty, or out of date. */
+export const clusterMark = (stateFolder: string): string => path.join(stateFolder, 'in-cluster');
 
 const makeClosedFolder = (folder: string): Promise<void> => makeFolder(folder, 0o700);
 

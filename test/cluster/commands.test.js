@@ -121,6 +121,19 @@ test('migrate moves an open round and its users into a cluster', { skip }, async
   );
 });
 
+test("crawlctl says that a stopped coordinator's state is a cluster's", { skip }, async (t) => {
+  const { folder, coordinator, ask } = await startCluster(t, { lease: '30s' });
+  await (await coordinator('c')).kill('SIGTERM');
+  for (const command of ['status', 'pause']) {
+    assert.match((await folder.crawlctl([command, '--state', 'c']).expect(1)).stderr, /the state is a cluster's/);
+  }
+
+  const alone = folder.crawld(['serve', '--state', 'c']);
+  await logged(alone, /serving/);
+  await alone.kill('SIGTERM');
+  assert.deepEqual(await ask('c', 'status'), [{ crawls: [] }]);
+});
+
 test('wrong options are refused, and a node that waits for its database stops cleanly', async (t) => {
   const folder = scratchFolder(t);
   const absent = `postgres://crawld:hush-hush@127.0.0.1:${await unusedPort()}/crawld`;

@@ -8,6 +8,7 @@ import type { Reply } from '../../protocol/call.js';
 import { LOCAL_CALLER } from '../../protocol/roles.js';
 import type { RouteName } from '../../protocol/routes.js';
 import { StateLockedError } from '../../store/level.js';
+import { isOfCluster, noProcess } from './state.js';
 
 export interface OpenState {
   send(route: RouteName, input: object): Promise<Reply>;
@@ -28,6 +29,11 @@ export async function openState(stateFolder: string, lastTry: boolean): Promise<
   refuseOthersState(stateFolder);
   try {
     const opened = await openOffline(stateFolder);
+    // Not sooner: a coordinator that is just starting holds the store, and is waited for.
+    if (isOfCluster(stateFolder)) {
+      await opened.close();
+      throw noProcess(stateFolder);
+    }
     const { signal } = new AbortController();
     return {
       send: (route, input) => answer(opened, { route, input: { ...input }, caller: LOCAL_CALLER }, signal),

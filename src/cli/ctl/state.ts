@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { storeFolder } from '../../daemon/state-folder.js';
+import { clusterMark, storeFolder } from '../../daemon/state-folder.js';
 import { Problem } from '../../protocol/problem.js';
 
 const LOCAL_STATE = '.crawld';
@@ -17,7 +17,16 @@ export function findState(given: string | undefined): string {
 
 export const hasStore = (stateFolder: string): boolean => fs.existsSync(storeFolder(stateFolder));
 
+export const isOfCluster = (stateFolder: string): boolean => fs.existsSync(clusterMark(stateFolder));
+
 export function noProcess(stateFolder: string): Problem {
+  if (isOfCluster(stateFolder)) {
+    const advice = 'Start `crawld serve --cluster`, or point to another coordinator with --state or --url.';
+    return new Problem(
+      'unavailable',
+      `No coordinator is running on ${stateFolder}, and the state is a cluster's, in PostgreSQL. ${advice}`,
+    );
+  }
   const message = fs.existsSync(stateFolder)
     ? `No crawld is running on ${stateFolder}, and this needs one. Start \`crawld serve\`, or resume with \`crawld run\`.`
     : `There is no state at ${stateFolder}. Start \`crawld serve\` here, or point to a daemon with --state or --url.`;
