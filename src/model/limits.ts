@@ -20,6 +20,7 @@ export const LIMITS = {
   markdownScoring: limit(20_000, 'count', 'Nodes of a page that are scored to find its main content. A larger page, or one as costly for its long text or lists, only loses its navigation, header and footer.'),
   linksPerPage: limit(200_000, 'count', 'Requests that one page makes. Past it the request fails.'),
   urlLength: limit(64 * KB, 'characters', 'Any URL. A longer link is skipped, whatever `traps` says.'),
+  hostName: limit(255, 'characters', "The name of a link's or a redirect's host. Past it a link is skipped, and a redirect fails."),
   trapUrlLength: limit(2048, 'characters', "A link's URL, under the trap rule `length`."),
   trapRepeats: limit(8, 'count', 'Times that one path segment, or one query pair, occurs in a link, under the trap rules `segments` and `query`. Repeats of different words in a path add up.'),
   trapCycles: limit(3, 'count', "Times in a row that a group of segments occurs in a link's path, under the trap rule `segments`."),

@@ -2,6 +2,7 @@ import type { CrawlRequest, LinkOptions } from '../model/request.js';
 import { currentUrl } from '../model/request.js';
 import type { Settings } from '../model/settings.js';
 import { hostOf, originOf } from '../model/url-parts.js';
+import { overlongHost } from './scope.js';
 
 const CREDENTIAL_HEADER = /^(authorization|proxy-authorization|cookie|host)$/;
 const BODY_HEADER = /^content-(type|length|encoding|language|location)$/;
@@ -28,6 +29,8 @@ export function decideRedirect(
   const count = (request.hop?.count ?? 0) + 1;
   const most = request.options.redirects ?? settings.redirects;
   if (count > most) return { reason: `too many redirects: the setting "redirects" allows ${most}` };
+  const overlong = overlongHost(location);
+  if (overlong) return { reason: `the redirect is not followed, as ${overlong}` };
 
   let options = request.hop?.options ?? request.options;
   const { method } = options;

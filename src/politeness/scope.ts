@@ -37,6 +37,13 @@ function fitsHost(pattern: string, host: string): boolean {
   return port === host.slice(name.length) || (name === host && (port === ':80' || port === ':443'));
 }
 
+/** DNS knows no such name, and a cluster could not store it: hosts are part of keys, which PostgreSQL limits. */
+export function overlongHost(url: string): string | undefined {
+  const most = LIMITS.hostName.value;
+  if (url.length <= most || hostnameOf(hostOf(url)).length <= most) return undefined;
+  return `its host's name passes the limit hostName (${most} characters)`;
+}
+
 /** Which URLs a crawl may ask for. Each refusal quotes its rule. */
 export class Scope {
   readonly #settings: Settings;
@@ -64,6 +71,8 @@ export class Scope {
         reason: `the URL is over the limit of ${LIMITS.urlLength.value} characters`,
       };
     }
+    const overlong = overlongHost(url);
+    if (overlong) return { verdict: 'trap', rule: 'length', reason: overlong };
     const trap = findTrap(url, this.#settings.traps);
     return trap && { verdict: 'trap', ...trap };
   }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import test from 'node:test';
 import { eventually, IMPOLITE, parseLines, PROJECT, scratchFolder } from '../support/folder.js';
@@ -132,6 +133,26 @@ test("crawlctl says that a stopped coordinator's state is a cluster's", { skip }
   await logged(alone, /serving/);
   await alone.kill('SIGTERM');
   assert.deepEqual(await ask('c', 'status'), [{ crawls: [] }]);
+});
+
+test('a redirect to a host whose name is too long for a key fails its own request only', { skip }, async (t) => {
+  const { coordinator, worker, ctl, ask } = await startCluster(t, { lease: '30s' });
+  // PostgreSQL compresses keys, so the name must not repeat itself.
+  const name = createHash('shake256', { outputLength: 2000 }).update('host').digest('hex');
+  let answer;
+  const site = await startSite(t, {
+    '/': page('home', '<a href="/away">away</a>'),
+    '/away': () => new Promise((resolve) => (answer = resolve)),
+  });
+  await Promise.all([coordinator('c'), worker()]);
+  await ctl('c', 'add', `${site.origin}/`, ...IMPOLITE);
+  await eventually('the request is open', () => answer);
+  // The next hop is stored only if it has to wait.
+  const pausing = ctl('c', 'pause');
+  await eventually('it pauses', async () => (await ask('c', 'status'))[0].crawls[0].state === 'paused');
+  answer({ status: 302, headers: { location: `http://${name}.invalid/` } });
+  await pausing;
+  assert.match((await ask('c', 'failed'))[0].error, /hostName/);
 });
 
 test('wrong options are refused, and a node that waits for its database stops cleanly', async (t) => {

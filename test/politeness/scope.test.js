@@ -36,6 +36,13 @@ for (const [settings, inside, outside, role] of [
   });
 }
 
+test('a link to a host with an overlong name is skipped, whatever the settings', () => {
+  const scope = scopeOf({ hosts: '*', traps: 'false' });
+  const judge = (length) => scope.judge(`https://${'a'.repeat(length)}:8443/${'b'.repeat(300)}`, { step: 's' }, 1);
+  assert.equal(judge(255), undefined);
+  assert.match(judge(256).reason, /hostName/);
+});
+
 test('only a host that a trusted user names in full may be private', () => {
   const hosts = ['example.com', 'www.example.com', 'www.moved.org', 'db.lan:81', 'a.wild.lan'];
   const allowed = (scope) => hosts.filter((host) => scope.mayBePrivate(host));
