@@ -41,6 +41,7 @@ export interface Envelope {
   readonly ageMs: number;
 }
 
+/** It waits for the disk. If a crash undid an outcome whose parcel was then marked done, the leader would wait for ever. */
 export async function send(
   database: Database,
   recipient: string,
@@ -49,7 +50,7 @@ export async function send(
 ): Promise<void> {
   await database.query(
     `with sent as (insert into crawld.messages values ($1, $2, $3) on conflict do nothing)
-     select pg_notify('${CHANNEL}', $2)`,
+     select pg_notify('${CHANNEL}', $2), set_config('synchronous_commit', 'on', true)`,
     [id, recipient, Buffer.from(JSON.stringify(message))],
     signal,
   );

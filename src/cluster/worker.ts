@@ -75,7 +75,7 @@ async function live(database: Database, pool: Pool, options: WorkerOptions, stop
 /** Works until `stop` is aborted, and then drains. A node that loses touch with the database joins again. */
 export async function work(options: WorkerOptions, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
-    // What a crash of the database undoes of this node's commits, it undoes in order. Those jobs end as `lost`.
+    // If a crash of the database undoes the taking or finishing of a parcel, it comes again and its jobs end as `lost`.
     const database = new Database({ url: options.url, log: options.log, hasty: true });
     const pool = new Pool(options);
     pool.warm();

@@ -5,7 +5,7 @@ import { builtinBundle } from '#src/bundle/bundle.js';
 import { fencedStore } from '#src/cluster/backend.js';
 import { Database } from '#src/cluster/database.js';
 import { Term } from '#src/cluster/lease.js';
-import { Mailbox } from '#src/cluster/mailbox.js';
+import { Mailbox, send } from '#src/cluster/mailbox.js';
 import { listNodes } from '#src/cluster/nodes.js';
 import { openProducer } from '#src/cluster/queues.js';
 import { prepareDatabase } from '#src/cluster/schema.js';
@@ -121,4 +121,17 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
     await assert.rejects(prepareDatabase(database), /newer.*Upgrade/);
   });
   await term.resign();
+});
+
+test("an outcome that a worker has sent outlasts the database's crash", { skip: needs('postgresql') }, async (t) => {
+  const db = await startPostgres(t);
+  const database = new Database({ url: db.url, log: SILENT, hasty: true });
+  t.after(() => database.close());
+  await prepareDatabase(database);
+  await db.query("alter system set wal_writer_delay = '10s'");
+  await db.query('checkpoint');
+  await db.restart();
+  await send(database, 'leader', { kind: 'outcomes', outcomes: [] });
+  await db.restart();
+  assert.equal((await db.query('select id from crawld.messages')).length, 1);
 });
