@@ -136,6 +136,8 @@ test('watching a crawl', { skip: needs('chromium') }, async (t) => {
     await press('Add addresses');
     await tab.getByLabel('Addresses').fill(`${site.origin}/p/extra\n${site.origin}/p/extra*`);
     await press('Add');
+    // Typing doesn't wait for a dialog to close, as a click does.
+    await tab.getByRole('dialog').waitFor({ state: 'hidden' });
     await tab.getByLabel('Filter by address').fill('extra');
     await hasRows('Queue', 2);
     await press(`Drop ${site.origin}/p/extra*`);

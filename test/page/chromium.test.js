@@ -106,7 +106,12 @@ describe('beside Chromium', { skip: needs('chromium') }, () => {
         const ours = formSubmission(selectDocument(parseHtml(html)).css('form'), {}, { url, baseUrl: url, charset });
         assert.deepEqual(
           [ours.method, ours.url, plain(ours.contentType), plain(Buffer.from(ours.body ?? '').toString('latin1'))],
-          [request.method, url + request.url.slice(1), plain(request.headers['content-type']), plain(body.toString('latin1'))],
+          [
+            request.method,
+            url + request.url.slice(1),
+            plain(request.headers['content-type']),
+            plain(body.toString('latin1')),
+          ],
         );
       }
     });
