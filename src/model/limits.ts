@@ -46,7 +46,7 @@ export const LIMITS = {
   declaredAliases: limit(200, 'count', 'Aliases in a YAML spider or a config file. More are refused.'),
   startRange: limit(100_000_000, 'count', 'URLs that the numeric ranges of one start entry give. More are refused.'),
 
-  idleConnections: limit(512, 'count', 'Idle connections that one worker thread keeps. The longest idle is closed.'),
+  idleConnections: limit(1024, 'count', 'Idle connections that one worker thread keeps. The longest idle is closed.'),
   connectionIdle: limit(15_000, 'ms', 'How long an idle connection is kept.'),
   dnsNames: limit(10_000, 'count', 'Names in the DNS cache of one worker thread. The oldest is dropped.'),
   dnsAge: limit(60_000, 'ms', 'How long a DNS answer is cached.'),
