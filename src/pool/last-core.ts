@@ -3,8 +3,6 @@
 
 /** The main thread's load below which it leaves the core free. */
 const MAIN_IS_IDLE = 0.15;
-/** Below this it leaves most of the core free, as when steps build trees. That takes longer to tell from a lull. */
-const MAIN_IS_LIGHT = 0.35;
 /** A busy thread that ends fewer jobs than this in a sample has heavy ones, beside which the coordinator's work is small. */
 const FEW_JOBS = 25;
 /** Both come in bursts, so they are means over this many busy samples. */
@@ -28,7 +26,6 @@ export class LastCore {
 
   get isWorthTaking(): boolean {
     if (this.#samples >= SAMPLES_TO_JUDGE_MAIN && this.#mainLoad < MAIN_IS_IDLE) return true;
-    if (this.#samples >= WINDOW / 2 && this.#mainLoad < MAIN_IS_LIGHT) return true;
     return (this.#samples >= WINDOW && this.#jobs < FEW_JOBS) || this.#samples >= LASTING_SAMPLES;
   }
 

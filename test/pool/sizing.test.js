@@ -74,14 +74,8 @@ test('the last core goes to a worker soon if the main thread leaves it free or j
     );
   };
   assert.deepEqual(
-    [
-      samplesToGrow(4, 0.4),
-      samplesToGrow(2, 0.05),
-      samplesToGrow(2, 0.3),
-      samplesToGrow(2, 0.4, 10),
-      samplesToGrow(2, 0.4),
-    ],
-    [2, 5, 15, 30, 200],
+    [samplesToGrow(4, 0.4), samplesToGrow(2, 0.05), samplesToGrow(2, 0.4, 10), samplesToGrow(2, 0.4)],
+    [2, 5, 30, 200],
   );
 });
 
