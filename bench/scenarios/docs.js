@@ -123,7 +123,8 @@ export async function fields(bench) {
 export async function sites(bench) {
   for (const name of ['postgresql', 'python', 'handbook']) {
     bench.report.note(`### ${name}`);
-    await compare(bench, await prepare(bench, name), PEER_NAMES);
+    // spider-rs can end a short crawl before it has given a single row, which leaves nothing to check.
+    await compare(bench, await prepare(bench, name), ['scrapy', 'crawlee']);
   }
 }
 
