@@ -5,7 +5,7 @@ import type { Daemon } from '../daemon/daemon.js';
 import { checkDeclared, type Declarations } from '../daemon/declared.js';
 import { openLocal } from '../daemon/local.js';
 import { poolFor } from '../daemon/pool-for.js';
-import type { Serial } from '../daemon/serial.js';
+import type { Mutex } from '../model/mutex.js';
 import { temporaryState } from '../daemon/state-folder.js';
 import type { ClusterReadings } from '../model/cluster.js';
 import type { Pool } from '../pool/pool.js';
@@ -21,7 +21,7 @@ export interface ServiceParts {
   readonly meters?: Meters;
   readonly closers: Closers;
   /** Changes to the plan take turns. */
-  readonly turns: Serial;
+  readonly turns: Mutex;
   /** Resolves at the signal to stop. */
   readonly stopped: Promise<unknown>;
 }

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { Config } from '../daemon/config.js';
 import { poolFor } from '../daemon/pool-for.js';
-import { Serial } from '../daemon/serial.js';
+import { Mutex } from '../model/mutex.js';
 import { Systemd } from '../daemon/systemd.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { VERSION } from '../model/version.js';
@@ -62,7 +62,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   const systemd = new Systemd(log);
   const stopped = new Promise<string>((resolve) => onStopSignal(resolve, 1));
   // A SIGHUP that comes during the start waits its turn, instead of ending the process.
-  const turns = new Serial();
+  const turns = new Mutex();
   let reload = (): Promise<void> => Promise.resolve();
   process.on('SIGHUP', () => void turns.run(() => reload()));
   const closers = new Closers();

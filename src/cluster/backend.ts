@@ -41,7 +41,6 @@ export function clusterBackend(term: Term, dispatch: Dispatch, enqueue: Enqueue)
   return {
     store: { ...fencedStore(term), batch: (writes) => commit({ writes, placed: [] }) },
 
-    // `consumed` needs no write: outcomes leave the mailbox as they are read, and a new leader makes new jobs.
     async commit({ writes, jobs }, deliver) {
       const placed = jobs.flatMap((job) => {
         const worker = dispatch.place(job, deliver);

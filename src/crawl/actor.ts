@@ -132,10 +132,10 @@ export class Actor {
       await this.pass(await this.#dispatcher.dispatch());
       this.lifecycle.review();
     }
-    await this.#commit(arrivals.map(({ outcome }) => outcome.attempt));
+    await this.#commit();
   }
 
-  async #commit(consumed: readonly string[]): Promise<void> {
+  async #commit(): Promise<void> {
     const { workspace, flights, lines, login, jobs } = this.parts;
     const { draft, keys, frontier, progress, archive, observer } = workspace;
     frontier.save();
@@ -153,11 +153,11 @@ export class Actor {
     if (progressJson !== this.#storedProgress) draft.put(keys.progress, (this.#storedProgress = progressJson));
 
     const writes = draft.take().concat(jobs.jar.takeWrites());
-    if (writes.length + flights.unsent + consumed.length > 0) {
+    if (writes.length + flights.unsent > 0) {
       const began = performance.now();
       // Page records point into the archive, so it goes to disk first.
       await archive.flush();
-      const turn = { writes, jobs: flights.takeJobs(), consumed };
+      const turn = { writes, jobs: flights.takeJobs() };
       await this.#env.backend.commit(turn, (outcome) => this.#arrived({ outcome, at: this.#env.gate.clock() }));
       if (writes.length > 0) observer.commit((performance.now() - began) / 1000);
     }

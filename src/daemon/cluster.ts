@@ -45,7 +45,7 @@ async function runOnWorker(backend: Backend, job: Job): Promise<Outcome> {
     const jobs = [{ ...job, attempt: `${job.attempt}/${tries}` }];
     const outcome = await new Promise<Outcome>((deliver) => {
       // A commit that fails gives its jobs back as lost.
-      backend.commit({ writes: [], jobs, consumed: [] }, deliver).catch(() => undefined);
+      backend.commit({ writes: [], jobs }, deliver).catch(() => undefined);
     });
     if (outcome.kind !== 'lost') return { ...outcome, attempt: job.attempt };
   }

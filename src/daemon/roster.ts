@@ -12,7 +12,7 @@ import { erase, halfErased } from './erasure.js';
 import { checkSameSite } from './naming.js';
 import type { DaemonParts } from './parts.js';
 import { rehearse } from './rehearsal.js';
-import { Serial } from './serial.js';
+import { Mutex } from '../model/mutex.js';
 import { Shelf } from './shelf.js';
 import { archivesFolder, bundleFolder } from './state-folder.js';
 import { Supervisor, type Post } from './supervisor.js';
@@ -23,7 +23,7 @@ export class Roster {
   readonly #store: Store;
   readonly #meters: Meters;
   readonly #crawls = new Map<string, Supervisor>();
-  readonly #locks = new Map<string, Serial>();
+  readonly #locks = new Map<string, Mutex>();
   #defaults: WrittenSettings;
   #closing?: Promise<void>;
 
@@ -84,7 +84,7 @@ export class Roster {
   }
 
   changing<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
-    const lock = this.#locks.get(name) ?? new Serial();
+    const lock = this.#locks.get(name) ?? new Mutex();
     this.#locks.set(name, lock);
     const refusal = (): Promise<never> => Promise.reject(new OperationError('crawld is stopping.'));
     return lock.run(() => (this.#closing ? refusal() : change())).finally(() => lock.idle && this.#locks.delete(name));

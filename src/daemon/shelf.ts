@@ -9,7 +9,7 @@ import { ID_LENGTH } from '../model/identity.js';
 import type { Bundle } from '../model/outline.js';
 import { after, globalKeys, under } from '../store/keys.js';
 import { getJson, scanPages } from '../store/reading.js';
-import { Serial } from './serial.js';
+import { Mutex } from '../model/mutex.js';
 import type { ReadList } from './start-list.js';
 
 /** Chunks of a list are large, so few are read at a time. */
@@ -20,7 +20,7 @@ export const hashesOf = ({ bundle, startList }: CrawlDefinition): string[] =>
 
 export class Shelf {
   readonly #lent = new Set<{ readonly hash: string }>();
-  readonly #sweeps = new Serial();
+  readonly #sweeps = new Mutex();
 
   /** `inUse` gives the hashes that crawls need. Whatever it names is stored whole. */
   constructor(

@@ -11,7 +11,7 @@ import { formatDuration } from '../model/units.js';
 import { readProgress, statusOf } from '../rounds/progress.js';
 import { logRest } from '../telemetry/remarks.js';
 import { parseSchedule, type Schedule } from './schedule.js';
-import { Serial } from './serial.js';
+import { Mutex } from '../model/mutex.js';
 import { hashesOf } from './shelf.js';
 import { Timetable, type Verb } from './timetable.js';
 
@@ -55,7 +55,7 @@ export class Supervisor {
   /** Of earlier definitions, which jobs under way may still need. */
   #retired: string[] = [];
   readonly #timetable: Timetable;
-  readonly #changes = new Serial();
+  readonly #changes = new Mutex();
 
   constructor(
     definition: CrawlDefinition,

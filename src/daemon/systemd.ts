@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { messageOf } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
-import { Serial } from './serial.js';
+import { Mutex } from '../model/mutex.js';
 
 const PATIENCE_MS = 10_000;
 const FEEDS_A_PERIOD = 3;
@@ -11,7 +11,7 @@ const FEEDS_A_PERIOD = 3;
 /** It does nothing unless systemd has asked to be told. */
 export class Systemd {
   readonly #socket = process.env.NOTIFY_SOCKET;
-  readonly #messages = new Serial();
+  readonly #messages = new Mutex();
   #watchdog?: NodeJS.Timeout;
   #failing = false;
 

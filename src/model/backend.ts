@@ -28,8 +28,6 @@ export interface Store {
 export interface Turn {
   readonly writes: readonly Write[];
   readonly jobs: readonly Job[];
-  /** The attempts whose outcomes this turn has dealt with. */
-  readonly consumed: readonly string[];
 }
 
 export interface Backend {

@@ -104,8 +104,8 @@ export type Ending =
   | { readonly kind: 'start'; readonly links: PackedLinks; readonly nextOffset?: number }
   | { readonly kind: 'hook'; readonly output: StepOutput }
   | { readonly kind: 'described'; readonly outline: SpiderOutline }
-  /** The job's thread or machine went away through no fault of the job. It costs no retry. */
-  | { readonly kind: 'lost' };
+  /** The job's thread or machine went away through no fault of the job. `unsent`: its request is known not to have gone out. */
+  | { readonly kind: 'lost'; readonly unsent?: true };
 
 export type Outcome = Ending & {
   readonly attempt: string;

@@ -98,8 +98,8 @@ test('the local backend starts jobs before its batch is on disk, and writes no e
   const backend = localBackend(store, async ({ attempt }) => (events.push(`run ${attempt}`), { attempt }));
   const delivered = [];
   const deliver = ({ attempt }) => delivered.push(attempt);
-  await backend.commit({ writes: [{ key: 'k' }], jobs: [{ attempt: 'a' }], consumed: [] }, deliver);
-  await backend.commit({ writes: [], jobs: [{ attempt: 'b' }], consumed: [] }, deliver);
+  await backend.commit({ writes: [{ key: 'k' }], jobs: [{ attempt: 'a' }] }, deliver);
+  await backend.commit({ writes: [], jobs: [{ attempt: 'b' }] }, deliver);
   assert.deepEqual(events, ['run a', 'batch of 1', 'run b']);
   await eventually('both are delivered', () => delivered.join() === 'a,b');
 });

@@ -4,12 +4,12 @@ import { matchesPath } from '../../src/model/glob.js';
 import type { JobContext, PageJob } from '../../src/model/job.js';
 import { originOf, pathOf } from '../../src/model/url-parts.js';
 import { parseRobots, type RobotsRules } from '../../src/politeness/robots.js';
-import { RecentMap } from '../fetch/recent.js';
+import { BoundedMap } from '../../src/model/bounded-map.js';
 import { runRobotsJob } from '../fetch/robots.js';
 
 const LEAST_AUTO_REST_MS = 100;
 const RULES_AGE_MS = 3_600_000;
-const known = new RecentMap<string, { rules: RobotsRules; expiresAt: number }>(100);
+const known = new BoundedMap<string, { rules: RobotsRules; expiresAt: number }>(100);
 
 /** Nothing, while robots.txt can't be had. */
 async function rulesFor(

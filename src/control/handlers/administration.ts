@@ -1,7 +1,7 @@
 import os from 'node:os';
 import path from 'node:path';
 import { readAudit } from '../../daemon/audit.js';
-import { Serial } from '../../daemon/serial.js';
+import { Mutex } from '../../model/mutex.js';
 import { addUser, listUsers, removeUser } from '../../daemon/users.js';
 import { UsageError } from '../../model/errors.js';
 import { VERSION } from '../../model/version.js';
@@ -11,7 +11,7 @@ import { ROUTES } from '../../protocol/routes.js';
 import type { Handlers } from '../handler.js';
 import { logLines } from '../log-lines.js';
 
-const userChanges = new Serial();
+const userChanges = new Mutex();
 
 export const administration = {
   logs: (filter, { daemon, signal }) => logLines(daemon.logs, filter, signal),

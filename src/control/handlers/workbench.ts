@@ -2,7 +2,7 @@
 import { bundleText } from '../../bundle/bundle.js';
 import { describeSpider } from '../../bundle/describe.js';
 import { Library } from '../../daemon/library.js';
-import { Serial } from '../../daemon/serial.js';
+import { Mutex } from '../../model/mutex.js';
 import { outlineView } from '../../inspect/definition.js';
 import { OperationError, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
@@ -20,7 +20,7 @@ const ASSET_TAKER = `export default {
   steps: { asset(page) { page.emit({ base64: page.bytes.toString('base64') }); } },
 };`;
 
-const libraryChanges = new Serial();
+const libraryChanges = new Mutex();
 const libraryOf = ({ daemon, caller }: Context): Library => new Library(daemon.store, caller.name);
 
 /** A spider's error has a line for each mistake, which begins `FILE:LINE:` and perhaps `COLUMN:`. */

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../../../src/model/limits.js';
-import { RecentMap } from '../recent.js';
+import { BoundedMap } from '../../../src/model/bounded-map.js';
 
 interface Answer {
   readonly addresses: Promise<readonly string[]>;
@@ -18,7 +18,7 @@ const LONGEST_SYSTEM_QUEUE = 32;
 const IPV6_GRACE_MS = 50;
 
 /** Lookups under way are in here too, so that the requests to one host share one. */
-const answers = new RecentMap<string, Answer>(LIMITS.dnsNames.value);
+const answers = new BoundedMap<string, Answer>(LIMITS.dnsNames.value);
 let systemLookups = 0;
 let resolver: Resolver | undefined;
 let hostsFileNames: Set<string> | undefined;

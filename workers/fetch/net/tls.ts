@@ -5,13 +5,13 @@ import { connect, createSecureContext, rootCertificates, type SecureContext, typ
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { FetchError } from '../error.js';
 import type { Plan } from '../plan.js';
-import { RecentMap } from '../recent.js';
+import { BoundedMap } from '../../../src/model/bounded-map.js';
 
 type Trust = Pick<Plan, 'caFile' | 'insecureTls' | 'http2'>;
 
-const contexts = new RecentMap<string, SecureContext>(16);
+const contexts = new BoundedMap<string, SecureContext>(16);
 /** A resumed session skips the certificate check, so it is kept under the trust that it was checked with. */
-const sessions = new RecentMap<string, Buffer>(1000);
+const sessions = new BoundedMap<string, Buffer>(1000);
 
 /** Starts TLS on an open socket. */
 export function secure(socket: Socket, hostname: string, port: number, trust: Trust): Promise<TLSSocket> {

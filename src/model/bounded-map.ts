@@ -1,5 +1,5 @@
 /** A map of bounded size that forgets the entry set longest ago. */
-export class RecentMap<Key, Value> extends Map<Key, Value> {
+export class BoundedMap<Key, Value> extends Map<Key, Value> {
   readonly #capacity: number;
 
   constructor(capacity: number) {

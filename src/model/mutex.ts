@@ -1,5 +1,5 @@
 /** Runs pieces of work one after another. One that fails does not stop the next. */
-export class Serial {
+export class Mutex {
   #last: Promise<unknown> = Promise.resolve();
   #waiting = 0;
 
