@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { work, type WorkerLife } from '../cluster/worker.js';
+import { work, type WorkerLife } from '../cluster/worker/worker.js';
 import { Closers } from '../daemon/closers.js';
 import { Systemd } from '../daemon/systemd.js';
 import { UsageError } from '../model/errors.js';

@@ -4,7 +4,7 @@ import { OperationError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import { globalKeys, keysOfCrawl } from '../store/keys.js';
 import { clearRange, scanPages } from '../store/reading.js';
-import { fencedStore } from './backend.js';
+import { fencedStore } from './leader/backend.js';
 import { Database } from './database.js';
 import { Term } from './lease.js';
 import { listNodes } from './nodes.js';

@@ -1,8 +1,8 @@
 // A daemon in a cluster: it exists only while this node leads, over PostgreSQL and the cluster's workers.
 import fs from 'node:fs/promises';
 import type { Coordinator } from '../cluster/coordinator.js';
-import type { Leadership } from '../cluster/leadership.js';
-import type { Office } from '../cluster/reign.js';
+import type { Leadership } from '../cluster/leader/leadership.js';
+import type { Office } from '../cluster/leader/session.js';
 import type { Backend } from '../model/backend.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';

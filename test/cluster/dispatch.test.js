@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
-import { Dispatch } from '#src/cluster/dispatch.js';
+import { Dispatch } from '#src/cluster/leader/dispatch.js';
 import { decodeOutcome, encodeOutcome, packParcels, unpackParcel } from '#src/cluster/wire.js';
 
 const worker = (id, capacity, alive = true) => ({ id, role: 'worker', alive, capacity });

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { builtinBundle } from '#src/bundle/bundle.js';
-import { fencedStore } from '#src/cluster/backend.js';
+import { fencedStore } from '#src/cluster/leader/backend.js';
 import { Database } from '#src/cluster/database.js';
 import { Term } from '#src/cluster/lease.js';
 import { Mailbox, send } from '#src/cluster/mailbox.js';
@@ -10,7 +10,7 @@ import { listNodes } from '#src/cluster/nodes.js';
 import { openProducer } from '#src/cluster/queues.js';
 import { prepareDatabase } from '#src/cluster/schema.js';
 import { decodeOutcome, packParcels } from '#src/cluster/wire.js';
-import { work } from '#src/cluster/worker.js';
+import { work } from '#src/cluster/worker/worker.js';
 import { resolveSettings } from '#src/model/settings.js';
 import { globalKeys } from '#src/store/keys.js';
 import { eventually, scratchFolder } from '../support/folder.js';

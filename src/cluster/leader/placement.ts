@@ -1,6 +1,6 @@
 // Which worker gets a job: the one with the most room, unless another has a reason to keep it.
-import type { Job } from '../model/job.js';
-import { hostOf } from './wire.js';
+import type { Job } from '../../model/job.js';
+import { hostOf } from '../wire.js';
 
 /** After this many requests a host is placed afresh, so that a worker that has just joined gets its share. */
 const STAY = 20;

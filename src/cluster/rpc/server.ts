@@ -1,10 +1,10 @@
 // The leader's side of a control request that a standby has passed on.
 import { Readable } from 'node:stream';
-import type { Call, Reply } from '../protocol/call.js';
-import { problemOf } from '../protocol/problem.js';
-import type { Database } from './database.js';
-import { type AnswerPart, send, withdraw } from './mailbox.js';
-import { onAbort, pause, unlessAborted } from './waiting.js';
+import type { Call, Reply } from '../../protocol/call.js';
+import { problemOf } from '../../protocol/problem.js';
+import type { Database } from '../database.js';
+import { type AnswerPart, send, withdraw } from '../mailbox.js';
+import { onAbort, pause, unlessAborted } from '../waiting.js';
 
 const PART_BYTES = 512 * 1024;
 /** How long a part that is not full waits for more. */

@@ -1,11 +1,11 @@
 // One term on the node that leads: its office is opened, answers control requests, and is closed.
-import { messageOf } from '../model/errors.js';
-import type { Call, Reply } from '../protocol/call.js';
-import { type Answer, Answering } from './answering.js';
-import { Unanswered } from './asking.js';
-import type { Database } from './database.js';
+import { messageOf } from '../../model/errors.js';
+import type { Call, Reply } from '../../protocol/call.js';
+import { type Answer, Answering } from '../rpc/server.js';
+import { Unanswered } from '../rpc/client.js';
+import type { Database } from '../database.js';
 import { Leadership, type LeadershipParts } from './leadership.js';
-import { anyAborted, either, unlessAborted } from './waiting.js';
+import { anyAborted, either, unlessAborted } from '../waiting.js';
 
 /** What runs on a node for as long as it leads. */
 export interface Office {

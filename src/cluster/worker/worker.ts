@@ -1,15 +1,15 @@
 // A worker node. Each of its lives has an id, a queue, connections and a pool of its own.
-import { messageOf } from '../model/errors.js';
-import type { Log } from '../model/observer.js';
-import { Pool, type PoolOptions } from '../pool/pool.js';
-import { Database } from './database.js';
-import { currentLeader } from './lease.js';
-import { send } from './mailbox.js';
-import { Presence } from './nodes.js';
-import { type Arrival, consume } from './queues.js';
-import { prepareDatabase } from './schema.js';
-import { Unpacker } from './unpacker.js';
-import { anyAborted, onAbort, unlessAborted } from './waiting.js';
+import { messageOf } from '../../model/errors.js';
+import type { Log } from '../../model/observer.js';
+import { Pool, type PoolOptions } from '../../pool/pool.js';
+import { Database } from '../database.js';
+import { currentLeader } from '../lease.js';
+import { send } from '../mailbox.js';
+import { Presence } from '../nodes.js';
+import { type Arrival, consume } from '../queues.js';
+import { prepareDatabase } from '../schema.js';
+import { Unpacker } from './runner.js';
+import { anyAborted, onAbort, unlessAborted } from '../waiting.js';
 
 const HINT_MS = 1000;
 

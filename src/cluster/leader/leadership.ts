@@ -1,16 +1,16 @@
 // What the leader does for the cluster during one term: it follows the workers, and keeps the tables level.
-import type { Backend } from '../model/backend.js';
-import type { ClusterNode } from '../model/cluster.js';
-import { messageOf } from '../model/errors.js';
-import type { Log } from '../model/observer.js';
-import { Capacity } from '../politeness/capacity.js';
-import { HostGate } from '../politeness/gate.js';
+import type { Backend } from '../../model/backend.js';
+import type { ClusterNode } from '../../model/cluster.js';
+import { messageOf } from '../../model/errors.js';
+import type { Log } from '../../model/observer.js';
+import { Capacity } from '../../politeness/capacity.js';
+import { HostGate } from '../../politeness/gate.js';
 import { clusterBackend } from './backend.js';
 import { Dispatch } from './dispatch.js';
-import type { Term } from './lease.js';
-import { listNodes } from './nodes.js';
-import { type Enqueue, openParcels, sweepQueues } from './queues.js';
-import { gathering, onAbort, pause } from './waiting.js';
+import type { Term } from '../lease.js';
+import { listNodes } from '../nodes.js';
+import { type Enqueue, openParcels, sweepQueues } from '../queues.js';
+import { gathering, onAbort, pause } from '../waiting.js';
 
 const ROLL_CALLS_PER_LEASE = 10;
 /** `crawlctl nodes` shows a dead node for this long. */

@@ -1,11 +1,11 @@
 // A standby's side of a control request: it goes to the leader, and the answer comes back part by part.
 import { randomUUID } from 'node:crypto';
-import type { Call, Reply } from '../protocol/call.js';
-import { Problem } from '../protocol/problem.js';
-import type { Database } from './database.js';
-import type { Leader } from './lease.js';
-import { type AnswerPart, type Message, send, withdraw } from './mailbox.js';
-import { onAbort, unlessAborted } from './waiting.js';
+import type { Call, Reply } from '../../protocol/call.js';
+import { Problem } from '../../protocol/problem.js';
+import type { Database } from '../database.js';
+import type { Leader } from '../lease.js';
+import { type AnswerPart, type Message, send, withdraw } from '../mailbox.js';
+import { onAbort, unlessAborted } from '../waiting.js';
 
 const FAREWELL_MS = 2000;
 

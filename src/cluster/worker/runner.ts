@@ -1,19 +1,19 @@
 // What a worker does with a parcel: it runs each job in its pool, and sends each outcome to the leader.
-import { installBundle } from '../bundle/bundle.js';
-import { messageOf } from '../model/errors.js';
-import type { Job, JobContext } from '../model/job.js';
-import type { Outcome } from '../model/outcome.js';
-import type { Bundle } from '../model/outline.js';
-import type { Pool } from '../pool/pool.js';
-import { globalKeys } from '../store/keys.js';
-import { postgresStore } from '../store/postgres.js';
-import { getJson } from '../store/reading.js';
-import type { Database } from './database.js';
-import { send } from './mailbox.js';
-import type { Presence } from './nodes.js';
-import type { Arrival } from './queues.js';
-import { gathering } from './waiting.js';
-import { encodeOutcome, hostOf, inParts, unpackParcel, type WireOutcome } from './wire.js';
+import { installBundle } from '../../bundle/bundle.js';
+import { messageOf } from '../../model/errors.js';
+import type { Job, JobContext } from '../../model/job.js';
+import type { Outcome } from '../../model/outcome.js';
+import type { Bundle } from '../../model/outline.js';
+import type { Pool } from '../../pool/pool.js';
+import { globalKeys } from '../../store/keys.js';
+import { postgresStore } from '../../store/postgres.js';
+import { getJson } from '../../store/reading.js';
+import type { Database } from '../database.js';
+import { send } from '../mailbox.js';
+import type { Presence } from '../nodes.js';
+import type { Arrival } from '../queues.js';
+import { gathering } from '../waiting.js';
+import { encodeOutcome, hostOf, inParts, unpackParcel, type WireOutcome } from '../wire.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
 const BUNDLE_TRUSTED_MS = 60_000;

@@ -1,9 +1,9 @@
 // Gets a control request to whoever leads, and waits for one through a takeover.
-import type { Call, Reply } from '../protocol/call.js';
-import { Problem } from '../protocol/problem.js';
-import { routeNamed, type RouteName } from '../protocol/routes.js';
-import { Unanswered } from './asking.js';
-import { sharedAbort, unlessAborted } from './waiting.js';
+import type { Call, Reply } from '../../protocol/call.js';
+import { Problem } from '../../protocol/problem.js';
+import { routeNamed, type RouteName } from '../../protocol/routes.js';
+import { Unanswered } from './client.js';
+import { sharedAbort, unlessAborted } from '../waiting.js';
 
 /** Doing these twice comes to the same as doing them once. */
 const REPEATABLE: readonly RouteName[] = ['pause', 'resume', 'stop', 'set', 'update'];

@@ -1,12 +1,12 @@
 // The backend of a cluster's leader. A commit is one fenced transaction, which stores the writes and queues the jobs.
-import type { Backend, Store, Write } from '../model/backend.js';
-import type { Job } from '../model/job.js';
-import { applyWrites, postgresStore } from '../store/postgres.js';
+import type { Backend, Store, Write } from '../../model/backend.js';
+import type { Job } from '../../model/job.js';
+import { applyWrites, postgresStore } from '../../store/postgres.js';
 import type { Dispatch } from './dispatch.js';
-import type { Term } from './lease.js';
-import type { Enqueue } from './queues.js';
-import { gathering } from './waiting.js';
-import { packParcels } from './wire.js';
+import type { Term } from '../lease.js';
+import type { Enqueue } from '../queues.js';
+import { gathering } from '../waiting.js';
+import { packParcels } from '../wire.js';
 
 interface Change {
   readonly writes: readonly Write[];
