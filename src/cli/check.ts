@@ -11,7 +11,7 @@ export function register(program: Command): void {
   withParamOptions(command).action(async (file: string, options: ParamOptions) => {
     const [{ describeSpider }, { withSpider }] = await Promise.all([
       import('../bundle/describe.js'),
-      import('./workbench.js'),
+      import('./with-spider.js'),
     ]);
     const { params } = givenParams(options);
     const { steps, missingParams } = await withSpider(file, {}, (bundle, run) =>

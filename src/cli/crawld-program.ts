@@ -1,14 +1,14 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
 import * as check from './check.js';
-import * as images from './images.js';
+import * as images from './run/images.js';
 import * as migrate from './migrate.js';
 import * as create from './new.js';
-import * as run from './run.js';
-import * as serve from './serve.js';
+import * as run from './run/command.js';
+import * as serve from './serve/command.js';
 import * as settings from './settings.js';
 import * as trial from './try.js';
-import * as work from './work.js';
+import * as work from './work/command.js';
 
 const EXAMPLES = `
 Examples:

@@ -1,7 +1,7 @@
 // The options that `run`, `images` and `serve` share.
 import path from 'node:path';
 import { Option, type Command } from 'commander';
-import { valueOfFile, valueOfVariable } from '../daemon/secret-source.js';
+import { valueOfFile, valueOfVariable } from '../daemon/config/secret-source.js';
 import { UsageError } from '../model/errors.js';
 import type { WrittenSettings } from '../model/settings.js';
 import { LOG_LEVELS, type LogLevel } from '../telemetry/logs.js';

@@ -111,7 +111,7 @@ export function register(program: Command): void {
       step: options.step,
       data: dataOf(options.data),
     };
-    const [{ tryPage }, { withSpider }] = await Promise.all([import('../trial/trial.js'), import('./workbench.js')]);
+    const [{ tryPage }, { withSpider }] = await Promise.all([import('../trial/trial.js'), import('./with-spider.js')]);
     const result = await withSpider(file, settings, (bundle, run) => tryPage({ ...asked, bundle, trusted: true }, run));
     if (options.json) console.log(harmless(JSON.stringify(result)));
     else {

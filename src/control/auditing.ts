@@ -1,5 +1,5 @@
 // Which calls go to the audit log, and in what words. It records names, and only such values as can hold no secret.
-import { recordAudit } from '../daemon/audit.js';
+import { recordAudit } from '../daemon/admin/audit.js';
 import type { Daemon } from '../daemon/daemon.js';
 import { messageOf } from '../model/errors.js';
 import { SETTINGS, type Setting } from '../model/settings.js';

@@ -1,4 +1,4 @@
-// Who may do what to whose crawl. What a definition may say is judged by the daemon, in src/daemon/permission.ts.
+// Who may do what to whose crawl. What a definition may say is judged by the daemon, in src/daemon/definitions/permission.ts.
 import type { Subject } from '../inspect/subject.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { settingNamed, type SettingName } from '../model/settings.js';

@@ -59,7 +59,7 @@ export async function serveControl(target: Daemon | ClusterControl, options: Con
   function door(kind: 'socket' | 'tcp'): http.RequestListener {
     let loading: Promise<(request: http.IncomingMessage, response: http.ServerResponse) => Promise<void>> | undefined;
     return (request, response) => {
-      loading ??= import('./exchange.js').then(({ exchanger }) => exchanger(control, kind, closing.signal));
+      loading ??= import('./request-listener.js').then(({ exchanger }) => exchanger(control, kind, closing.signal));
       loading
         .then((exchange) => exchange(request, response))
         .catch((error: unknown) => {

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { hashOfToken, userWithToken } from '../daemon/users.js';
+import { hashOfToken, userWithToken } from '../daemon/admin/users.js';
 import type { Store } from '../model/backend.js';
 import { messageOf } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';

@@ -1,6 +1,6 @@
 import { describeSpider } from '../bundle/describe.js';
 import type { TrialResult } from '../trial/trial.js';
-import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/permission.js';
+import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/definitions/permission.js';
 import type { Bundle } from '../model/outline.js';
 import type { WrittenSettings } from '../model/settings.js';
 import type { Request } from '../protocol/routes.js';

@@ -8,12 +8,12 @@ import type { Bundle } from '../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../model/settings.js';
 import type { HostGate } from '../politeness/gate.js';
 import type { Logs } from '../telemetry/logs.js';
-import { draftAmendment, draftOrder, type Desk, type UseDraft } from './drafting.js';
-import type { Amendment, CrawlOrder } from './order.js';
+import { draftAmendment, draftOrder, type Desk, type UseDraft } from './definitions/resolve.js';
+import type { Amendment, CrawlOrder } from './definitions/crawl-spec.js';
 import type { DaemonParts } from './parts.js';
-import { Roster } from './roster.js';
-import type { DaemonStatus, Supervisor } from './supervisor.js';
-import type { Verb } from './timetable.js';
+import { Roster } from './definitions/registry.js';
+import type { DaemonStatus, Supervisor } from './scheduling/supervisor.js';
+import type { Verb } from './scheduling/scheduler.js';
 
 export type { DaemonStatus };
 
@@ -212,7 +212,7 @@ export class Daemon {
   async backup(folder: string): Promise<{ folder: string; bytes: number }> {
     const { snapshot } = this.parts;
     if (!snapshot) throw new OperationError("A cluster's state is in PostgreSQL. Back it up with pg_dump.");
-    const { writeBackup } = await import('./backup.js');
+    const { writeBackup } = await import('./admin/backup.js');
     return writeBackup(this.stateFolder, snapshot, folder);
   }
 

@@ -1,6 +1,6 @@
 // One round behind an async generator. Its only sink hands each batch to the loop, and waits until it is taken.
 import path from 'node:path';
-import { Closers } from '../daemon/closers.js';
+import { CleanupStack } from '../daemon/cleanup-stack.js';
 import { openLocal } from '../daemon/local.js';
 import { poolFor } from '../daemon/pool-for.js';
 import { temporaryState } from '../daemon/state-folder.js';
@@ -12,7 +12,7 @@ import { registerReceiver } from '../sinks/receiver.js';
 import { Logs } from '../telemetry/logs.js';
 import { logRest, pagesOf } from '../telemetry/remarks.js';
 import type { CrawlOptions, CrawlSpider } from './crawl.js';
-import { checkOptions, spiderOf } from './order.js';
+import { checkOptions, spiderOf } from './arguments.js';
 
 type Event =
   | { readonly items: readonly JsonObject[]; readonly taken: () => void }
@@ -59,19 +59,19 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
     }
   });
 
-  const closers = new Closers();
+  const cleanup = new CleanupStack();
   try {
     const temporary = state === undefined ? await temporaryState() : undefined;
-    closers.add(() => temporary?.remove());
+    cleanup.defer(() => temporary?.remove());
     const stateFolder = temporary?.stateFolder ?? path.resolve(state!);
     const order = { ...(await spiderOf(spider)), name, params, settings, folder: process.cwd(), trusted: true };
     const local = await openLocal({ mode: 'run', stateFolder, defaults, logs }, poolFor(stateFolder, defaults, logs));
-    closers.add(() => local.close());
+    cleanup.defer(() => local.close());
     const receiver = registerReceiver((items) => new Promise((taken) => inbox.post({ items, taken })));
-    closers.add(receiver.unregister);
+    cleanup.defer(receiver.unregister);
     const abort = (): void => fail(signal?.reason);
     signal?.addEventListener('abort', abort);
-    closers.add(() => signal?.removeEventListener('abort', abort));
+    cleanup.defer(() => signal?.removeEventListener('abort', abort));
 
     const definition = await local.daemon.define({ ...order, sinks: [receiver.spec] }, { fresh });
     signal?.throwIfAborted();
@@ -102,6 +102,6 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
     const failure = failureOf(status);
     if (failure !== undefined) throw new OperationError(logs.mask(failure));
   } finally {
-    await closers.close();
+    await cleanup.run();
   }
 }

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import test, { describe } from 'node:test';
 import { promisify } from 'node:util';
-import { hostsFor } from '#src/cli/images.js';
+import { hostsFor } from '#src/cli/run/images.js';
 import { eventually, IMPOLITE, parseLines, PROJECT, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { logged } from '../support/service.js';

@@ -7,7 +7,7 @@ import fc from 'fast-check';
 import { maskedCopy } from '#src/control/masking.js';
 import { serveControl } from '#src/control/server.js';
 import { linesReply } from '#src/control/streaming.js';
-import { readAudit, recordAudit } from '#src/daemon/audit.js';
+import { readAudit, recordAudit } from '#src/daemon/admin/audit.js';
 import { OperationError } from '#src/model/errors.js';
 import { LIMITS } from '#src/model/limits.js';
 import { mask } from '#src/model/secrets.js';

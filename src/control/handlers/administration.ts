@@ -1,8 +1,8 @@
 import os from 'node:os';
 import path from 'node:path';
-import { readAudit } from '../../daemon/audit.js';
+import { readAudit } from '../../daemon/admin/audit.js';
 import { Mutex } from '../../model/mutex.js';
-import { addUser, listUsers, removeUser } from '../../daemon/users.js';
+import { addUser, listUsers, removeUser } from '../../daemon/admin/users.js';
 import { UsageError } from '../../model/errors.js';
 import { VERSION } from '../../model/version.js';
 import { isoOf, parsePeriod } from '../../protocol/moment.js';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
-import type { Amendment } from '../../daemon/order.js';
+import type { Amendment } from '../../daemon/definitions/crawl-spec.js';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { OperationError } from '../../model/errors.js';
 import type { CrawlState, CrawlStatus } from '../../model/status.js';

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { parseStartUrl } from '../../bundle/start-url.js';
 import type { Daemon } from '../../daemon/daemon.js';
-import type { Verb } from '../../daemon/timetable.js';
+import type { Verb } from '../../daemon/scheduling/scheduler.js';
 import { testOfCause } from '../../inspect/requests.js';
 import { Problem } from '../../protocol/problem.js';
 import type { Shape } from '../../protocol/routes.js';

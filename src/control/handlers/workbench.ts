@@ -1,7 +1,7 @@
 // What the console's editor and builder need: check, try, fetch, and each user's spiders.
 import { bundleText } from '../../bundle/bundle.js';
 import { describeSpider } from '../../bundle/describe.js';
-import { Library } from '../../daemon/library.js';
+import { Library } from '../../daemon/admin/saved-spiders.js';
 import { Mutex } from '../../model/mutex.js';
 import { outlineView } from '../../inspect/definition.js';
 import { OperationError, UsageError } from '../../model/errors.js';

@@ -1,0 +1,61 @@
+// The end of a run, in a few lines for a person.
+import path from 'node:path';
+import type { CrawlDefinition } from '../../model/definition.js';
+import { exitCodeFor, type CrawlStatus } from '../../model/status.js';
+import { harmless } from '../../telemetry/harmless.js';
+import { pagesOf, remarksOn } from '../../telemetry/remarks.js';
+import type { Terminal } from '../../telemetry/terminal.js';
+import { counted, tallied } from '../../telemetry/counting.js';
+
+function clock(ms: number): string {
+  const seconds = Math.round(ms / 1000);
+  if (seconds < 60) return `${(ms / 1000).toFixed(1)}s`;
+  const minutes = Math.floor(seconds / 60);
+  return minutes < 60 ? `${minutes}m ${seconds % 60}s` : `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
+}
+
+function verdictOn({ state, result }: CrawlStatus): string {
+  if (state !== 'idle') return `is ${state}`;
+  return { complete: 'is complete', partial: 'ended partial', cancelled: 'was cancelled' }[result ?? 'complete'];
+}
+
+function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] {
+  if (state === 'idle') return [];
+  if (state !== 'held')
+    return [
+      ...(reason === null ? [] : [reason]),
+      `${counted(counts.queued, 'request')} still queued. The same command resumes.`,
+    ];
+  return [
+    hold?.message ?? reason ?? '',
+    `Mend the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`,
+  ];
+}
+
+export function closingSummary(
+  status: CrawlStatus,
+  definition: CrawlDefinition,
+  tookMs: number,
+  terminal: Terminal,
+): string {
+  const { name, round, counts, sinks } = status;
+  const { unchanged, gone, failed, skipped, added, changed, removed } = counts;
+  const aside = (parts: string[]): string => (parts.length > 0 ? ` (${parts.join(', ')})` : '');
+  const pages = counted(pagesOf(counts), 'page') + aside(tallied({ unchanged }));
+  const items = counted(counts.items, 'item') + aside(round > 1 ? tallied({ added, changed, removed }) : []);
+  const places = sinks.map((sink) => (path.isAbsolute(sink.name) ? path.relative('.', sink.name) : sink.name));
+  const facts = [
+    [pages, ...tallied({ gone, failed, skipped })].join(', '),
+    counts.items > 0 && places.length > 0 ? `${items} to ${places.join(', ')}` : items,
+    ...nextStep(status),
+  ];
+  const remarks = remarksOn(status, definition).map(({ level, text }) =>
+    level === 'warn' ? terminal.paint('yellow', harmless(text)) : harmless(text),
+  );
+  const headline = `Round ${round} of ${name} ${verdictOn(status)} after ${clock(tookMs)}.`;
+  return [
+    terminal.paint(exitCodeFor(status) === 0 ? 'green' : 'yellow', headline),
+    ...facts.map(harmless),
+    ...remarks,
+  ].join('\n  ');
+}

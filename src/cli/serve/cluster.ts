@@ -1,0 +1,69 @@
+// `crawld serve --cluster`. The control server stays up from term to term; the daemon is there only during one.
+import { Coordinator } from '../../cluster/coordinator.js';
+import { answer } from '../../control/answer.js';
+import { serveControl } from '../../control/server.js';
+import { joinCluster } from '../../daemon/cluster.js';
+import type { Daemon } from '../../daemon/daemon.js';
+import { Declarations } from '../../daemon/config/reconciler.js';
+import { messageOf } from '../../model/errors.js';
+import { resolveSettings } from '../../model/settings.js';
+import { applyPlan, checkPlan, type Plan, type Service, type ServiceParts } from './service.js';
+
+export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<Service> {
+  const { pool, logs, meters, cleanup, turns, stopped } = parts;
+  const { state: stateFolder, listen, tls } = first;
+  const log = logs.process;
+  let plan = first;
+  let leading: { readonly daemon: Daemon; readonly declarations: Declarations } | undefined;
+
+  function attend(daemon: Daemon): () => void {
+    const declarations = new Declarations(daemon);
+    leading = { daemon, declarations };
+    // Crawls must go on after a takeover even if a spider's file has been broken since the config was read.
+    const fallBack = (error: unknown): Promise<void> | undefined => {
+      if (daemon.closing) return undefined;
+      log.error({}, `The config file is not in force, so the crawls go on as stored. ${messageOf(error)}`);
+      return daemon.recover();
+    };
+    // A coordinator with no config file must not retire those that another's has declared.
+    const begin = (): Promise<void> => (plan.hasFile ? applyPlan(plan, daemon, declarations) : daemon.recover());
+    void turns.run(() => begin().catch(fallBack));
+    return () => {
+      leading = undefined;
+      declarations.close();
+    };
+  }
+
+  const coordinator = new Coordinator({ url: first.cluster!, leaseMs: resolveSettings(first.settings).lease, log });
+  cleanup.defer(() => coordinator.close());
+  if (first.crawls.length > 0) await checkPlan(first, logs);
+  const member = await joinCluster({
+    coordinator,
+    stateFolder,
+    pool,
+    logs,
+    meters,
+    attend,
+    defaults: () => plan.settings,
+    answer: (daemon, call, signal) => answer({ daemon, nodes: () => coordinator.nodes() }, call, signal),
+  });
+  cleanup.defer(() => member.close());
+
+  if (await Promise.race([member.joined.then(() => true), stopped.then(() => false)])) {
+    const { store } = coordinator;
+    const control = await serveControl({ store, log, pass: coordinator.pass }, { stateFolder, listen, tls });
+    cleanup.defer(() => control.close());
+    cleanup.defer(() => member.close());
+  }
+  return {
+    daemon: () => leading?.daemon,
+    // Waiting for the database is no reason for systemd to start it again.
+    probe: () => Promise.resolve(),
+    async adopt(next) {
+      await (leading ? applyPlan(next, leading.daemon, leading.declarations) : checkPlan(next, logs));
+      plan = next;
+    },
+    cluster: () => coordinator.readings(),
+    failure: member.ended,
+  };
+}

@@ -1,0 +1,59 @@
+// What `crawld serve` has been asked to do, and the shape of what does it: on one machine, or in a cluster.
+import type { CleanupStack } from '../../daemon/cleanup-stack.js';
+import type { Config } from '../../daemon/config/config.js';
+import type { Daemon } from '../../daemon/daemon.js';
+import { checkDeclared, type Declarations } from '../../daemon/config/reconciler.js';
+import { openLocal } from '../../daemon/local.js';
+import { poolFor } from '../../daemon/pool-for.js';
+import type { Mutex } from '../../model/mutex.js';
+import { temporaryState } from '../../daemon/state-folder.js';
+import type { ClusterReadings } from '../../model/cluster.js';
+import type { Pool } from '../../pool/pool.js';
+import type { Logs } from '../../telemetry/logs.js';
+import type { Meters } from '../../telemetry/meters.js';
+
+/** The config file with the command line laid over it. */
+export type Plan = Config & { readonly state: string; readonly hasFile: boolean };
+
+export interface ServiceParts {
+  readonly pool: Pool;
+  readonly logs: Logs;
+  readonly meters?: Meters;
+  readonly cleanup: CleanupStack;
+  /** Changes to the plan take turns. */
+  readonly turns: Mutex;
+  /** Resolves at the signal to stop. */
+  readonly stopped: Promise<unknown>;
+}
+
+export interface Service {
+  /** A standby has none. */
+  daemon(): Daemon | undefined;
+  /** Resolves while the service is in health. */
+  probe(): Promise<unknown>;
+  /** Puts a plan in force, or rejects and leaves the old one. */
+  adopt(next: Plan): Promise<void>;
+  cluster?(): ClusterReadings;
+  /** Rejects if the service can't go on. */
+  readonly failure?: Promise<unknown>;
+}
+
+/** In a state of its own, so that it works beside the running service. */
+export async function checkPlan({ settings: defaults, crawls }: Plan, logs: Logs): Promise<void> {
+  const { stateFolder, remove } = await temporaryState();
+  try {
+    const local = await openLocal(
+      { mode: 'offline', stateFolder, defaults, logs },
+      poolFor(stateFolder, defaults, logs),
+    );
+    await checkDeclared(local.daemon, crawls).finally(() => local.close());
+  } finally {
+    await remove();
+  }
+}
+
+export async function applyPlan({ settings, crawls }: Plan, daemon: Daemon, declarations: Declarations): Promise<void> {
+  const orders = await checkDeclared(daemon, crawls);
+  if (JSON.stringify(settings) !== JSON.stringify(daemon.defaults)) await daemon.setDefaults(settings);
+  await declarations.apply(orders);
+}

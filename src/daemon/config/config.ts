@@ -1,0 +1,80 @@
+// What the config file of `crawld serve` says, checked and with its paths and secrets resolved.
+import type { z } from 'zod';
+import { parseStartUrl } from '../../bundle/start-url.js';
+import { parseAddress } from '../../model/address.js';
+import { UsageError } from '../../model/errors.js';
+import type { WrittenSettings } from '../../model/settings.js';
+import { ConfigFile } from './config-file.js';
+import type { crawlShape } from './schema.js';
+import { checkName } from '../definitions/naming.js';
+
+export interface DeclaredCrawl {
+  readonly name: string;
+  /** `FILE:LINE`, for messages. */
+  readonly place: string;
+  readonly spider?: string;
+  readonly start?: readonly string[];
+  readonly urls?: string;
+  readonly out: readonly string[];
+  readonly changes?: string;
+  readonly params: Readonly<Record<string, string>>;
+  readonly secrets: readonly string[];
+  readonly settings: WrittenSettings;
+  readonly schedule?: string;
+  readonly timezone?: string;
+  readonly owner?: string;
+  readonly folder: string;
+}
+
+/** Paths are absolute. */
+export interface Config {
+  readonly state?: string;
+  readonly listen?: string;
+  readonly tls?: { readonly cert: string; readonly key: string };
+  readonly metrics?: string;
+  readonly cluster?: string;
+  readonly settings: WrittenSettings;
+  readonly crawls: readonly DeclaredCrawl[];
+}
+
+function declaredCrawl(file: ConfigFile, name: string, written: z.infer<typeof crawlShape>): DeclaredCrawl {
+  const place = ['crawls', name];
+  const { spider, start, urls, out = [], params = {} } = written;
+  file.at(place, () => {
+    checkName(name);
+    if (!spider && !start?.length && !urls) throw new UsageError('it needs `spider`, `start` or `urls`');
+  });
+  return {
+    ...written,
+    name,
+    place: file.placeOf(place),
+    spider: file.path(spider),
+    start: start?.map((url, index) => file.at([...place, 'start', index], () => parseStartUrl(url))),
+    urls: file.path(urls),
+    out: out.map((sink, index) => file.value<string>([...place, 'out', index], sink)),
+    params: Object.fromEntries(
+      Object.entries(params).map(([key, value]) => [key, file.value<string>([...place, 'params', key], value)]),
+    ),
+    secrets: Object.keys(params).filter((key) => typeof params[key] !== 'string'),
+    settings: file.settings([...place, 'settings'], written.settings),
+    folder: file.folder,
+  };
+}
+
+/** Throws a `UsageError` that names the file, the line and the key. Spiders and sinks are not looked at yet. */
+export function readConfig(fileName: string): Config {
+  const file = new ConfigFile(fileName);
+  const { state, listen, tls, metrics, cluster, settings, crawls = {} } = file.shaped();
+  for (const [key, address] of Object.entries({ listen, metrics })) {
+    if (address !== undefined) file.at([key], () => parseAddress(address, 'It'));
+  }
+  return {
+    state: file.path(state),
+    listen,
+    tls: tls && { cert: file.path(tls.cert)!, key: file.path(tls.key)! },
+    metrics,
+    cluster: cluster && file.value<string>(['cluster'], cluster),
+    settings: file.settings(['settings'], settings),
+    crawls: Object.entries(crawls).map(([name, crawl]) => declaredCrawl(file, name, crawl)),
+  };
+}

@@ -1,0 +1,110 @@
+// Brings a daemon into line with the crawls that its config file declares.
+import { builtinBundle, bundleFile } from '../../bundle/bundle.js';
+import { readUrlList } from '../../bundle/url-list.js';
+import { messageOf, UsageError } from '../../model/errors.js';
+import { formatDuration } from '../../model/units.js';
+import type { DeclaredCrawl } from './config.js';
+import type { Daemon } from '../daemon.js';
+import type { CrawlOrder } from '../definitions/crawl-spec.js';
+
+const RETRY_MS = 30_000;
+
+async function orderOf({ place: _place, spider, start, urls, out, ...rest }: DeclaredCrawl): Promise<CrawlOrder> {
+  async function* listed(): AsyncGenerator<readonly string[]> {
+    yield start ?? [];
+    if (urls !== undefined) yield* readUrlList(urls);
+  }
+  return {
+    ...rest,
+    bundle: spider === undefined ? builtinBundle('site') : await bundleFile(spider),
+    // It can be read more than once.
+    startUrls: start?.length || urls ? { [Symbol.asyncIterator]: listed } : undefined,
+    sinks: out,
+    trusted: true,
+    declared: true,
+  };
+}
+
+/** Loads each spider and list, and changes nothing. Throws a `UsageError` that names the crawl's line. */
+export async function checkDeclared(daemon: Daemon, crawls: readonly DeclaredCrawl[]): Promise<CrawlOrder[]> {
+  const orders = [];
+  const writers = new Map<string, string>();
+  for (const crawl of crawls) {
+    try {
+      const order = await orderOf(crawl);
+      const { sinks, changes } = await daemon.check(order);
+      for (const output of changes === undefined ? sinks : [...sinks, changes]) {
+        // Any number of crawls can share stdout or a sink module.
+        if (/^-$|\.[cm]?[jt]s$/.test(output)) continue;
+        if (writers.has(output))
+          throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
+        writers.set(output, crawl.name);
+      }
+      orders.push(order);
+    } catch (error) {
+      throw new UsageError(`${crawl.place}: crawls.${crawl.name}: ${daemon.logs.mask(messageOf(error))}`);
+    }
+  }
+  return orders;
+}
+
+export class Declarations {
+  readonly #retries = new Map<string, NodeJS.Timeout>();
+  #inForce: readonly CrawlOrder[] = [];
+
+  constructor(private readonly daemon: Daemon) {}
+
+  /** Never rejects. A crawl that can't be opened, as when its database is down, is logged and tried again. */
+  async apply(orders: readonly CrawlOrder[]): Promise<void> {
+    this.close();
+    this.#inForce = orders;
+    const { daemon } = this;
+    const others = daemon.names().filter((name) => !orders.some((order) => order.name === name));
+    const dropped = others.filter((name) => daemon.definition(name).declared);
+    await Promise.all([
+      ...orders.map((order) => this.#declare(order)),
+      ...dropped.map((name) => this.#retire(name)),
+      daemon.recover(others.filter((name) => !dropped.includes(name))),
+    ]);
+  }
+
+  close(): void {
+    this.#inForce = [];
+    this.#retries.forEach((timer) => clearTimeout(timer));
+    this.#retries.clear();
+  }
+
+  async #declare(order: CrawlOrder): Promise<void> {
+    const { daemon } = this;
+    const name = order.name!;
+    try {
+      await daemon.define(order);
+      const { round, state } = await daemon.status(name);
+      // With a schedule, the supervisor starts the first round too. `start` leaves a running round as it is.
+      if (round === 0 && state === 'idle' && order.schedule === undefined) await daemon.start(name);
+    } catch (error) {
+      if (!this.#inForce.includes(order)) return;
+      const retryIn = formatDuration(RETRY_MS);
+      daemon.logs.of(name).error({ retryIn }, `What the config file says of it is not in force: ${messageOf(error)}`);
+      this.#retries.set(
+        name,
+        setTimeout(() => void this.#declare(order), RETRY_MS),
+      );
+      await daemon.recover([name]);
+    }
+  }
+
+  /** Its state is kept, as only a person may have that forgotten. */
+  async #retire(name: string): Promise<void> {
+    const { daemon } = this;
+    const log = daemon.logs.of(name);
+    try {
+      await daemon.update(name, { schedule: null, declared: null, trusted: true });
+      const crawl = await daemon.crawl(name);
+      if (crawl.status().state === 'running') await crawl.stop();
+      log.warn({}, `It is no longer in the config file, so it runs no more. \`crawlctl remove ${name}\` forgets it.`);
+    } catch (error) {
+      log.error({}, `It is no longer in the config file, but could not be stopped: ${messageOf(error)}`);
+    }
+  }
+}

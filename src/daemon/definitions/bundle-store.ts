@@ -1,0 +1,107 @@
+// The bundles and start lists that definitions refer to by hash. What nothing refers to is deleted.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { installBundle } from '../../bundle/bundle.js';
+import type { KeyRange, Store } from '../../model/backend.js';
+import type { CrawlDefinition } from '../../model/definition.js';
+import { OperationError } from '../../model/errors.js';
+import { ID_LENGTH } from '../../model/identity.js';
+import type { Bundle } from '../../model/outline.js';
+import { after, globalKeys, under } from '../../store/keys.js';
+import { getJson, scanPages } from '../../store/reading.js';
+import { Mutex } from '../../model/mutex.js';
+import type { ReadList } from './start-list.js';
+
+/** Chunks of a list are large, so few are read at a time. */
+const CHUNKS_A_PAGE = 16;
+
+export const hashesOf = ({ bundle, startList }: CrawlDefinition): string[] =>
+  startList ? [bundle.hash, startList.hash] : [bundle.hash];
+
+export class Shelf {
+  readonly #lent = new Set<{ readonly hash: string }>();
+  readonly #sweeps = new Mutex();
+
+  /** `inUse` gives the hashes that crawls need. Whatever it names is stored whole. */
+  constructor(
+    private readonly store: Store,
+    private readonly bundleFolder: string,
+    private readonly inUse: () => Iterable<string>,
+  ) {}
+
+  /** Threads can load the bundle while `use` runs, and afterwards if a definition refers to it by then. */
+  withBundle<Result>(bundle: Bundle, use: () => Promise<Result>): Promise<Result> {
+    const key = globalKeys.bundles.key(bundle.hash);
+    const keep = async (): Promise<void> => {
+      if (!(await this.store.getMany([key]))[0]) await this.store.batch([{ key, value: JSON.stringify(bundle) }]);
+    };
+    const put = (): Promise<unknown> => Promise.all([installBundle(this.bundleFolder, bundle), keep()]);
+    return this.#lend(bundle.hash, put, use);
+  }
+
+  withList<Result>(read: ReadList, use: () => Promise<Result>): Promise<Result> {
+    const { hash } = read.list;
+    return this.#lend(hash, async () => this.#isInUse(hash) || read.storeIn(this.store), use);
+  }
+
+  /** Reads a crawl's bundle from the store and installs it, as the folder may be new after a restore or a takeover. */
+  async reinstall({ name, bundle: { hash } }: CrawlDefinition): Promise<Bundle> {
+    const bundle = await getJson<Bundle>(this.store, globalKeys.bundles.key(hash));
+    if (!bundle)
+      throw new OperationError(`The state has lost the spider of "${name}". Give it again with \`crawlctl update\`.`);
+    await installBundle(this.bundleFolder, bundle);
+    return bundle;
+  }
+
+  sweep(): Promise<void> {
+    return this.#sweeps.run(async () => {
+      const kept = new Set([...this.inUse(), ...[...this.#lent].map(({ hash }) => hash)]);
+      for await (const entries of scanPages(this.store, globalKeys.bundles.all, CHUNKS_A_PAGE)) {
+        const unused = entries.filter(([key]) => !kept.has(globalKeys.bundles.rest(key)));
+        if (unused.length > 0) await this.store.batch(unused.map(([key]) => ({ key })));
+      }
+      for (const file of await fs.readdir(this.bundleFolder).catch(() => [])) {
+        if (kept.has(file.slice(0, ID_LENGTH))) continue;
+        await fs.rm(path.join(this.bundleFolder, file), { force: true, recursive: true });
+      }
+      await this.#sweepLists(kept);
+    });
+  }
+
+  /** Resolves when no sweep that was begun so far is under way. */
+  quiet(): Promise<void> {
+    return this.#sweeps.drained();
+  }
+
+  async #sweepLists(kept: ReadonlySet<string>): Promise<void> {
+    const { all } = globalKeys.startLists;
+    for (let rest: KeyRange = all; ;) {
+      const [key] = (await this.store.range(rest, 1))[0] ?? [];
+      if (key === undefined) return;
+      const chunks = under(key.slice(0, key.lastIndexOf('/') + 1));
+      if (!kept.has(globalKeys.startLists.rest(key).slice(0, ID_LENGTH))) {
+        for await (const entries of scanPages(this.store, chunks, CHUNKS_A_PAGE)) {
+          await this.store.batch(entries.map(([key]) => ({ key })));
+        }
+      }
+      rest = after(all, chunks.lt);
+    }
+  }
+
+  #isInUse(hash: string): boolean {
+    return [...this.inUse()].includes(hash);
+  }
+
+  async #lend<Result>(hash: string, put: () => Promise<unknown>, use: () => Promise<Result>): Promise<Result> {
+    const loan = { hash };
+    this.#lent.add(loan);
+    try {
+      // A sweep that is under way does not know of this loan, so it must end first.
+      await this.quiet();
+      await put();
+      return await use();
+    } finally {
+      this.#lent.delete(loan);
+    }
+  }
+}

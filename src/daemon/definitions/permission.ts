@@ -1,0 +1,35 @@
+// What a definition may say, given who says it.
+import type { CrawlDefinition } from '../../model/definition.js';
+import { UsageError } from '../../model/errors.js';
+import type { Bundle } from '../../model/outline.js';
+import { settingNamed, type WrittenSettings } from '../../model/settings.js';
+import { Problem } from '../../protocol/problem.js';
+import { sinkName, touchesFiles } from '../../sinks/spec.js';
+
+function refuse(deed: string): never {
+  throw new Problem('forbidden', `Only an admin or a local user may ${deed}, as that acts as the daemon's user.`);
+}
+
+/** `where` begins the sentence: a spider's file, or `A crawl`. */
+export function checkNoProcessSettings(settings: WrittenSettings, where: string): void {
+  const name = Object.keys(settings).find((name) => settingNamed(name).process);
+  if (name === undefined) return;
+  throw new UsageError(
+    `${where} can't set "${name}", which belongs to the process. Give it to \`crawld run\` or \`crawld serve\` with -s.`,
+  );
+}
+
+export function checkUnprivilegedSettings(settings: WrittenSettings): void {
+  const name = Object.keys(settings).find((name) => settingNamed(name).privileged);
+  if (name !== undefined) refuse(`set "${name}"`);
+}
+
+export function checkNoCode({ format }: Bundle): void {
+  if (format === 'module') refuse('upload a spider with code');
+}
+
+export function checkNoFiles({ sinks, changes }: Pick<CrawlDefinition, 'sinks' | 'changes'>): void {
+  const sink = sinks.find(touchesFiles);
+  if (sink !== undefined) refuse(`name a file (${sinkName(sink)})`);
+  if (changes !== undefined) refuse(`name a file (${changes})`);
+}

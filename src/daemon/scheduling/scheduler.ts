@@ -1,0 +1,101 @@
+// Starts the rounds of one crawl when its schedule says so, unless a person has paused or stopped it.
+import type { Crawl } from '../../crawl/crawl.js';
+import type { Store } from '../../model/backend.js';
+import type { CrawlStatus } from '../../model/status.js';
+import { keysOfCrawl } from '../../store/keys.js';
+import { nextRunAt, type Schedule } from './schedule.js';
+
+/** Timers do not follow the wall clock when it is set or the machine sleeps, so a long wait is taken in parts. */
+const LONGEST_WAIT_MS = 60_000;
+
+export type Verb = 'start' | 'pause' | 'resume' | 'stop' | 'cancel';
+
+type Halt = 'paused' | 'stopped';
+const HALTS: Partial<Record<Verb, Halt>> = { pause: 'paused', stop: 'stopped' };
+
+/** A schedule would start it: nothing runs, and nothing waits for a person. */
+const awaitsItsTurn = ({ state, outOfPages }: CrawlStatus): boolean => state === 'idle' || outOfPages;
+
+export class Timetable {
+  schedule?: Schedule;
+  #halt?: Halt;
+  #timer?: NodeJS.Timeout;
+  #closed = false;
+  #starting?: Promise<void>;
+  readonly #lastTurn = { startedAt: 0, endedAt: 0 };
+  readonly #haltKey: string;
+
+  constructor(
+    name: string,
+    private readonly store: Store,
+    /** Nothing while the crawl is not open. */
+    private readonly openCrawl: () => Crawl | undefined,
+    private readonly onCrash: (crawl: Crawl, error: unknown) => void,
+  ) {
+    this.#haltKey = keysOfCrawl(name).scheduleHalt;
+  }
+
+  async load(): Promise<void> {
+    const [stored] = await this.store.getMany([this.#haltKey]);
+    this.#halt = stored?.toString() as Halt | undefined;
+  }
+
+  /** The state of a crawl that was halted between two turns, of which it knows nothing itself. */
+  haltOf(status: CrawlStatus): Halt | undefined {
+    return this.schedule && awaitsItsTurn(status) ? this.#halt : undefined;
+  }
+
+  dueAt(): number | undefined {
+    const crawl = this.#halt ? undefined : this.openCrawl();
+    return crawl && this.schedule && nextRunAt(this.schedule, crawl.status(), this.#lastTurn);
+  }
+
+  /** Has the crawl do as a person says, and halts or releases the schedule with it. */
+  async steer(crawl: Crawl, verb: Verb): Promise<void> {
+    const [halt, before] = [HALTS[verb], this.#halt];
+    if (!halt) {
+      if (verb !== 'resume' || !this.haltOf(crawl.status())) await crawl[verb]();
+      if (before) await this.#setHalt(undefined);
+    } else if (!this.schedule || crawl.status().state === 'held') await crawl[verb]();
+    else {
+      await this.#setHalt(halt);
+      await this.#starting;
+      // Between rounds the crawl refuses a pause, and its round may end before the pause reaches it.
+      await crawl[verb]().catch(async (error: unknown) => {
+        if (awaitsItsTurn(crawl.status())) return;
+        await this.#setHalt(before);
+        throw error;
+      });
+    }
+  }
+
+  rested(): void {
+    this.#lastTurn.endedAt = Date.now();
+    this.plan();
+  }
+
+  plan(): void {
+    clearTimeout(this.#timer);
+    const dueAt = this.dueAt();
+    if (dueAt === undefined || this.#closed) return;
+    this.#timer = setTimeout(() => this.#startIfDue(), Math.max(0, Math.min(dueAt - Date.now(), LONGEST_WAIT_MS)));
+  }
+
+  close(): void {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+  }
+
+  #setHalt(halt: Halt | undefined): Promise<void> {
+    this.#halt = halt;
+    this.plan();
+    return this.store.batch([{ key: this.#haltKey, value: halt }]);
+  }
+
+  #startIfDue(): void {
+    const crawl = this.openCrawl();
+    if (!crawl || (this.dueAt() ?? Infinity) > Date.now()) return this.plan();
+    this.#lastTurn.startedAt = Date.now();
+    this.#starting = crawl.start().catch((error: unknown) => this.onCrash(crawl, error));
+  }
+}
