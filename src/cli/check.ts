@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { harmlessLines } from '../telemetry/harmless.js';
+import { escapeLines } from '../telemetry/escaping.js';
 import { givenParams, withParamOptions, type ParamOptions } from './options.js';
 
 export function register(program: Command): void {
@@ -18,6 +18,6 @@ export function register(program: Command): void {
       describeSpider(bundle, params, run, { lenient: true }),
     );
     const needs = missingParams ? ` To run, it needs ${missingParams.map((name) => `-p ${name}=…`).join(' ')}` : '';
-    console.log(harmlessLines(`${file} is valid. Steps: ${steps.map(({ name }) => name).join(', ')}.${needs}`));
+    console.log(escapeLines(`${file} is valid. Steps: ${steps.map(({ name }) => name).join(', ')}.${needs}`));
   });
 }

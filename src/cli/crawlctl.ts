@@ -2,13 +2,13 @@
 import { CommanderError } from 'commander';
 import { codeOf, messageOf, UsageError } from '../model/errors.js';
 import { Problem } from '../protocol/problem.js';
-import { harmlessLines } from '../telemetry/harmless.js';
+import { escapeLines } from '../telemetry/escaping.js';
 import { buildProgram } from './ctl/program.js';
 
 function report(error: unknown): number {
   // Commander has already said what is wrong.
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  process.stderr.write(`crawlctl: ${harmlessLines(messageOf(error))}\n`);
+  process.stderr.write(`crawlctl: ${escapeLines(messageOf(error))}\n`);
   return error instanceof UsageError || (error instanceof Problem && error.kind === 'usage') ? 2 : 1;
 }
 

@@ -2,7 +2,7 @@
 import { CommanderError } from 'commander';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
 import { mask } from '../model/secrets.js';
-import { harmlessLines } from '../telemetry/harmless.js';
+import { escapeLines } from '../telemetry/escaping.js';
 import { crawldProgram } from './crawld-program.js';
 
 /** Tells the user, and gives the exit code. Only a bug shows its stack. */
@@ -12,7 +12,7 @@ function report(error: unknown): number {
   const expected = error instanceof UsageError || error instanceof OperationError || fromSystem;
   const text = expected || !(error instanceof Error) ? messageOf(error) : `Unexpected error: ${error.stack}`;
   const advice = codeOf(error) === 'ENOSPC' ? '. Free some space and start again: nothing is lost.' : '';
-  process.stderr.write(`crawld: ${harmlessLines(mask(text))}${advice}\n`);
+  process.stderr.write(`crawld: ${escapeLines(mask(text))}${advice}\n`);
   return error instanceof UsageError ? 2 : 1;
 }
 

@@ -6,7 +6,7 @@ import type { Trial, TrialResult } from '../trial/trial.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { isRecord } from '../spider/shapes.js';
-import { harmless } from '../telemetry/harmless.js';
+import { escapeControls } from '../telemetry/escaping.js';
 import { repeated } from './assignments.js';
 import { givenParams, givenSettings, withParamOptions, type ParamOptions } from './options.js';
 
@@ -113,10 +113,10 @@ export function register(program: Command): void {
     };
     const [{ tryPage }, { withSpider }] = await Promise.all([import('../trial/trial.js'), import('./with-spider.js')]);
     const result = await withSpider(file, settings, (bundle, run) => tryPage({ ...asked, bundle, trusted: true }, run));
-    if (options.json) console.log(harmless(JSON.stringify(result)));
+    if (options.json) console.log(escapeControls(JSON.stringify(result)));
     else {
-      if (result.error === null) console.log(linesOf(result).map(harmless).join('\n'));
-      for (const remark of remarksOf(result)) console.error(harmless(remark));
+      if (result.error === null) console.log(linesOf(result).map(escapeControls).join('\n'));
+      for (const remark of remarksOf(result)) console.error(escapeControls(remark));
     }
     if (result.error !== null) process.exitCode = 3;
   });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import type { Logger, pino as Pino } from 'pino';
-import { harmless } from './harmless.js';
+import { escapeControls } from './escaping.js';
 import type { LogLevel, LogWriter } from './logs.js';
 
 /** journald takes a line's priority from such a prefix, and removes it. */
@@ -28,7 +28,7 @@ export function jsonLog(output: (line: string) => void, forJournal: boolean): Lo
       formatters: { level: (level: string) => ({ level }) },
     };
     // Escapes keep it the same JSON, and make it safe to `cat`.
-    return pino(options, { write: (line) => output(`${prefix}${harmless(line.trimEnd())}\n`) });
+    return pino(options, { write: (line) => output(`${prefix}${escapeControls(line.trimEnd())}\n`) });
   }
   return ({ time, level, crawl, message, fields }) => {
     const { level: _level, msg: _msg, time: _time, ...free } = fields;

@@ -1,6 +1,6 @@
 // Logs for people, above a progress line that stays at the bottom.
 import type { WriteStream } from 'node:tty';
-import { harmless, harmlessLines } from './harmless.js';
+import { escapeControls, escapeLines } from './escaping.js';
 import type { LogEntry, LogLevel } from './logs.js';
 
 const COLOURS = { grey: 90, red: 31, green: 32, yellow: 33, cyan: 36 } as const;
@@ -35,14 +35,14 @@ export class Terminal {
       .filter(([, value]) => value.length < 8 || !message.includes(value))
       .map(([name, value]) => ` ${name}=${value}`);
     // Further lines are indented, so that crawled text can't pass for a line of the log.
-    const indented = (text: string): string => harmlessLines(text).replaceAll('\n', '\n    ');
+    const indented = (text: string): string => escapeLines(text).replaceAll('\n', '\n    ');
     const clock = this.paint('grey', new Date(time).toTimeString().slice(0, 8));
     const about = this.namesCrawls && crawl !== undefined ? `${crawl}: ` : '';
     const label = this.paint(LEVEL_COLOURS[level], level.padEnd(5));
     this.print(`${clock} ${label} ${about}${indented(message)}${this.paint('grey', indented(details.join('')))}`);
   };
 
-  /** `text` is written as it is, so crawled text in it must be harmless already. */
+  /** `text` is written as it is, so crawled text in it must be escaped already. */
   print(text: string): void {
     const progress = this.#progress;
     this.progress('');
@@ -66,7 +66,7 @@ export class Terminal {
   /** Empty text removes the line. */
   progress(text: string): void {
     // A line that wrapped could not be rewritten.
-    const line = harmless(text).slice(0, (this.stream.columns || 80) - 1);
+    const line = escapeControls(text).slice(0, (this.stream.columns || 80) - 1);
     if (line === this.#progress) return;
     // Emptied first, as this write too is one that the line makes way for.
     this.#progress = '';

@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { StringDecoder } from 'node:string_decoder';
 import type { Reply } from '../../protocol/call.js';
-import { harmlessLines } from '../../telemetry/harmless.js';
+import { escapeLines } from '../../telemetry/escaping.js';
 import { Table, type Columns } from './table.js';
 
 /** Rows are printed this many at a time, and the first lot sets the columns' widths. */
@@ -22,7 +22,7 @@ export class Printer {
   constructor(readonly json: boolean) {}
 
   async lines(lines: readonly string[]): Promise<void> {
-    if (lines.length > 0) await this.#write(harmlessLines(`${lines.join('\n')}\n`));
+    if (lines.length > 0) await this.#write(escapeLines(`${lines.join('\n')}\n`));
   }
 
   object<Value>(value: Value, forPeople: (value: Value) => string | readonly string[]): Promise<void> {
@@ -42,12 +42,12 @@ export class Printer {
   async data(body: Reply['body']): Promise<void> {
     const decoder = new StringDecoder();
     for await (const chunk of body) {
-      await this.#write(process.stdout.isTTY ? harmlessLines(decoder.write(Buffer.from(chunk))) : chunk);
+      await this.#write(process.stdout.isTTY ? escapeLines(decoder.write(Buffer.from(chunk))) : chunk);
     }
   }
 
   remark(text: string): void {
-    process.stderr.write(`${harmlessLines(text)}\n`);
+    process.stderr.write(`${escapeLines(text)}\n`);
   }
 
   async #write(chunk: string | Uint8Array): Promise<void> {

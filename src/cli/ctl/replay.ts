@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { ChangeSummary, fieldChanges } from '../../inspect/change-summary.js';
 import { exitCodeFor } from '../../model/status.js';
 import type { Shape } from '../../protocol/routes.js';
-import { harmlessLine } from '../../telemetry/harmless.js';
+import { escapeLine } from '../../telemetry/escaping.js';
 import { paramsFrom, repeated } from '../assignments.js';
 import { action, crawlOr, examples, type Invocation } from './command.js';
 import { statusLine } from './status-text.js';
@@ -48,7 +48,7 @@ async function replay({
   await out.list(tallied(), CHANGE_COLUMNS, 'No item changes.');
 
   const closing = status ? statusLine(status) : 'Nothing was stored. --apply commits this as a new round.';
-  const lines = [...summary.lines(), ...(client.remark ? [client.remark] : []), closing].map(harmlessLine);
+  const lines = [...summary.lines(), ...(client.remark ? [client.remark] : []), closing].map(escapeLine);
   if (out.json) out.remark(lines.join('\n'));
   else await out.lines(['', ...lines]);
   if (status && status.state !== 'idle') process.exitCode = exitCodeFor(status);

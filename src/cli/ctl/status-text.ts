@@ -1,7 +1,7 @@
 import { formatSize } from '../../model/units.js';
 import type { Shape } from '../../protocol/routes.js';
 import { counted, grouped, tallied } from '../../telemetry/counting.js';
-import { harmlessLine } from '../../telemetry/harmless.js';
+import { escapeLine } from '../../telemetry/escaping.js';
 import { factLines, tableLines, type Columns } from './table.js';
 import { localTime } from './text.js';
 
@@ -28,7 +28,7 @@ export function warningsOf({ name, reason, hold, sinks }: Status): string[] {
     sink.error === null ? [] : [`${sink.name} is ${sink.state}: ${sink.error}`],
   );
   const why = hold?.message ?? reason;
-  return [...(why ? [why] : []), ...troubles].map((warning) => harmlessLine(`${name}: ${warning}`));
+  return [...(why ? [why] : []), ...troubles].map((warning) => escapeLine(`${name}: ${warning}`));
 }
 
 export function statusTable(crawls: readonly Status[]): string[] {
@@ -90,5 +90,5 @@ export function statusLine(status: Status): string {
     Boolean,
   );
   const head = `${name}: ${stateOf(status)}, round ${round}${done.length > 0 ? ` (${done.join(', ')})` : ''}.`;
-  return harmlessLine(`${head} ${hold?.message ?? reason ?? ''}`.trimEnd());
+  return escapeLine(`${head} ${hold?.message ?? reason ?? ''}`.trimEnd());
 }

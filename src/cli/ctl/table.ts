@@ -1,5 +1,5 @@
 import { grouped } from '../../telemetry/counting.js';
-import { harmlessLine } from '../../telemetry/harmless.js';
+import { escapeLine } from '../../telemetry/escaping.js';
 import { widthOf } from './text.js';
 
 type Cell = string | number | null | undefined;
@@ -10,7 +10,7 @@ export type Columns<Row> = Readonly<Record<string, (row: Row) => Cell>>;
 /** A longer cell pushes its own line out, rather than every line. */
 const WIDEST_COLUMN = 70;
 
-const textOf = (cell: Cell): string => (typeof cell === 'number' ? grouped(cell) : harmlessLine(cell ?? '-'));
+const textOf = (cell: Cell): string => (typeof cell === 'number' ? grouped(cell) : escapeLine(cell ?? '-'));
 
 /** Columns that are as wide as a sample of the rows needs. */
 export class Table<Row> {

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Shape } from '../../protocol/routes.js';
 import { counted, grouped } from '../../telemetry/counting.js';
-import { harmlessLine } from '../../telemetry/harmless.js';
+import { escapeLine } from '../../telemetry/escaping.js';
 import type { Client } from './client.js';
 import { stateOf, warningsOf } from './status-text.js';
 import { tableLines, type Columns } from './table.js';
@@ -67,7 +67,7 @@ function frameOf(samples: readonly Sample[], trouble: string | undefined, width:
     `${grouped(sum(({ counts }) => counts.queued))} queued`,
     'q quits',
   ];
-  const warnings = (trouble ? [harmlessLine(trouble)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
+  const warnings = (trouble ? [escapeLine(trouble)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
   const [heading, ...rows] = tableLines(
     columns,
     crawls.toSorted((a, b) => rank(a) - rank(b)),

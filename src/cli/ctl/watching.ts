@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { Input, Shape } from '../../protocol/routes.js';
-import { harmlessLine } from '../../telemetry/harmless.js';
+import { escapeLine } from '../../telemetry/escaping.js';
 import { action, crawlOr, examples, wholeNumber, type Invocation } from './command.js';
 import { statusDetails, statusTable } from './status-text.js';
 import { localTime } from './text.js';
@@ -9,9 +9,7 @@ type LogOptions = Omit<Input<'logs'>, 'crawl'>;
 
 function logLine({ time, level, crawl, message, fields }: Shape<'LogEntry'>): string {
   const details = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
-  return harmlessLine(
-    `${localTime(time)} ${level.padEnd(5)} ${crawl ? `${crawl}: ` : ''}${message}${details.join('')}`,
-  );
+  return escapeLine(`${localTime(time)} ${level.padEnd(5)} ${crawl ? `${crawl}: ` : ''}${message}${details.join('')}`);
 }
 
 async function printLogs({ client, out, words: [crawl], options }: Invocation<LogOptions>): Promise<void> {

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { exitCodeFor, type CrawlStatus } from '../../model/status.js';
-import { harmless } from '../../telemetry/harmless.js';
+import { escapeControls } from '../../telemetry/escaping.js';
 import { pagesOf, remarksOn } from '../../telemetry/remarks.js';
 import type { Terminal } from '../../telemetry/terminal.js';
 import { counted, tallied } from '../../telemetry/counting.js';
@@ -50,12 +50,12 @@ export function closingSummary(
     ...nextStep(status),
   ];
   const remarks = remarksOn(status, definition).map(({ level, text }) =>
-    level === 'warn' ? terminal.paint('yellow', harmless(text)) : harmless(text),
+    level === 'warn' ? terminal.paint('yellow', escapeControls(text)) : escapeControls(text),
   );
   const headline = `Round ${round} of ${name} ${verdictOn(status)} after ${clock(tookMs)}.`;
   return [
     terminal.paint(exitCodeFor(status) === 0 ? 'green' : 'yellow', headline),
-    ...facts.map(harmless),
+    ...facts.map(escapeControls),
     ...remarks,
   ].join('\n  ');
 }
