@@ -1,6 +1,6 @@
 // What code in a worker thread knows of that thread.
 import { workerData } from 'node:worker_threads';
-import { Board } from '../src/model/shift.js';
+import { Board } from '../src/model/worker-protocol.js';
 import { formatDuration, LONGEST_TIMER_MS } from '../src/model/units.js';
 
 /** Each bundle lies here as JSON, named by its hash. */

@@ -2,7 +2,7 @@
 import { type MessagePort, threadId } from 'node:worker_threads';
 import { messageOf } from '../src/model/errors.js';
 import type { Outcome } from '../src/model/outcome.js';
-import { Board, type Notice, type SeatedJob, type Shift, type ToThread } from '../src/model/shift.js';
+import { Board, type Notice, type SeatedJob, type Shift, type ToThread } from '../src/model/worker-protocol.js';
 import { holdsMoreThan } from './memory.js';
 import { runJob } from './step/run-job.js';
 import { reportTo, seats, strays } from './thread.js';

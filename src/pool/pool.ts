@@ -3,9 +3,9 @@ import { Piscina } from 'piscina';
 import type { Job } from '../model/job.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
-import { explain, judge, likeliest, patienceMs, Suspicions } from './blame.js';
-import { Crew } from './crew.js';
-import { Gathering } from './gathering.js';
+import { explain, judge, likeliest, patienceMs, Suspicions } from './fault-attribution.js';
+import { WorkerSet } from './worker-set.js';
+import { OutcomeBatcher } from './outcome-batcher.js';
 import { type Fault, faultOf, type OpenTask, type Task, Thread } from './thread.js';
 
 export interface PoolOptions {
@@ -19,7 +19,7 @@ export interface PoolOptions {
 const SAMPLE_MS = 100;
 const YOUNG_GENERATION_MB = 48;
 /** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
-const GATHERING_LOAD = 0.4;
+const BATCHING_LOAD = 0.4;
 const MB = 2 ** 20;
 
 /**
@@ -36,8 +36,8 @@ const lose = ({ job, settle }: Task): void => settle({ kind: 'lost', attempt: jo
 export class Pool {
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
-  readonly #crew: Crew;
-  readonly #gathering = new Gathering();
+  readonly #workers: WorkerSet;
+  readonly #batcher = new OutcomeBatcher();
   readonly #suspicions = new Suspicions();
   /** Suspects take turns on a thread of their own, which doesn't count against `threads`. */
   readonly #suspects: Task[] = [];
@@ -50,7 +50,7 @@ export class Pool {
 
   constructor(options: PoolOptions) {
     this.#options = options;
-    this.#crew = new Crew(options.threads, () => this.#startThread());
+    this.#workers = new WorkerSet(options.threads, () => this.#startThread());
     this.#piscina = new Piscina({
       minThreads: 0,
       // The crew keeps to `threads`. Piscina also counts the isolated thread, and those that are leaving.
@@ -83,7 +83,7 @@ export class Pool {
 
   /** Starts a thread ahead of the first job. */
   warm(): void {
-    if (!this.#closed) this.#crew.warm();
+    if (!this.#closed) this.#workers.warm();
   }
 
   /** Jobs that are still open end as `lost`. */
@@ -102,14 +102,14 @@ export class Pool {
   #refuseJobs(): void {
     this.#closed = true;
     clearInterval(this.#sampler);
-    this.#gathering.release();
+    this.#batcher.release();
     this.#suspects.splice(0).forEach(lose);
   }
 
   #dispatch(task: Task): void {
     if (this.#closed) return void setImmediate(lose, task);
     this.#sampler ??= setInterval(() => this.#sample(), SAMPLE_MS);
-    if (!this.#suspicions.isSuspect(task.job)) return this.#crew.assign(task);
+    if (!this.#suspicions.isSuspect(task.job)) return this.#workers.assign(task);
     this.#suspects.push(task);
     this.#isolateNext();
   }
@@ -139,13 +139,13 @@ export class Pool {
   }
 
   #withdraw(thread: Thread): void {
-    this.#crew.remove(thread);
+    this.#workers.remove(thread);
     if (thread === this.#isolation) this.#isolation = undefined;
   }
 
   #finish(thread: Thread, task: Task, outcome: Outcome): void {
     this.#suspicions.clear(task.job);
-    this.#gathering.add(task, outcome, this.#closed || thread.load < GATHERING_LOAD ? 0 : thread.openCount);
+    this.#batcher.add(task, outcome, this.#closed || thread.load < BATCHING_LOAD ? 0 : thread.openCount);
     if (thread.openCount === 0) this.#expiries.get(thread)?.refresh();
     if (thread === this.#isolation) this.#isolateNext();
   }
@@ -158,7 +158,7 @@ export class Pool {
       if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
     }
     this.#endHoarder();
-    this.#crew.resize();
+    this.#workers.resize();
     if (this.threads().busy > 0) return;
     clearInterval(this.#sampler);
     this.#sampler = undefined;

@@ -8,7 +8,7 @@ import type { Piscina } from 'piscina';
 import { codeOf, messageOf } from '../model/errors.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
-import { Board, type FromThread, type SeatedJob, type Shift, type ToThread } from '../model/shift.js';
+import { Board, type FromThread, type SeatedJob, type Shift, type ToThread } from '../model/worker-protocol.js';
 import { packageFile } from '../model/version.js';
 
 const ENTRY = packageFile('dist/workers/worker.js').href;

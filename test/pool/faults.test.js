@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { patienceMs } from '#src/pool/blame.js';
+import { patienceMs } from '#src/pool/fault-attribution.js';
 import { eventually } from '../support/folder.js';
 import { startRig, threadOf } from './rig.js';
 

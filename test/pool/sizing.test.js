@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { LinkReader } from '#src/model/links.js';
 import { localBackend } from '#src/pool/backend.js';
-import { Gathering } from '#src/pool/gathering.js';
+import { OutcomeBatcher } from '#src/pool/outcome-batcher.js';
 import { Sizing } from '#src/pool/sizing.js';
 import { eventually } from '../support/folder.js';
 import { startRig, threadOf } from './rig.js';
@@ -80,9 +80,9 @@ test('the last core goes to a worker soon if the main thread leaves it free or j
 });
 
 test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {
-  const gathering = new Gathering();
+  const batcher = new OutcomeBatcher();
   const settled = [];
-  const add = (outcome, stillOpen) => gathering.add({ settle: (it) => settled.push(it) }, outcome, stillOpen);
+  const add = (outcome, stillOpen) => batcher.add({ settle: (it) => settled.push(it) }, outcome, stillOpen);
   add('a', 7);
   add('b', 6);
   assert.deepEqual(settled, []);

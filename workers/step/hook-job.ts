@@ -2,7 +2,7 @@
 import type { DoneJob, FailedJob } from '../../src/model/job.js';
 import type { Outcome } from '../../src/model/outcome.js';
 import type { Failure, Tree } from '../../src/spider/page.js';
-import { calling } from './blame.js';
+import { calling } from './error-text.js';
 import { Effects } from './effects.js';
 import { perform } from './perform.js';
 import { Requests } from './requests.js';

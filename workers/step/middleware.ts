@@ -5,7 +5,7 @@ import { Mistake, within } from '../../src/spider/mistake.js';
 import { isRecord, recordOf, refuse, scalar, text, wholeNumber } from '../../src/spider/shapes.js';
 import type { FetchRequest, FetchResponse } from '../../src/spider/spider.js';
 import { FetchError, tooLarge } from '../fetch/error.js';
-import { blame } from './blame.js';
+import { errorText } from './error-text.js';
 import type { Runtime } from './runtime.js';
 import { absoluteUrl } from './start-entry.js';
 
@@ -104,6 +104,6 @@ export async function throughMiddleware(
   } catch (error) {
     // A failure of the user's own HTTP client is retried like one of ours.
     const code = error instanceof Mistake ? undefined : (codeOf(error) ?? codeOf((error as Error | undefined)?.cause));
-    throw NETWORK_CODE.test(code ?? '') ? new FetchError('network', blame(error, loaded)) : error;
+    throw NETWORK_CODE.test(code ?? '') ? new FetchError('network', errorText(error, loaded)) : error;
   }
 }

@@ -13,7 +13,7 @@ import { parseUrl } from '../page/resolve.js';
 import { isSelection, selectDocument } from '../page/selection.js';
 import { parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
-import { calling } from './blame.js';
+import { calling } from './error-text.js';
 import type { Effects } from './effects.js';
 import { Requests } from './requests.js';
 

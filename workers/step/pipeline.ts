@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../src/model/json.js';
 import type { EmittedItem } from '../../src/model/outcome.js';
 import { Mistake, within } from '../../src/spider/mistake.js';
-import { blame } from './blame.js';
+import { errorText } from './error-text.js';
 import { itemText, type Effects } from './effects.js';
 
 /** Each function gets a copy, so one that throws halfway leaves the item as it was. */
@@ -18,7 +18,7 @@ async function pass(emitted: EmittedItem, effects: Effects): Promise<EmittedItem
     } catch (error) {
       if (spider.failFast !== false) throw error;
       effects.note(`pipeline[${index}] failed and was passed over`);
-      effects.log('warn', `pipeline[${index}] was passed over: ${blame(error, loaded)}`);
+      effects.log('warn', `pipeline[${index}] was passed over: ${errorText(error, loaded)}`);
     }
   }
   effects.grow(json.length - emitted.json.length);

@@ -7,7 +7,7 @@ import type { CheckedSpider, CheckedStep } from '../../src/spider/check.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import type { Params } from '../../src/spider/page.js';
 import { watched } from '../thread.js';
-import { blame } from './blame.js';
+import { errorText } from './error-text.js';
 import { learnSecrets } from './known-secrets.js';
 import { loadSpider, type LoadedSpider } from './loaded.js';
 
@@ -51,7 +51,7 @@ export class Runtime {
   }
 
   failure(kind: ErrorKind, error: unknown): ErrorEnding {
-    return { kind: 'error', error: kind, message: this.printable(blame(error, this.loaded)) };
+    return { kind: 'error', error: kind, message: this.printable(errorText(error, this.loaded)) };
   }
 }
 

@@ -3,7 +3,7 @@ import type { ClusterNode } from '../../model/cluster.js';
 import type { Job } from '../../model/job.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Outcome } from '../../model/outcome.js';
-import { identityOf } from '../../pool/blame.js';
+import { identityOf } from '../../pool/fault-attribution.js';
 import { Placement, type WorkerLoad } from './placement.js';
 
 /** A job that finds no worker is given back after this long, so that nothing waits on it and nothing spins. */

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { Writable } from 'node:stream';
 import { isMainThread } from 'node:worker_threads';
 import { strays } from '../../thread.js';
-import { blame } from '../blame.js';
+import { errorText } from '../error-text.js';
 import type { LoadedSpider } from '../loaded.js';
 import { maskKnownSecrets } from '../known-secrets.js';
 
@@ -42,7 +42,7 @@ function reportStray(error: unknown): void {
   const places = sources.map((source) => source.placeOf(error));
   const place = places.find((found) => found !== undefined && /:\d+$/.test(found));
   writeToStderr(
-    `An error outside any step was ignored. Is an await missing? ${blame(error, { placeOf: () => place })}\n`,
+    `An error outside any step was ignored. Is an await missing? ${errorText(error, { placeOf: () => place })}\n`,
   );
 }
 

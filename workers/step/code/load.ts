@@ -7,7 +7,7 @@ import { checkSpider, checkStepName } from '../../../src/spider/check.js';
 import { Mistake, pathText } from '../../../src/spider/mistake.js';
 import { detachNotes, type SourceNotes } from '../../../src/spider/source-notes.js';
 import { checkCss, checkXPath } from '../../page/selection.js';
-import { blame } from '../blame.js';
+import { errorText } from '../error-text.js';
 import type { LoadedSpider } from '../loaded.js';
 import { confineSpiders } from './confine.js';
 
@@ -59,13 +59,13 @@ export async function loadModule(bundle: Bundle): Promise<LoadedSpider> {
         try {
           checks[kind](value);
         } catch (error) {
-          throw new UsageError(blame(error, { placeOf: () => `${bundle.file}:${line}` }));
+          throw new UsageError(errorText(error, { placeOf: () => `${bundle.file}:${line}` }));
         }
       }
     }
     return { spider, audit, ...source };
   } catch (error) {
     // Node quotes the module's URL in some errors, and that is the whole bundle.
-    throw new UsageError(blame(error, source).replace(/data:text\/javascript;base64,[\w+/=]+/g, bundle.file));
+    throw new UsageError(errorText(error, source).replace(/data:text\/javascript;base64,[\w+/=]+/g, bundle.file));
   }
 }

@@ -10,7 +10,7 @@ import { fillAll, fillUrl } from '../../../src/spider/declared/template.js';
 import { validateDeclared } from '../../../src/spider/declared/validate.js';
 import { Mistake, within } from '../../../src/spider/mistake.js';
 import type { Params } from '../../../src/spider/page.js';
-import { blame } from '../blame.js';
+import { errorText } from '../error-text.js';
 import type { LoadedSpider } from '../loaded.js';
 import { absoluteUrl } from '../start-entry.js';
 import { checkRequestOptions } from './links.js';
@@ -75,6 +75,6 @@ export function loadDeclared({ code, file }: Bundle): LoadedSpider {
   try {
     return { ...compile(validateDeclared(document.value)), ...source };
   } catch (error) {
-    throw new UsageError(blame(error, source));
+    throw new UsageError(errorText(error, source));
   }
 }

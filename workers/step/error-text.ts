@@ -14,7 +14,7 @@ function wordsOf(error: unknown): string {
 }
 
 /** A `UsageError` names its place already. */
-export function blame(error: unknown, source: { placeOf(error: unknown): string | undefined }): string {
+export function errorText(error: unknown, source: { placeOf(error: unknown): string | undefined }): string {
   const place = error instanceof UsageError ? undefined : source.placeOf(error);
   return place === undefined ? wordsOf(error) : `${place}: ${wordsOf(error)}`;
 }

@@ -7,7 +7,7 @@ const LONGEST_WAIT_MS = 12;
 /** Outcomes wait only while their thread has this many open jobs for each of them, so that it doesn't run out of work. */
 const OPEN_FOR_EACH = 2;
 
-export class Gathering {
+export class OutcomeBatcher {
   readonly #held: (readonly [Task, Outcome])[] = [];
   #timer: NodeJS.Timeout | undefined;
 

@@ -12,7 +12,7 @@ const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPL
 /** Lower is better. */
 const rank = (thread: Thread): number => thread.openCount + (isStuck(thread) ? 2e6 : thread.ready ? 0 : 1e6);
 
-export class Crew {
+export class WorkerSet {
   /** Those that get new jobs. */
   #working: Thread[] = [];
   /** Those that only finish what they have, the most recently used last. */
