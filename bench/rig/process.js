@@ -30,25 +30,25 @@ export function start(command, args, { env, cwd, stdout = 'ignore', endSignal = 
     child,
     ended: new Promise((resolve) => {
       child.on('error', (error) => resolve(error.code)).on('close', (code, signal) => resolve(code ?? signal));
-    }).then((ending) => {
+    }).then((exit) => {
       clearTimeout(limit);
       running.delete(program);
-      return (program.ending = ending);
+      return (program.exit = exit);
     }),
     end(signal = endSignal) {
       child.kill(signal);
       return program.ended;
     },
-    failure: () => new BenchError(`${[command, ...args].join(' ')} ended with ${program.ending}.\n${log}`),
-    async succeeds(endings = [0]) {
-      if (!endings.includes(await program.ended)) throw program.failure();
+    failure: () => new BenchError(`${[command, ...args].join(' ')} ended with ${program.exit}.\n${log}`),
+    async succeeds(exits = [0]) {
+      if (!exits.includes(await program.ended)) throw program.failure();
     },
     /** Asks until `probe` gives something, for as long as the program lives. */
     async until(what, probe, everyMs = SAMPLE_MS) {
       for (const deadline = Date.now() + LONGEST_WAIT_MS; Date.now() < deadline; await sleep(everyMs)) {
         const found = await probe();
         if (found) return found;
-        if (program.ending !== undefined) throw program.failure();
+        if (program.exit !== undefined) throw program.failure();
       }
       throw new BenchError(`Gave up waiting until ${what}.`);
     },
@@ -58,7 +58,7 @@ export function start(command, args, { env, cwd, stdout = 'ignore', endSignal = 
 }
 
 /**
- * Adds `usage(endings)`, which awaits the end and gives `{seconds, cpuMs, peakMb}` of the whole process tree.
+ * Adds `usage(exits)`, which awaits the end and gives `{seconds, cpuMs, peakMb}` of the whole process tree.
  * CPU time is what the kernel books to this process for its ended children, so no other child may end meanwhile.
  */
 export function startMeasured(command, args, options) {
@@ -85,5 +85,5 @@ export function startMeasured(command, args, options) {
     const seconds = (performance.now() - began) / 1000;
     return { seconds, cpuMs: endedChildrenCpuMs('self') - cpuBefore + orphansCpuMs, peakMb };
   });
-  return Object.assign(program, { usage: (endings) => program.succeeds(endings).then(() => used) });
+  return Object.assign(program, { usage: (exits) => program.succeeds(exits).then(() => used) });
 }

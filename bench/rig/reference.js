@@ -39,20 +39,20 @@ async function htmlAt({ root }, url) {
   return file.endsWith('.html') ? fs.readFileSync(file, 'utf8') : undefined;
 }
 
-const placeOf = (url) => url.pathname + url.search;
+const pathOf = (url) => url.pathname + url.search;
 
 async function readSite(site, origin) {
   const pages = new Map();
-  const places = new Set([site.start]);
-  for (const place of places) {
-    const url = new URL(origin + place);
+  const targets = new Set([site.start]);
+  for (const target of targets) {
+    const url = new URL(origin + target);
     const html = await htmlAt(site, url);
     if (html === undefined) continue;
     const { page, hrefs } = readPage(html);
-    pages.set(place, page);
+    pages.set(target, page);
     for (const href of new Set(hrefs.map((each) => each.split('#')[0]))) {
       const link = URL.parse(href, url.href);
-      if (link?.origin === origin) places.add(placeOf(link));
+      if (link?.origin === origin) targets.add(pathOf(link));
     }
   }
   return pages;
@@ -75,11 +75,11 @@ const comparable = (value) => (Array.isArray(value) ? value.map(comparable) : co
 export async function referenceFor(site, origin, capped) {
   const pages = capped ? new Map() : await wholeSite(site, origin);
   async function pageAt(url) {
-    if (capped && !pages.has(placeOf(url))) {
+    if (capped && !pages.has(pathOf(url))) {
       const html = await htmlAt(site, url);
-      if (html !== undefined) pages.set(placeOf(url), readPage(html).page);
+      if (html !== undefined) pages.set(pathOf(url), readPage(html).page);
     }
-    return pages.get(placeOf(url));
+    return pages.get(pathOf(url));
   }
   async function faultsIn(rows, fields) {
     const faults = rows.length === 0 ? ['there are no rows'] : [];
@@ -88,13 +88,13 @@ export async function referenceFor(site, origin, capped) {
       const url = new URL(row.url);
       const page = await pageAt(url);
       const wrong = page && fields.find((field) => !isDeepStrictEqual(comparable(row[field]), page[field]));
-      if (!page) faults.push(`${placeOf(url)} is no page of the site`);
-      else if (given.has(placeOf(url))) faults.push(`${placeOf(url)} is given twice`);
-      else if (wrong) faults.push(`${placeOf(url)} has another ${wrong}`);
-      given.add(placeOf(url));
+      if (!page) faults.push(`${pathOf(url)} is no page of the site`);
+      else if (given.has(pathOf(url))) faults.push(`${pathOf(url)} is given twice`);
+      else if (wrong) faults.push(`${pathOf(url)} has another ${wrong}`);
+      given.add(pathOf(url));
     }
-    const missing = capped ? [] : [...pages.keys()].filter((place) => !given.has(place));
-    return [...faults, ...missing.map((place) => `${place} is missing`)];
+    const missing = capped ? [] : [...pages.keys()].filter((target) => !given.has(target));
+    return [...faults, ...missing.map((target) => `${target} is missing`)];
   }
   return { pages: capped ? undefined : pages.size, faultsIn };
 }

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
 import { FetchError } from '#workers/fetch/error.js';
-import { ResponseMender } from '#workers/fetch/http/mender.js';
+import { LenientParser } from '#workers/fetch/http/lenient-parser.js';
 import { get, startRaw, textAt, trickle } from '../support/fetching.js';
 
 const OK = 'HTTP/1.1 200 OK\r\n';
@@ -108,21 +108,21 @@ test('what follows a response is never taken for the next one', async (t) => {
   assert.deepEqual([await textAt(server.url), await textAt(server.url), server.sockets.length], ['hello', 'hello', 2]);
 });
 
-function mend(pieces) {
+function parse(pieces) {
   const out = [];
-  const mender = new ResponseMender((bytes) => out.push(bytes));
-  mender.expect('GET');
+  const parser = new LenientParser((bytes) => out.push(bytes));
+  parser.expect('GET');
   try {
-    for (const piece of pieces) mender.write(Buffer.from(piece, 'latin1'));
-    mender.end();
+    for (const piece of pieces) parser.write(Buffer.from(piece, 'latin1'));
+    parser.end();
   } catch (error) {
     assert.ok(error instanceof FetchError, error);
     return error.message;
   }
-  return [mender.head, Buffer.concat(out).toString('latin1')];
+  return [parser.head, Buffer.concat(out).toString('latin1')];
 }
 
-test('mutated responses are mended or refused, the same however they are split', () => {
+test('mutated responses are read or refused, the same however they are split', () => {
   const samples = Object.values(READABLE).filter((bytes) => bytes.length < 1000);
   const edit = fc.tuple(
     fc.nat(),
@@ -137,7 +137,7 @@ test('mutated responses are mended or refused, the same however they are split',
       const splice = (text, [at, cut, put]) =>
         text.slice(0, at % text.length) + put + text.slice((at % text.length) + cut);
       const bytes = edits.reduce(splice, sample);
-      assert.deepEqual(mend(bytes.match(new RegExp(`[^]{1,${size}}`, 'g'))), mend([bytes]));
+      assert.deepEqual(parse(bytes.match(new RegExp(`[^]{1,${size}}`, 'g'))), parse([bytes]));
     },
   );
   fc.assert(property, { seed: 4, numRuns: 3000 });

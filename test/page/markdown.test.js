@@ -60,7 +60,7 @@ test('a field gives all its matches, also text', () => {
   assert.equal(toMarkdown(page.xpath('//p | //@title'), BASE, { mainContent: false }), 'a\n\nt\\_1\n\nb');
 });
 
-test('marked main content is kept whole, without the furniture', () => {
+test('marked main content is kept whole, without the boilerplate', () => {
   const html = `<header>Shop</header><main><nav>Basket</nav><h1>Tea</h1><ul><li><a href=a>A</a></ul><aside>Offer</aside></main><footer>Cookies</footer>`;
   assert.equal(main(html), '# Tea\n\n- [A](http://tea.test/guide/a)');
 });

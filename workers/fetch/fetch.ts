@@ -5,7 +5,7 @@ import { codingsOf, decodeWhole } from './http/codings.js';
 import type { BodyReceiver } from './http/exchange.js';
 import type { ResponseHead } from './http/head.js';
 import { send } from './http/send.js';
-import { planFor, type FetchJob } from './plan.js';
+import { sendOptionsFor, type FetchJob } from './send-options.js';
 import type { HttpRequest } from './request.js';
 
 export interface HttpResponse extends ResponseHead {
@@ -50,7 +50,7 @@ export async function fetchResponse(
       return true;
     },
   };
-  const { status, headers, setCookies } = await send(request, planFor(request.url, job, settings), receiver);
+  const { status, headers, setCookies } = await send(request, sendOptionsFor(request.url, job, settings), receiver);
   if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
   const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
   return { status, headers, setCookies, body: decodeWhole(sent, codingsOf(headers), maxBody), bodySkipped };

@@ -17,8 +17,8 @@ export const basicCredentials = (pair: string | Buffer): string => `Basic ${Buff
 /** The headers that the settings give a request. Credentials are among them only where the route allows it. */
 export function headersFromSettings(settings: Settings, route: Pick<Route, 'sendCredentials'>): Record<string, string> {
   if (!route.sendCredentials) {
-    const { authorization, cookie, ...harmless } = settings.headers;
-    return { 'user-agent': settings.userAgent, ...harmless };
+    const { authorization, cookie, ...others } = settings.headers;
+    return { 'user-agent': settings.userAgent, ...others };
   }
   const headers: Record<string, string> = { 'user-agent': settings.userAgent, ...settings.headers };
   if (settings.basicAuth !== null) headers.authorization ??= basicCredentials(settings.basicAuth);

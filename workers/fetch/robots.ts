@@ -5,16 +5,16 @@ import { LIMITS } from '../../src/model/limits.js';
 import type { Ending, Outcome } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
-import { isSuccess, redirectOf, statusEnding } from './ending.js';
+import { isSuccess, redirectOf, statusOutcome } from './status.js';
 import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
-import { onwardRoute } from './plan.js';
+import { derivedRoute } from './send-options.js';
 import { plainRequest, type HttpRequest } from './request.js';
 import { streamResponse, type OpenResponse } from './stream.js';
 
 export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Promise<Outcome> {
   let began = performance.now();
-  let ending: Ending = { kind: 'status', status: 404 };
+  let answer: Ending = { kind: 'status', status: 404 };
   let url = job.url;
   try {
     const cookies = new HopCookies();
@@ -27,7 +27,7 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       const { head, result } = await streamResponse(request, { route }, settings, hasRules, readRules);
       const next = redirectOf(head, url);
       if (next === undefined) {
-        ending = result === undefined ? statusEnding(head) : { kind: 'robots', text: result };
+        answer = result === undefined ? statusOutcome(head) : { kind: 'robots', text: result };
         break;
       }
       cookies.keep(url, head.setCookies);
@@ -36,12 +36,12 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
   } catch (error) {
     const kind = error instanceof FetchError ? error.kind : 'network';
     // `private` would say that the site itself is refused, and its requests would be skipped or asked for without end.
-    ending =
+    answer =
       kind === 'private' && originOf(url) !== originOf(job.url)
         ? { kind: 'error', error: 'network', message: `it redirects to ${url}: ${messageOf(error)}` }
         : { kind: 'error', error: kind, message: messageOf(error) };
   }
-  return { ...ending, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
+  return { ...answer, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
 }
 
 /** Some sites redirect every request until it carries their cookie. These last one fetch, and stay with their origin. */
@@ -66,7 +66,7 @@ function routeOfHop(job: RobotsJob, url: string, settings: Settings): Route {
   const first = originOf(job.url);
   const sameSite = [first, first.replace('http:', 'https:')].includes(originOf(url));
   return {
-    ...onwardRoute(job, url, job.privateHosts, settings),
+    ...derivedRoute(job, url, job.privateHosts, settings),
     sendCredentials: job.route.sendCredentials && sameSite,
   };
 }

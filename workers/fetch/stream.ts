@@ -6,7 +6,7 @@ import { decodeStream } from './http/decode-stream.js';
 import type { BodyReceiver, Flow } from './http/exchange.js';
 import type { ResponseHead } from './http/head.js';
 import { send } from './http/send.js';
-import { planFor, type FetchJob } from './plan.js';
+import { sendOptionsFor, type FetchJob } from './send-options.js';
 import type { HttpRequest } from './request.js';
 
 export interface OpenResponse extends ResponseHead {
@@ -69,7 +69,7 @@ export async function streamResponse<Result>(
   };
 
   try {
-    const head = await send(request, planFor(request.url, job, settings), receiver);
+    const head = await send(request, sendOptionsFor(request.url, job, settings), receiver);
     sent.push(null);
     return { head, result: await reading };
   } catch (error) {

@@ -1,10 +1,36 @@
+import { BoundedMap } from '../../src/model/bounded-map.js';
+import { messageOf } from '../../src/model/errors.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { compileCss } from './css/compile.js';
 import type { DocumentNode } from './tree/document.js';
 import { TreeNode } from './tree/node.js';
-import { queryCache } from './tree/query-cache.js';
 import { serialize } from './tree/serialize.js';
-import { compileXPath } from './xpath/query.js';
+import { compileXPath } from './xpath/compile.js';
+
+/** A step may build its selectors from data, so the cache needs a bound. */
+const MOST_QUERIES = 1000;
+
+/** Compiles each query once, and words the error for one that is wrong. */
+function queryCache<Query>(language: string, compile: (text: string) => Query): (text: string) => Query {
+  const queries = new BoundedMap<string, Query>(MOST_QUERIES);
+  return (text) => {
+    let query = queries.get(text);
+    if (query) return query;
+    if (typeof text !== 'string') throw new TypeError(`${language} must be a string, not ${typeof text}.`);
+    try {
+      query = compile(text);
+    } catch (cause) {
+      throw new Error(
+        `Bad ${language} ${JSON.stringify(text)}: ${messageOf(cause)
+          .trim()
+          .replace(/(?<![.?])$/, '.')}`,
+        { cause },
+      );
+    }
+    queries.set(text, query);
+    return query;
+  };
+}
 
 const xpathQuery = queryCache('XPath', compileXPath);
 const cssQuery = queryCache('CSS selector', compileCss);

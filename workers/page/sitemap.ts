@@ -25,7 +25,7 @@ interface Reader {
 const PIECE_BYTES = 64 * 1024;
 
 /** Where the URLs are, as paths of element names that share the prefix of the entry's parent. */
-const PLACES = new Map<string, SitemapEntry['kind']>([
+const KIND_BY_PATH = new Map<string, SitemapEntry['kind']>([
   ['urlset/url/loc', 'page'],
   ['urlset/sitemap/loc', 'sitemap'],
   ['sitemapindex/sitemap/loc', 'sitemap'],
@@ -90,7 +90,7 @@ async function xmlReader(take: Take): Promise<Reader> {
         if (text.length <= LIMITS.urlLength.value) text += text === '' ? piece.trimStart() : piece;
       },
       onclosetag(_name, isImplied) {
-        const kind = PLACES.get(open.pop()?.path ?? '');
+        const kind = KIND_BY_PATH.get(open.pop()?.path ?? '');
         // Where the file breaks off, half a URL would be another page.
         if (!kind || text === '' || (isImplied && ended)) return;
         const href = text.trimEnd();

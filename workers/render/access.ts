@@ -2,7 +2,7 @@ import type { PageJob } from '../../src/model/job.js';
 import { isSecretName } from '../../src/model/secrets.js';
 import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
-import { onwardRoute, type FetchJob } from '../fetch/plan.js';
+import { derivedRoute, type FetchJob } from '../fetch/send-options.js';
 import { ACCEPTED_CODINGS } from '../fetch/http/codings.js';
 import type { HttpRequest } from '../fetch/request.js';
 
@@ -30,7 +30,7 @@ export class Access {
 
   jobFor(url: string): FetchJob {
     const job = this.#job;
-    const route = onwardRoute(job, url, job.browser?.privateHosts, this.settings);
+    const route = derivedRoute(job, url, job.browser?.privateHosts, this.settings);
     return { route, options: job.options, signal: this.#signal };
   }
 

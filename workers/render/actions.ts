@@ -50,7 +50,7 @@ export class Actions {
     isLogin: boolean,
   ): Promise<void> {
     const traffic = this.#traffic;
-    if (isLogin && drive) traffic.mover = 'login';
+    if (isLogin && drive) traffic.initiator = 'login';
     await this.#page.goto(url, { waitUntil: 'domcontentloaded' });
     const acts = click !== undefined || scroll > 0 || drive !== undefined;
     if (acts || waitFor === undefined) await this.#settle();
@@ -75,13 +75,13 @@ export class Actions {
    */
   async #settle(quietMs = QUIET_MS, mostMs = MOST_QUIET_WAIT_MS): Promise<void> {
     const began = performance.now();
-    let watched: { lull?: number; drawnAt: number } = { drawnAt: Infinity };
+    let watched: { idleMark?: number; drawnAt: number } = { drawnAt: Infinity };
     while (performance.now() - began < mostMs && !this.#page.isClosed()) {
-      const { lull } = this.#traffic;
-      if (lull !== watched.lull) {
-        const next = (watched = { lull, drawnAt: Infinity });
+      const { idleMark } = this.#traffic;
+      if (idleMark !== watched.idleMark) {
+        const next = (watched = { idleMark, drawnAt: Infinity });
         const drawn = (): number => (next.drawnAt = performance.now());
-        if (lull !== undefined) this.#page.evaluate(TWO_FRAMES).then(drawn, drawn);
+        if (idleMark !== undefined) this.#page.evaluate(TWO_FRAMES).then(drawn, drawn);
       } else if (performance.now() - watched.drawnAt >= quietMs) return;
       await sleep(QUIET_CHECK_MS);
     }
@@ -106,12 +106,12 @@ export class Actions {
     this.doing = `clicking "${selector}"`;
     const target = await this.#appears('click', selector, PATIENCE_MS);
     if (!target) return;
-    const { mover } = this.#traffic;
-    if (mover === 'script') this.#traffic.mover = 'click';
+    const { initiator } = this.#traffic;
+    if (initiator === 'script') this.#traffic.initiator = 'click';
     // Something may lie over it.
     await target.click({ timeout: PATIENCE_MS, noWaitAfter: true }).catch(() => target.dispatchEvent('click'));
     await this.#settle();
-    this.#traffic.mover = mover;
+    this.#traffic.initiator = initiator;
   }
 
   async #scroll(times: number): Promise<void> {
@@ -127,7 +127,7 @@ export class Actions {
 
   async #drive(drive: Drive): Promise<void> {
     this.doing = "running the spider's render function";
-    if (this.#traffic.mover === 'script') this.#traffic.mover = 'drive';
+    if (this.#traffic.initiator === 'script') this.#traffic.initiator = 'drive';
     try {
       await drive(this.#page);
     } catch (error) {

@@ -9,7 +9,7 @@ import { buffer } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import type { Page } from 'playwright-core';
 import { openStream } from '../fetch/net/socket.js';
-import { planFor } from '../fetch/plan.js';
+import { sendOptionsFor } from '../fetch/send-options.js';
 import { basicCredentials } from '../fetch/request.js';
 import { streamResponse } from '../fetch/stream.js';
 import type { Access } from './access.js';
@@ -77,7 +77,7 @@ export class Gateway {
     if (!access) return void socket.destroy();
     // A default port is left out, as it is in the hosts that the coordinator names.
     const url = new URL(`${request.url!.endsWith(':80') ? 'http' : 'https'}://${request.url}`).href;
-    const upstream = await openStream(planFor(url, access.jobFor(url), access.settings));
+    const upstream = await openStream(sendOptionsFor(url, access.jobFor(url), access.settings));
     if (socket.destroyed) return void upstream.destroy();
     socket.write('HTTP/1.1 200 \r\n\r\n');
     await pipeline(socket, upstream, socket).finally(() => upstream.destroy());

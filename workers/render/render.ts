@@ -2,7 +2,7 @@ import { messageOf } from '../../src/model/errors.js';
 import type { JobContext, PageJob } from '../../src/model/job.js';
 import type { EmittedItem, SetCookie } from '../../src/model/outcome.js';
 import { saveBytes } from '../fetch/download.js';
-import { isSuccess } from '../fetch/ending.js';
+import { isSuccess } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
 import type { HttpRequest } from '../fetch/request.js';
@@ -10,7 +10,7 @@ import { Content } from '../page/content.js';
 import type { Drive } from './actions.js';
 import { locateChromium } from './locate.js';
 import { withTab } from './tabs.js';
-import { visit, type Visit } from './visit.js';
+import { renderInTab, type TabResult } from './render-in-tab.js';
 
 export interface RenderedResponse extends HttpResponse {
   /** It differs from the request's only where the spider's own actions led the tab on. */
@@ -49,12 +49,14 @@ export async function renderPage(
   if (!page)
     return { ...source, url, setCookies: [], cookies: source.setCookies.map((header) => ({ url, header })), items: [] };
 
-  const visited = await withTab(program, context, (tab) => visit(tab, request, page, job, drive)).catch((error) => {
-    throw error instanceof FetchError
-      ? error
-      : new FetchError('browser', `Chromium failed: ${messageOf(error).split('\n')[0]}`);
-  });
-  return responseOf(visited, url, context);
+  const rendered = await withTab(program, context, (tab) => renderInTab(tab, request, page, job, drive)).catch(
+    (error) => {
+      throw error instanceof FetchError
+        ? error
+        : new FetchError('browser', `Chromium failed: ${messageOf(error).split('\n')[0]}`);
+    },
+  );
+  return responseOf(rendered, url, context);
 }
 
 /** With the charset that a plain fetch would find, so that both read the same text. */
@@ -65,19 +67,23 @@ function asPage(source: HttpResponse, url: string): HttpResponse | undefined {
   return { ...source, headers: { ...source.headers, 'content-type': `${content.type}; charset=${content.charset}` } };
 }
 
-async function responseOf(visited: Visit, requestUrl: string, { settings }: JobContext): Promise<RenderedResponse> {
-  const common = { cookies: visited.cookies, setCookies: [], bodySkipped: false };
-  if ('redirect' in visited) {
+async function responseOf(
+  rendered: TabResult,
+  requestUrl: string,
+  { settings }: JobContext,
+): Promise<RenderedResponse> {
+  const common = { cookies: rendered.cookies, setCookies: [], bodySkipped: false };
+  if ('redirect' in rendered) {
     return {
       ...common,
       url: requestUrl,
       status: 303,
-      headers: { location: visited.redirect },
+      headers: { location: rendered.redirect },
       body: Buffer.alloc(0),
       items: [],
     };
   }
-  const { shown, html, screenshot } = visited;
+  const { shown, html, screenshot } = rendered;
   const { url, response } = shown;
   const item = screenshot && (await saveBytes(`${url}#screenshot`, screenshot, 'image/png', url, undefined, settings));
   const headers = { ...without(response.headers, OF_THE_SOURCE), 'content-type': 'text/html; charset=utf-8' };

@@ -1,18 +1,33 @@
 // The requests of one rendered page. They go through our own fetcher, so the guard, the proxy, TLS settings and limits all hold.
 import { LIMITS } from '../../src/model/limits.js';
+import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
 import type { Access } from './access.js';
 import { cachedAsset } from './asset-cache.js';
-import { mayLoad, type Mover } from './navigation.js';
+import { mayLoad, type Initiator } from './navigation.js';
 import type { PausedRequest } from './paused-request.js';
-import { blocking, NO_POPUPS, withPolicy } from './policies.js';
 import { Slots } from './slots.js';
 
 const PER_ORIGIN = 6;
 const PER_PAGE = 24;
 const NEVER_LOADED = new Set(['ping', 'prefetch', 'cspviolationreport', 'manifest']);
 const CACHED = new Set(['script', 'stylesheet', 'font', 'image']);
+
+/** A content security policy, for what interception can't reach. It holds for the page's frames too. A popup would load a page that the coordinator never saw. */
+const NO_POPUPS = 'sandbox allow-scripts allow-same-origin allow-forms allow-modals allow-top-navigation';
+
+const DIRECTIVES = { image: 'img-src', font: 'font-src', media: 'media-src', stylesheet: "style-src 'unsafe-inline'" };
+
+/** The policy for a frame: one of another site runs in another process, whose requests are not intercepted. */
+function blocking(kinds: Settings['browserBlock']): string {
+  return kinds.map((kind) => `${DIRECTIVES[kind]} data: blob:`).join('; ');
+}
+
+function withPolicy(response: HttpResponse, policy: string): HttpResponse {
+  const policies = [response.headers['content-security-policy'], policy].filter(Boolean).join(', ');
+  return { ...response, headers: { ...response.headers, 'content-security-policy': policies } };
+}
 
 export interface LoadedPage {
   readonly url: string;
@@ -30,7 +45,7 @@ export interface TrafficHost {
 
 export class Traffic {
   readonly access: Access;
-  mover: Mover = 'script';
+  initiator: Initiator = 'script';
   /** The page that the tab shows. */
   shown: LoadedPage;
 
@@ -66,7 +81,7 @@ export class Traffic {
   }
 
   /** Nothing while a request is open. Otherwise a number that changes with each request. */
-  get lull(): number | undefined {
+  get idleMark(): number | undefined {
     return this.#open === 0 ? this.#served : undefined;
   }
 
@@ -78,10 +93,10 @@ export class Traffic {
 
   async #navigate(request: PausedRequest): Promise<void> {
     const { url, method } = request;
-    const { mover } = this;
+    const { initiator } = this;
     const loads =
-      mayLoad(mover, method, url, this.#firstUrl) &&
-      (mover === 'login' || (await this.#host.admit(url, this.#shownAt)));
+      mayLoad(initiator, method, url, this.#firstUrl) &&
+      (initiator === 'login' || (await this.#host.admit(url, this.#shownAt)));
     if (!loads) {
       request.refuse();
       // A redirect can't carry a form, so one that may not be sent leaves the page as it is.

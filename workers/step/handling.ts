@@ -3,7 +3,7 @@ import type { PageJob } from '../../src/model/job.js';
 import { isLoginStep, LOGIN_REPLY_STEP, LOGIN_STEP, type DownloadFilter } from '../../src/model/request.js';
 import type { CheckedRender, CheckedStep } from '../../src/spider/check.js';
 import type { Handler } from '../../src/spider/spider.js';
-import { isSuccess, showsItsBody } from '../fetch/ending.js';
+import { isSuccess, showsItsBody } from '../fetch/status.js';
 import { fitsTypes } from '../fetch/files/formats.js';
 import { declaredType } from '../page/media-type.js';
 import { isSitemapXml, mayBeSitemap } from '../page/sitemap-signs.js';

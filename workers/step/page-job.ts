@@ -5,7 +5,7 @@ import type { PageJob } from '../../src/model/job.js';
 import type { Ending, Outcome, ResponseFacts } from '../../src/model/outcome.js';
 import { isLoginStep } from '../../src/model/request.js';
 import { saveBytes } from '../fetch/download.js';
-import { redirectOf, statusEnding } from '../fetch/ending.js';
+import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
 import { Effects } from './effects.js';
@@ -102,7 +102,7 @@ async function conclude(visit: Visit): Promise<Ending> {
   const location = taken ? unreadRefresh(visit) : redirectOf(response, response.url);
   if (location !== undefined)
     return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(visit) : undefined };
-  if (!taken) return statusEnding({ ...response, setCookies: [] });
+  if (!taken) return statusOutcome({ ...response, setCookies: [] });
   const facts = factsOf(visit);
   // With `archived`, the spider has changed, so the same bytes may give other results.
   const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;

@@ -5,7 +5,7 @@ import { formatDuration, LONGEST_TIMER_MS } from '../../src/model/units.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import type { Drive, FetchResponse } from '../../src/spider/spider.js';
 import { fetchOrSave, requestForFile, type Saved } from '../fetch/download.js';
-import { parseHttpDate } from '../fetch/ending.js';
+import { parseHttpDate } from '../fetch/status.js';
 import { fetchResponse } from '../fetch/fetch.js';
 import { requestFor, type HttpRequest } from '../fetch/request.js';
 import type { Handling } from './handling.js';

@@ -32,7 +32,7 @@ test('everyday sloppiness does not need the full parser', () => {
   }
 });
 
-test('misnested formatting and stray table content are mended', () => {
+test('misnested formatting and stray table content are fixed', () => {
   assert.equal(select('<b>1<p>2</b>3').css('body').html(), '<body><b>1</b><p><b>2</b>3</p></body>');
   assert.deepEqual(select('<table>stray<tr><td>cell</table>').xpath('/html/body/node()').texts(), ['stray', 'cell']);
 });

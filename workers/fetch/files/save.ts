@@ -39,7 +39,7 @@ export async function saveFile(file: FileToSave, { downloads, maxDownload }: Set
       }
       if (bytes < (file.minBytes ?? 0)) return undefined;
       await partial.handle.datasync();
-      const saved = await place(
+      const saved = await moveToFreeName(
         partial.path,
         downloads,
         { name: file.name, bytes, sha256: hash.digest('hex') },
@@ -64,7 +64,12 @@ export async function saveFile(file: FileToSave, { downloads, maxDownload }: Set
 }
 
 /** Takes the first name that is free, or that holds these very bytes or the crawl's earlier copy, untouched. */
-async function place(partial: string, folder: string, file: SavedFile, earlier?: SavedFile): Promise<SavedFile> {
+async function moveToFreeName(
+  partial: string,
+  folder: string,
+  file: SavedFile,
+  earlier?: SavedFile,
+): Promise<SavedFile> {
   for (let number = 1; ; number++) {
     const name = number === 1 ? file.name : file.name.replace(/(?=\.|$)/, `-${number}`);
     const target = path.join(folder, name);

@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Client, Dispatcher } from 'undici';
 import { LIMITS } from '../../../src/model/limits.js';
-import { ResponseMender } from './mender.js';
+import { LenientParser } from './lenient-parser.js';
 import { keepingParserPlain } from './parser-tier.js';
 
 let UndiciClient: typeof Client | undefined;
@@ -16,7 +16,7 @@ const loadClient = (): typeof Client =>
 export class Connection {
   readonly key: string;
   /** Left out for HTTP/2. */
-  readonly mender: ResponseMender | undefined;
+  readonly parser: LenientParser | undefined;
   /** When its last response ended. Left out while it is new. */
   idleSince: number | undefined;
 
@@ -26,7 +26,7 @@ export class Connection {
   constructor(key: string, origin: string, socket: Socket, onClose: (connection: Connection) => void) {
     this.key = key;
     this.#socket = socket;
-    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.mender = mendResponses(socket);
+    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.parser = parseLeniently(socket);
     socket.once('close', () => onClose(this));
 
     let handedOver = false;
@@ -49,7 +49,7 @@ export class Connection {
   }
 
   get reusable(): boolean {
-    return !this.#socket.destroyed && this.mender?.reusable !== false;
+    return !this.#socket.destroyed && this.parser?.reusable !== false;
   }
 
   /** undici takes a reset for the end of a body that has no length. */
@@ -58,7 +58,7 @@ export class Connection {
   }
 
   dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
-    this.mender?.expect(options.method);
+    this.parser?.expect(options.method);
     this.#client.dispatch(options, handler);
   }
 
@@ -69,20 +69,20 @@ export class Connection {
 }
 
 /** A socket hands what it has read to its own `push`, which is the one place between it and undici. */
-function mendResponses(socket: Socket): ResponseMender {
+function parseLeniently(socket: Socket): LenientParser {
   const push = socket.push.bind(socket);
   let hasRoom = true;
-  const mender = new ResponseMender((bytes) => (hasRoom = push(bytes)));
+  const parser = new LenientParser((bytes) => (hasRoom = push(bytes)));
   socket.push = (chunk: Buffer | null): boolean => {
     hasRoom = true;
     try {
-      if (chunk === null) mender.end();
-      else mender.write(chunk);
+      if (chunk === null) parser.end();
+      else parser.write(chunk);
     } catch (error) {
       socket.destroy(error as Error);
       return false;
     }
     return chunk === null ? push(null) : hasRoom;
   };
-  return mender;
+  return parser;
 }

@@ -3,7 +3,7 @@ import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
 import { cancelled, FetchError } from '../error.js';
-import type { Plan } from '../plan.js';
+import type { SendOptions } from '../send-options.js';
 import type { Connection } from './connection.js';
 import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
 import { keepIdle } from './idle.js';
@@ -45,7 +45,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   readonly ended: Promise<ResponseHead>;
 
   readonly #connection: Connection;
-  readonly #plan: Plan;
+  readonly #options: SendOptions;
   readonly #method: string;
   readonly #receiver: BodyReceiver;
   readonly #deadline: Deadline;
@@ -59,23 +59,30 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   #draining = false;
   #over = false;
 
-  constructor(connection: Connection, message: Dispatcher.DispatchOptions, plan: Plan, receiver: BodyReceiver) {
+  constructor(
+    connection: Connection,
+    message: Dispatcher.DispatchOptions,
+    options: SendOptions,
+    receiver: BodyReceiver,
+  ) {
     this.#connection = connection;
-    this.#plan = plan;
+    this.#options = options;
     this.#method = message.method;
     this.#receiver = receiver;
     this.ended = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    this.#deadline = new Deadline(plan.timeout, () => {
-      this.#fail(new FetchError('timeout', `the response took longer than timeout (${formatDuration(plan.timeout)})`));
+    this.#deadline = new Deadline(options.timeout, () => {
+      this.#fail(
+        new FetchError('timeout', `the response took longer than timeout (${formatDuration(options.timeout)})`),
+      );
     });
-    plan.signal?.addEventListener('abort', this);
+    options.signal?.addEventListener('abort', this);
     connection.dispatch(message, this);
   }
 
-  /** The plan's signal has fired. */
+  /** The request's signal has fired. */
   handleEvent(): void {
     this.#fail(cancelled());
   }
@@ -85,7 +92,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 
   renewDeadline(): void {
-    if (!this.#over) this.#deadline.restart(this.#plan.timeout);
+    if (!this.#over) this.#deadline.restart(this.#options.timeout);
   }
 
   stop(): void {
@@ -102,9 +109,9 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
     if (this.#over || status < 200) return true;
     this.#resume = resume;
     try {
-      const { mender } = this.#connection;
-      const head = (this.#head = mender?.head ?? headOf(status, fields));
-      const framing = mender?.framing ?? (hasNoBody(status, this.#method) ? 0 : declaredLength(head.headers));
+      const { parser } = this.#connection;
+      const head = (this.#head = parser?.head ?? headOf(status, fields));
+      const framing = parser?.framing ?? (hasNoBody(status, this.#method) ? 0 : declaredLength(head.headers));
       this.#length = typeof framing === 'number' ? framing : undefined;
       if (this.#receiver.head(head, this.#length, this)) return true;
       this.#draining = true;
@@ -129,8 +136,8 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 
   onComplete(): void {
-    const { mender, broken } = this.#connection;
-    const cut = this.#received < (this.#length ?? 0) || (broken && mender?.framing === 'close');
+    const { parser, broken } = this.#connection;
+    const cut = this.#received < (this.#length ?? 0) || (broken && parser?.framing === 'close');
     if (!this.#head || cut) return this.onError(new Error('the stream ended early'));
     if (!this.#finish()) return;
     keepIdle(this.#connection);
@@ -142,7 +149,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 
   #explain(error: Error): FetchError {
-    const answered = this.#connection.mender?.answered ?? this.#head !== undefined;
+    const answered = this.#connection.parser?.answered ?? this.#head !== undefined;
     if (error instanceof FetchError && (answered || this.#connection.idleSince === undefined)) return error;
     if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') {
       return new FetchError('step', `the request can't be sent: ${error.message}`);
@@ -164,7 +171,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   #finish(): boolean {
     if (this.#over) return false;
     this.#deadline.cancel();
-    this.#plan.signal?.removeEventListener('abort', this);
+    this.#options.signal?.removeEventListener('abort', this);
     return (this.#over = true);
   }
 }

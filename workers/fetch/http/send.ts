@@ -3,7 +3,7 @@ import { pathOf } from '../../../src/model/url-parts.js';
 import { cancelled } from '../error.js';
 import { openSocket } from '../net/socket.js';
 import { proxyRefusal, userinfoOf } from '../net/userinfo.js';
-import { connectionKey, isForwarded, type Plan } from '../plan.js';
+import { connectionKey, isForwarded, type SendOptions } from '../send-options.js';
 import { basicCredentials, type HttpRequest } from '../request.js';
 import { Connection } from './connection.js';
 import { Exchange, Unanswered, type BodyReceiver } from './exchange.js';
@@ -26,36 +26,36 @@ const CONNECTION_FIELDS = new Set([
 ]);
 
 /** Sends a request on an idle connection or a new one, and settles when the response has ended. */
-export async function send(request: HttpRequest, plan: Plan, receiver: BodyReceiver): Promise<ResponseHead> {
-  if (plan.signal?.aborted) throw cancelled();
-  const message = messageFor(request, plan);
+export async function send(request: HttpRequest, options: SendOptions, receiver: BodyReceiver): Promise<ResponseHead> {
+  if (options.signal?.aborted) throw cancelled();
+  const message = messageFor(request, options);
   const repeatable = REPEATABLE.has(message.method);
-  let connection = takeIdle(connectionKey(plan), repeatable ? Infinity : SURELY_OPEN_MS);
+  let connection = takeIdle(connectionKey(options), repeatable ? Infinity : SURELY_OPEN_MS);
   for (;;) {
     const reused = connection !== undefined;
-    connection ??= await connect(plan);
+    connection ??= await connect(options);
     try {
-      const head = await new Exchange(connection, message, plan, receiver).ended;
-      if (head.status === 407 && isForwarded(plan)) throw proxyRefusal(new URL(plan.proxy));
+      const head = await new Exchange(connection, message, options, receiver).ended;
+      if (head.status === 407 && isForwarded(options)) throw proxyRefusal(new URL(options.proxy));
       return head;
     } catch (error) {
       if (!(error instanceof Unanswered) || (error.sent && !repeatable)) throw error;
       // An old connection was closed under the request, or a new one offered HTTP/2 and then failed at it.
-      if (!reused && connection.mender) throw error;
-      if (!reused) plan = { ...plan, http2: false };
+      if (!reused && connection.parser) throw error;
+      if (!reused) options = { ...options, http2: false };
       connection = undefined;
     }
   }
 }
 
-async function connect(plan: Plan): Promise<Connection> {
-  const connection = new Connection(connectionKey(plan), plan.origin, await openSocket(plan), forgetIdle);
-  if (!plan.signal?.aborted) return connection;
+async function connect(options: SendOptions): Promise<Connection> {
+  const connection = new Connection(connectionKey(options), options.origin, await openSocket(options), forgetIdle);
+  if (!options.signal?.aborted) return connection;
   connection.close();
   throw cancelled();
 }
 
-function messageFor({ url, method, headers, body }: HttpRequest, plan: Plan): Dispatcher.DispatchOptions {
+function messageFor({ url, method, headers, body }: HttpRequest, options: SendOptions): Dispatcher.DispatchOptions {
   const fields: string[] = [];
   let authorized = false;
   for (const written in headers) {
@@ -64,13 +64,13 @@ function messageFor({ url, method, headers, body }: HttpRequest, plan: Plan): Di
     if (!CONNECTION_FIELDS.has(name)) fields.push(name, asBytes(headers[written]!));
   }
   const path = pathOf(url);
-  const hasUserinfo = url.length - path.length > plan.origin.length;
+  const hasUserinfo = url.length - path.length > options.origin.length;
   if (hasUserinfo && !authorized) fields.push('authorization', basicCredentials(userinfoOf(new URL(url))));
-  if (!isForwarded(plan)) return { method, path, headers: fields, body };
+  if (!isForwarded(options)) return { method, path, headers: fields, body };
 
-  const proxy = new URL(plan.proxy);
+  const proxy = new URL(options.proxy);
   if (proxy.username || proxy.password) fields.push('proxy-authorization', basicCredentials(userinfoOf(proxy)));
-  return { method, path: plan.origin + path, headers: fields, body };
+  return { method, path: options.origin + path, headers: fields, body };
 }
 
 /** A value goes out with one byte a character. Text that doesn't fit is sent as UTF-8. */

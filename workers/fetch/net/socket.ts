@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
 import { FetchError } from '../error.js';
-import { isForwarded, type Plan } from '../plan.js';
+import { isForwarded, type SendOptions } from '../send-options.js';
 import { addressesOf, evidentAddresses } from './dns.js';
 import { connectFailure } from './failure.js';
 import { publicAddresses } from './guard.js';
@@ -30,27 +30,31 @@ function endpointOf({ host, hostname, port, protocol }: URL): Endpoint {
   return { host, hostname: bare, port: Number(port || DEFAULT_PORTS[protocol]), tls: protocol === 'https:' };
 }
 
-/** A socket on which to send HTTP for the plan's origin. */
-export function openSocket(plan: Plan): Promise<Socket> {
-  return inTime(plan, async (target, signal) => {
-    if (isForwarded(plan)) {
-      guardEvident(target, plan);
-      return dialProxy(new URL(plan.proxy), plan, signal);
+/** A socket on which to send HTTP for the request's origin. */
+export function openSocket(options: SendOptions): Promise<Socket> {
+  return inTime(options, async (target, signal) => {
+    if (isForwarded(options)) {
+      guardEvident(target, options);
+      return dialProxy(new URL(options.proxy), options, signal);
     }
-    const socket = await dial(target, plan, signal);
-    return target.tls ? startTls(socket, target, plan) : socket;
+    const socket = await dial(target, options, signal);
+    return target.tls ? startTls(socket, target, options) : socket;
   });
 }
 
-/** A plain stream to the plan's host and port, for a caller that speaks its own protocol there. */
-export function openStream(plan: Plan): Promise<Socket> {
-  return inTime(plan, (target, signal) => dial(target, plan, signal));
+/** A plain stream to the request's host and port, for a caller that speaks its own protocol there. */
+export function openStream(options: SendOptions): Promise<Socket> {
+  return inTime(options, (target, signal) => dial(target, options, signal));
 }
 
 /** The signal fires when the attempt fails for any reason, and closes whatever it has opened. */
-function inTime(plan: Plan, open: (target: Endpoint, signal: AbortSignal) => Promise<Socket>): Promise<Socket> {
-  const target = endpointOf(new URL(plan.origin));
-  const peer = plan.proxy === undefined ? target.host : `${target.host} through the proxy ${new URL(plan.proxy).host}`;
+function inTime(
+  options: SendOptions,
+  open: (target: Endpoint, signal: AbortSignal) => Promise<Socket>,
+): Promise<Socket> {
+  const target = endpointOf(new URL(options.origin));
+  const peer =
+    options.proxy === undefined ? target.host : `${target.host} through the proxy ${new URL(options.proxy).host}`;
   const attempt = new AbortController();
   return new Promise((resolve, reject) => {
     const fail = (error: unknown): void => {
@@ -58,8 +62,8 @@ function inTime(plan: Plan, open: (target: Endpoint, signal: AbortSignal) => Pro
       reject(connectFailure(error, peer));
       attempt.abort();
     };
-    const deadline = new Deadline(plan.connectTimeout, () => {
-      const limit = formatDuration(plan.connectTimeout);
+    const deadline = new Deadline(options.connectTimeout, () => {
+      const limit = formatDuration(options.connectTimeout);
       fail(new FetchError('unreachable', `can't connect to ${peer} within connectTimeout (${limit})`));
     });
     open(target, attempt.signal).then((socket) => {
@@ -70,44 +74,44 @@ function inTime(plan: Plan, open: (target: Endpoint, signal: AbortSignal) => Pro
 }
 
 /** The guard judges the very addresses that are dialled, so a second DNS answer can't get round it. */
-async function guardedAddresses(target: Endpoint, plan: Plan): Promise<readonly string[]> {
+async function guardedAddresses(target: Endpoint, options: SendOptions): Promise<readonly string[]> {
   const addresses = await addressesOf(target.hostname);
-  return plan.allowPrivate ? addresses : publicAddresses(target.host, addresses);
+  return options.allowPrivate ? addresses : publicAddresses(target.host, addresses);
 }
 
 /** Where the proxy looks the name up, only what is evident from the name can be judged. */
-function guardEvident(target: Endpoint, plan: Plan): void {
+function guardEvident(target: Endpoint, options: SendOptions): void {
   const addresses = evidentAddresses(target.hostname);
-  if (addresses && !plan.allowPrivate) publicAddresses(target.host, addresses);
+  if (addresses && !options.allowPrivate) publicAddresses(target.host, addresses);
 }
 
-async function dial(target: Endpoint, plan: Plan, signal: AbortSignal): Promise<Socket> {
-  if (plan.proxy === undefined) return connectToAny(await guardedAddresses(target, plan), target.port, signal);
-  const proxy = new URL(plan.proxy);
+async function dial(target: Endpoint, options: SendOptions, signal: AbortSignal): Promise<Socket> {
+  if (options.proxy === undefined) return connectToAny(await guardedAddresses(target, options), target.port, signal);
+  const proxy = new URL(options.proxy);
   let destination = target.hostname;
-  if (proxy.protocol === 'socks5:' && !plan.allowPrivate) {
-    const addresses = await guardedAddresses(target, plan);
+  if (proxy.protocol === 'socks5:' && !options.allowPrivate) {
+    const addresses = await guardedAddresses(target, options);
     destination = addresses.find((address) => !address.includes(':')) ?? addresses[0]!;
-  } else guardEvident(target, plan);
+  } else guardEvident(target, options);
 
   const { tunnel } = await import('./tunnel.js');
-  const socket = await dialProxy(proxy, plan, signal);
+  const socket = await dialProxy(proxy, options, signal);
   await tunnel(socket, proxy, destination, target.port);
   return socket;
 }
 
 /** The user chose the proxy, so its own address passes no guard. */
-async function dialProxy(proxy: URL, plan: Plan, signal: AbortSignal): Promise<Socket> {
+async function dialProxy(proxy: URL, options: SendOptions, signal: AbortSignal): Promise<Socket> {
   const endpoint = endpointOf(proxy);
   try {
     const socket = await connectToAny(await addressesOf(endpoint.hostname), endpoint.port, signal);
-    return endpoint.tls ? await startTls(socket, endpoint, { ...plan, http2: false }) : socket;
+    return endpoint.tls ? await startTls(socket, endpoint, { ...options, http2: false }) : socket;
   } catch (error) {
     throw connectFailure(error, `the proxy ${proxy.host}`);
   }
 }
 
-async function startTls(socket: Socket, { hostname, port }: Endpoint, plan: Plan): Promise<Socket> {
+async function startTls(socket: Socket, { hostname, port }: Endpoint, options: SendOptions): Promise<Socket> {
   const { secure } = await import('./tls.js');
-  return secure(socket, hostname, port, plan);
+  return secure(socket, hostname, port, options);
 }

@@ -4,10 +4,10 @@ import { isIP, type Socket } from 'node:net';
 import { connect, createSecureContext, rootCertificates, type SecureContext, type TLSSocket } from 'node:tls';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { FetchError } from '../error.js';
-import type { Plan } from '../plan.js';
+import type { SendOptions } from '../send-options.js';
 import { BoundedMap } from '../../../src/model/bounded-map.js';
 
-type Trust = Pick<Plan, 'caFile' | 'insecureTls' | 'http2'>;
+type Trust = Pick<SendOptions, 'caFile' | 'insecureTls' | 'http2'>;
 
 const contexts = new BoundedMap<string, SecureContext>(16);
 /** A resumed session skips the certificate check, so it is kept under the trust that it was checked with. */

@@ -21,6 +21,12 @@ export interface DomElement {
   getElementsByTagName(name: string): ArrayLike<DomElement>;
 }
 
+/** How Turndown writes some elements. */
+export interface Rule {
+  readonly filter: string | string[];
+  readonly replacement: (content: string, element: DomElement) => string;
+}
+
 export interface DomDocument {
   readonly body: DomElement;
   createElement(name: string): DomElement;

@@ -3,7 +3,7 @@ import type { DocumentNode } from '../tree/document.js';
 import { lazyLibrary } from '../tree/library.js';
 import type { TreeNode } from '../tree/node.js';
 import { DomCopy, type DomDocument, type DomElement } from './dom.js';
-import { isFurniture, mayBeFurniture, proseCore, visibleLength } from './furniture.js';
+import { isBoilerplate, mayBeBoilerplate, proseCore, visibleLength } from './boilerplate.js';
 
 interface ReadabilityLibrary {
   Readability: new (
@@ -25,11 +25,11 @@ const LEAST_KEPT = 0.8;
  */
 export function mainContentOf(document: DocumentNode, baseUrl: string): DomElement {
   const marked = markedContent(document);
-  if (marked) return new DomCopy(document, baseUrl, isFurniture).of([marked]);
+  if (marked) return new DomCopy(document, baseUrl, isBoilerplate).of([marked]);
 
   const { core, characters } = proseCore(document);
   // If no prose is left, the hints misled: something like `class="with sidebar"` wraps the whole page.
-  const copy = new DomCopy(document, baseUrl, characters > 0 ? mayBeFurniture : isFurniture);
+  const copy = new DomCopy(document, baseUrl, characters > 0 ? mayBeBoilerplate : isBoilerplate);
   const scored = isWorthScoring(document) ? scoredContent(copy, document) : undefined;
   const isWhole = scored && visibleLength(scored.textContent) >= LEAST_KEPT * characters;
   const content = isWhole ? scored : copy.of([core]);

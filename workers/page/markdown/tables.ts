@@ -1,6 +1,5 @@
 // Tables as GitHub's Markdown writes them.
-import type { DomElement } from './dom.js';
-import type { Rule } from './writer.js';
+import type { DomElement, Rule } from './dom.js';
 
 interface Cell {
   readonly text: string;

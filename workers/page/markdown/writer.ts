@@ -1,12 +1,7 @@
 // Turndown, with rules for what it lacks: tables, bare `pre` blocks, and text that looks like HTML.
 import { lazyLibrary } from '../tree/library.js';
-import type { DomElement } from './dom.js';
+import type { DomElement, Rule } from './dom.js';
 import { tableRules } from './tables.js';
-
-export interface Rule {
-  readonly filter: string | string[];
-  readonly replacement: (content: string, element: DomElement) => string;
-}
 
 interface Turndown {
   addRule(name: string, rule: Rule): void;

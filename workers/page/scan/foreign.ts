@@ -34,7 +34,7 @@ export class ForeignContent {
   }
 
   /** Notes the cursor's tag, and says whether it is one of an HTML element. */
-  visit(tag: TagCursor): boolean {
+  track(tag: TagCursor): boolean {
     const name = tag.anyName();
     if (tag.closing) return this.#close(name);
 

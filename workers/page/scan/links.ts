@@ -1,10 +1,9 @@
 // Reads a page's title, base and links in one pass. This is the hottest code of a crawl.
 import { LIMITS } from '../../../src/model/limits.js';
 import { forbidsFollowing, refreshTarget } from './directives.js';
-import { THROUGH_NEXT_LINK } from './plain.js';
-import { TagCursor } from './tags.js';
+import { TAG_NAMES, TagCursor } from './tags.js';
 import { attributeText, tidyText } from './text.js';
-import { type Visitor, walkElements } from './walk.js';
+import { type ElementHandler, walkElements } from './walk.js';
 
 export interface PageLink {
   /** As the page wrote it, with character references undone. */
@@ -17,12 +16,35 @@ const ANCHOR_LENGTH = LIMITS.anchorText.value;
 /** Room for indentation, references and long characters, and a bound on the work for an `<a>` that is never closed. */
 const ANCHOR_BYTES = ANCHOR_LENGTH * 16;
 
+// Patterns for plainly written markup, which is most of a page. They pass it faster than a loop over its bytes does, and
+// need no warming up. Whatever they don't match is left to the `TagCursor`. The bounds keep their stacks small.
+
+const ATTRIBUTE = '[a-z-]+="[^"]*"';
+/** A start or end tag that has no `TagName`. */
+const OTHER_TAG = `</?(?!(?:${TAG_NAMES.join('|')})[ >])[a-z][a-z1-6]*(?:>|(?: ${ATTRIBUTE}){1,16}>)`;
+
+/** Text, and tags that mean nothing to a scan. */
+const SKIPPED = `[^<]*(?:${OTHER_TAG}[^<]*){0,256}`;
+
+/** ASCII with no reference, and single spaces between its words. */
+const TIDY_TEXT = "[!-%'-;=-~]+(?: [!-%'-;=-~]+){0,32}";
+/** A whole `a` element with no `rel` and one run of text. */
+const LINK =
+  `<a(?: (?!href=|rel=)${ATTRIBUTE}){0,8} href="([ !#-%'-~]*)"(?: (?!rel=)${ATTRIBUTE}){0,8}>` +
+  `(?:${OTHER_TAG}){0,4}(?:(${TIDY_TEXT})|([^<]+))(?:</a>|(?:${OTHER_TAG}){1,4}</a>)`;
+
+/**
+ * Always matches. If it ends with a link, it captures the href, which needs no decoding, and then either the text that
+ * needs no tidying or the text that does.
+ */
+const THROUGH_NEXT_LINK = new RegExp(`${SKIPPED}(?:${LINK})?`, 'y');
+
 function anchorText(piece: string): string {
   const text = tidyText(piece);
   return text.length <= ANCHOR_LENGTH ? text : text.slice(0, ANCHOR_LENGTH).replace(/[ \ud800-\udbff]$/, '');
 }
 
-export class LinkScan implements Visitor {
+export class LinkScan implements ElementHandler {
   readonly links: PageLink[] = [];
   title: string | undefined = undefined;
   baseHref: string | undefined = undefined;

@@ -112,12 +112,12 @@ export class TagCursor {
 
   /** If the current start tag opens an element that holds no markup, moves to its end tag and gives its text. */
   takeRawText(): string | undefined {
-    const ending = RAW_TEXT_ENDS.get(this.name);
-    if (ending === undefined) return undefined;
+    const endTag = RAW_TEXT_ENDS.get(this.name);
+    if (endTag === undefined) return undefined;
     const start = this.position;
     if (this.name === 'script') this.position = this.#scriptEnd();
     else if (this.name === 'plaintext') this.position = this.source.length;
-    else this.position = this.#search(ending, start)?.index ?? this.source.length;
+    else this.position = this.#search(endTag, start)?.index ?? this.source.length;
     return this.source.slice(start, this.position);
   }
 

@@ -1,10 +1,5 @@
 // Turns pieces of a `TagCursor`'s source, which are UTF-8 bytes as Latin-1, into the text that they stand for.
-import { createRequire } from 'node:module';
-import type * as Entities from 'entities/decode';
-
-let loaded: typeof Entities | undefined;
-const entities = (): typeof Entities =>
-  (loaded ??= createRequire(import.meta.url)('entities/decode') as typeof Entities);
+import { entities } from '../tree/library.js';
 
 const NOT_PLAIN = /[^\x20-\x25\x27-\x7e]/;
 const NOT_TIDY = /[^\x20-\x25\x27-\x7e]|^ | $| {2}/;

@@ -2,12 +2,12 @@
 import { ForeignContent } from './foreign.js';
 import type { TagCursor } from './tags.js';
 
-export interface Visitor {
+export interface ElementHandler {
   /** The cursor is at the start tag of an element with a `TagName`. `rawText` is set for `title`, `script` and the like. */
   open(isHtml: boolean, rawText: string | undefined): void;
   /** The cursor is at such an element's end tag. */
   close?(): void;
-  /** The cursor is between tags, in HTML that is part of the document. The visitor may move it past what it can read faster. */
+  /** The cursor is between tags, in HTML that is part of the document. The handler may move it past what it can read faster. */
   skim?(): void;
 }
 
@@ -16,7 +16,7 @@ class Templates {
   depth = 0;
   #outside?: Pick<TagCursor, 'onText' | 'textHash' | 'textSize'>;
 
-  visit(tag: TagCursor): void {
+  track(tag: TagCursor): void {
     if (tag.closing) {
       if (this.depth > 0 && --this.depth === 0) Object.assign(tag, this.#outside);
     } else if (this.depth > 0) {
@@ -30,28 +30,28 @@ class Templates {
 }
 
 /** Scripts are taken to be off, so `noscript` holds markup. In XHTML, `<script/>` is a whole element. */
-export function walkElements(tag: TagCursor, xhtml: boolean, visitor: Visitor): void {
+export function walkElements(tag: TagCursor, xhtml: boolean, handler: ElementHandler): void {
   const foreign = new ForeignContent();
   const templates = new Templates();
   let inForeign = false;
   tag.allowsCdata = xhtml;
   for (;;) {
-    if (!inForeign && templates.depth === 0) visitor.skim?.();
+    if (!inForeign && templates.depth === 0) handler.skim?.();
     if (!tag.next()) return;
     const { name, closing } = tag;
     if (name === '' && !inForeign) continue;
     let isHtml = true;
     if (inForeign || name === 'svg' || name === 'math') {
-      isHtml = foreign.visit(tag);
+      isHtml = foreign.track(tag);
       inForeign = foreign.active;
       tag.allowsCdata = xhtml || foreign.allowsCdata;
       if (name === '') continue;
     }
     const whole = tag.selfClosing && (xhtml || !isHtml);
-    if (name === 'template' && isHtml && !whole) templates.visit(tag);
+    if (name === 'template' && isHtml && !whole) templates.track(tag);
     const rawText = isHtml && !closing && !whole && name !== 'a' ? tag.takeRawText() : undefined;
     if (templates.depth > 0) continue;
-    if (!closing) visitor.open(isHtml, rawText);
-    if (closing || whole) visitor.close?.();
+    if (!closing) handler.open(isHtml, rawText);
+    if (closing || whole) handler.close?.();
   }
 }

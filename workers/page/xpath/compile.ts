@@ -1,5 +1,6 @@
 // Turns an expression into closures. With no variables every type is known here, and so is every error.
-import { inDocumentOrder, type TreeNode } from '../tree/node.js';
+import type { DocumentNode } from '../tree/document.js';
+import { inDocumentOrder, type TreeNode, unionOf } from '../tree/node.js';
 import { functionOf, inputsOf, operandsOf, typeOf } from './analysis.js';
 import { keptIfLarge } from './axes.js';
 import { compileBlocks, hasDisjointBlocks } from './blocks.js';
@@ -12,10 +13,11 @@ import {
   compileFirst,
   compilePath,
   compileSpan,
+  relativeSteps,
 } from './paths.js';
 import { indexAfter, Span } from './span.js';
-import { compilePredicates } from './steps.js';
-import type { Expression, Operator } from './syntax.js';
+import { compilePredicates, compileSteps } from './steps.js';
+import { type Expression, type Operator, parseExpression } from './syntax.js';
 import { contextAt, type Evaluate, type Nodes, type Scalar, toNumber, toText, type Value } from './values.js';
 
 const ARITHMETIC: Partial<Record<Operator, (a: number, b: number) => number>> = {
@@ -26,7 +28,7 @@ const ARITHMETIC: Partial<Record<Operator, (a: number, b: number) => number>> = 
   mod: (a, b) => a % b,
 };
 
-export const compiler = { boolean: asBoolean, number: asNumber };
+const compiler = { boolean: asBoolean, number: asNumber };
 const CONVERSIONS: Record<Parameter, (expression: Expression) => Evaluate<unknown>> = {
   any: compileValue,
   nodes: asNodes,
@@ -36,8 +38,23 @@ const CONVERSIONS: Record<Parameter, (expression: Expression) => Evaluate<unknow
   boolean: asBoolean,
 };
 
+/** All the nodes that an expression selects from some starting nodes, or else its value at each of them. */
+export type XPathQuery = (starts: Nodes, document: DocumentNode) => Nodes | string[];
+
+export function compileXPath(text: string): XPathQuery {
+  const expression = parseExpression(text);
+  const steps = relativeSteps(expression);
+  if (steps) return compileSteps(steps, compiler);
+  const evaluate = compileValue(expression);
+  const selectsNodes = typeOf(expression) === 'nodes';
+  return (starts, document) => {
+    const values = starts.map((node) => evaluate(contextAt(node, document)));
+    return selectsNodes ? unionOf(values as Nodes[]) : (values as Scalar[]).map(toText);
+  };
+}
+
 /** Inside a predicate, what is the same for the whole page, or for all of a node's siblings, is worked out once. */
-export function compileValue(expression: Expression): Evaluate<Value> {
+function compileValue(expression: Expression): Evaluate<Value> {
   const evaluate = compileAfresh(expression);
   if (expression.kind === 'literal') return evaluate;
   const inputs = inputsOf(expression);

@@ -1,5 +1,5 @@
 // undici's HTTP/1 parser refuses much that browsers accept, and asking again with another parser would repeat the request.
-// So a response is mended on its way from the socket: the fields are kept here, and undici gets a strict head and strict chunks.
+// So a response is rewritten on its way from the socket: the fields are kept here, and undici gets a strict head and strict chunks.
 import { LIMITS } from '../../../src/model/limits.js';
 import { formatSize } from '../../../src/model/units.js';
 import { FetchError } from '../error.js';
@@ -15,7 +15,7 @@ const LAST_CHUNK = Buffer.from('0\r\n\r\n');
 
 type State = 'idle' | 'head' | 'body' | 'chunk size' | 'chunk data' | 'chunk end' | 'trailer';
 
-export class ResponseMender {
+export class LenientParser {
   /** Of the current response, once it has come. */
   head: ResponseHead | undefined;
   framing: Framing = 0;

@@ -12,7 +12,7 @@ export interface FetchJob {
 }
 
 /** All that decides how a request travels. */
-export interface Plan {
+export interface SendOptions {
   readonly origin: string;
   readonly proxy: string | undefined;
   readonly allowPrivate: boolean;
@@ -24,7 +24,7 @@ export interface Plan {
   readonly signal: AbortSignal | undefined;
 }
 
-export function planFor(url: string, { route, options, signal }: FetchJob, settings: Settings): Plan {
+export function sendOptionsFor(url: string, { route, options, signal }: FetchJob, settings: Settings): SendOptions {
   const origin = originOf(url);
   return {
     origin,
@@ -40,7 +40,7 @@ export function planFor(url: string, { route, options, signal }: FetchJob, setti
 }
 
 /** For a further URL that a job asks for by itself. What the coordinator granted the job's host is not passed on to others. */
-export function onwardRoute(
+export function derivedRoute(
   job: { readonly url: string; readonly route: Route },
   url: string,
   privateHosts: readonly string[] | undefined,
@@ -53,11 +53,11 @@ export function onwardRoute(
 }
 
 /** Requests share a connection only if all that was checked in opening it is the same for both. */
-export function connectionKey({ origin, allowPrivate, insecureTls, http2, proxy, caFile }: Plan): string {
+export function connectionKey({ origin, allowPrivate, insecureTls, http2, proxy, caFile }: SendOptions): string {
   return `${+allowPrivate}${+insecureTls}${+http2}${origin} ${proxy ?? ''} ${caFile ?? ''}`;
 }
 
 /** An HTTP proxy is handed a plain request whole. Everything else goes through a tunnel. */
-export function isForwarded(plan: Plan): plan is Plan & { proxy: string } {
-  return plan.proxy !== undefined && plan.proxy.startsWith('http') && plan.origin.startsWith('http:');
+export function isForwarded(options: SendOptions): options is SendOptions & { proxy: string } {
+  return options.proxy !== undefined && options.proxy.startsWith('http') && options.origin.startsWith('http:');
 }

@@ -1,4 +1,4 @@
-// One page's time in a tab.
+// Renders one page in a tab, within its timeout.
 import { setMaxListeners } from 'node:events';
 import type { Page } from 'playwright-core';
 import type { PageJob } from '../../src/model/job.js';
@@ -12,36 +12,35 @@ import type { HttpRequest } from '../fetch/request.js';
 import { Access } from './access.js';
 import { Actions, type Drive } from './actions.js';
 import { cookieChanges, giveCookies } from './cookies.js';
-import { admitOnward } from './onward.js';
-import { pinLinks } from './pin-links.js';
+import { admitNavigation } from './navigation.js';
 import { browserLost, type Tab } from './tab.js';
 import { Traffic, type LoadedPage } from './traffic.js';
 
 type Result =
   { readonly redirect: string } | { readonly shown: LoadedPage; readonly html: Buffer; readonly screenshot?: Buffer };
 
-export type Visit = Result & { readonly cookies: SetCookie[] };
+export type TabResult = Result & { readonly cookies: SetCookie[] };
 
-export async function visit(
+export async function renderInTab(
   tab: Tab,
   request: HttpRequest,
   response: HttpResponse,
   job: PageJob,
   drive?: Drive,
-): Promise<Visit> {
+): Promise<TabResult> {
   const { crawl, settings } = tab.crawl;
   const { options } = job;
   const timeout = options.timeout ?? settings.timeout;
   const context = tab.page.context();
-  const ending = new AbortController();
-  setMaxListeners(0, ending.signal);
+  const requests = new AbortController();
+  setMaxListeners(0, requests.signal);
 
   let onRedirect!: (url: string) => void;
   let onFailure!: (error: unknown) => void;
   const redirected = new Promise<Result>((resolve) => (onRedirect = (redirect) => resolve({ redirect })));
   const failed = new Promise<never>((_, reject) => (onFailure = reject));
-  const admit = (url: string, lastPageAt: number): Promise<boolean> => admitOnward(url, lastPageAt, job, tab.crawl);
-  const access = new Access(request, job, settings, ending.signal);
+  const admit = (url: string, lastPageAt: number): Promise<boolean> => admitNavigation(url, lastPageAt, job, tab.crawl);
+  const access = new Access(request, job, settings, requests.signal);
   const traffic = (tab.traffic = new Traffic(crawl, { url: request.url, response }, access, {
     admit,
     onRedirect,
@@ -66,7 +65,7 @@ export async function visit(
     return { shown: traffic.shown, html, screenshot: render.screenshot ? await actions.screenshot() : undefined };
   }
 
-  async function buildWithCookies(): Promise<Visit> {
+  async function buildWithCookies(): Promise<TabResult> {
     const fromJar = options.cookies === false ? [] : (job.browser?.cookies ?? []);
     const before = await giveCookies(context, fromJar, request.url, request.headers.cookie);
     const result = await Promise.race([redirected, build()]);
@@ -81,7 +80,7 @@ export async function visit(
     return result;
   } finally {
     deadline.cancel();
-    ending.abort();
+    requests.abort();
     if (!reusable) tab.close();
   }
 }
@@ -98,4 +97,25 @@ async function htmlOf(page: Page, maxBody: number): Promise<Buffer> {
     if (html.length <= maxBody) return html;
   }
   throw tooLarge('maxBody', maxBody);
+}
+
+/** A rendered page is read as UTF-8 markup at the URL that was fetched. This writes down what its links would lose by that. */
+const PIN_LINKS = String.raw`(fetchedUrl) => {
+  if (location.href.split('#')[0] !== fetchedUrl && document.head) {
+    const base = document.querySelector('base[href]') ?? document.createElement('base');
+    base.setAttribute('href', document.baseURI);
+    if (!base.isConnected) document.head.append(base);
+  }
+  if (document.characterSet.startsWith('UTF-')) return;
+  for (const link of document.links) {
+    if (/\?.*[^\0-\x7f]/s.test(link.getAttribute('href'))) link.setAttribute('href', link.href);
+  }
+  for (const form of document.querySelectorAll('form:not([accept-charset])')) {
+    form.setAttribute('accept-charset', document.characterSet);
+  }
+}`;
+
+/** Scripts can move a page's address with the History API, and queries and forms go out in the page's own encoding. */
+async function pinLinks(page: Page, fetchedUrl: string): Promise<void> {
+  await page.evaluate(`(${PIN_LINKS})(${JSON.stringify(fetchedUrl.split('#', 1)[0])})`);
 }

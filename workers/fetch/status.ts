@@ -9,7 +9,7 @@ const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 export const isSuccess = (status: number): boolean => status >= 200 && status < 300;
 
-/** A redirect that names no place is a page to a browser, and often holds a link or a meta refresh. */
+/** A redirect that names no URL is a page to a browser, and often holds a link or a meta refresh. */
 export function showsItsBody(status: number, headers: Readonly<Record<string, string>>): boolean {
   if (headers.location || !REDIRECTS.has(status) || headers['content-length'] === '0') return false;
   return declaredType(headers['content-type'])?.type === 'text/html';
@@ -55,7 +55,7 @@ export function retryAfterOf(headers: Readonly<Record<string, string>>): number 
   return Math.min(Math.max(Math.ceil(wait), 0), LIMITS.hostHold.value);
 }
 
-export function statusEnding({ status, headers }: ResponseHead): Ending {
+export function statusOutcome({ status, headers }: ResponseHead): Ending {
   const retryAfterMs = retryAfterOf(headers);
   return retryAfterMs === undefined ? { kind: 'status', status } : { kind: 'status', status, retryAfterMs };
 }

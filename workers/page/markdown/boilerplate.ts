@@ -13,7 +13,7 @@ const CONTAINERS = new Set(['div', 'section', 'article', 'td']);
 /** The share of a page's prose that makes an element its core. */
 const CORE_SHARE = 0.9;
 
-export function isFurniture(element: TreeNode): boolean {
+export function isBoilerplate(element: TreeNode): boolean {
   const { name } = element;
   if (name === 'nav' || name === 'dialog' || name === 'button') return true;
   if (ROLES.has(element.attribute('role') ?? '') || CLASSES.test(element.attribute('class') ?? '')) return true;
@@ -25,18 +25,18 @@ export function isFurniture(element: TreeNode): boolean {
   );
 }
 
-export function mayBeFurniture(element: TreeNode): boolean {
+export function mayBeBoilerplate(element: TreeNode): boolean {
   const names = `${element.attribute('id') ?? ''} ${element.attribute('class') ?? ''}`;
-  return isFurniture(element) || (element.name !== 'body' && element.name !== 'html' && HINTS.test(names));
+  return isBoilerplate(element) || (element.name !== 'body' && element.name !== 'html' && HINTS.test(names));
 }
 
-/** The innermost container that holds nearly all the prose, which is the text outside links and furniture. */
+/** The innermost container that holds nearly all the prose, which is the text outside links and boilerplate. */
 export function proseCore({ nodes, root }: DocumentNode): { core: TreeNode; characters: number } {
   const prose = new Float64Array(nodes.length);
   for (let i = nodes.length - 1; i > 0; i--) {
     const node = nodes[i]!;
     if (node.kind === 'text') prose[i] = visibleLength(node.value);
-    else if ((node.name === 'a' && node.has('href')) || isUnseen(node) || mayBeFurniture(node)) prose[i] = 0;
+    else if ((node.name === 'a' && node.has('href')) || isUnseen(node) || mayBeBoilerplate(node)) prose[i] = 0;
     prose[node.parent!.order]! += prose[i]!;
   }
   const holdsMost = ({ order }: TreeNode): boolean => prose[order]! > CORE_SHARE * prose[0]!;
