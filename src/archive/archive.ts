@@ -4,10 +4,11 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing, writeFailure } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
+import { Mutex } from '../model/mutex.js';
 import type { ArchiveRef } from '../model/records.js';
 import { membersOf, readAt } from './member.js';
 import { responseDate } from './record.js';
-import { mendFile, OPEN_MARK, WARC_NAME, WarcFile } from './warc-file.js';
+import { repairFile, OPEN_MARK, WARC_NAME, WarcFile } from './warc-file.js';
 
 export interface Retention {
   readonly maxAgeMs?: number | null;
@@ -24,8 +25,8 @@ export class Archive {
   readonly #exists = new Map<string, boolean>();
   #current?: WarcFile;
   #retention: Retention = {};
-  #mended = false;
-  #lastTurn: Promise<unknown> = Promise.resolve();
+  #repaired = false;
+  readonly #mutex = new Mutex();
 
   constructor(folder: string) {
     this.#folder = folder;
@@ -41,7 +42,7 @@ export class Archive {
   }
 
   flush(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       if (await this.#writeOut()) await this.#deleteOld();
     });
   }
@@ -65,7 +66,7 @@ export class Archive {
   /** Deletes the files that are too old or too many. The limits stay in force: they apply again as each file fills. */
   prune(retention: Retention): Promise<void> {
     this.#retention = retention;
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       if (this.#current && this.#isFull(this.#current)) this.#current = undefined;
       await this.#writeOut();
       await this.#deleteOld();
@@ -90,7 +91,7 @@ export class Archive {
 
   close(): Promise<void> {
     this.#current = undefined;
-    return this.#inTurn(async () => {
+    return this.#exclusively(async () => {
       // No commit refers to a record that was not flushed, so failing to write it loses nothing.
       if (this.#open.size > 0) await this.#writeOut().catch(() => undefined);
       for (const file of this.#open.values()) await file.close();
@@ -104,12 +105,10 @@ export class Archive {
     return size >= largest || Date.now() - begunAt >= (maxAgeMs ?? Infinity) * FILE_SHARE;
   }
 
-  #inTurn(work: () => Promise<void>): Promise<void> {
-    const turn = this.#lastTurn.then(work).catch((error: unknown) => {
+  #exclusively(work: () => Promise<void>): Promise<void> {
+    return this.#mutex.run(work).catch((error: unknown) => {
       throw writeFailure(`the archive in ${this.#folder}`, error);
     });
-    this.#lastTurn = turn.catch(() => undefined);
-    return turn;
   }
 
   async #names(): Promise<string[]> {
@@ -118,12 +117,12 @@ export class Archive {
 
   /** Tells whether a file was finished. */
   async #writeOut(): Promise<boolean> {
-    if (!this.#mended) {
+    if (!this.#repaired) {
       const marked = (await this.#names()).filter((name) => name.endsWith(OPEN_MARK));
       for (const name of marked.map((mark) => mark.slice(0, -OPEN_MARK.length))) {
-        if (WARC_NAME.test(name)) await mendFile(path.join(this.#folder, name));
+        if (WARC_NAME.test(name)) await repairFile(path.join(this.#folder, name));
       }
-      this.#mended = true;
+      this.#repaired = true;
     }
     let finished = false;
     for (const file of [...this.#open.values()]) {

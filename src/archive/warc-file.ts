@@ -1,5 +1,5 @@
 // A WARC file that is being written. Only the process that made it ever adds to it.
-// Beside it lies NAME.open, which tells how much of it is surely whole. A kill leaves that behind, so it is mended.
+// Beside it lies NAME.open, which tells how much of it is surely whole. A kill leaves that behind, so it is repaired.
 import { randomBytes } from 'node:crypto';
 import fs, { type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
@@ -10,7 +10,7 @@ import { encodeWarcinfo } from './record.js';
 
 export const WARC_NAME = /^\d{17}-[0-9a-f]{12}\.warc\.gz$/;
 export const OPEN_MARK = '.open';
-/** The most that mending has to inflate. */
+/** The most that a repair has to inflate. */
 const MARK_EVERY_BYTES = 4 * 2 ** 20;
 
 let lastStamp = 0;
@@ -86,7 +86,7 @@ export class WarcFile {
 }
 
 /** Cuts a torn record off the end of a file whose writer was killed. No commit can refer to such a record. */
-export async function mendFile(file: string): Promise<void> {
+export async function repairFile(file: string): Promise<void> {
   const handle = await unlessMissing(fs.open(file, 'r+'));
   if (handle) {
     try {

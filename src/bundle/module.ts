@@ -14,11 +14,11 @@ import { readTextFile } from '../model/text-file.js';
 const HERE = '__crawld_here';
 const REQUIRE = `import { createRequire as __crawld_require } from 'node:module'; const require = __crawld_require`;
 
-/** Gives each file its own place, so that it finds what lies beside it. On its first line, so that lines keep their numbers. */
-function withPlace(text: string, filename: string): string {
+/** Gives each file its own path, so that it finds what lies beside it. On its first line, so that lines keep their numbers. */
+function withOwnPath(text: string, filename: string): string {
   if (!/import\.meta|__dirname|__filename/.test(text)) return text;
-  const place = { url: pathToFileURL(filename).href, filename, dirname: path.dirname(filename) };
-  return `var ${HERE} = ${JSON.stringify(place)};${text.replace(/^#!/, '//')}`;
+  const own = { url: pathToFileURL(filename).href, filename, dirname: path.dirname(filename) };
+  return `var ${HERE} = ${JSON.stringify(own)};${text.replace(/^#!/, '//')}`;
 }
 
 const loaderOf = (file: string): Loader => (/\.json$/i.test(file) ? 'json' : /ts$/i.test(file) ? 'ts' : 'js');
@@ -38,19 +38,19 @@ function sourcePlugin(entry: string, texts: Map<string, string>, onDisk: boolean
         const text = texts.get(file) ?? readTextFile(file);
         texts.set(file, text);
         const loader = loaderOf(file);
-        return { contents: loader === 'json' ? text : withPlace(text, file), loader };
+        return { contents: loader === 'json' ? text : withOwnPath(text, file), loader };
       });
     },
   };
 }
 
 function explainFailure({ text, location }: Message, file: string): string {
-  const place = location
+  const where = location
     ? `${path.join(path.dirname(file), location.file)}:${location.line}:${location.column + 1}`
     : file;
   const missing = /^Could not resolve "(.*)"/.exec(text)?.[1];
-  if (missing === undefined) return `${place}: ${text.replace('"api:crawld"', '"crawld"')}.`;
-  return `${place}: ${text}. ${/^[./]/.test(missing) ? 'Check the path.' : 'Install it with npm, beside the spider.'}`;
+  if (missing === undefined) return `${where}: ${text.replace('"api:crawld"', '"crawld"')}.`;
+  return `${where}: ${text}. ${/^[./]/.test(missing) ? 'Check the path.' : 'Install it with npm, beside the spider.'}`;
 }
 
 /** In the order that imports reach them, which no folder's name affects. */

@@ -1,4 +1,7 @@
 // Responses from the archive.
+// A stored page must read here exactly as its step read it, so this one pure module of the workers is shared.
+// eslint-disable-next-line no-restricted-syntax
+import { Content } from '../../workers/page/content.js';
 import { Archive } from '../archive/archive.js';
 import { decodeResponse, encodeWarcinfo } from '../archive/record.js';
 import { OperationError, UsageError } from '../model/errors.js';
@@ -10,7 +13,6 @@ import type { Request, Shape } from '../protocol/routes.js';
 import { readProgress } from '../rounds/progress.js';
 import { lookUp } from './lookup.js';
 import { pageOf, recordWithId } from './pages.js';
-import { bodyAsText } from './body-text.js';
 import type { Subject } from './subject.js';
 
 type StoredResponse = Shape<'StoredResponse'>;
@@ -18,11 +20,11 @@ type StoredResponse = Shape<'StoredResponse'>;
 function responseOf(record: Uint8Array | undefined): StoredResponse | null {
   if (!record) return null;
   const { body, date, ...head } = decodeResponse(record);
-  const text = bodyAsText({ body, ...head });
+  const page = new Content(body, head.headers, head.url);
   const content =
-    text === undefined
+    page.kind === 'binary'
       ? { encoding: 'base64' as const, body: body.toString('base64') }
-      : { encoding: 'text' as const, body: text };
+      : { encoding: 'text' as const, body: page.text };
   return { ...head, date: isoOf(date), ...content };
 }
 

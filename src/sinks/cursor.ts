@@ -3,7 +3,7 @@ import { sortable, under, type CrawlKeys } from '../store/keys.js';
 import { getJson, scanJson } from '../store/reading.js';
 
 /**
- * What one sink keeps in the store: its place, and numbered notes.
+ * What one sink keeps in the store: its position, and numbered notes.
  * A cluster refuses the writes of a leader that was replaced, so a save also proves that this process still leads.
  */
 export class Cursor {
@@ -15,13 +15,16 @@ export class Cursor {
     this.#key = keys.cursors.key(sinkId);
   }
 
-  load<Place extends { next: number }>(): Promise<Place | undefined> {
-    return getJson<Place>(this.#store, this.#key);
+  load<Position extends { next: number }>(): Promise<Position | undefined> {
+    return getJson<Position>(this.#store, this.#key);
   }
 
-  /** The place and the note are saved together. */
-  async save<Place extends { next: number }>(place: Place, note?: [number: number, value: object]): Promise<void> {
-    const writes: Write[] = [{ key: this.#key, value: JSON.stringify(place) }];
+  /** The position and the note are saved together. */
+  async save<Position extends { next: number }>(
+    position: Position,
+    note?: [number: number, value: object],
+  ): Promise<void> {
+    const writes: Write[] = [{ key: this.#key, value: JSON.stringify(position) }];
     if (note) writes.push({ key: this.#noteKey(note[0]), value: JSON.stringify(note[1]) });
     await this.#store.batch(writes);
   }

@@ -26,7 +26,7 @@ export interface DeliveryOptions extends DrainSetup {
  * The crawl's sinks, by id. One that joined between rounds has the outbox's end at that time, and gets nothing until
  * that moves. Otherwise a run with a new output would first be given the whole round before.
  */
-type Roster = Record<string, { restsAt?: number }>;
+type SinkRegistry = Record<string, { restsAt?: number }>;
 
 function outputsOf({ sinks, changes }: CrawlDefinition): Output[] {
   const outputs = sinks.map((spec): Output => ({ spec, kind: kindOf(spec) }));
@@ -83,8 +83,8 @@ export class Delivery {
     const secrets = secretsOf(params, outline.secrets, settings);
     const read = outboxReader(store, keys);
     const roundOpen = (await getJson<Progress>(store, keys.progress))?.open ?? false;
-    const known = (await getJson<Roster>(store, keys.sinks)) ?? {};
-    const roster: Roster = {};
+    const known = (await getJson<SinkRegistry>(store, keys.sinks)) ?? {};
+    const registry: SinkRegistry = {};
 
     for (const output of outputsOf(definition)) {
       const name = sinkName(output.spec);
@@ -94,10 +94,10 @@ export class Delivery {
       const sink = await createSink(output, context, this.#claims);
       const drain = new Drain({ name, sink, read, span, log, onProgress, onFatal });
       this.#drains.push(drain);
-      roster[id] = known[id] ?? (roundOpen ? {} : { restsAt: span.end });
-      await drain.open({ mayBeDown: roundOpen && id in known, ...roster[id] });
+      registry[id] = known[id] ?? (roundOpen ? {} : { restsAt: span.end });
+      await drain.open({ mayBeDown: roundOpen && id in known, ...registry[id] });
     }
-    const value = JSON.stringify(roster);
+    const value = JSON.stringify(registry);
     if (value !== JSON.stringify(known)) await store.batch([{ key: keys.sinks, value }]);
   }
 }

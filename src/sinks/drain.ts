@@ -27,7 +27,7 @@ interface DrainOptions extends DrainSetup {
 
 const FIRST_PAUSE_MS = 200;
 /** A sink that keeps up begins a batch at most this often, so that its syncs don't cost more than the crawl. */
-const GATHER_MS = 40;
+const BATCH_WAIT_MS = 40;
 /** A stop waits this many times longer for a sink that is slow than for one that takes nothing. */
 const SLOW_CLOSING = 4;
 
@@ -88,7 +88,7 @@ export class Drain {
     if (!this.#ended && !this.drained) this.#running ??= this.#run();
   }
 
-  /** Delivers what the sink takes without trouble, then closes it. */
+  /** Delivers what the sink takes without an error, then closes it. */
   async close(): Promise<void> {
     this.#closing.abort();
     if (this.#running && this.#failures === 0) {
@@ -115,8 +115,8 @@ export class Drain {
     const { signal } = this.#closing;
     let isBehind = false;
     do {
-      const gathering = isBehind ? 0 : this.#batchBegunAt + GATHER_MS - performance.now();
-      const pause = this.#failures > 0 ? pauseAfter(this.#failures) : gathering;
+      const batchWait = isBehind ? 0 : this.#batchBegunAt + BATCH_WAIT_MS - performance.now();
+      const pause = this.#failures > 0 ? pauseAfter(this.#failures) : batchWait;
       await (pause > 0 ? sleep(pause, undefined, { signal }).catch(() => undefined) : Promise.resolve());
       if (this.#ended || (signal.aborted && this.#failures > 0)) break;
       const { end } = this.#span;

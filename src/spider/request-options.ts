@@ -20,7 +20,7 @@ import {
 } from './shapes.js';
 
 /** A request's options before its step is chosen. */
-export interface RequestPlan {
+export interface ResolvedOptions {
   readonly options: Partial<LinkOptions>;
   /** From `form` with GET: to be added to the URL's query. */
   readonly query?: string;
@@ -136,14 +136,14 @@ function storedBody(body: string | Uint8Array): Pick<LinkOptions, 'body' | 'body
   return isUtf8(bytes) ? { body: bytes.toString() } : { body: bytes.toString('base64'), bodyEncoding: 'base64' };
 }
 
-export function planRequest({
+export function resolveOptions({
   method,
   body,
   form,
   json,
   dedupe,
   ...rest
-}: Fields<typeof REQUEST_OPTIONS>): RequestPlan {
+}: Fields<typeof REQUEST_OPTIONS>): ResolvedOptions {
   if (dedupe === false && rest.dedupeKey !== undefined) throw new Mistake('give dedupeKey or dedupe: false, not both');
   const options: Partial<LinkOptions> = dedupe === false ? { ...rest, dedupe } : rest;
   const [content, another] = [body, form, json].filter((given) => given !== undefined);

@@ -24,7 +24,7 @@ test('the PostgreSQL sink', { skip: needs('postgresql') }, async (suite) => {
         round bigint, updated_at timestamp)`);
     const outputs = { sinks: [`${db.url}?table=mine.Goods`] };
     const outbox = await new Outbox(t).beginRound(item('a')).deliver(outputs);
-    await assert.rejects(outbox.beginRound(item('a'), item('b')).deliver(outputs), /check constraint.*Mend the table/);
+    await assert.rejects(outbox.beginRound(item('a'), item('b')).deliver(outputs), /check constraint.*Fix the table/);
     assert.deepEqual(await db.query('SELECT item, round FROM mine."Goods"'), [{ item: { key: 'a' }, round: '1' }]);
   });
 });

@@ -7,12 +7,12 @@ import { pathOf } from '../../src/model/url-parts.js';
 import { checkStepName } from '../../src/spider/check.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import {
-  planRequest,
+  resolveOptions,
   readDownloadOptions,
   readFollowOptions,
   readNextOptions,
   readSubmitOptions,
-  type RequestPlan,
+  type ResolvedOptions,
 } from '../../src/spider/request-options.js';
 import { LinkCollector } from '../page/links.js';
 import { pagesAhead } from './ahead.js';
@@ -38,7 +38,7 @@ export interface Submission {
 
 type Routing = LinkOptions | ((url: string) => LinkOptions);
 
-export const NO_OPTIONS: RequestPlan = { options: {} };
+export const NO_OPTIONS: ResolvedOptions = { options: {} };
 
 const fits = (pattern: string | RegExp, url: string): boolean =>
   typeof pattern === 'string' ? matchesPath(pattern, pathOf(url)) : pattern.test(url);
@@ -58,7 +58,7 @@ export class Requests {
   }
 
   follow(target: unknown, given: unknown): void {
-    this.add(target, given === undefined ? NO_OPTIONS : planRequest(readFollowOptions(given)));
+    this.add(target, given === undefined ? NO_OPTIONS : resolveOptions(readFollowOptions(given)));
   }
 
   next(target: unknown, given: unknown = {}): void {
@@ -67,7 +67,7 @@ export class Requests {
     const facts = listingFacts({ newest, oldest, earliest, overlap, fullEvery }, this.#effects);
     this.#effects.listing = { ...this.#effects.listing, ...facts };
     const { step, data, render } = this.#origin.options;
-    const { options, query } = planRequest(asked);
+    const { options, query } = resolveOptions(asked);
     const plan = { options: { step, data, render, ...options, role: 'next' as const } };
 
     const links: { href: string; anchor: string }[] = [];
@@ -80,12 +80,12 @@ export class Requests {
   submit({ url, method, contentType, body }: Submission, given: unknown = {}): void {
     const asked = readSubmitOptions(given);
     const headers = contentType === undefined ? asked.headers : { 'content-type': contentType, ...asked.headers };
-    this.add(url, planRequest({ ...asked, headers, body, method: method.toUpperCase() }));
+    this.add(url, resolveOptions({ ...asked, headers, body, method: method.toUpperCase() }));
   }
 
   download(target: unknown, given: unknown = {}): void {
     const { types, minBytes, ...asked } = readDownloadOptions(given);
-    const { options, query } = planRequest(asked);
+    const { options, query } = resolveOptions(asked);
     const filter = types || minBytes ? { types, minBytes } : undefined;
     const {
       url,
@@ -96,7 +96,7 @@ export class Requests {
     this.add(target, { options: { ...options, step, role: 'download', data, filter }, query });
   }
 
-  add(target: unknown, { options, query }: RequestPlan): void {
+  add(target: unknown, { options, query }: ResolvedOptions): void {
     if (this.#effects.ended) return;
     if (this.#last?.options !== options) this.#last = { options, chosen: this.#routed(options) };
     const { chosen } = this.#last;

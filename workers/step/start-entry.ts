@@ -1,7 +1,7 @@
 import { LIMITS } from '../../src/model/limits.js';
 import { checkStepName } from '../../src/spider/check.js';
 import { describeValue, Mistake, within } from '../../src/spider/mistake.js';
-import { planRequest, readFollowOptions, type RequestPlan } from '../../src/spider/request-options.js';
+import { resolveOptions, readFollowOptions, type ResolvedOptions } from '../../src/spider/request-options.js';
 import { isRecord, refuse } from '../../src/spider/shapes.js';
 
 export function absoluteUrl(given: unknown): string {
@@ -24,13 +24,13 @@ export function readStartEntry(
   entry: unknown,
   index: number,
   steps: ReadonlyMap<string, unknown>,
-): { url: string; plan?: RequestPlan } {
+): { url: string; plan?: ResolvedOptions } {
   return within('start', () =>
     within(index, () => {
       if (!isRecord(entry)) return { url: absoluteUrl(entry) };
       const [first] = steps.keys();
       const { url: written, ...given } = entry;
-      const { options, query } = planRequest(readFollowOptions(given));
+      const { options, query } = resolveOptions(readFollowOptions(given));
       const url = within('url', () => absoluteUrl(written));
       const { dedupe, step = first!, ...rest } = options;
       within('step', () => checkStepName(step, steps));

@@ -1,4 +1,5 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
+import { Mutex } from '../../model/mutex.js';
 import { messageOf } from './api.js';
 
 export interface Loading<Value> {
@@ -13,11 +14,11 @@ export interface Loading<Value> {
 export function useLoading<Value>(load: () => Promise<Value>, inputs: readonly unknown[]): Loading<Value> {
   const [state, setState] = useState<{ value?: Value; error?: string; busy: boolean }>({ busy: true });
   const [reloads, setReloads] = useState(0);
-  const previous = useRef(Promise.resolve());
+  const [mutex] = useState(() => new Mutex());
   useEffect(() => {
     let wanted = true;
     setState(({ value }) => ({ value, busy: true }));
-    previous.current = previous.current.then(async () => {
+    void mutex.run(async () => {
       try {
         if (!wanted) return;
         const value = await load();
@@ -42,11 +43,11 @@ export function useSettled<Value>(value: Value, pauseMs = 250): Value {
 }
 
 /** A number that grows at an interval, as an input for loads that repeat. */
-export function useBeat(everyMs: number, on = true): number {
-  const [beat, setBeat] = useState(0);
+export function useTick(everyMs: number, on = true): number {
+  const [tick, setTick] = useState(0);
   useEffect(() => {
-    const timer = on ? setInterval(() => document.hidden || setBeat((count) => count + 1), everyMs) : undefined;
+    const timer = on ? setInterval(() => document.hidden || setTick((count) => count + 1), everyMs) : undefined;
     return () => clearInterval(timer);
   }, [everyMs, on]);
-  return beat;
+  return tick;
 }

@@ -5,7 +5,7 @@ import type { Batch, Sink, SinkContext } from '../sink.js';
 import { GrowingFile, type Extent } from './growing-file.js';
 import { refusal } from './paths.js';
 
-interface Place {
+interface Position {
   readonly next: number;
   readonly written: Extent;
   /** The file ends in a line that someone else left unfinished. */
@@ -16,7 +16,7 @@ export class FeedFileSink implements Sink {
   readonly #path: string;
   readonly #format: Format;
   readonly #context: SinkContext;
-  #place?: Place;
+  #position?: Position;
   #file?: GrowingFile;
 
   constructor(file: string, format: Format, context: SinkContext) {
@@ -29,8 +29,8 @@ export class FeedFileSink implements Sink {
     await this.#reopen().catch((error: unknown) => {
       throw refusal(this.#context.name, error);
     });
-    this.#place = await this.#context.cursor.load<Place>();
-    return this.#place?.next ?? 0;
+    this.#position = await this.#context.cursor.load<Position>();
+    return this.#position?.next ?? 0;
   }
 
   async write(batch: Batch): Promise<number> {
@@ -39,7 +39,7 @@ export class FeedFileSink implements Sink {
       if (await this.#extend(text, batch.to)) return batch.to;
       const file = await this.#reopen();
       // A leader that was replaced must not take up a new file.
-      if (this.#place) await this.#save(this.#place);
+      if (this.#position) await this.#save(this.#position);
       if (await this.#extend(text, batch.to)) return batch.to;
       // The file is new to the crawl, or was rotated, cut or added to. Its end is stored before anything goes there.
       const { extent, midLine } = await file.measure();
@@ -56,8 +56,8 @@ export class FeedFileSink implements Sink {
   }
 
   async #extend(text: string, next: number): Promise<boolean> {
-    const place = this.#place;
-    const written = place && (await this.#file?.extend(place.written, place.midLine ? `\n${text}` : text));
+    const position = this.#position;
+    const written = position && (await this.#file?.extend(position.written, position.midLine ? `\n${text}` : text));
     if (written) await this.#save({ next, written });
     return written !== undefined;
   }
@@ -67,8 +67,8 @@ export class FeedFileSink implements Sink {
     return (this.#file = await GrowingFile.open(this.#path));
   }
 
-  async #save(place: Place): Promise<void> {
-    await this.#context.cursor.save(place);
-    this.#place = place;
+  async #save(position: Position): Promise<void> {
+    await this.#context.cursor.save(position);
+    this.#position = position;
   }
 }

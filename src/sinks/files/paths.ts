@@ -9,7 +9,7 @@ import { digest } from '../../model/identity.js';
 /** The error for an output that can't be opened. */
 export function refusal(file: string, error: unknown): unknown {
   if (isDiskFull(error)) return writeFailure(file, error);
-  return new UsageError(`Can't write ${file}: ${systemReason(error)}. Name another output, or mend this one.`);
+  return new UsageError(`Can't write ${file}: ${systemReason(error)}. Name another output, or fix this one.`);
 }
 
 /** Makes the file's folder and follows symbolic links, also to a file that does not exist yet. */

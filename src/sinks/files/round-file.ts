@@ -9,7 +9,7 @@ import { EMPTY, GrowingFile, inspect, type Extent } from './growing-file.js';
 import { checkWritable, makeDraft, refusal, syncFolder } from './paths.js';
 import { beside, finishSwap, survey, type Swap } from './swap.js';
 
-interface Place {
+interface Position {
   readonly round: number;
   /** The round's first chunk. */
   readonly start: number;
@@ -34,7 +34,7 @@ export class RoundFileSink implements Sink {
   readonly #path: string;
   readonly #format: Format;
   readonly #context: SinkContext;
-  #place?: Place;
+  #position?: Position;
   #file?: GrowingFile;
   #rewrites = 0;
 
@@ -49,27 +49,27 @@ export class RoundFileSink implements Sink {
     await checkWritable(this.#path).catch((error: unknown) => {
       throw refusal(name, error);
     });
-    const place = (this.#place = await cursor.load<Place>());
-    if (!place) return 0;
+    const position = (this.#position = await cursor.load<Position>());
+    if (!position) return 0;
     return this.#explaining(async () => {
-      if (place.swap) await this.#settle(place);
+      if (position.swap) await this.#settle(position);
       // The file of a round that has ended is the user's to take away.
-      if (!roundOpen || place.start < span.first) return place.next;
-      return (await inspect(this.#path, place.written))?.intact ? place.next : this.#rewrite(place);
+      if (!roundOpen || position.start < span.first) return position.next;
+      return (await inspect(this.#path, position.written))?.intact ? position.next : this.#rewrite(position);
     });
   }
 
   write(batch: Batch): Promise<number> {
     return this.#explaining(async () => {
-      if (this.#place?.round !== batch.round) await this.#beginRound(batch);
-      const place = this.#place!;
-      const { text, layout } = this.#format(batch, place.layout);
+      if (this.#position?.round !== batch.round) await this.#beginRound(batch);
+      const position = this.#position!;
+      const { text, layout } = this.#format(batch, position.layout);
       // An editor saves a copy under the same name, so a file that seems changed gets a second look.
       const written =
-        (await this.#file?.extend(place.written, text)) ??
-        (await this.#reopen().then((file) => file.extend(place.written, text)));
-      if (!written) return this.#rewrite(place);
-      await this.#save({ round: place.round, start: place.start, next: batch.to, written, layout });
+        (await this.#file?.extend(position.written, text)) ??
+        (await this.#reopen().then((file) => file.extend(position.written, text)));
+      if (!written) return this.#rewrite(position);
+      await this.#save({ round: position.round, start: position.start, next: batch.to, written, layout });
       return batch.to;
     });
   }
@@ -89,17 +89,17 @@ export class RoundFileSink implements Sink {
   async #reopen(): Promise<GrowingFile> {
     await this.close();
     const file = (this.#file = await GrowingFile.open(this.#path));
-    await this.#save(this.#place!);
+    await this.#save(this.#position!);
     return file;
   }
 
-  async #save(place: Place, kept?: KeptFile): Promise<void> {
-    await this.#context.cursor.save(place, kept && [kept.round, kept]);
-    this.#place = place;
+  async #save(position: Position, kept?: KeptFile): Promise<void> {
+    await this.#context.cursor.save(position, kept && [kept.round, kept]);
+    this.#position = position;
   }
 
   async #beginRound({ round, from }: Batch): Promise<void> {
-    const last = this.#place;
+    const last = this.#position;
     const found = last && (await inspect(this.#path, last.written));
     const isOwn = found?.intact && (last!.written.size > 0 || found.size === 0);
     this.#rewrites = 0;
@@ -107,7 +107,7 @@ export class RoundFileSink implements Sink {
   }
 
   /** The outbox holds the round whole, so a file that was deleted, cut or replaced is written again from its start. */
-  async #rewrite({ round, start }: Place): Promise<number> {
+  async #rewrite({ round, start }: Position): Promise<number> {
     const { name, log } = this.#context;
     if (++this.#rewrites > LIMITS.fileRewrites.value) {
       throw new OperationError(
@@ -120,29 +120,35 @@ export class RoundFileSink implements Sink {
   }
 
   async #begin(round: number, start: number, earlier?: EarlierRound): Promise<void> {
-    const place = { round, start, next: start, written: EMPTY, layout: { declared: this.#context.settings.columns } };
+    const position = {
+      round,
+      start,
+      next: start,
+      written: EMPTY,
+      layout: { declared: this.#context.settings.columns },
+    };
     await this.close();
     // An empty file has nothing to lose, and someone may have made it to watch it.
     const isFree = !earlier && !(await inspect(this.#path, EMPTY))?.size;
-    if (isFree) await this.#save(place);
-    else await this.#plan(place, earlier);
-    await this.#settle(this.#place!);
+    if (isFree) await this.#save(position);
+    else await this.#prepareSwap(position, earlier);
+    await this.#settle(this.#position!);
   }
 
-  async #plan(place: Place, earlier: EarlierRound | undefined): Promise<void> {
+  async #prepareSwap(position: Position, earlier: EarlierRound | undefined): Promise<void> {
     const { name, log } = this.#context;
     const { aside, drafts } = await survey(this.#path, earlier?.round ?? 1);
     const swap = { draft: await makeDraft(this.#path), aside, earlier };
     // A draft that a power cut took away would read as a finished swap.
     await syncFolder(path.dirname(this.#path));
-    await this.#save({ ...place, swap }, earlier && { ...earlier, name: aside });
+    await this.#save({ ...position, swap }, earlier && { ...earlier, name: aside });
     for (const draft of drafts) await fs.rm(beside(this.#path, draft), { force: true });
     if (!earlier) log.info({ sink: name }, `What ${name} held is now in ${aside}.`);
   }
 
-  async #settle(place: Place): Promise<void> {
-    while (this.#place?.swap && !(await finishSwap(this.#path, this.#place.swap))) {
-      await this.#plan(place, this.#place.swap.earlier);
+  async #settle(position: Position): Promise<void> {
+    while (this.#position?.swap && !(await finishSwap(this.#path, this.#position.swap))) {
+      await this.#prepareSwap(position, this.#position.swap.earlier);
     }
     await this.#deleteOldRounds();
   }

@@ -49,7 +49,7 @@ export async function bundleSink(file: string): Promise<string> {
     return outputFiles[0]!.text;
   } catch (error) {
     const { location, text } = (error as Partial<BuildFailure>).errors?.[0] ?? { text: messageOf(error) };
-    const place = location ? `${path.resolve(path.dirname(file), location.file)}:${location.line}` : file;
-    throw new UsageError(`${place}: ${text}`);
+    const where = location ? `${path.resolve(path.dirname(file), location.file)}:${location.line}` : file;
+    throw new UsageError(`${where}: ${text}`);
   }
 }

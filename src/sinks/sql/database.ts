@@ -28,7 +28,7 @@ export interface Column {
 }
 
 /** `input`: the URL or the rights are wrong. `data`: the table will never take these rows. `down`: it may pass. */
-export type Blame = 'input' | 'data' | 'down';
+export type ErrorKind = 'input' | 'data' | 'down';
 
 /** One connection, for one table. */
 export interface Database {
@@ -44,7 +44,7 @@ export interface Database {
   setOwner(owner: Owner): Promise<void>;
   /** In one transaction, moves the cursor and makes the changes. False, with nothing done, if it was not at `from`. */
   apply(changes: Changes, from: Owner, to: number): Promise<boolean>;
-  blame(error: unknown): Blame;
+  classify(error: unknown): ErrorKind;
   /** At once, whatever the server is doing. */
   disconnect(): void;
 }

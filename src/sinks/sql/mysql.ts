@@ -4,7 +4,7 @@ import mysql, { type Connection, type ResultSetHeader } from 'mysql2/promise';
 import { codeOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import { CURSOR_TABLE, type SqlAddress } from './address.js';
-import type { Blame, Changes, Column, Database, Owner, Row } from './database.js';
+import type { ErrorKind, Changes, Column, Database, Owner, Row } from './database.js';
 
 type Value = string | number | Buffer;
 
@@ -136,7 +136,7 @@ export class Mysql implements Database {
     });
   }
 
-  blame(error: unknown): Blame {
+  classify(error: unknown): ErrorKind {
     if (WRONG_INPUT.test(codeOf(error) ?? '')) return 'input';
     return WRONG_DATA.test((error as { sqlState?: string }).sqlState ?? '') ? 'data' : 'down';
   }

@@ -2,7 +2,7 @@ import pg from 'pg';
 import { codeOf, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import { CURSOR_TABLE, type SqlAddress } from './address.js';
-import type { Blame, Changes, Column, Database, Owner } from './database.js';
+import type { ErrorKind, Changes, Column, Database, Owner } from './database.js';
 
 /** By SQLSTATE: a refused login, no such database or schema, too few rights. */
 const WRONG_INPUT = /^(28|3D|3F|42501)/;
@@ -122,7 +122,7 @@ export class Postgres implements Database {
     return moved.length > 0;
   }
 
-  blame(error: unknown): Blame {
+  classify(error: unknown): ErrorKind {
     const code = codeOf(error) ?? '';
     // The driver itself objects when the server wants a password and has none, or offers no TLS.
     if (WRONG_INPUT.test(code) || /^SASL|does not support SSL/.test(messageOf(error))) return 'input';

@@ -114,11 +114,11 @@ class SqlSink implements Sink {
       return result;
     } catch (error) {
       if (error instanceof UsageError || error instanceof OperationError) throw error;
-      const blame = database.blame(error);
-      if (blame === 'data')
-        throw new OperationError(`${this.#describe(error)} Mend the table or the server's limit, then run again.`);
+      const kind = database.classify(error);
+      if (kind === 'data')
+        throw new OperationError(`${this.#describe(error)} Fix the table or the server's limit, then run again.`);
       // A password or a right that worked before may be put back.
-      if (blame === 'input' && !this.#owner)
+      if (kind === 'input' && !this.#owner)
         throw new UsageError(`${this.#describe(error)} Check the URL and the user's rights.`);
       throw new SinkDown(this.#describe(error) + (this.#owner ? '' : ' Check that the server runs at that address.'));
     }

@@ -30,8 +30,8 @@ export function* expandRanges(url: string): Generator<string> {
   if (total > LIMITS.startRange.value)
     throw new Mistake(`the ranges give ${total} URLs, and the limit is ${LIMITS.startRange.value}`);
 
-  for (let serial = 0; serial < total; serial++) {
-    let rest = serial;
+  for (let index = 0; index < total; index++) {
+    let rest = index;
     for (let index = ranges.length - 1; index >= 0; index--) {
       const { first, step, count, width } = ranges[index]!;
       pieces[index * 2 + 1] = String(first + step * (rest % count)).padStart(width, '0');

@@ -9,7 +9,7 @@ import type {
 import { fillAll, fillUrl, textOf, type Source } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { NextOptions, Page, PageLink } from '../../../src/spider/page.js';
-import { planRequest, readDownloadOptions, readNextOptions } from '../../../src/spider/request-options.js';
+import { resolveOptions, readDownloadOptions, readNextOptions } from '../../../src/spider/request-options.js';
 import { isSelection, targetsOf } from '../../page/selection.js';
 import { readDate } from '../../page/values.js';
 import { readEarliest } from '../listing.js';
@@ -38,14 +38,14 @@ export function checkRequestOptions(
   options: object,
   place: Place,
   allowed: readonly Source[],
-  read: (given: unknown) => Parameters<typeof planRequest>[0] = readNextOptions,
+  read: (given: unknown) => Parameters<typeof resolveOptions>[0] = readNextOptions,
 ): void {
   place.template(options, allowed);
   const { step } = options as { step?: string };
   if (step !== undefined && !place.stepNames.has(step))
     throw place.at('step').mistake(unknownName('step', step, [...place.stepNames]));
   const fixed = Object.entries(options).filter(([, value]) => !hasPlaceholder(value));
-  place.run(() => planRequest(read(Object.fromEntries(fixed))));
+  place.run(() => resolveOptions(read(Object.fromEntries(fixed))));
 }
 
 function foundIn(match: Match, attr: string | undefined): Found[] {

@@ -13,7 +13,7 @@ import type { ViewProps } from '../workbench/draft.js';
 import { Trial } from '../workbench/trial.js';
 import { Panel } from './panel.js';
 import { marksOf, PICKS, type Tool } from './picks.js';
-import { Plan } from './plan.js';
+import { SpiderDocument } from './spider-document.js';
 
 /** A page to build a step on. */
 interface Sample {
@@ -40,20 +40,20 @@ function samplesIn({ requests, url: from, step }: Shape<'Tried'>): [string, Samp
 function Canvas({
   draft: { file, text },
   change,
-  plan,
+  spider,
   startUrls,
-}: ViewProps & { plan: Plan; startUrls: readonly string[] }): JSX.Element {
+}: ViewProps & { spider: SpiderDocument; startUrls: readonly string[] }): JSX.Element {
   const [chosen, setChosen] = useState({ step: '', at: 0 });
   const [tool, setTool] = useState<Tool>('field');
   const [said, setSaid] = useState<{ text: string; bad?: boolean }>();
   const [earlier, setEarlier] = useState<string[]>([]);
   const [found, setFound] = useState(new Map<string, Sample[]>());
   const samplesOf = (name: string): Sample[] =>
-    name === plan.steps[0] ? startUrls.map((url) => ({ url })) : (found.get(name) ?? []);
-  const { step, at } = plan.steps.includes(chosen.step) ? chosen : { step: plan.steps[0]!, at: 0 };
+    name === spider.steps[0] ? startUrls.map((url) => ({ url })) : (found.get(name) ?? []);
+  const { step, at } = spider.steps.includes(chosen.step) ? chosen : { step: spider.steps[0]!, at: 0 };
   const samples = samplesOf(step);
   const { url, from, data } = samples[at] ?? samples[0]!;
-  const render = Boolean(plan.option(step, 'render'));
+  const render = Boolean(spider.option(step, 'render'));
 
   const wanted = [step, url, render].join(' ');
   const fetched = useLoading(async () => {
@@ -62,21 +62,21 @@ function Canvas({
   }, [wanted]);
   const page = fetched.value?.wanted === wanted ? fetched.value : undefined;
   const isBlank =
-    plan.fields(step).size === 0 &&
-    (['follow', 'next', 'download'] as const).every((kind) => plan.rules(step, kind).length === 0);
+    spider.fields(step).size === 0 &&
+    (['follow', 'next', 'download'] as const).every((kind) => spider.rules(step, kind).length === 0);
   const trial = useLoading(
     async () =>
       page && !isBlank ? ask('try', { spider: { file, text }, url: page.tree.url, html: page.html, step, data }) : null,
     [page, text],
   );
-  const marks = useMemo(() => page && marksOf({ plan, step, tree: page.tree }), [page, plan]);
+  const marks = useMemo(() => page && marksOf({ spider, step, tree: page.tree }), [page, spider]);
 
-  function edit(work: (next: Plan) => string | void): void {
+  function edit(work: (next: SpiderDocument) => string | void): void {
     try {
-      const next = new Plan(text);
+      const next = new SpiderDocument(text);
       const done = work(next);
       setSaid(done ? { text: done } : undefined);
-      if (next.text === plan.text) return;
+      if (next.text === spider.text) return;
       setEarlier([...earlier, text]);
       change(next.text);
     } catch (error) {
@@ -101,8 +101,8 @@ function Canvas({
   const [rendered] = useState(new Set<string>());
   useEffect(() => {
     const untouched =
-      [...plan.fields(step).values()].every((field) => field.from !== undefined) &&
-      plan.rules(step, 'follow').length === 0;
+      [...spider.fields(step).values()].every((field) => field.from !== undefined) &&
+      spider.rules(step, 'follow').length === 0;
     if (!page || render || !untouched || rendered.has(step) || !needsRendering(page.tree)) return;
     // Once only, so that the user can turn it off again.
     rendered.add(step);
@@ -115,13 +115,13 @@ function Canvas({
   }, [page]);
 
   const reachable = (name: string): boolean =>
-    samplesOf(name).length > 0 && !(trial.busy && name === plan.handedTo(step));
+    samplesOf(name).length > 0 && !(trial.busy && name === spider.handedTo(step));
   return (
     <div class="builder">
       <section class="card browser">
         <div class="line">
           <div class="segments" role="group" aria-label="Steps">
-            {plan.steps.map((name, index) => (
+            {spider.steps.map((name, index) => (
               <button aria-pressed={name === step} disabled={!reachable(name)} onClick={() => open(name)}>
                 {index + 1}. {name}
               </button>
@@ -153,18 +153,18 @@ function Canvas({
             title="The page"
             tree={page.tree}
             marks={marks}
-            pick={(element) => edit((next) => PICKS[tool](element, { plan: next, step, tree: page.tree }))}
+            pick={(element) => edit((next) => PICKS[tool](element, { spider: next, step, tree: page.tree }))}
           />
         ) : (
           <Loaded from={fetched}>{() => <Waiting />}</Loaded>
         )}
       </section>
-      <Panel {...{ plan, step, edit, open, reachable }} />
+      <Panel {...{ spider, step, edit, open, reachable }} />
       <section class="card stack preview" aria-label="Preview" aria-busy={trial.busy}>
         <Loaded from={trial}>
           {(tried) =>
             tried ? (
-              <Trial tried={tried} handedTo={plan.handedTo(tried.step)} />
+              <Trial tried={tried} handedTo={spider.handedTo(tried.step)} />
             ) : (
               <Empty icon="table" title="Your rows will show here">
                 They are read from the page as you click, just as a crawl will read them.
@@ -177,9 +177,9 @@ function Canvas({
   );
 }
 
-function planOf(text: string): Plan | string {
+function documentOf(text: string): SpiderDocument | string {
   try {
-    return new Plan(text);
+    return new SpiderDocument(text);
   } catch (error) {
     return messageOf(error);
   }
@@ -191,13 +191,13 @@ async function startUrlsOf({ file, text }: ViewProps['draft']): Promise<readonly
   if (plain) return [plain];
   const { spider, mistakes } = await ask('check', { spider: { file, text } });
   if (spider?.startUrls.length) return spider.startUrls;
-  throw new Error(`${mistakes[0]?.message ?? 'The spider has no start URL.'} Mend that under Code.`);
+  throw new Error(`${mistakes[0]?.message ?? 'The spider has no start URL.'} Fix that under Code.`);
 }
 
 export default function Builder(props: ViewProps): JSX.Element {
-  const plan = useMemo(() => planOf(props.draft.text), [props.draft.text]);
+  const spider = useMemo(() => documentOf(props.draft.text), [props.draft.text]);
   const start = useLoading(() => startUrlsOf(props.draft), []);
-  if (typeof plan === 'string')
-    return <Notice>The builder can't read this spider: {plan} Mend that under Code.</Notice>;
-  return <Loaded from={start}>{(startUrls) => <Canvas {...props} plan={plan} startUrls={startUrls} />}</Loaded>;
+  if (typeof spider === 'string')
+    return <Notice>The builder can't read this spider: {spider} Fix that under Code.</Notice>;
+  return <Loaded from={start}>{(startUrls) => <Canvas {...props} spider={spider} startUrls={startUrls} />}</Loaded>;
 }

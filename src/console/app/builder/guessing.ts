@@ -1,7 +1,7 @@
 // A first name and type for a field, from the element that was clicked.
 import { textOf } from '../frame/tree.js';
-import type { Field } from './plan.js';
-import { steadyClasses } from './traits.js';
+import type { Field } from './spider-document.js';
+import { stableClasses } from './traits.js';
 
 const NAMES_BY_TAG: Readonly<Record<string, string>> = {
   a: 'title',
@@ -25,7 +25,7 @@ export function guessName(element: Element): string {
   const written = [
     element.getAttribute('itemprop'),
     labelOf(element),
-    steadyClasses(element)[0]?.split('__').at(-1),
+    stableClasses(element)[0]?.split('__').at(-1),
     NAMES_BY_TAG[element.localName],
     MONEY.test(textOf(element)) && 'price',
   ];

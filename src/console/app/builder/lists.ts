@@ -1,7 +1,7 @@
 // From two elements that are alike to the whole list that they belong to.
 import type { PageTree } from '../frame/tree.js';
 import { lineOf, matchesOf } from './selectors.js';
-import { positionOf, steadyClasses, steadyId, tagOf } from './traits.js';
+import { positionOf, stableClasses, stableId, tagOf } from './traits.js';
 
 export interface List {
   readonly members: readonly Element[];
@@ -10,11 +10,11 @@ export interface List {
 }
 
 const sharedClasses = (a: Element, b: Element): string[] =>
-  steadyClasses(a).filter((name) => b.classList.contains(name));
+  stableClasses(a).filter((name) => b.classList.contains(name));
 
-function areKin(a: Element, b: Element, strictly: boolean): boolean {
+function areAlike(a: Element, b: Element, strictly: boolean): boolean {
   if (a.localName !== b.localName || (a.localName === 'td' && positionOf(a).css !== positionOf(b).css)) return false;
-  const classed = [a, b].filter((element) => steadyClasses(element).length > 0).length;
+  const classed = [a, b].filter((element) => stableClasses(element).length > 0).length;
   return sharedClasses(a, b).length > 0 || classed < (strictly ? 1 : 2);
 }
 
@@ -23,7 +23,7 @@ export function listOf(a: Element, b: Element, { document, url }: PageTree): Lis
   if (
     a === b ||
     line.length !== other.length ||
-    !line.every((element, level) => areKin(element, other[level]!, level === 0))
+    !line.every((element, level) => areAlike(element, other[level]!, level === 0))
   )
     return undefined;
   // The values of two labels are two fields.
@@ -34,7 +34,7 @@ export function listOf(a: Element, b: Element, { document, url }: PageTree): Lis
   )
     return undefined;
   const path = line.map((element, level) => {
-    const id = element === other[level] && steadyId(element, url);
+    const id = element === other[level] && stableId(element, url);
     const classes = sharedClasses(element, other[level]!).map((name) => `.${name}`);
     return id ? `#${id}` : (element.localName === 'td' ? positionOf(element).css : tagOf(element)) + classes.join('');
   });

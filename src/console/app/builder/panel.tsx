@@ -3,13 +3,13 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Button } from '../parts/button.js';
 import { Labelled } from '../parts/form.js';
-import type { Field, Plan, RuleKind } from './plan.js';
+import type { Field, SpiderDocument, RuleKind } from './spider-document.js';
 import type { Selector } from './selectors.js';
 
 interface Props {
-  readonly plan: Plan;
+  readonly spider: SpiderDocument;
   readonly step: string;
-  readonly edit: (change: (plan: Plan) => void) => void;
+  readonly edit: (change: (spider: SpiderDocument) => void) => void;
 }
 
 const TYPES = { text: 'Text', number: 'Number', date: 'Date', url: 'Address', markdown: 'Markdown', html: 'HTML' };
@@ -45,7 +45,7 @@ const Tick = (props: {
   </label>
 );
 
-function Column({ plan, step, edit, name, field }: Props & { name: string; field: Field }): JSX.Element {
+function Column({ spider, step, edit, name, field }: Props & { name: string; field: Field }): JSX.Element {
   const [open, setOpen] = useState(false);
   const change = (part: Field): void => edit((next) => next.setField(step, name, { ...field, ...part }));
   const textOption = (label: string, value: string | undefined, part: (text?: string) => Field): JSX.Element => (
@@ -91,10 +91,10 @@ function Column({ plan, step, edit, name, field }: Props & { name: string; field
           {textOption('Pattern to keep', field.regex, (regex) => ({ regex }))}
           <Tick text="Take every match" on={field.many} change={(many) => change({ many })} />
           <Tick text="Fail the page if it is empty" on={field.required} change={(required) => change({ required })} />
-          {plan.handedTo(step) === undefined && (
+          {spider.handedTo(step) === undefined && (
             <Tick
               text="It identifies the row"
-              on={plan.option(step, 'key') === name}
+              on={spider.option(step, 'key') === name}
               change={(on) => edit((next) => next.setOption(step, 'key', on && name))}
             />
           )}
@@ -104,8 +104,8 @@ function Column({ plan, step, edit, name, field }: Props & { name: string; field
   );
 }
 
-function PageCount({ plan, step, edit }: Props): JSX.Element {
-  const most = plan.option<number>(step, 'listingPages');
+function PageCount({ spider, step, edit }: Props): JSX.Element {
+  const most = spider.option<number>(step, 'listingPages');
   return (
     <select
       aria-label="How many pages"
@@ -125,10 +125,10 @@ function PageCount({ plan, step, edit }: Props): JSX.Element {
 export function Panel(
   props: Props & { open: (step: string) => void; reachable: (step: string) => boolean },
 ): JSX.Element {
-  const { plan, step, edit, open, reachable } = props;
-  const [fields, each] = [[...plan.fields(step)], plan.each(step)];
+  const { spider, step, edit, open, reachable } = props;
+  const [fields, each] = [[...spider.fields(step)], spider.each(step)];
   const rules = (['follow', 'next', 'download'] as const).flatMap((kind) =>
-    plan.rules(step, kind).map((rule, at) => ({ kind, rule, at })),
+    spider.rules(step, kind).map((rule, at) => ({ kind, rule, at })),
   );
   return (
     <aside class="card panel" aria-label="What this step takes">
@@ -176,7 +176,7 @@ export function Panel(
       </ul>
       <Tick
         text="Run its scripts first (slower)"
-        on={Boolean(plan.option(step, 'render'))}
+        on={Boolean(spider.option(step, 'render'))}
         change={(on) => edit((next) => next.setOption(step, 'render', on))}
       />
     </aside>

@@ -1,4 +1,4 @@
-// Finds the steadiest selector for some elements, and what a selector matches.
+// Finds the mostStable selector for some elements, and what a selector matches.
 import { textOf, type PageTree } from '../frame/tree.js';
 import { positionOf, tagOf, traitsOf, type Trait } from './traits.js';
 
@@ -41,7 +41,7 @@ const joined = (outer: Trait, inner: Trait, direct: boolean): Trait => ({
   cost: outer.cost + inner.cost + (direct ? 0.2 : 0.1),
 });
 
-/** Selectors that match all the elements and perhaps more, steadiest first. */
+/** Selectors that match all the elements and perhaps more, mostStable first. */
 function candidatesFor(elements: readonly Element[], scope: Scope, url: string): Trait[] {
   const lines = [...elements.slice(0, MEMBERS_COMPARED), elements.at(-1)!].map((element) => lineOf(element, scope));
   const [own = [], ...above] = lines[0]!
@@ -78,7 +78,7 @@ function byLabel(element: Element): Selector | undefined {
   return { xpath: `//${tagOf(label)}[normalize-space()="${textOf(label)}"]/following-sibling::${tagOf(element)}[1]` };
 }
 
-function steadiest(element: Element, scope: Scope, url: string, isSame: (other: Element) => boolean): Trait {
+function mostStable(element: Element, scope: Scope, url: string, isSame: (other: Element) => boolean): Trait {
   let best = { ...byPositions(element, scope), cost: Infinity };
   for (const candidate of candidatesFor([element], scope, url)) {
     if (candidate.cost >= best.cost) break;
@@ -92,7 +92,7 @@ function steadiest(element: Element, scope: Scope, url: string, isSame: (other: 
 /** Its first match in the scope is the element. `xpath` is for a field outside the rows, which CSS can't reach. */
 export function selectorOfOne(element: Element, scope: Scope, { url }: PageTree, as: keyof Selector = 'css'): Selector {
   if (element === scope) return {};
-  const best = steadiest(element, scope, url, (other) => other === element);
+  const best = mostStable(element, scope, url, (other) => other === element);
   const labelled = scope instanceof Element || best.cost < 2 ? undefined : byLabel(element);
   if (labelled && matchesOf(labelled, scope)[0] === element) return labelled;
   return as === 'css' ? { css: best.css } : { xpath: `//${best.xpath}` };

@@ -16,20 +16,20 @@ const STATE_OR_LAYOUT =
 const NAMING_ATTRIBUTES = ['itemprop', 'data-testid', 'data-test', 'data-qa', 'rel', 'accesskey', 'name', 'aria-label'];
 const TELLING_TAG = /^(h[1-6]|time|article|main|address|figcaption|blockquote|img|a|tr|li|dt)$/;
 
-const isSteady = (name: string): boolean => PLAIN.test(name) && !GENERATED.test(name);
+const isStable = (name: string): boolean => PLAIN.test(name) && !GENERATED.test(name);
 
-export const steadyClasses = (element: Element): string[] =>
-  [...element.classList].filter((name) => isSteady(name) && !STATE_OR_LAYOUT.test(name));
+export const stableClasses = (element: Element): string[] =>
+  [...element.classList].filter((name) => isStable(name) && !STATE_OR_LAYOUT.test(name));
 
 /** An id that the address repeats belongs to this one page. */
-export function steadyId(element: Element, url: string): string | undefined {
+export function stableId(element: Element, url: string): string | undefined {
   const id = element.getAttribute('id') ?? '';
   const pageName = url
     .split(/[?#]/)[0]!
     .split('/')
     .findLast(Boolean)!
     .replace(/\.\w+$/, '');
-  return isSteady(id) && !/\d$/.test(id) && id.toLowerCase() !== pageName.toLowerCase() ? id : undefined;
+  return isStable(id) && !/\d$/.test(id) && id.toLowerCase() !== pageName.toLowerCase() ? id : undefined;
 }
 
 export const tagOf = ({ localName }: Element): string => (PLAIN.test(localName) ? localName : '*');
@@ -47,11 +47,11 @@ export function positionOf(element: Element): Trait {
 }
 
 export function traitsOf(element: Element, url: string): Trait[] {
-  const [tag, id] = [tagOf(element), steadyId(element, url)];
+  const [tag, id] = [tagOf(element), stableId(element, url)];
   const prefix = /^(a|h\d)$/.test(tag) ? tag : '';
   const traits: Trait[] = [{ css: tag, xpath: tag, cost: tag === 'h1' ? 1 : TELLING_TAG.test(tag) ? 2 : 3 }];
   if (id) traits.push({ css: `#${id}`, xpath: `*[@id="${id}"]`, cost: 0.5 });
-  for (const name of steadyClasses(element).slice(0, 3)) {
+  for (const name of stableClasses(element).slice(0, 3)) {
     const test = `[contains(concat(" ", normalize-space(@class), " "), " ${name} ")]`;
     traits.push(
       { css: `${prefix}.${name}`, xpath: `${prefix || '*'}${test}`, cost: 1 },

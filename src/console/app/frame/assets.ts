@@ -1,4 +1,6 @@
 // A page's styles and images. They come through the API, which applies robots.txt and the guard against private hosts.
+import { BoundedMap } from '../../../model/bounded-map.js';
+import { Mutex } from '../../../model/mutex.js';
 import type { Shape } from '../../../protocol/routes.js';
 import { ask } from '../api.js';
 import type { Copy } from './copy.js';
@@ -9,24 +11,24 @@ type Asset = Shape<'Asset'> | undefined;
 const [MOST_SHEETS, MOST_IMAGES, REMEMBERED] = [16, 60, 200];
 const IMPORT = /@import\s+(?:url\(\s*)?["']?([^"')\s;]+)["']?\s*\)?([^;]*);/g;
 
-const fetched = new Map<string, Promise<Asset>>();
+const fetched = new BoundedMap<string, Promise<Asset>>(REMEMBERED);
 /** A user may have only a few tries open, and the page and the preview need theirs. */
-const lanes: Promise<unknown>[] = [Promise.resolve(), Promise.resolve()];
+const slots = [new Mutex(), new Mutex()];
+let requests = 0;
 
 /** What can't be had is left out, as in a browser. */
 function assetAt(href: string, base: string, tree: PageTree, signal: AbortSignal): Promise<Asset> {
   const url = URL.parse(href, base)?.href ?? '';
   if (!/^https?:/.test(url)) return Promise.resolve(undefined);
-  const asset =
+  return (
     fetched.get(url) ??
-    lanes.shift()!.then(() => {
+    slots[requests++ % slots.length]!.run(async () => {
       if (signal.aborted) return undefined;
-      const asking = ask('fetchAsset', { url, from: tree.url }).catch(() => void fetched.delete(url));
-      if (fetched.set(url, asking).size > REMEMBERED) fetched.delete(fetched.keys().next().value!);
-      return asking;
-    });
-  if (lanes.length < 2) lanes.push(asset);
-  return asset;
+      const asset = ask('fetchAsset', { url, from: tree.url }).catch(() => void fetched.delete(url));
+      fetched.set(url, asset);
+      return asset;
+    })
+  );
 }
 
 const cssOf = (asset: Asset): string =>
@@ -41,7 +43,12 @@ export function addSheet(frame: Document, css: string, media = ''): CSSStyleShee
 }
 
 /** With no `signal`, only what the page itself holds is shown. */
-export async function dress(frame: Document, tree: PageTree, { shownOf }: Copy, signal?: AbortSignal): Promise<void> {
+export async function applyAssets(
+  frame: Document,
+  tree: PageTree,
+  { shownOf }: Copy,
+  signal?: AbortSignal,
+): Promise<void> {
   let sheetsLeft = MOST_SHEETS;
   async function linked(href: string, base: string): Promise<string> {
     const asset = signal && sheetsLeft-- > 0 ? await assetAt(href, base, tree, signal) : undefined;

@@ -3,7 +3,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { clipped } from '../wording.js';
-import { addSheet, dress } from './assets.js';
+import { addSheet, applyAssets } from './assets.js';
 import { copyInto, type Copy } from './copy.js';
 import { POINTED, Pointer } from './pointing.js';
 import { textOf, type PageTree } from './tree.js';
@@ -48,7 +48,7 @@ export function PageFrame({ title, tree, marks, pick }: Props): JSX.Element {
     const leaving = new AbortController();
     const made = copyInto(frame, tree);
     frame.adoptedStyleSheets = [];
-    void dress(frame, tree, made, pick && leaving.signal);
+    void applyAssets(frame, tree, made, pick && leaving.signal);
     const options = { signal: leaving.signal };
     for (const kind of ['click', 'auxclick', 'dragstart'])
       frame.addEventListener(kind, (event) => event.preventDefault(), options);

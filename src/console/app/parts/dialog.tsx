@@ -36,13 +36,13 @@ export function Confirmed(props: {
   act: () => Promise<unknown>;
   children: ComponentChildren;
 }): JSX.Element {
-  const [asking, setAsking] = useState(false);
+  const [confirming, setConfirming] = useState(false);
   return (
     <>
-      <Button act={() => setAsking(true)}>{props.action}</Button>
-      {asking && (
-        <Dialog title={props.question} close={() => setAsking(false)}>
-          <Form danger action={props.action} submit={() => props.act().then(() => setAsking(false))}>
+      <Button act={() => setConfirming(true)}>{props.action}</Button>
+      {confirming && (
+        <Dialog title={props.question} close={() => setConfirming(false)}>
+          <Form danger action={props.action} submit={() => props.act().then(() => setConfirming(false))}>
             <p>{props.children}</p>
           </Form>
         </Dialog>

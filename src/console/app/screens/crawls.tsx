@@ -10,7 +10,7 @@ import { Icon } from '../parts/icon.js';
 import { scheduleText } from '../parts/schedule.js';
 import { Empty, Waiting, When } from '../parts/states.js';
 import { Table, type Column } from '../parts/table.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { may } from '../session.js';
 import { useShared } from '../shared.js';
 import { figure } from '../wording.js';

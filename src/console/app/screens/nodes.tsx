@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { list } from '../api.js';
-import { useBeat, useLoading } from '../loading.js';
+import { useTick, useLoading } from '../loading.js';
 import { Heading } from '../parts/heading.js';
 import { Badge, Loaded, When } from '../parts/states.js';
 import { Table } from '../parts/table.js';
 
 export function Nodes(): JSX.Element {
-  const nodes = useLoading(() => list('nodes', {}), [useBeat(3000)]);
+  const nodes = useLoading(() => list('nodes', {}), [useTick(3000)]);
   return (
     <>
       <Heading title="Nodes" below="The processes that do the work. A single machine lists itself." />

@@ -1,4 +1,4 @@
-// The frame round every screen, and which screen a place shows.
+// The frame round every screen, and which screen a route shows.
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import type { RouteName, Shape } from '../../../protocol/routes.js';
@@ -7,7 +7,7 @@ import { live, watchCrawls } from '../live.js';
 import { Button } from '../parts/button.js';
 import { Icon, type IconName } from '../parts/icon.js';
 import { Empty, Notice } from '../parts/states.js';
-import { linkTo, place } from '../place.js';
+import { linkTo, route } from '../route.js';
 import { may, signOut } from '../session.js';
 import { useShared } from '../shared.js';
 import { isDark, switchTheme } from '../theme.js';
@@ -42,7 +42,7 @@ function Outage(): JSX.Element | null {
 }
 
 export function Shell({ user }: { user: Shape<'Identity'> }): JSX.Element {
-  const [current = 'crawls', ...rest] = useShared(place);
+  const [current = 'crawls', ...rest] = useShared(route);
   const dark = useShared(isDark);
   const main = useRef<HTMLElement>(null);
   useEffect(watchCrawls, []);

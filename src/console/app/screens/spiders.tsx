@@ -5,7 +5,7 @@ import { Confirmed } from '../parts/dialog.js';
 import { Heading } from '../parts/heading.js';
 import { Badge, Empty, Loaded, When } from '../parts/states.js';
 import { Table } from '../parts/table.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { dropDraft, languageOf, unsavedDrafts } from '../workbench/draft.js';
 import { NewSpiderLink } from './crawls.js';
 

@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { ask } from '../api.js';
 import { live, type Status } from '../live.js';
-import { useBeat, useLoading } from '../loading.js';
+import { useTick, useLoading } from '../loading.js';
 import { Button } from '../parts/button.js';
 import { Heading } from '../parts/heading.js';
 import { scheduleText } from '../parts/schedule.js';
 import { Empty, Loaded, Waiting } from '../parts/states.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { saveItems } from '../saving.js';
 import { useShared } from '../shared.js';
 import { editSpiderOf } from '../workbench/draft.js';
@@ -45,7 +45,7 @@ const TABS = new Map<
 function Crawl({ status, rest: [tab = 'overview', detail] }: { status: Status; rest: string[] }): JSX.Element {
   const { name: crawl, round, state, counts, schedule, owner, endedAt } = status;
   const definition = useLoading(() => ask('definition', { crawl }), [crawl, round]);
-  const version = [round, state, endedAt, useBeat(4000, state === 'running')].join();
+  const version = [round, state, endedAt, useTick(4000, state === 'running')].join();
   const [, Tab] = TABS.get(tab) ?? TABS.get('overview')!;
   const { mayChange, spider } = definition.value ?? {};
   return (

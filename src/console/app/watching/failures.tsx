@@ -5,7 +5,7 @@ import { useLoading } from '../loading.js';
 import { Button } from '../parts/button.js';
 import { Badge, Empty, Loaded } from '../parts/states.js';
 import { tell } from '../parts/toasts.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { may } from '../session.js';
 import { counted, figure } from '../wording.js';
 import type { TabProps } from './tab.js';

@@ -35,7 +35,7 @@ export function Hold({ crawl, hold }: TabProps & { hold: NonNullable<Status['hol
       <Notice>
         <p>
           <strong>The site seems to have changed.</strong> The step "{hold.step}" now finds no {hold.field} on most
-          pages, so their items are held back until the spider is mended or the change accepted.
+          pages, so their items are held back until the spider is fixed or the change accepted.
         </p>
         {may('accept') && (
           <Confirmed

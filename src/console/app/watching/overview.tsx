@@ -3,7 +3,7 @@ import { live, pagesOf, type Sample, type Status } from '../live.js';
 import { Chart, type Point } from '../parts/chart.js';
 import { Address, Notice, When } from '../parts/states.js';
 import { Facts } from '../parts/table.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { useShared } from '../shared.js';
 import { clock, counted, figure, span } from '../wording.js';
 import { Hold } from './hold.js';

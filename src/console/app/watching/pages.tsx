@@ -8,13 +8,13 @@ import { Search } from '../parts/form.js';
 import { Icon } from '../parts/icon.js';
 import { byOffset, globFor, usePaged } from '../parts/paging.js';
 import { Empty, Loaded } from '../parts/states.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { pathOf } from '../wording.js';
 import { StoredPage } from './stored-page.js';
 import type { TabProps } from './tab.js';
 import { Verdict } from './why.js';
 
-function Twig({ page, tab, unfolded }: { page: Shape<'Page'>; tab: TabProps; unfolded: boolean }): JSX.Element {
+function TreeEntry({ page, tab, unfolded }: { page: Shape<'Page'>; tab: TabProps; unfolded: boolean }): JSX.Element {
   const [open, setOpen] = useState(unfolded);
   return (
     <li>
@@ -64,7 +64,7 @@ function Branch({ tab, parent, match }: { tab: TabProps; parent?: string; match?
       {({ rows }) => (
         <ul>
           {rows.map((page) => (
-            <Twig key={page.id} page={page} tab={tab} unfolded={roots && rows.length === 1} />
+            <TreeEntry key={page.id} page={page} tab={tab} unfolded={roots && rows.length === 1} />
           ))}
           {rows.length === 0 && <li class="muted">{none}</li>}
           {pages.pager && <li>{pages.pager}</li>}

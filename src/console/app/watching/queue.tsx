@@ -11,7 +11,7 @@ import { byOffset, globFor, usePaged } from '../parts/paging.js';
 import { Empty, Loaded, When } from '../parts/states.js';
 import { Table } from '../parts/table.js';
 import { tell } from '../parts/toasts.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { may } from '../session.js';
 import { counted } from '../wording.js';
 import type { TabProps } from './tab.js';

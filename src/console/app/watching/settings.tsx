@@ -11,7 +11,7 @@ import { ScheduleFields, scheduleIn, scheduleText } from '../parts/schedule.js';
 import { Badge, Empty, Loaded } from '../parts/states.js';
 import { Table, type Column } from '../parts/table.js';
 import { tell } from '../parts/toasts.js';
-import { goTo } from '../place.js';
+import { goTo } from '../route.js';
 import type { TabProps } from './tab.js';
 
 type Setting = Shape<'Setting'>;

@@ -8,7 +8,7 @@ import { useLoading } from '../loading.js';
 import { PAGE_SIZE } from '../parts/paging.js';
 import { Address, Empty, Loaded, When } from '../parts/states.js';
 import { Facts, itemColumns, Table } from '../parts/table.js';
-import { linkTo } from '../place.js';
+import { linkTo } from '../route.js';
 import { clipped, size } from '../wording.js';
 import { Verdict } from './why.js';
 

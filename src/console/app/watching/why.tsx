@@ -5,7 +5,7 @@ import { useLoading } from '../loading.js';
 import { Form, webAddress } from '../parts/form.js';
 import { Address, Badge, Empty, Loaded, When, type Tone } from '../parts/states.js';
 import { Facts, Table } from '../parts/table.js';
-import { goTo, linkTo } from '../place.js';
+import { goTo, linkTo } from '../route.js';
 import { figure } from '../wording.js';
 import type { TabProps } from './tab.js';
 

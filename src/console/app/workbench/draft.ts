@@ -1,6 +1,6 @@
 // Spiders that are being edited. They outlast a reload of the tab, until they are saved.
 import { ask, list } from '../api.js';
-import { goTo } from '../place.js';
+import { goTo } from '../route.js';
 import { unusedName } from '../wording.js';
 
 export interface Draft {

@@ -5,7 +5,7 @@ import { live, refresh } from '../live.js';
 import { Form, webAddress } from '../parts/form.js';
 import { Heading } from '../parts/heading.js';
 import { Icon, type IconName } from '../parts/icon.js';
-import { goTo } from '../place.js';
+import { goTo } from '../route.js';
 import { mayWriteCode } from '../session.js';
 import { freeSpiderName, keepDraft } from './draft.js';
 

@@ -6,7 +6,7 @@ import { useLoading } from '../loading.js';
 import { Dialog } from '../parts/dialog.js';
 import { Form, Labelled, type Entered } from '../parts/form.js';
 import { ScheduleFields, scheduleIn } from '../parts/schedule.js';
-import { goTo } from '../place.js';
+import { goTo } from '../route.js';
 import type { Draft } from './draft.js';
 
 function paramsIn(lines: string): Record<string, string> | undefined {

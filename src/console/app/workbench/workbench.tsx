@@ -7,7 +7,7 @@ import { useLoading } from '../loading.js';
 import { Button } from '../parts/button.js';
 import { Heading } from '../parts/heading.js';
 import { Badge, Loaded } from '../parts/states.js';
-import { goTo } from '../place.js';
+import { goTo } from '../route.js';
 import { saveAs } from '../saving.js';
 import { dropDraft, keepDraft, languageOf, unsavedDrafts, type Draft, type ViewProps } from './draft.js';
 import { RunDialog } from './run-dialog.js';

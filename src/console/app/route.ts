@@ -11,8 +11,8 @@ function decode(part: string): string {
 
 const read = (): string[] => location.hash.split('/').slice(1).filter(Boolean).map(decode);
 
-export const place = new Shared(read());
+export const route = new Shared(read());
 export const linkTo = (...parts: string[]): string => `#/${parts.map(encodeURIComponent).join('/')}`;
 export const goTo = (...parts: string[]): void => location.assign(linkTo(...parts));
 
-addEventListener('hashchange', () => place.set(read()));
+addEventListener('hashchange', () => route.set(read()));

@@ -34,7 +34,7 @@ const shortened = (written: Selector): unknown => (Object.keys(written).join() =
 const withoutBlanks = <Value extends object>(value: Value): Value =>
   Object.fromEntries(Object.entries(value).filter(([, one]) => one !== undefined)) as Value;
 
-export class Plan {
+export class SpiderDocument {
   readonly #document: Document;
 
   /** Throws if the text is no YAML with steps. */
