@@ -5,33 +5,33 @@ import type { Log } from '../model/observer.js';
 import type { Sql } from '../store/postgres.js';
 import { pause, sharedAbort, unlessAborted } from './waiting.js';
 
-const MOST_CONNECTIONS = 8;
+const MAX_CONNECTIONS = 8;
 const CONNECT_MS = 5000;
 /** The last resort against a connection that has died in silence. A missed heartbeat finds most sooner. */
 const QUERY_MS = 120_000;
 /** How long a quiet connection goes unprobed, and how long a frozen node keeps its locks. */
-const SILENCE_MS = 10_000;
+const IDLE_MS = 10_000;
 const RETRY_PAUSES_MS = [20, 100, 250, 500];
 
 /** A lost connection, a shutdown or start-up, no connection left, a read-only standby, a deadlock. */
-const PASSING_STATES = /^(08|57P|53300|25006|25P03|40001|40P01)/;
+const TRANSIENT_STATES = /^(08|57P|53300|25006|25P03|40001|40P01)/;
 
 /** SQL for the database's clock in epoch milliseconds. No node trusts its own for anything that others rely on. */
 export const NOW_MS = '(extract(epoch from clock_timestamp()) * 1000)::float8';
 
 /** SQL that makes nodes take turns until their transactions end. */
-export const TAKE_TURNS = "select pg_advisory_xact_lock(hashtext('crawld'))";
+export const ADVISORY_LOCK = "select pg_advisory_xact_lock(hashtext('crawld'))";
 
 export interface DatabaseOptions {
   readonly url: string;
   readonly log: Log;
   /** Commits don't wait for the disk, unless a statement asks for it. */
-  readonly hasty?: boolean;
+  readonly asyncCommit?: boolean;
 }
 
-function isPassing(error: unknown): boolean {
-  if (error instanceof pg.DatabaseError) return PASSING_STATES.test(error.code ?? '');
-  if (error instanceof AggregateError) return error.errors.some(isPassing);
+function isTransient(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return TRANSIENT_STATES.test(error.code ?? '');
+  if (error instanceof AggregateError) return error.errors.some(isTransient);
   const isOfNetwork = error instanceof Error && 'syscall' in error && error.syscall !== 'open';
   return isOfNetwork || /connection terminated|timeout|not queryable|socket disconnected/i.test(messageOf(error));
 }
@@ -57,11 +57,11 @@ export class Database implements Sql {
     this.#pool = new pg.Pool({
       connectionString: options.url,
       application_name: 'crawld',
-      max: MOST_CONNECTIONS,
+      max: MAX_CONNECTIONS,
       connectionTimeoutMillis: CONNECT_MS,
       query_timeout: QUERY_MS,
       keepAlive: true,
-      keepAliveInitialDelayMillis: SILENCE_MS,
+      keepAliveInitialDelayMillis: IDLE_MS,
     });
     // Whoever uses a broken connection next gets the error.
     this.#pool.on('error', () => undefined);
@@ -74,7 +74,7 @@ export class Database implements Sql {
 
   /** It may run twice, if the connection breaks before the answer. */
   query<Row extends object>(text: string, values?: readonly unknown[], signal?: AbortSignal): Promise<{ rows: Row[] }> {
-    return this.session((sql) => sql.query<Row>(text, values), signal);
+    return this.withClient((sql) => sql.query<Row>(text, values), signal);
   }
 
   /** Queries that give up once `signal` is aborted. */
@@ -83,8 +83,8 @@ export class Database implements Sql {
   }
 
   /** Lends `use` one connection, and calls it again with another for as long as the server is away. */
-  session<Result>(use: (client: Sql & pg.PoolClient) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
-    return this.#persist(async () => {
+  withClient<Result>(use: (client: Sql & pg.PoolClient) => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    return this.#retry(async () => {
       const client = await this.#connect();
       try {
         const result = await use(client);
@@ -100,7 +100,7 @@ export class Database implements Sql {
 
   /** A connection to keep. The caller releases it. */
   connect(): Promise<pg.PoolClient> {
-    return this.#persist(() => this.#connect());
+    return this.#retry(() => this.#connect());
   }
 
   /** For when the connections seem to have died in silence. What was using them is tried again. */
@@ -124,8 +124,8 @@ export class Database implements Sql {
       this.closed.throwIfAborted();
       // BullMQ's SQL names no schema. The tables that churn look tiny to the planner, while they hold many dead rows.
       await client.query(`set search_path = bullmq; set enable_seqscan = off; set jit = off;
-        set idle_in_transaction_session_timeout = ${SILENCE_MS};
-        ${this.options.hasty ? 'set synchronous_commit = off' : ''}`);
+        set idle_in_transaction_session_timeout = ${IDLE_MS};
+        ${this.options.asyncCommit ? 'set synchronous_commit = off' : ''}`);
       return client;
     } catch (error) {
       client.release(true);
@@ -133,7 +133,7 @@ export class Database implements Sql {
     }
   }
 
-  async #persist<Result>(attempt: () => Promise<Result>, signal = this.closed): Promise<Result> {
+  async #retry<Result>(attempt: () => Promise<Result>, signal = this.closed): Promise<Result> {
     for (let failures = 0; ; failures++) {
       this.closed.throwIfAborted();
       signal.throwIfAborted();
@@ -144,7 +144,7 @@ export class Database implements Sql {
         return result;
       } catch (error) {
         this.closed.throwIfAborted();
-        if (!isPassing(error)) throw this.#explain(error);
+        if (!isTransient(error)) throw this.#explain(error);
         if (failures > 0) this.#noteOutage(error);
       }
       await pause(RETRY_PAUSES_MS[failures] ?? RETRY_PAUSES_MS.at(-1)!, signal);

@@ -1,5 +1,6 @@
 // One coordinator leads at a time. Each change of leader raises the epoch, and every write checks it.
 import { OperationError } from '../model/errors.js';
+import { Mutex } from '../model/mutex.js';
 import type { Sql } from '../store/postgres.js';
 import { type Database, NOW_MS } from './database.js';
 import { TRUSTED_SHARE } from './nodes.js';
@@ -26,8 +27,8 @@ export async function currentLeader(sql: Sql): Promise<Leader | undefined> {
 export class Term {
   #commits = 0;
   #renewedAt = 0;
-  #lapseTimer: NodeJS.Timeout | undefined;
-  #lastTransaction: Promise<unknown> = Promise.resolve();
+  #expiryTimer: NodeJS.Timeout | undefined;
+  readonly #transactions = new Mutex();
   readonly #end = sharedAbort();
 
   private constructor(
@@ -69,21 +70,19 @@ export class Term {
 
   assertLeading(): void {
     // After a freeze, other callbacks may run before the timer does.
-    if (performance.now() > this.#renewedAt + this.leaseMs * TRUSTED_SHARE) this.#lapse();
+    if (performance.now() > this.#renewedAt + this.leaseMs * TRUSTED_SHARE) this.#expire();
     this.over.throwIfAborted();
   }
 
   /** Commits `work` exactly once and renews the lease, or rejects. Transactions take turns. */
   transact(work: (sql: Sql, nowMs: number) => Promise<void>): Promise<void> {
-    const done = this.#lastTransaction.then(() => this.#transact(work));
-    this.#lastTransaction = done.catch(() => undefined);
-    return done;
+    return this.#transactions.run(() => this.#transact(work));
   }
 
   /** Lets a standby take over at once. */
   async resign(): Promise<void> {
     const wasLeading = !this.over.aborted;
-    this.#lapse();
+    this.#expire();
     if (!wasLeading) return;
     // If this fails, the lease runs out instead.
     await this.database
@@ -97,7 +96,7 @@ export class Term {
 
   async #transact(work: (sql: Sql, nowMs: number) => Promise<void>): Promise<void> {
     const number = ++this.#commits;
-    await this.database.session(async (client) => {
+    await this.database.withClient(async (client) => {
       this.assertLeading();
       const sentAt = performance.now();
       // Several statements, for one round trip, can take no parameters. All that is filled in is numbers.
@@ -106,7 +105,7 @@ export class Term {
          select last_commit::float8 as "lastCommit", ${NOW_MS} as "nowMs" from crawld.lease where epoch = ${this.leader.epoch} for update`,
       )) as unknown as { rows: { lastCommit: number; nowMs: number }[] }[];
       const [fence] = results.at(-1)!.rows;
-      if (!fence) this.#lapse();
+      if (!fence) this.#expire();
       this.assertLeading();
       // An earlier try may have committed just before its connection broke.
       if (fence!.lastCommit < number) await work(client, fence!.nowMs);
@@ -129,12 +128,12 @@ export class Term {
   #renewed(sentAt: number): void {
     if (this.over.aborted) return;
     this.#renewedAt = sentAt;
-    clearTimeout(this.#lapseTimer);
-    this.#lapseTimer = setTimeout(() => this.#lapse(), sentAt + this.leaseMs * TRUSTED_SHARE - performance.now());
+    clearTimeout(this.#expiryTimer);
+    this.#expiryTimer = setTimeout(() => this.#expire(), sentAt + this.leaseMs * TRUSTED_SHARE - performance.now());
   }
 
-  #lapse(): void {
-    clearTimeout(this.#lapseTimer);
+  #expire(): void {
+    clearTimeout(this.#expiryTimer);
     this.#end.abort(new OperationError('This coordinator no longer leads the cluster.'));
   }
 }

@@ -5,15 +5,15 @@ import { messageOf } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import type { Call } from '../protocol/call.js';
 import type { Database } from './database.js';
-import { gathering, onAbort, pause } from './waiting.js';
+import { batched, onAbort, pause } from './waiting.js';
 import type { WireOutcome } from './wire.js';
 
 const CHANNEL = 'crawld';
-const MESSAGES_A_READ = 64;
+const MESSAGES_PER_READ = 64;
 const RETRY_MS = 1000;
 
-/** One stretch of an answer. The first has the head. */
-export interface AnswerPart {
+/** One part of an RPC reply. The first has the head. */
+export interface ReplyPart {
   readonly number: number;
   readonly head?: { readonly status: number; readonly headers: Readonly<Record<string, string>> };
   readonly base64: string;
@@ -28,7 +28,7 @@ export type Message =
   /** A worker has joined, is draining or has left. */
   | { readonly kind: 'change' }
   | { readonly kind: 'call'; readonly from: string; readonly epoch: number; readonly call: Call }
-  | { readonly kind: 'part'; readonly callId: string; readonly part: AnswerPart }
+  | { readonly kind: 'part'; readonly callId: string; readonly part: ReplyPart }
   /** The recipient doesn't lead in that epoch, or is stepping down, and has done nothing. */
   | { readonly kind: 'declined'; readonly callId: string }
   /** The caller has room for the part with this number. */
@@ -41,7 +41,7 @@ export interface Envelope {
   readonly ageMs: number;
 }
 
-/** It waits for the disk. If a crash undid an outcome whose parcel was then marked done, the leader would wait for ever. */
+/** It waits for the disk. If a crash undid an outcome whose batch was then marked done, the leader would wait for ever. */
 export async function send(
   database: Database,
   recipient: string,
@@ -77,14 +77,14 @@ export class Mailbox {
     private readonly signal: AbortSignal,
     private readonly log: Log,
   ) {
-    const gather = gathering<void>(() => this.#read().catch(this.#complain));
-    this.check = () => gather();
+    const read = batched<void>(() => this.#read().catch(this.#logFailure));
+    this.check = () => read();
     void this.#keepListening();
   }
 
   async #keepListening(): Promise<void> {
     while (!this.signal.aborted) {
-      await this.#listen().catch(this.#complain);
+      await this.#listen().catch(this.#logFailure);
       await pause(RETRY_MS / 10, this.signal);
     }
   }
@@ -108,12 +108,12 @@ export class Mailbox {
 
   /** A message is deleted only by the next read, so none is lost with an answer that never arrived. */
   async #read(): Promise<void> {
-    for (let count = MESSAGES_A_READ; count === MESSAGES_A_READ; count = this.#handled.length) {
+    for (let count = MESSAGES_PER_READ; count === MESSAGES_PER_READ; count = this.#handled.length) {
       const { rows } = await this.database.query<Envelope & { body: string }>(
         `with handled as (delete from crawld.messages where id = any($2::uuid[]))
          select id, encode(body, 'base64') as body, (extract(epoch from clock_timestamp() - sent_at) * 1000)::float8 as "ageMs"
          from crawld.messages, set_config('synchronous_commit', 'off', true)
-         where recipient = $1 and id <> all($2::uuid[]) order by sent_at limit ${MESSAGES_A_READ}`,
+         where recipient = $1 and id <> all($2::uuid[]) order by sent_at limit ${MESSAGES_PER_READ}`,
         [this.owner, this.#handled],
         this.signal,
       );
@@ -124,7 +124,7 @@ export class Mailbox {
     if (this.#handled.length > 0) this.#lateRead = setTimeout(() => void this.check(), RETRY_MS).unref();
   }
 
-  readonly #complain = async (error: unknown): Promise<void> => {
+  readonly #logFailure = async (error: unknown): Promise<void> => {
     if (this.signal.aborted) return;
     this.log.warn({}, `The cluster's messages could not be read: ${messageOf(error)}`);
     await pause(RETRY_MS, this.signal);

@@ -27,7 +27,7 @@ async function entriesOf(store: Store, range: KeyRange): Promise<Entry[]> {
   return entries;
 }
 
-async function refuseClashes(target: Store, entries: readonly Entry[]): Promise<void> {
+async function refuseConflicts(target: Store, entries: readonly Entry[]): Promise<void> {
   const existing = await target.getMany(entries.map(([key]) => key));
   const [key] = entries.find((_, index) => existing[index]) ?? [];
   if (key === undefined) return;
@@ -43,7 +43,7 @@ async function copy(source: Store, everything: AsyncIterable<readonly Entry[]>, 
   const [crawlEntries, userEntries] = [await entriesOf(source, definitions.all), await entriesOf(source, users.all)];
   // These go last and together, so that a copy that is cut short shows nothing, and can be made again.
   const owners = [...crawlEntries, ...userEntries];
-  await refuseClashes(target, owners);
+  await refuseConflicts(target, owners);
   const crawls = crawlEntries.map(([key]) => definitions.rest(key));
   for (const crawl of crawls) await clearRange(target, keysOfCrawl(crawl).all);
 
@@ -77,9 +77,9 @@ export async function migrate(
 ): Promise<Migrated> {
   const database = new Database({ url, log });
   try {
-    const patience = AbortSignal.timeout(CONNECT_MS);
-    await prepareDatabase(database, patience).catch((error: unknown) => {
-      throw patience.aborted
+    const timeout = AbortSignal.timeout(CONNECT_MS);
+    await prepareDatabase(database, timeout).catch((error: unknown) => {
+      throw timeout.aborted
         ? new OperationError(`${database.name} does not answer. Check the URL and the server.`)
         : error;
     });

@@ -7,11 +7,11 @@ import type { Log } from '../model/observer.js';
 import type { Sql } from '../store/postgres.js';
 import type { Database } from './database.js';
 import { pause } from './waiting.js';
-import type { Parcel } from './wire.js';
+import type { JobBatch } from './wire.js';
 
 const PREFIX = 'crawld-';
-/** The leader limits a worker's requests, and a parcel has at least one. */
-const MOST_PARCELS = 100_000;
+/** The leader limits a worker's requests, and a job batch has at least one. */
+const MAX_BATCHES = 100_000;
 const ERROR_PAUSE_MS = 250;
 
 /** What BullMQ takes for a `pg.Pool`. */
@@ -26,8 +26,8 @@ function asPool(database: Database, sql: Sql): PostgresConnectionOptions {
   return pool;
 }
 
-/** Adds parcels to queues as a part of the caller's transaction. One call at a time. */
-export type Enqueue = (transaction: Sql, parcels: readonly { worker: string; parcel: Parcel }[]) => Promise<void>;
+/** Adds batches to queues as a part of the caller's transaction. One call at a time. */
+export type Enqueue = (transaction: Sql, batches: readonly { worker: string; batch: JobBatch }[]) => Promise<void>;
 
 export function openProducer(database: Database): Enqueue {
   let current: { readonly transaction: Sql; statement?: Promise<unknown> };
@@ -36,14 +36,14 @@ export function openProducer(database: Database): Enqueue {
   };
   const producer = new FlowProducer({ connection: asPool(database, sql) }, createPostgresBackend);
 
-  return async (transaction, parcels) => {
-    if (parcels.length === 0) return;
+  return async (transaction, batches) => {
+    if (batches.length === 0) return;
     const call: typeof current = (current = { transaction });
     await producer.addBulk(
-      parcels.map(({ worker, parcel }) => ({
-        name: 'parcel',
+      batches.map(({ worker, batch }) => ({
+        name: 'batch',
         queueName: PREFIX + worker,
-        data: parcel,
+        data: batch,
         opts: { jobId: randomUUID(), removeOnComplete: true, removeOnFail: true },
       })),
     );
@@ -52,23 +52,23 @@ export function openProducer(database: Database): Enqueue {
   };
 }
 
-export interface Arrival {
+export interface Delivery {
   readonly id: string;
-  readonly parcel: Parcel;
+  readonly batch: JobBatch;
   /** It has been handed out before. */
-  readonly again: boolean;
+  readonly redelivered: boolean;
   /** Records that only these of its hosts still have a request open. */
-  readonly narrow: (hosts: string[]) => Promise<void>;
+  readonly reportOpenHosts: (hosts: string[]) => Promise<void>;
 }
 
 export interface Consumer {
-  /** Takes no more parcels, and resolves when those it has are done. */
+  /** Takes no more batches, and resolves when those it has are done. */
   drain(): Promise<void>;
   abandon(): void;
 }
 
 /** BullMQ asks again at once after most errors, which would spin on one that lasts, such as a full disk. */
-function slowToFail(database: Database): Sql {
+function withErrorBackoff(database: Database): Sql {
   return {
     query: (text, values) =>
       database.query<never>(text, values).catch(async (error: unknown) => {
@@ -78,11 +78,11 @@ function slowToFail(database: Database): Sql {
   };
 }
 
-/** A parcel stays in the queue until `take` resolves. */
+/** A job batch stays in the queue until `take` resolves. */
 export function consume(
   database: Database,
   worker: { readonly id: string; readonly leaseMs: number },
-  take: (arrival: Arrival) => Promise<void>,
+  take: (delivery: Delivery) => Promise<void>,
   log: Log,
 ): Consumer {
   const consumer = new Worker(
@@ -90,17 +90,17 @@ export function consume(
     (job) =>
       take({
         id: job.id!,
-        parcel: job.data as Parcel,
-        again: job.attemptsStarted > 1,
-        narrow: (hosts) => job.updateProgress({ hosts }),
+        batch: job.data as JobBatch,
+        redelivered: job.attemptsStarted > 1,
+        reportOpenHosts: (hosts) => job.updateProgress({ hosts }),
       }),
     {
-      connection: asPool(database, slowToFail(database)),
-      concurrency: MOST_PARCELS,
-      // A parcel stalls if its connection broke just as it was handed out. It must then come again, however often.
+      connection: asPool(database, withErrorBackoff(database)),
+      concurrency: MAX_BATCHES,
+      // A job batch stalls if its connection broke just as it was handed out. It must then come again, however often.
       lockDuration: worker.leaseMs,
       stalledInterval: worker.leaseMs,
-      maxStalledCount: MOST_PARCELS,
+      maxStalledCount: MAX_BATCHES,
     },
     createPostgresBackend,
   );
@@ -111,8 +111,8 @@ export function consume(
   };
 }
 
-/** The parcels that live workers have, or may yet take. */
-export async function openParcels(sql: Sql): Promise<{ id: string; hosts: string[] }[]> {
+/** The batches that live workers have, or may yet take. */
+export async function openBatches(sql: Sql): Promise<{ id: string; hosts: string[] }[]> {
   const { rows } = await sql.query<{ id: string; hosts: string[] }>(
     `select job.id, coalesce(progress->'hosts', data->'hosts') as hosts from crawld.nodes node join bullmq.job on queue = $1 || node.id
      where expires_at > clock_timestamp()`,

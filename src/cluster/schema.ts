@@ -2,10 +2,10 @@
 import { runMigrations } from 'bullmq';
 import { claimFormat } from '../store/format.js';
 import { postgresStore, STATE_TABLE } from '../store/postgres.js';
-import { type Database, TAKE_TURNS } from './database.js';
-import { refuseStrangers } from './nodes.js';
+import { type Database, ADVISORY_LOCK } from './database.js';
+import { refuseOtherVersions } from './nodes.js';
 
-const CHURNING = 'with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000)';
+const FREQUENT_VACUUM = 'with (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 1000)';
 
 const TABLES = `
   ${STATE_TABLE};
@@ -16,7 +16,7 @@ const TABLES = `
     expires_at timestamptz not null,
     length_ms integer not null,
     last_commit bigint not null
-  ) ${CHURNING};
+  ) ${FREQUENT_VACUUM};
   insert into crawld.lease values (0, null, now(), 10000, 0);
 
   create table crawld.nodes (
@@ -27,24 +27,24 @@ const TABLES = `
     capacity integer not null,
     seen_at timestamptz not null,
     expires_at timestamptz not null
-  ) ${CHURNING};
+  ) ${FREQUENT_VACUUM};
 
   create table crawld.messages (
     id uuid primary key,
     recipient text not null,
     body bytea not null,
     sent_at timestamptz not null default clock_timestamp()
-  ) ${CHURNING};
+  ) ${FREQUENT_VACUUM};
   create index on crawld.messages (recipient, sent_at);
   alter table crawld.messages alter body set storage external`;
 
 /** Makes what is missing. Before it changes anything, it refuses a state or a cluster of another release. */
 export async function prepareDatabase(database: Database, signal?: AbortSignal): Promise<void> {
-  await database.session(async (client) => {
-    await client.query(`begin; ${TAKE_TURNS}`);
+  await database.withClient(async (client) => {
+    await client.query(`begin; ${ADVISORY_LOCK}`);
     const { rows } = await client.query<{ made: boolean }>("select to_regclass('crawld.lease') is not null as made");
     if (!rows[0]!.made) await client.query(TABLES);
-    await refuseStrangers(client, database.name);
+    await refuseOtherVersions(client, database.name);
     await claimFormat(postgresStore(client), database.name);
     await client.query('commit');
     await runMigrations(client);

@@ -1,6 +1,7 @@
 // Waiting that ends when a node stops or a term is over.
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Mutex } from '../model/mutex.js';
 
 /** A controller whose signal any number may wait on. */
 export function sharedAbort(): AbortController {
@@ -50,18 +51,17 @@ export function unlessAborted<Result>(pending: Promise<Result>, signal: AbortSig
  * Hands `flush` all that has gathered while the last call ran, so one round trip serves many.
  * The returned function resolves when its member has been flushed.
  */
-export function gathering<Member>(flush: (members: Member[]) => Promise<void>): (member: Member) => Promise<void> {
+export function batched<Member>(flush: (members: Member[]) => Promise<void>): (member: Member) => Promise<void> {
   let next: { members: Member[]; flushed: Promise<void> } | undefined;
-  let last: Promise<unknown> = Promise.resolve();
+  const mutex = new Mutex();
   return (member) => {
     if (!next) {
       const members: Member[] = [];
-      const flushed = last.then(() => {
+      const flushed = mutex.run(() => {
         next = undefined;
         return flush(members);
       });
       next = { members, flushed };
-      last = flushed.catch(() => undefined);
     }
     next.members.push(member);
     return next.flushed;

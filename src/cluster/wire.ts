@@ -6,12 +6,12 @@ import type { Outcome } from '../model/outcome.js';
 const PART_CHARACTERS = 4 * 2 ** 20;
 
 /** The data of one BullMQ job: what one commit gives one worker. */
-export interface Parcel {
+export interface JobBatch {
   /** The node that gets the outcomes. */
   readonly leader: string;
   /** By the database's clock. Later, its jobs end as `lost` and fetch nothing. */
   readonly startBy: number;
-  /** For a later leader, which keeps them closed while the parcel is open. */
+  /** For a later leader, which keeps them closed while the batch is open. */
   readonly hosts: readonly string[];
   /** These are JSON inside JSON, as PostgreSQL takes no NUL or lone surrogate in a string. */
   readonly contexts: readonly string[];
@@ -55,7 +55,7 @@ export function inParts<Member>(members: readonly Member[], textOf: (member: Mem
 export const hostOf = (job: Job): string | undefined =>
   job.kind === 'page' || job.kind === 'robots' ? new URL(job.url).hostname : undefined;
 
-export function packParcels(jobs: readonly Job[], leader: string, startBy: number): Parcel[] {
+export function packBatches(jobs: readonly Job[], leader: string, startBy: number): JobBatch[] {
   const contexts = [...new Set(jobs.map(({ context }) => context))];
   const encoded = jobs.map((job) => ({
     host: hostOf(job),
@@ -70,7 +70,7 @@ export function packParcels(jobs: readonly Job[], leader: string, startBy: numbe
   }));
 }
 
-export function unpackParcel({ contexts, jobs }: Parcel): Job[] {
+export function unpackBatch({ contexts, jobs }: JobBatch): Job[] {
   return jobs.map((text) => {
     const fields = convertBytes(JSON.parse(text) as Fields, toBytes);
     return { ...fields, context: contexts[fields.context as number] } as Job;

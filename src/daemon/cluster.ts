@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import type { Coordinator } from '../cluster/coordinator.js';
 import type { Leadership } from '../cluster/leader/leadership.js';
-import type { Office } from '../cluster/leader/session.js';
+import type { LeaderService } from '../cluster/leader/session.js';
 import type { Backend } from '../model/backend.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
@@ -53,7 +53,7 @@ async function runOnWorker(backend: Backend, job: Job): Promise<Outcome> {
   return { attempt: job.attempt, kind: 'error', error: 'setup', message };
 }
 
-async function takeOffice(parts: ClusterParts, { backend, gate, capacity }: Leadership): Promise<Office> {
+async function startService(parts: ClusterParts, { backend, gate, capacity }: Leadership): Promise<LeaderService> {
   const { stateFolder, logs, meters, pool } = parts;
   const run = (job: Job): Promise<Outcome> => (fetches(job) ? runOnWorker(backend, job) : pool.run(job));
   const defaults = parts.defaults();
@@ -90,7 +90,7 @@ export async function joinCluster(parts: ClusterParts): Promise<ClusterMember> {
     // Only crawlctl's advice depends on the mark, so a folder that can't take it is no reason to stop.
     .then(() => fs.writeFile(clusterMark(stateFolder), '').catch(() => undefined));
   const ended = coordinator
-    .run((leadership) => takeOffice(parts, leadership), stop.signal, onJoin)
+    .run((leadership) => startService(parts, leadership), stop.signal, onJoin)
     .finally(() => lock.close());
   return {
     joined: Promise.race([joined, ended]),

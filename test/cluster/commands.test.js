@@ -15,7 +15,7 @@ test('crawlctl works through a standby', { skip: needs('postgresql', 'prometheus
   const { folder, db, coordinator, worker, ctl, ask } = await startCluster(t, { lease: '30s' });
   const picture = Buffer.from('GIF89a\x01\x00\x01\x00\x00\xff\x00;', 'latin1');
   const site = await startSite(t, {
-    '/': page('home', '<img src="/dot.gif">'),
+    '/': page('affinity', '<img src="/dot.gif">'),
     '/dot.gif': { headers: { 'content-type': 'image/gif' }, body: picture },
   });
   const [metrics, api] = [`127.0.0.1:${await unusedPort()}`, `127.0.0.1:${await unusedPort()}`];
@@ -23,7 +23,7 @@ test('crawlctl works through a standby', { skip: needs('postgresql', 'prometheus
   await coordinator('standby', { args: ['--listen', api] });
   folder.write(
     'big.js',
-    `export default { name: 'big', start: ['${site.origin}/'], settings: { archive: true }, steps: { home(page) {
+    `export default { name: 'big', start: ['${site.origin}/'], settings: { archive: true }, steps: { affinity(page) {
       for (let n = 0; n < 300; n++) page.emit({ n, text: '\\0\\ud800' + 'x'.repeat(10000) });
       page.download(page.css('img'));
     } } };`,
@@ -141,7 +141,7 @@ test('a redirect to a host whose name is too long for a key fails its own reques
   const name = createHash('shake256', { outputLength: 2000 }).update('host').digest('hex');
   let answer;
   const site = await startSite(t, {
-    '/': page('home', '<a href="/away">away</a>'),
+    '/': page('affinity', '<a href="/away">away</a>'),
     '/away': () => new Promise((resolve) => (answer = resolve)),
   });
   await Promise.all([coordinator('c'), worker()]);

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
 import { Dispatch } from '#src/cluster/leader/dispatch.js';
-import { decodeOutcome, encodeOutcome, packParcels, unpackParcel } from '#src/cluster/wire.js';
+import { decodeOutcome, encodeOutcome, packBatches, unpackBatch } from '#src/cluster/wire.js';
 
 const worker = (id, capacity, alive = true) => ({ id, role: 'worker', alive, capacity });
 let attempts = 0;
@@ -80,9 +80,9 @@ test('jobs and outcomes cross the wire unchanged, as text that PostgreSQL takes'
   const text = fc.string({ unit: fc.constantFrom('\0', '\ud800', '"', '\\', 'é', 'a') });
   const property = fc.property(bytes, text, (record, links) => {
     const job = { ...pageJob('host'), context: JSON.stringify(links), archived: record, options: { data: { links } } };
-    const [parcel] = packParcels([job], 'leader', 0);
-    assert.ok([...parcel.jobs, ...parcel.contexts].every((each) => each.isWellFormed() && !each.includes('\0')));
-    assert.deepEqual(unpackParcel(JSON.parse(JSON.stringify(parcel))), [job]);
+    const [batch] = packBatches([job], 'leader', 0);
+    assert.ok([...batch.jobs, ...batch.contexts].every((each) => each.isWellFormed() && !each.includes('\0')));
+    assert.deepEqual(unpackBatch(JSON.parse(JSON.stringify(batch))), [job]);
     const output = { items: [{ json: links }], links: record, reports: [{ record: links }] };
     const outcome = { kind: 'page', attempt: '1', output, record, timing: { tookMs: 5, sinceMs: 2 } };
     assert.deepEqual(decodeOutcome(encodeOutcome(outcome), 10), { ...outcome, timing: { tookMs: 5, sinceMs: 12 } });

@@ -9,7 +9,7 @@ import { Mailbox, send } from '#src/cluster/mailbox.js';
 import { listNodes } from '#src/cluster/nodes.js';
 import { openProducer } from '#src/cluster/queues.js';
 import { prepareDatabase } from '#src/cluster/schema.js';
-import { decodeOutcome, packParcels } from '#src/cluster/wire.js';
+import { decodeOutcome, packBatches } from '#src/cluster/wire.js';
 import { work } from '#src/cluster/worker/worker.js';
 import { resolveSettings } from '#src/model/settings.js';
 import { globalKeys } from '#src/store/keys.js';
@@ -62,23 +62,23 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
     },
   );
 
-  await t.test('BullMQ queues a parcel inside our transaction, and its failure fails that', async () => {
-    const parcel = { leader: 'leader', startBy: 0, hosts: [], contexts: [], jobs: [] };
+  await t.test('BullMQ queues a job batch inside our transaction, and its failure fails that', async () => {
+    const batch = { leader: 'leader', startBy: 0, hosts: [], contexts: [], jobs: [] };
     const abandoned = term.transact(async (sql) => {
-      await enqueue(sql, [{ worker: 'w', parcel }]);
+      await enqueue(sql, [{ worker: 'w', batch }]);
       assert.equal((await sql.query('select id from bullmq.job')).rows.length, 1);
       throw new Error('thought better of it');
     });
     await assert.rejects(abandoned, /thought better/);
-    const unfit = { ...parcel, hosts: ['\0'] };
+    const unfit = { ...batch, hosts: ['\0'] };
     await assert.rejects(
-      term.transact((sql) => enqueue(sql, [{ worker: 'w', parcel: unfit }])),
+      term.transact((sql) => enqueue(sql, [{ worker: 'w', batch: unfit }])),
       /Unicode/,
     );
     assert.equal(await count('bullmq.job'), 0);
   });
 
-  await t.test('a worker fetches nothing for a parcel that is late or has been handed out before', async (t) => {
+  await t.test('a worker fetches nothing for a job batch that is late or has been handed out before', async (t) => {
     const site = await startSite(t, () => 'User-agent: *');
     const stop = new AbortController();
     const settings = resolveSettings();
@@ -88,7 +88,7 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
       leaseMs: 60_000,
       log: SILENT,
       bundleFolder: scratchFolder(t).root,
-      onLife() {},
+      onIncarnation() {},
     };
     const working = work(options, stop.signal);
     const outcomes = {};
@@ -104,8 +104,8 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
     for (const attempt of ['again', 'late', 'timely']) {
       const job = { kind: 'robots', attempt, context, url: `${site.origin}/${attempt}`, route, restMs: 0 };
       await term.transact(async (sql, nowMs) => {
-        const [parcel] = packParcels([job], 'leader', attempt === 'late' ? nowMs : nowMs + 60_000);
-        await enqueue(sql, [{ worker, parcel }]);
+        const [batch] = packBatches([job], 'leader', attempt === 'late' ? nowMs : nowMs + 60_000);
+        await enqueue(sql, [{ worker, batch }]);
         if (attempt === 'again') await sql.query('update bullmq.job set attempts_started = 1');
       });
     }
@@ -125,7 +125,7 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
 
 test("an outcome that a worker has sent outlasts the database's crash", { skip: needs('postgresql') }, async (t) => {
   const db = await startPostgres(t);
-  const database = new Database({ url: db.url, log: SILENT, hasty: true });
+  const database = new Database({ url: db.url, log: SILENT, asyncCommit: true });
   t.after(() => database.close());
   await prepareDatabase(database);
   await db.query("alter system set wal_writer_delay = '10s'");

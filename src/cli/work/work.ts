@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
-import { work, type WorkerLife } from '../../cluster/worker/worker.js';
+import { work, type WorkerIncarnation } from '../../cluster/worker/worker.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
 import { Systemd } from '../../daemon/systemd.js';
 import { UsageError } from '../../model/errors.js';
@@ -26,9 +26,9 @@ async function makeBundleFolder(parent = os.tmpdir()): Promise<string> {
   return fs.mkdtemp(path.resolve(parent, 'crawld-worker-'));
 }
 
-function readingsOf(life: WorkerLife | undefined): Readings {
-  const threads = life?.pool.threads() ?? { busy: 0, idle: 0 };
-  return { statuses: [], threads, cluster: { reachable: life?.database.reachable ?? false } };
+function readingsOf(incarnation: WorkerIncarnation | undefined): Readings {
+  const threads = incarnation?.pool.threads() ?? { busy: 0, idle: 0 };
+  return { statuses: [], threads, cluster: { reachable: incarnation?.database.reachable ?? false } };
 }
 
 export async function workUntilStopped(options: WorkOptions): Promise<void> {
@@ -43,11 +43,11 @@ export async function workUntilStopped(options: WorkOptions): Promise<void> {
   }, 1);
 
   const cleanup = new CleanupStack();
-  let life: WorkerLife | undefined;
+  let incarnation: WorkerIncarnation | undefined;
   try {
     if (options.metrics !== undefined) {
       const { serveMetrics } = await import('../../telemetry/metrics-server.js');
-      const server = await serveMetrics(options.metrics, () => Promise.resolve(readingsOf(life)));
+      const server = await serveMetrics(options.metrics, () => Promise.resolve(readingsOf(incarnation)));
       cleanup.defer(() => server.close());
     }
     const bundleFolder = await makeBundleFolder(options.state);
@@ -58,9 +58,9 @@ export async function workUntilStopped(options: WorkOptions): Promise<void> {
     cleanup.defer(() => systemd.close());
 
     const leaseMs = 'lease' in written ? lease : undefined;
-    const onLife = (next: WorkerLife): void => void (life = next);
+    const onIncarnation = (next: WorkerIncarnation): void => void (incarnation = next);
     const pool = { threads, threadIdle, threadMemory, concurrency, bundleFolder };
-    await work({ ...pool, url: options.cluster, leaseMs, log, onLife }, stop.signal);
+    await work({ ...pool, url: options.cluster, leaseMs, log, onIncarnation }, stop.signal);
   } finally {
     await cleanup.run();
   }

@@ -5,8 +5,8 @@ import { applyWrites, postgresStore } from '../../store/postgres.js';
 import type { Dispatch } from './dispatch.js';
 import type { Term } from '../lease.js';
 import type { Enqueue } from '../queues.js';
-import { gathering } from '../waiting.js';
-import { packParcels } from '../wire.js';
+import { batched } from '../waiting.js';
+import { packBatches } from '../wire.js';
 
 interface Change {
   readonly writes: readonly Write[];
@@ -20,21 +20,21 @@ export function fencedStore(term: Term): Store {
 
 export function clusterBackend(term: Term, dispatch: Dispatch, enqueue: Enqueue): Backend {
   // Transactions take turns anyway, so all crawls and sinks that are waiting share the next.
-  const commit = gathering<Change>((changes) =>
+  const commit = batched<Change>((changes) =>
     term.transact(async (sql, nowMs) => {
       const byWorker = new Map<string, Job[]>();
       for (const { worker, job } of changes.flatMap(({ placed }) => placed)) {
         if (!byWorker.has(worker)) byWorker.set(worker, []);
         byWorker.get(worker)!.push(job);
       }
-      const parcels = [...byWorker].flatMap(([worker, jobs]) =>
-        packParcels(jobs, term.leader.id, nowMs + term.leaseMs).map((parcel) => ({ worker, parcel })),
+      const batches = [...byWorker].flatMap(([worker, jobs]) =>
+        packBatches(jobs, term.leader.id, nowMs + term.leaseMs).map((batch) => ({ worker, batch })),
       );
       await applyWrites(
         sql,
         changes.flatMap(({ writes }) => writes),
       );
-      await enqueue(sql, parcels);
+      await enqueue(sql, batches);
     }),
   );
 

@@ -1,4 +1,5 @@
-// The leader's account of its jobs. Each is with one worker, and gets exactly one outcome.
+// The leader's record of its open jobs. Each is with one worker, and gets exactly one outcome.
+import { BoundedMap } from '../../model/bounded-map.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import type { Job } from '../../model/job.js';
 import { LIMITS } from '../../model/limits.js';
@@ -8,7 +9,7 @@ import { Placement, type WorkerLoad } from './placement.js';
 
 /** A job that finds no worker is given back after this long, so that nothing waits on it and nothing spins. */
 const NO_WORKER_MS = 1000;
-const MOST_REMEMBERED = 10_000;
+const MAX_REMEMBERED = 10_000;
 
 interface OpenJob {
   readonly job: Job;
@@ -19,7 +20,7 @@ interface OpenJob {
 export class Dispatch {
   readonly #workers = new Map<string, WorkerLoad>();
   readonly #open = new Map<string, OpenJob>();
-  readonly #deaths = new Map<string, number>();
+  readonly #deaths = new BoundedMap<string, number>(MAX_REMEMBERED);
   readonly #placement = new Placement();
 
   constructor(private readonly onLost: () => void) {}
@@ -88,7 +89,6 @@ export class Dispatch {
   #loseToDeath(job: Job): void {
     const identity = identityOf(job);
     const deaths = (this.#deaths.get(identity) ?? 0) + 1;
-    if (this.#deaths.size >= MOST_REMEMBERED) this.#deaths.delete(this.#deaths.keys().next().value!);
     this.#deaths.set(identity, deaths);
     if (deaths < LIMITS.workerDeaths.value) return this.lose(job);
     const message = `${deaths} workers in a row died while they had this request`;

@@ -1,4 +1,4 @@
-// What the leader does for the cluster during one term: it follows the workers, and keeps the tables level.
+// What the leader does for the cluster during one term: it follows the workers, and cleans up the tables.
 import type { Backend } from '../../model/backend.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import { messageOf } from '../../model/errors.js';
@@ -9,19 +9,19 @@ import { clusterBackend } from './backend.js';
 import { Dispatch } from './dispatch.js';
 import type { Term } from '../lease.js';
 import { listNodes } from '../nodes.js';
-import { type Enqueue, openParcels, sweepQueues } from '../queues.js';
-import { gathering, onAbort, pause } from '../waiting.js';
+import { type Enqueue, openBatches, sweepQueues } from '../queues.js';
+import { batched, onAbort, pause } from '../waiting.js';
 
-const ROLL_CALLS_PER_LEASE = 10;
+const POLLS_PER_LEASE = 10;
 /** `crawlctl nodes` shows a dead node for this long. */
-const REMEMBERED = '10 minutes';
+const DEAD_NODE_RETENTION = '10 minutes';
 
 export interface LeadershipParts {
   readonly term: Term;
   readonly enqueue: Enqueue;
   readonly log: Log;
   /** Resolves when the outcomes that have been sent so far are settled. */
-  readonly readMail: () => Promise<void>;
+  readonly readMessages: () => Promise<void>;
   readonly onNodes: (nodes: readonly ClusterNode[]) => void;
   readonly onLostJob: () => void;
 }
@@ -30,13 +30,13 @@ export class Leadership {
   readonly gate = new HostGate();
   /** That of all live workers. */
   readonly capacity = new Capacity(0);
-  /** As of the last roll call. */
+  /** As of the last poll. */
   nodes: readonly ClusterNode[] = [];
   readonly dispatch: Dispatch;
   readonly backend: Backend;
-  /** The ways to open the hosts that earlier leaders' parcels keep closed, by parcel and host. */
+  /** The ways to open the hosts that earlier leaders' batches keep closed, by batch and host. */
   readonly #inherited = new Map<string, () => void>();
-  readonly #gatherRollCalls = gathering<void>(() => this.#callRoll().catch(this.#complain));
+  readonly #batchedPoll = batched<void>(() => this.#poll().catch(this.#logFailure));
 
   private constructor(private readonly parts: LeadershipParts) {
     this.dispatch = new Dispatch(parts.onLostJob);
@@ -46,41 +46,42 @@ export class Leadership {
   static async begin(parts: LeadershipParts): Promise<Leadership> {
     const leadership = new Leadership(parts);
     const { over, reader, leaseMs } = parts.term;
-    for (const { id, hosts } of await openParcels(reader)) {
+    for (const { id, hosts } of await openBatches(reader)) {
       for (const host of new Set(hosts)) leadership.#inherited.set(`${id} ${host}`, leadership.gate.occupy(host));
     }
-    await leadership.#callRoll();
-    void leadership.#every(leaseMs / ROLL_CALLS_PER_LEASE, () => leadership.rollCall());
-    void leadership.#every(leaseMs, () => leadership.#tidy().catch(leadership.#complain));
+    await leadership.#poll();
+    void leadership.#every(leaseMs / POLLS_PER_LEASE, () => leadership.pollNodes());
+    void leadership.#every(leaseMs, () => leadership.#cleanUp().catch(leadership.#logFailure));
     // Not at once: the crawls must learn first that they are closing, or they would make new jobs.
     onAbort(over, () => setImmediate(() => leadership.dispatch.loseAll()));
     return leadership;
   }
 
-  rollCall(): Promise<void> {
-    return this.#gatherRollCalls();
+  pollNodes(): Promise<void> {
+    return this.#batchedPoll();
   }
 
-  async #every(periodMs: number, chore: () => Promise<void>): Promise<void> {
+  async #every(periodMs: number, task: () => Promise<void>): Promise<void> {
     const { over } = this.parts.term;
-    for (await pause(periodMs, over); !over.aborted; await pause(periodMs, over)) await chore();
+    for (await pause(periodMs, over); !over.aborted; await pause(periodMs, over)) await task();
   }
 
-  async #callRoll(): Promise<void> {
-    const { term, log, readMail, onNodes } = this.parts;
+  async #poll(): Promise<void> {
+    const { term, log, readMessages, onNodes } = this.parts;
     const nodes = (this.nodes = await listNodes(term.reader));
     // What a worker sent before it went still counts.
-    await readMail();
+    await readMessages();
     const before = this.dispatch.capacity;
     const died = this.dispatch.update(nodes);
-    for (const worker of died) log.warn({ worker }, 'A worker has fallen silent. Its requests go to others.');
+    for (const worker of died)
+      log.warn({ worker }, 'A worker has stopped sending heartbeats. Its requests go to others.');
     if (before > 0 && this.dispatch.capacity === 0) log.warn({}, 'No worker is left. Crawls wait for `crawld work`.');
     this.capacity.resize(this.dispatch.capacity);
     onNodes(nodes);
 
     if (this.#inherited.size === 0) return;
     const stillOpen = new Set(
-      (await openParcels(term.reader)).flatMap(({ id, hosts }) => hosts.map((host) => `${id} ${host}`)),
+      (await openBatches(term.reader)).flatMap(({ id, hosts }) => hosts.map((host) => `${id} ${host}`)),
     );
     for (const [hold, release] of this.#inherited) {
       if (stillOpen.has(hold)) continue;
@@ -90,16 +91,16 @@ export class Leadership {
   }
 
   /** It touches only what belongs to the dead, so it needs no fence. */
-  async #tidy(): Promise<void> {
+  async #cleanUp(): Promise<void> {
     const { reader } = this.parts.term;
     await sweepQueues(reader);
     await reader.query(
-      `with forgotten as (delete from crawld.nodes where expires_at < now() - interval '${REMEMBERED}')
+      `with forgotten as (delete from crawld.nodes where expires_at < now() - interval '${DEAD_NODE_RETENTION}')
        delete from crawld.messages where recipient not in (select id from crawld.nodes where expires_at > now())`,
     );
   }
 
-  readonly #complain = (error: unknown): void => {
-    if (!this.parts.term.over.aborted) this.parts.log.warn({}, `The cluster's upkeep failed: ${messageOf(error)}`);
+  readonly #logFailure = (error: unknown): void => {
+    if (!this.parts.term.over.aborted) this.parts.log.warn({}, `The cluster's maintenance failed: ${messageOf(error)}`);
   };
 }

@@ -2,7 +2,7 @@
 import type { Call, Reply } from '../../protocol/call.js';
 import { Problem } from '../../protocol/problem.js';
 import { routeNamed, type RouteName } from '../../protocol/routes.js';
-import { Unanswered } from './client.js';
+import { LeaderChanged } from './client.js';
 import { sharedAbort, unlessAborted } from '../waiting.js';
 
 /** Doing these twice comes to the same as doing them once. */
@@ -13,26 +13,26 @@ function isRepeatable({ route }: Call): boolean {
   return method === 'GET' || harmless === true || REPEATABLE.includes(route);
 }
 
-/** Reaches one leader. It rejects with `Unanswered` once `deposed` is aborted. */
-export type Line = (call: Call, signal: AbortSignal, deposed: AbortSignal) => Promise<Reply>;
+/** Reaches one leader. It rejects with `LeaderChanged` once `deposed` is aborted. */
+export type Transport = (call: Call, signal: AbortSignal, deposed: AbortSignal) => Promise<Reply>;
 
 export class Router {
-  #current: { readonly epoch: number; readonly line: Line; readonly deposed: AbortController } | undefined;
+  #current: { readonly epoch: number; readonly transport: Transport; readonly deposed: AbortController } | undefined;
   readonly #waiting = new Set<() => void>();
 
-  /** `patienceMs`: how long a request waits for there to be a leader. */
-  constructor(private readonly patienceMs: number) {}
+  /** `leaderWaitMs`: how long a request waits for there to be a leader. */
+  constructor(private readonly leaderWaitMs: number) {}
 
-  /** Does nothing if it has a line to that term already. */
-  connect(epoch: number, line: Line): void {
+  /** Does nothing if it is connected to that term already. */
+  connect(epoch: number, transport: Transport): void {
     if (this.#current?.epoch === epoch) return;
     this.disconnect();
-    this.#current = { epoch, line, deposed: sharedAbort() };
+    this.#current = { epoch, transport, deposed: sharedAbort() };
     for (const wake of this.#waiting) wake();
   }
 
   disconnect(): void {
-    this.#current?.deposed.abort(new Unanswered(false));
+    this.#current?.deposed.abort(new LeaderChanged(false));
     this.#current = undefined;
   }
 
@@ -41,9 +41,9 @@ export class Router {
       while (!this.#current) await this.#connected(signal);
       const tried = this.#current;
       try {
-        return await tried.line(call, signal, tried.deposed.signal);
+        return await tried.transport(call, signal, tried.deposed.signal);
       } catch (error) {
-        if (!(error instanceof Unanswered && (error.untouched || isRepeatable(call)))) throw error;
+        if (!(error instanceof LeaderChanged && (error.notStarted || isRepeatable(call)))) throw error;
         if (this.#current === tried) this.disconnect();
       }
     }
@@ -56,7 +56,7 @@ export class Router {
       const advice = 'Check that PostgreSQL is up and that this coordinator can reach it.';
       timer = setTimeout(
         () => reject(new Problem('unavailable', `The cluster has no leader. ${advice}`)),
-        this.patienceMs,
+        this.leaderWaitMs,
       );
       this.#waiting.add((wake = resolve));
     });

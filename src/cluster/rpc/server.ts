@@ -1,16 +1,16 @@
-// The leader's side of a control request that a standby has passed on.
+// The RPC server: the leader's side of a control request that a standby has forwarded.
 import { Readable } from 'node:stream';
 import type { Call, Reply } from '../../protocol/call.js';
 import { problemOf } from '../../protocol/problem.js';
 import type { Database } from '../database.js';
-import { type AnswerPart, send, withdraw } from '../mailbox.js';
+import { type ReplyPart, send, withdraw } from '../mailbox.js';
 import { onAbort, pause, unlessAborted } from '../waiting.js';
 
 const PART_BYTES = 512 * 1024;
 /** How long a part that is not full waits for more. */
 const LINGER_MS = 5;
 
-export type Answer = (call: Call, signal: AbortSignal) => Promise<Reply>;
+export type CallHandler = (call: Call, signal: AbortSignal) => Promise<Reply>;
 
 interface Exchange {
   readonly from: string;
@@ -21,7 +21,7 @@ interface Exchange {
 }
 
 /** Joins a body's chunks into parts. A full part goes at once, any other after a moment's quiet. */
-async function* partsOf(body: Reply['body'], signal: AbortSignal): AsyncGenerator<Omit<AnswerPart, 'number'>> {
+async function* partsOf(body: Reply['body'], signal: AbortSignal): AsyncGenerator<Omit<ReplyPart, 'number'>> {
   const chunks = Readable.from(body)[Symbol.asyncIterator]() as AsyncIterator<string | Uint8Array>;
   let gathered: Buffer[] = [];
   let size = 0;
@@ -55,13 +55,13 @@ async function* partsOf(body: Reply['body'], signal: AbortSignal): AsyncGenerato
   }
 }
 
-export class Answering {
+export class RpcServer {
   readonly #exchanges = new Map<string, Exchange>();
 
   /** It answers until `over` is aborted. */
   constructor(
     private readonly database: Database,
-    private readonly answer: Answer,
+    private readonly answer: CallHandler,
     private readonly over: AbortSignal,
   ) {
     onAbort(over, () => this.dropCallers(() => true));

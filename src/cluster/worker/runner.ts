@@ -1,4 +1,4 @@
-// What a worker does with a parcel: it runs each job in its pool, and sends each outcome to the leader.
+// What a worker does with a job batch: it runs each job in its pool, and sends each outcome to the leader.
 import { installBundle } from '../../bundle/bundle.js';
 import { messageOf } from '../../model/errors.js';
 import type { Job, JobContext } from '../../model/job.js';
@@ -10,60 +10,60 @@ import { postgresStore } from '../../store/postgres.js';
 import { getJson } from '../../store/reading.js';
 import type { Database } from '../database.js';
 import { send } from '../mailbox.js';
-import type { Presence } from '../nodes.js';
-import type { Arrival } from '../queues.js';
-import { gathering } from '../waiting.js';
-import { encodeOutcome, hostOf, inParts, unpackParcel, type WireOutcome } from '../wire.js';
+import type { Membership } from '../nodes.js';
+import type { Delivery } from '../queues.js';
+import { batched } from '../waiting.js';
+import { encodeOutcome, hostOf, inParts, unpackBatch, type WireOutcome } from '../wire.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
 const BUNDLE_TRUSTED_MS = 60_000;
 
-const NARROW_MS = 2000;
+const REPORT_HOSTS_MS = 2000;
 
-/** So that after a takeover one slow request doesn't keep the other hosts of its parcel closed. Returns the way to stop. */
-function keepNarrowing(open: ReadonlySet<Job>, narrow: Arrival['narrow']): () => void {
+/** So that after a takeover one slow request doesn't keep the other hosts of its batch closed. Returns the way to stop. */
+function keepReportingHosts(open: ReadonlySet<Job>, reportOpenHosts: Delivery['reportOpenHosts']): () => void {
   let told = open.size;
   const timer = setInterval(() => {
     if (open.size === told) return;
     told = open.size;
     // If it fails, hosts only stay closed for longer.
-    narrow([...open].flatMap((job) => hostOf(job) ?? [])).catch(() => undefined);
-  }, NARROW_MS);
+    reportOpenHosts([...open].flatMap((job) => hostOf(job) ?? [])).catch(() => undefined);
+  }, REPORT_HOSTS_MS);
   return () => clearInterval(timer);
 }
 
-export class Unpacker {
+export class BatchRunner {
   /** Those that are running or have run lately, by id. A database that has crashed may hand one out as new. */
-  readonly #parcels = new Map<string, Promise<unknown>>();
+  readonly #batches = new Map<string, Promise<unknown>>();
   readonly #bundles = new Map<string, Promise<void>>();
-  readonly #report = gathering<{ leader: string; outcome: WireOutcome }>((reports) => this.#send(reports));
+  readonly #report = batched<{ leader: string; outcome: WireOutcome }>((reports) => this.#send(reports));
 
   constructor(
     private readonly database: Database,
-    private readonly presence: Presence,
+    private readonly membership: Membership,
     private readonly pool: Pool,
     private readonly bundleFolder: string,
   ) {}
 
   /** Resolves when every outcome is in the leader's mailbox. */
-  async take({ id, parcel, again, narrow }: Arrival): Promise<void> {
-    const earlier = this.#parcels.get(id);
+  async take({ id, batch, redelivered, reportOpenHosts }: Delivery): Promise<void> {
+    const earlier = this.#batches.get(id);
     await earlier;
-    const mayStart = (): boolean => !again && !earlier && this.presence.isInTime(parcel.startBy);
-    const installed = new Map(parcel.contexts.map((context) => [context, this.#install(context)]));
-    const open = new Set(unpackParcel(parcel));
-    const stopNarrowing = keepNarrowing(open, narrow);
+    const mayStart = (): boolean => !redelivered && !earlier && this.membership.isInTime(batch.startBy);
+    const installed = new Map(batch.contexts.map((context) => [context, this.#install(context)]));
+    const open = new Set(unpackBatch(batch));
+    const stopReporting = keepReportingHosts(open, reportOpenHosts);
     const work = Promise.all(
       [...open].map(async (job) => {
         const outcome = await this.#run(job, installed.get(job.context)!, mayStart);
         open.delete(job);
-        await this.#report({ leader: parcel.leader, outcome: encodeOutcome(outcome) });
+        await this.#report({ leader: batch.leader, outcome: encodeOutcome(outcome) });
       }),
     );
-    this.#parcels.set(id, work);
+    this.#batches.set(id, work);
     await work.finally(() => {
-      stopNarrowing();
-      setTimeout(() => this.#parcels.delete(id), this.presence.leaseMs).unref();
+      stopReporting();
+      setTimeout(() => this.#batches.delete(id), this.membership.leaseMs).unref();
     });
   }
 
@@ -72,7 +72,7 @@ export class Unpacker {
     try {
       await installed;
     } catch (error) {
-      const message = `The worker ${this.presence.id} could not get the spider: ${messageOf(error)}`;
+      const message = `The worker ${this.membership.id} could not get the spider: ${messageOf(error)}`;
       return { attempt, kind: 'error', error: 'setup', message };
     }
     return mayStart() ? this.pool.run(job, mayStart) : { attempt, kind: 'lost' };
@@ -97,7 +97,7 @@ export class Unpacker {
     for (const leader of new Set(reports.map((report) => report.leader))) {
       const all = reports.filter((report) => report.leader === leader).map(({ outcome }) => outcome);
       for (const outcomes of inParts(all, (text) => text)) {
-        await send(this.database, leader, { kind: 'outcomes', outcomes }, { signal: this.presence.lapsed });
+        await send(this.database, leader, { kind: 'outcomes', outcomes }, { signal: this.membership.expired });
       }
     }
   }

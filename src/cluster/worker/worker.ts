@@ -1,17 +1,17 @@
-// A worker node. Each of its lives has an id, a queue, connections and a pool of its own.
+// A worker node. Each of its incarnations has an id, a queue, connections and a pool of its own.
 import { messageOf } from '../../model/errors.js';
 import type { Log } from '../../model/observer.js';
 import { Pool, type PoolOptions } from '../../pool/pool.js';
 import { Database } from '../database.js';
 import { currentLeader } from '../lease.js';
 import { send } from '../mailbox.js';
-import { Presence } from '../nodes.js';
-import { type Arrival, consume } from '../queues.js';
+import { Membership } from '../nodes.js';
+import { type Delivery, consume } from '../queues.js';
 import { prepareDatabase } from '../schema.js';
-import { Unpacker } from './runner.js';
+import { BatchRunner } from './runner.js';
 import { anyAborted, onAbort, unlessAborted } from '../waiting.js';
 
-const HINT_MS = 1000;
+const NOTIFY_TIMEOUT_MS = 1000;
 
 export interface WorkerOptions extends PoolOptions {
   readonly url: string;
@@ -19,69 +19,74 @@ export interface WorkerOptions extends PoolOptions {
   /** Left out to follow the leader's. */
   readonly leaseMs?: number | undefined;
   readonly log: Log;
-  /** Called at the start of each life. */
-  readonly onLife: (life: WorkerLife) => void;
+  /** Called at the start of each incarnation. */
+  readonly onIncarnation: (incarnation: WorkerIncarnation) => void;
 }
 
-export interface WorkerLife {
+export interface WorkerIncarnation {
   readonly pool: Pool;
   readonly database: Database;
 }
 
-/** Saves the leader the wait for its next roll call. */
-async function hintAtChange(database: Database): Promise<void> {
-  const signal = AbortSignal.timeout(HINT_MS);
+/** Saves the leader the wait for its next poll of the nodes. */
+async function notifyLeader(database: Database): Promise<void> {
+  const signal = AbortSignal.timeout(NOTIFY_TIMEOUT_MS);
   const leader = await currentLeader(database.until(signal)).catch(() => undefined);
   if (leader) await send(database, leader.id, { kind: 'change' }, { signal }).catch(() => undefined);
 }
 
-async function live(database: Database, pool: Pool, options: WorkerOptions, stop: AbortSignal): Promise<void> {
+async function runIncarnation(
+  database: Database,
+  pool: Pool,
+  options: WorkerOptions,
+  stop: AbortSignal,
+): Promise<void> {
   const { concurrency: capacity, leaseMs, log } = options;
   await prepareDatabase(database, stop);
-  const presence = await Presence.join(database, { role: 'worker', capacity, leaseMs, log }, stop);
+  const membership = await Membership.join(database, { role: 'worker', capacity, leaseMs, log }, stop);
   // The leader is about to give the open requests to others, so they must not go on here.
-  onAbort(presence.lapsed, () => pool.abort());
-  const unpacker = new Unpacker(database, presence, pool, options.bundleFolder);
+  onAbort(membership.expired, () => pool.abort());
+  const runner = new BatchRunner(database, membership, pool, options.bundleFolder);
   let failure: Error | undefined;
-  const take = (arrival: Arrival): Promise<void> =>
-    unpacker.take(arrival).catch(async (error: Error) => {
-      // Outcomes that can't be sent would be awaited for as long as this life lasts.
-      if (!presence.lapsed.aborted) failure = error;
-      await presence.leave();
+  const take = (delivery: Delivery): Promise<void> =>
+    runner.take(delivery).catch(async (error: Error) => {
+      // Outcomes that can't be sent would be awaited for as long as this incarnation lasts.
+      if (!membership.expired.aborted) failure = error;
+      await membership.leave();
     });
-  const consumer = consume(database, presence, take, log);
-  log.info({ id: presence.id, concurrency: capacity }, `Working for the cluster at ${database.name}.`);
-  await hintAtChange(database);
+  const consumer = consume(database, membership, take, log);
+  log.info({ id: membership.id, concurrency: capacity }, `Working for the cluster at ${database.name}.`);
+  await notifyLeader(database);
 
-  await anyAborted(stop, presence.lapsed);
-  if (!presence.lapsed.aborted) {
+  await anyAborted(stop, membership.expired);
+  if (!membership.expired.aborted) {
     log.info({}, 'Draining: open requests finish, and no more are taken.');
-    const drain = presence
+    const drain = membership
       .drain()
-      .then(() => hintAtChange(database))
+      .then(() => notifyLeader(database))
       .then(() => consumer.drain());
-    await unlessAborted(drain, presence.lapsed).catch(() => undefined);
+    await unlessAborted(drain, membership.expired).catch(() => undefined);
   }
-  if (presence.lapsed.aborted) {
+  if (membership.expired.aborted) {
     consumer.abandon();
-    const cause = messageOf(failure ?? presence.lapsed.reason);
+    const cause = messageOf(failure ?? membership.expired.reason);
     return log.warn({}, `${cause} Its open requests are dropped, and other workers may take them.`);
   }
   await pool.close();
-  await presence.leave();
-  await hintAtChange(database);
+  await membership.leave();
+  await notifyLeader(database);
 }
 
 /** Works until `stop` is aborted, and then drains. A node that loses touch with the database joins again. */
 export async function work(options: WorkerOptions, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
-    // If a crash of the database undoes the taking or finishing of a parcel, it comes again and its jobs end as `lost`.
-    const database = new Database({ url: options.url, log: options.log, hasty: true });
+    // If a crash of the database undoes the taking or finishing of a job batch, it comes again and its jobs end as `lost`.
+    const database = new Database({ url: options.url, log: options.log, asyncCommit: true });
     const pool = new Pool(options);
     pool.warm();
-    options.onLife({ pool, database });
+    options.onIncarnation({ pool, database });
     try {
-      await live(database, pool, options, stop);
+      await runIncarnation(database, pool, options, stop);
     } catch (error) {
       if (!stop.aborted) throw error;
     } finally {
