@@ -12,12 +12,12 @@ import { defining } from './handlers/defining.js';
 import { reading } from './handlers/reading.js';
 import { replaying } from './handlers/replaying.js';
 import { steering } from './handlers/steering.js';
-import { workbench } from './handlers/workbench.js';
+import { editing } from './handlers/editing.js';
 import { maskedCopy, type Mask } from './masking.js';
 import { requireRole } from './permission.js';
 import { fileReply, linesReply } from './streaming.js';
 
-const HANDLERS: Handlers = { ...steering, ...defining, ...reading, ...replaying, ...workbench, ...administration };
+const HANDLERS: Handlers = { ...steering, ...defining, ...reading, ...replaying, ...editing, ...administration };
 
 async function validInput(route: Route, input: Call['input']): Promise<Record<string, unknown>> {
   const inPath = pathFieldsOf(route);
@@ -28,7 +28,7 @@ async function validInput(route: Route, input: Call['input']): Promise<Record<st
   return { ...validate(route.request, Object.fromEntries(given)), ...fields };
 }
 
-async function carryOut(call: Call, context: Context): Promise<unknown> {
+async function callHandler(call: Call, context: Context): Promise<unknown> {
   const route = routeNamed(call.route);
   requireRole(call.caller, route);
   const input = await validInput(route, call.input);
@@ -66,14 +66,14 @@ export async function answer(service: Service, call: Call, signal: AbortSignal):
     const { kind, message, status } = problemOf(error);
     const stack = error instanceof Error ? error.stack : undefined;
     if (kind === 'internal')
-      daemon.logs.process.error({ route: call.route, stack }, `A control request failed: ${messageOf(error)}`);
+      daemon.log.error({ route: call.route, stack }, `A control request failed: ${messageOf(error)}`);
     return new Problem(kind, hide(message), status);
   }
 
   const headers: Record<string, string> = {};
   const remark = (text: string): void => void (headers[REMARK_HEADER] = headerText(hide(text)));
   try {
-    const result = await carryOut(call, { daemon, nodes: service.nodes, caller: call.caller, signal, remark });
+    const result = await callHandler(call, { daemon, nodes: service.nodes, caller: call.caller, signal, remark });
     await audit(daemon, call, { result });
     const reply = await replyWith(result, routeNamed(call.route), hide, explain);
     return { ...reply, headers: { ...reply.headers, ...headers } };

@@ -41,9 +41,9 @@ export async function audit(
   call: Call,
   { result, problem }: { result?: unknown; problem?: Problem },
 ): Promise<void> {
-  const { method, harmless } = routeNamed(call.route);
+  const { method, readOnly } = routeNamed(call.route);
   const forbidden = problem?.kind === 'forbidden';
-  if ((method === 'GET' || harmless) && !forbidden) return;
+  if ((method === 'GET' || readOnly) && !forbidden) return;
   const crawl = call.route === 'add' ? fieldsOf(result).name : call.input.crawl;
   try {
     await recordAudit(daemon.store, {
@@ -56,7 +56,7 @@ export async function audit(
     });
   } catch (error) {
     // The change has been made, and a full disk must not keep anyone from pausing a crawl.
-    daemon.logs.process.warn(
+    daemon.log.warn(
       { user: call.caller.name, action: call.route },
       `The audit log can't be written: ${messageOf(error)}`,
     );

@@ -1,23 +1,33 @@
 // One HTTP request: who asks and for what, then the answer back onto the wire.
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Store } from '../model/backend.js';
 import { messageOf } from '../model/errors.js';
+import type { Log } from '../model/observer.js';
 import { mask } from '../model/secrets.js';
 import { findRoute } from '../protocol/addressing.js';
-import { ERROR_TRAILER, headerText, jsonReply, type Reply } from '../protocol/call.js';
+import { ERROR_TRAILER, headerText, jsonReply, type Call, type Reply } from '../protocol/call.js';
 import { Problem, problemOf, problemReply } from '../protocol/problem.js';
 import { hasRole, LOCAL_CALLER } from '../protocol/roles.js';
 import { hasBody, routeNamed } from '../protocol/routes.js';
 import { readBody } from './body.js';
 import { consoleFile } from './console-files.js';
-import type { ClusterControl } from './server.js';
 import { refuseCrossSite, SignIns } from './sign-in.js';
+
+/** What answers the calls. A node of a cluster gives its own, which takes each call to the leader. */
+export interface ControlTarget {
+  /** Where the users are. */
+  readonly store: Store;
+  readonly log: Log;
+  /** If it rejects, the client is told to ask again. */
+  pass(call: Call, signal: AbortSignal): Promise<Reply>;
+}
 
 /** A standby that finds no leader in this time is not ready. */
 const READY_WITHIN_MS = 2000;
 
 // No answer of the API may ever act as a page, whatever a crawled site put in it.
-const GUARDS = {
+const SECURITY_HEADERS = {
   'cache-control': 'no-store',
   'content-security-policy': "default-src 'none'; frame-ancestors 'none'; sandbox",
   'cross-origin-resource-policy': 'same-origin',
@@ -32,7 +42,7 @@ async function send(
   gone: AbortSignal,
 ): Promise<void> {
   response.writeHead(reply.status, {
-    ...GUARDS,
+    ...SECURITY_HEADERS,
     ...(reply.status === 401 && { 'www-authenticate': 'Bearer' }),
     ...reply.headers,
   });
@@ -50,9 +60,9 @@ async function send(
   response.end();
 }
 
-export function exchanger(
-  control: ClusterControl,
-  door: 'socket' | 'tcp',
+export function requestListener(
+  control: ControlTarget,
+  transport: 'socket' | 'tcp',
   closing: AbortSignal,
 ): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
   const signIns = new SignIns(control.store, control.log);
@@ -78,8 +88,8 @@ export function exchanger(
     if (method === 'GET' && !url.pathname.startsWith('/v1/')) return consoleFile(url.pathname);
 
     refuseCrossSite(request.headers);
-    const caller = door === 'socket' ? LOCAL_CALLER : await signIns.callerOf(request);
-    if (door === 'tcp') signIns.watch(request, response);
+    const caller = transport === 'socket' ? LOCAL_CALLER : await signIns.callerOf(request);
+    if (transport === 'tcp') signIns.watch(request, response);
     const { name, fields } = findRoute(method, url.pathname);
     const route = routeNamed(name);
     // A caller whose role is too low goes on, to be refused and audited, but gets no body into memory.

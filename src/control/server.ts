@@ -1,67 +1,58 @@
-// Opens the doors of the control API. All that answers a request is loaded by the first one, so a short crawl never pays for it.
+// Listens for the control API. All that answers a request is loaded by the first one, so a short crawl never pays for it.
 import { setMaxListeners } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import path from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Daemon } from '../daemon/daemon.js';
-import type { Store } from '../model/backend.js';
 import { messageOf } from '../model/errors.js';
-import type { Log } from '../model/observer.js';
-import type { Call, Reply } from '../protocol/call.js';
 import { socketIn } from '../protocol/socket.js';
 import { globalKeys } from '../store/keys.js';
+import type { ControlTarget } from './request-listener.js';
 import { listenOnSocket } from './socket.js';
 import type { TlsFiles } from './tcp.js';
 
 /** How long answers that are under way get to finish when the server closes. */
 const GRACE_MS = 3000;
 
-/** What stands behind the doors. A node of a cluster gives its own, which takes each call to the leader. */
-export interface ClusterControl {
-  /** Where the users are. */
-  readonly store: Store;
-  readonly log: Log;
-  /** If it rejects, the client is told to ask again. */
-  pass(call: Call, signal: AbortSignal): Promise<Reply>;
-}
-
-export interface ControlOptions {
+interface ControlOptions {
   readonly stateFolder: string;
   /** `HOST:PORT`. */
   readonly listen?: string;
   readonly tls?: TlsFiles;
 }
 
-export interface ControlServer {
+interface ControlServer {
   close(): Promise<void>;
 }
 
-const standAlone = (daemon: Daemon): ClusterControl => ({
+const localTarget = (daemon: Daemon): ControlTarget => ({
   store: daemon.store,
-  log: daemon.logs.process,
+  log: daemon.log,
   pass: async (call, signal) => (await import('./answer.js')).answer({ daemon }, call, signal),
 });
 
-async function closeGently(server: http.Server): Promise<void> {
-  const impatience = setTimeout(() => server.closeAllConnections(), GRACE_MS);
+async function closeGracefully(server: http.Server): Promise<void> {
+  const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
   await new Promise((closed) => server.close(closed));
-  clearTimeout(impatience);
+  clearTimeout(deadline);
 }
 
-export async function serveControl(target: Daemon | ClusterControl, options: ControlOptions): Promise<ControlServer> {
+export async function serveControl(target: Daemon | ControlTarget, options: ControlOptions): Promise<ControlServer> {
   const { stateFolder, listen, tls } = options;
-  const control = 'pass' in target ? target : standAlone(target);
+  const control = 'pass' in target ? target : localTarget(target);
   const { log, store } = control;
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
 
-  function door(kind: 'socket' | 'tcp'): http.RequestListener {
+  function listenerFor(transport: 'socket' | 'tcp'): http.RequestListener {
     let loading: Promise<(request: http.IncomingMessage, response: http.ServerResponse) => Promise<void>> | undefined;
     return (request, response) => {
-      loading ??= import('./request-listener.js').then(({ exchanger }) => exchanger(control, kind, closing.signal));
+      loading ??= import('./request-listener.js').then(({ requestListener }) =>
+        requestListener(control, transport, closing.signal),
+      );
       loading
-        .then((exchange) => exchange(request, response))
+        .then((listener) => listener(request, response))
         .catch((error: unknown) => {
           log.error({}, `A control request failed: ${messageOf(error)}`);
           response.destroy();
@@ -69,8 +60,9 @@ export async function serveControl(target: Daemon | ClusterControl, options: Con
     };
   }
 
-  const tcp = listen === undefined ? undefined : await (await import('./tcp.js')).listenOnTcp(listen, tls, door('tcp'));
-  const local = http.createServer(door('socket'));
+  const tcp =
+    listen === undefined ? undefined : await (await import('./tcp.js')).listenOnTcp(listen, tls, listenerFor('tcp'));
+  const local = http.createServer(listenerFor('socket'));
   const servers = tcp ? [local, tcp.server] : [local];
   try {
     if (tcp) {
@@ -94,7 +86,7 @@ export async function serveControl(target: Daemon | ClusterControl, options: Con
       // Those who wait for a crawl that has just come to rest get their answer first.
       await nextTurn();
       closing.abort();
-      await Promise.all(servers.map(closeGently));
+      await Promise.all(servers.map(closeGracefully));
     },
   };
 }

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
 import { hashOfToken, userWithToken } from '../daemon/admin/users.js';
 import type { Store } from '../model/backend.js';
+import { BoundedMap } from '../model/bounded-map.js';
 import { messageOf } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { Log } from '../model/observer.js';
@@ -23,15 +24,11 @@ export function refuseCrossSite({ origin, host, 'sec-fetch-site': site }: Incomi
 const tokenIn = ({ authorization = '' }: IncomingHttpHeaders): string | undefined =>
   /^Bearer +(\S+)$/i.exec(authorization)?.[1];
 
-function trim(table: Map<string, unknown> | Set<string>): void {
-  if (table.size > REMEMBERED) table.delete(table.keys().next().value!);
-}
-
 /** Turns tokens into callers, and shuts out an address that keeps sending wrong ones. */
 export class SignIns {
-  readonly #failures = new Map<string, { count: number; readonly until: number }>();
+  readonly #failures = new BoundedMap<string, { count: number; readonly until: number }>(REMEMBERED);
   /** Pairs of address and token that have worked. They get through, so one bad client behind a proxy locks nobody out. */
-  readonly #proven = new Set<string>();
+  readonly #proven = new BoundedMap<string, true>(REMEMBERED);
 
   constructor(
     private readonly store: Store,
@@ -49,13 +46,13 @@ export class SignIns {
     }
     const pair = `${address} ${hashOfToken(token)}`;
     const proven = this.#proven.has(pair);
-    if (!proven) this.#refuseIfShutOut(address);
+    if (!proven) this.#refuseIfLockedOut(address);
     const user = await userWithToken(this.store, token).catch((error: unknown) => {
       this.log.warn({}, `Can't read the users: ${messageOf(error)}`);
       throw new Problem('unavailable', "The daemon can't reach its store. Try again shortly.");
     });
     // Again, or tokens sent side by side would all be judged before the first had counted.
-    if (!proven) this.#refuseIfShutOut(address);
+    if (!proven) this.#refuseIfLockedOut(address);
     if (!user) {
       this.#proven.delete(pair);
       this.#countFailure(address);
@@ -64,7 +61,7 @@ export class SignIns {
         'The token is wrong, or its user was removed. An admin can give you a new one.',
       );
     }
-    trim(this.#proven.add(pair));
+    this.#proven.set(pair, true);
     return { name: user.name, role: user.role, address };
   }
 
@@ -80,7 +77,7 @@ export class SignIns {
     response.once('close', () => clearTimeout(timer));
   }
 
-  #refuseIfShutOut(address: string): void {
+  #refuseIfLockedOut(address: string): void {
     const { count = 0, until = 0 } = this.#failures.get(address) ?? {};
     const seconds = Math.ceil((until - performance.now()) / 1000);
     if (seconds > 0 && count >= LIMITS.failedSignIns.value) {
@@ -92,7 +89,7 @@ export class SignIns {
     let failures = this.#failures.get(address);
     if (!failures || failures.until <= performance.now()) {
       failures = { count: 0, until: performance.now() + LIMITS.signInWindow.value };
-      trim(this.#failures.set(address, failures));
+      this.#failures.set(address, failures);
     }
     if (++failures.count === LIMITS.failedSignIns.value) {
       this.log.warn({ address }, `Shutting out ${address} for a while, after ${failures.count} wrong tokens.`);

@@ -19,15 +19,15 @@ export async function listenOnSocket(server: net.Server, stateFolder: string): P
   if (await isServed(stateFolder)) {
     throw new OperationError(`Another process serves ${stateFolder}. Stop it, or choose another folder with --state.`);
   }
-  const nursery = path.resolve(stateFolder, '.control');
-  const newborn = path.join(nursery, 'sock');
+  const privateFolder = path.resolve(stateFolder, '.control');
+  const temporary = path.join(privateFolder, 'sock');
   try {
-    fs.rmSync(nursery, { recursive: true, force: true });
-    fs.mkdirSync(nursery, { recursive: true, mode: 0o700 });
-    await withShortPath(newborn, (short) => once(server.listen(short), 'listening'));
-    fs.chmodSync(newborn, 0o600);
-    fs.renameSync(newborn, socketIn(stateFolder));
-    fs.rmdirSync(nursery);
+    fs.rmSync(privateFolder, { recursive: true, force: true });
+    fs.mkdirSync(privateFolder, { recursive: true, mode: 0o700 });
+    await withShortPath(temporary, (short) => once(server.listen(short), 'listening'));
+    fs.chmodSync(temporary, 0o600);
+    fs.renameSync(temporary, socketIn(stateFolder));
+    fs.rmdirSync(privateFolder);
   } catch (error) {
     server.close();
     throw new OperationError(

@@ -29,7 +29,7 @@ async function begun(chunks: AsyncGenerator<Chunk>): Promise<Reply['body']> {
   return { [Symbol.asyncIterator]: () => iterator };
 }
 
-async function* gathered(
+async function* batched(
   lines: Lines<unknown>,
   encode: (line: unknown) => string,
   size: number,
@@ -49,7 +49,7 @@ export async function linesReply(
   live: boolean,
   explain: Explain,
 ): Promise<Reply> {
-  const chunks = explained(gathered(lines, encode, live ? 0 : CHUNK_SIZE), explain);
+  const chunks = explained(batched(lines, encode, live ? 0 : CHUNK_SIZE), explain);
   return { status: 200, headers: { 'content-type': 'application/jsonl' }, body: live ? chunks : await begun(chunks) };
 }
 

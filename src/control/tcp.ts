@@ -23,7 +23,7 @@ function secureServer({ cert, key }: TlsFiles): https.Server {
   }
 }
 
-export interface TcpListener {
+interface TcpListener {
   readonly server: http.Server;
   readonly url: string;
   /** Tokens cross a network unencrypted. */

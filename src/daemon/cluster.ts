@@ -10,13 +10,12 @@ import type { WrittenSettings } from '../model/settings.js';
 import type { Pool } from '../pool/pool.js';
 import type { Call, Reply } from '../protocol/call.js';
 import { openLevelStore } from '../store/level.js';
-import { Daemon } from './daemon.js';
-import type { DaemonParts } from './parts.js';
+import { Daemon, type DaemonOptions } from './daemon.js';
 import { clusterMark, makeStateFolder, storeFolder } from './state-folder.js';
 
 const TRIES_ON_WORKERS = 3;
 
-export interface ClusterParts extends Pick<DaemonParts, 'stateFolder' | 'logs' | 'meters'> {
+export interface ClusterParts extends Pick<DaemonOptions, 'stateFolder' | 'logs' | 'meters'> {
   readonly coordinator: Coordinator;
   /** For jobs that fetch nothing. */
   readonly pool: Pool;

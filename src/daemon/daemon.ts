@@ -1,96 +1,146 @@
 // The crawls of one state, by name. `run`, `serve`, `crawl()`, an offline crawlctl and a cluster's leader all use it.
+import path from 'node:path';
+import type { RunJob } from '../bundle/describe.js';
 import type { Crawl } from '../crawl/crawl.js';
-import type { Store } from '../model/backend.js';
+import type { Backend, Entry, Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
-import { messageOf, OperationError, UsageError } from '../model/errors.js';
+import { messageOf, OperationError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import type { Bundle } from '../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../model/settings.js';
+import type { Capacity } from '../politeness/capacity.js';
 import type { HostGate } from '../politeness/gate.js';
+import { globalKeys } from '../store/keys.js';
+import { getJson } from '../store/reading.js';
 import type { Logs } from '../telemetry/logs.js';
-import { draftAmendment, draftOrder, type Desk, type UseDraft } from './definitions/resolve.js';
-import type { Amendment, CrawlOrder } from './definitions/crawl-spec.js';
-import type { DaemonParts } from './parts.js';
-import { Roster } from './definitions/registry.js';
-import type { DaemonStatus, Supervisor } from './scheduling/supervisor.js';
-import type { Verb } from './scheduling/scheduler.js';
+import { UNMEASURED, type Meters } from '../telemetry/meters.js';
+import { BundleStore } from './definitions/bundle-store.js';
+import type { CrawlPatch, CrawlSpec } from './definitions/crawl-spec.js';
+import { Registry } from './definitions/registry.js';
+import { Resolver, type UseDefinition } from './definitions/resolve.js';
+import type { CrawlAction } from './scheduling/scheduler.js';
+import { Supervisor, type DaemonStatus } from './scheduling/supervisor.js';
+import { archivesFolder, bundleFolder } from './state-folder.js';
 
-export type { DaemonStatus };
+/** One machine and a cluster's leader differ only in these. */
+export interface DaemonOptions {
+  /**
+   * `serve`: every crawl goes on as stored, is reopened after a crash and follows its schedule.
+   * `run`: only the crawl given to `define` is opened. `offline`: a crawl is opened only when asked for.
+   */
+  readonly mode: 'serve' | 'run' | 'offline';
+  readonly backend: Backend;
+  readonly gate: HostGate;
+  readonly capacity: Capacity;
+  /** Runs a job that belongs to no crawl, on threads that read `bundleFolder(stateFolder)`. */
+  readonly run: RunJob;
+  readonly stateFolder: string;
+  readonly defaults: WrittenSettings;
+  readonly logs: Logs;
+  readonly meters?: Meters;
+  /** The whole store as it is at the call. Without it there is no backup. */
+  readonly snapshot?: () => AsyncIterable<readonly Entry[]>;
+}
 
 export class Daemon {
-  readonly mode: DaemonParts['mode'];
+  readonly mode: DaemonOptions['mode'];
   readonly store: Store;
-  readonly run: DaemonParts['run'];
+  readonly run: RunJob;
+  readonly gate: HostGate;
   readonly stateFolder: string;
   readonly logs: Logs;
-  readonly #roster: Roster;
+  /** For lines about no crawl. */
+  readonly log: Log;
+  readonly #capacity: Capacity;
+  readonly #snapshot: DaemonOptions['snapshot'];
+  readonly #bundles: BundleStore;
+  readonly #resolver: Resolver;
+  readonly #registry: Registry;
+  #defaults: WrittenSettings;
   /** The one crawl of a `run`. */
   #own?: string;
 
-  private constructor(private readonly parts: DaemonParts) {
-    ({ mode: this.mode, run: this.run, stateFolder: this.stateFolder, logs: this.logs } = parts);
-    this.store = parts.backend.store;
-    this.#roster = new Roster(parts);
+  private constructor(options: DaemonOptions) {
+    const { mode, backend, gate, capacity, run, stateFolder, logs, meters = UNMEASURED } = options;
+    const { store } = backend;
+    this.mode = mode;
+    this.store = store;
+    this.run = run;
+    this.gate = gate;
+    this.stateFolder = stateFolder;
+    this.logs = logs;
+    this.log = logs.process;
+    this.#capacity = capacity;
+    this.#snapshot = options.snapshot;
+    this.#defaults = options.defaults;
+
+    const defaults = (): WrittenSettings => this.#defaults;
+    const bundles = new BundleStore(store, bundleFolder(stateFolder), this.log, () => this.#registry.hashes());
+    const supervise = (definition: CrawlDefinition): Supervisor => {
+      const { name } = definition;
+      const fixed = { backend, gate, capacity, archiveFolder: this.archiveFolder(name), log: logs.of(name) };
+      return new Supervisor(definition, {
+        serving: mode === 'serve',
+        store,
+        logs,
+        bundles,
+        defaults,
+        environment: () => ({ ...fixed, defaults: defaults(), observer: meters.observer(name) }),
+        onCrash: () => meters.crashed(name),
+      });
+    };
+    this.#bundles = bundles;
+    this.#resolver = new Resolver(bundles, run, stateFolder, defaults);
+    this.#registry = new Registry({
+      store,
+      supervise,
+      archiveFolder: (name) => this.archiveFolder(name),
+      onGone: (name) => meters.forget(name),
+    });
   }
 
   /** Reads the definitions and starts nothing. */
-  static async open(parts: DaemonParts): Promise<Daemon> {
-    const daemon = new Daemon(parts);
-    await daemon.#roster.load();
+  static async open(options: DaemonOptions): Promise<Daemon> {
+    const { mode, backend, defaults } = options;
+    const saved = mode === 'offline' ? await getJson<WrittenSettings>(backend.store, globalKeys.defaults) : undefined;
+    const daemon = new Daemon({ ...options, defaults: { ...saved, ...defaults } });
+    await daemon.#registry.load();
     return daemon;
   }
 
   /** Has the crawls go on as they were stored. One that can't is tried again later, and holds up no other. */
   async recover(names = this.names()): Promise<void> {
-    await Promise.all(names.map(async (name) => this.#roster.find(name)?.recover()));
-    await this.#roster.sweep();
-  }
-
-  /** For lines about no crawl. */
-  get log(): Log {
-    return this.logs.process;
-  }
-
-  get gate(): HostGate {
-    return this.parts.gate;
+    await Promise.all(names.map(async (name) => this.#registry.find(name)?.recover()));
+    await this.#bundles.sweep();
   }
 
   get closing(): boolean {
-    return this.#roster.closing;
+    return this.#registry.closing;
   }
 
   get defaults(): WrittenSettings {
-    return this.#roster.defaults;
+    return this.#defaults;
   }
 
   /** Sorted, but that a `run`'s own crawl comes first. */
   names(): string[] {
-    return this.#roster.names().sort((a, b) => Number(b === this.#own) - Number(a === this.#own));
-  }
-
-  /** The given name if there is such a crawl; with none given, the only crawl, or a `run`'s own. */
-  nameOr(given?: string): string {
-    const names = this.names();
-    const name = given ?? this.#own ?? (names.length === 1 ? names[0] : undefined);
-    if (name !== undefined) return this.definition(name).name;
-    if (names.length === 0) throw new OperationError('There is no crawl yet. Add one with `crawlctl add`.');
-    throw new UsageError(`Name one of the crawls: ${names.join(', ')}.`);
+    return this.#registry.names().sort((a, b) => Number(b === this.#own) - Number(a === this.#own));
   }
 
   has(name: string): boolean {
-    return this.#roster.find(name) !== undefined;
+    return this.#registry.find(name) !== undefined;
   }
 
   definition(name: string): CrawlDefinition {
-    return this.#roster.get(name).definition;
+    return this.#registry.get(name).definition;
   }
 
   archiveFolder(name: string): string {
-    return this.#roster.archiveFolder(name);
+    return path.join(archivesFolder(this.stateFolder), name);
   }
 
   async status(name: string): Promise<DaemonStatus> {
-    return this.#roster.get(name).status();
+    return this.#registry.get(name).status();
   }
 
   statuses(): Promise<DaemonStatus[]> {
@@ -102,8 +152,8 @@ export class Daemon {
     return this.#steerable(name).crawl();
   }
 
-  async steer(name: string, verb: Verb): Promise<void> {
-    await this.#steerable(name).steer(verb);
+  async steer(name: string, action: CrawlAction): Promise<void> {
+    await this.#steerable(name).steer(action);
   }
 
   start(name: string): Promise<void> {
@@ -120,35 +170,37 @@ export class Daemon {
   }
 
   /** Makes a new crawl and starts its first round. */
-  async add(order: CrawlOrder): Promise<CrawlDefinition> {
+  async add(spec: CrawlSpec): Promise<CrawlDefinition> {
     if (this.mode !== 'serve')
       throw new OperationError('Only `crawld serve` takes new crawls. Start it, or use `crawld run`.');
-    const definition = await this.#draft(order, (draft) => {
-      if (!this.has(draft.name)) return this.#roster.put(draft);
+    const definition = await this.#resolveLocked(spec, (resolved) => {
+      if (!this.has(resolved.name)) return this.#registry.put(resolved);
       const advice = 'Change it with `crawlctl update`, or choose another --name.';
-      throw new OperationError(`There is a crawl "${draft.name}" already. ${advice}`);
+      throw new OperationError(`There is a crawl "${resolved.name}" already. ${advice}`);
     });
     await this.start(definition.name);
     return definition;
   }
 
   /** Makes the crawl, or replaces all that was said about it. It starts no round. */
-  define(order: CrawlOrder, { fresh = false } = {}): Promise<CrawlDefinition> {
-    return this.#draft(order, async (draft) => {
-      await (fresh ? this.#roster.startAfresh(draft) : this.#roster.put(draft));
-      if (this.mode === 'run') this.#own = draft.name;
-      return draft;
+  define(spec: CrawlSpec, { fresh = false } = {}): Promise<CrawlDefinition> {
+    return this.#resolveLocked(spec, async (resolved) => {
+      await (fresh ? this.#registry.replace(resolved) : this.#registry.put(resolved));
+      if (this.mode === 'run') this.#own = resolved.name;
+      return resolved;
     });
   }
 
   /** Acts at once. If it is refused, nothing has changed. */
-  update(name: string, amendment: Amendment): Promise<CrawlDefinition> {
-    return this.#roster
-      .changing(name, async () => {
+  update(name: string, patch: CrawlPatch): Promise<CrawlDefinition> {
+    return this.#registry
+      .withLock(name, async () => {
         const { definition } = this.#steerable(name);
-        return draftAmendment(this.#desk, definition, amendment, (draft) => this.#roster.put(draft, amendment.replays));
+        return this.#resolver.resolvePatch(definition, patch, (resolved) =>
+          this.#registry.put(resolved, patch.replays),
+        );
       })
-      .finally(() => this.#roster.sweep());
+      .finally(() => this.#bundles.sweep());
   }
 
   /** `concurrency` is the one process setting that can change while it runs; that lasts until it exits. */
@@ -157,60 +209,69 @@ export class Daemon {
     if (concurrency === undefined || !trusted) return this.update(name, { settings, trusted, folder });
     const total = resolveSettings({ concurrency }).concurrency;
     const definition = await this.update(name, { settings: ofCrawl, trusted, folder });
-    this.parts.capacity.resize(total);
+    this.#capacity.resize(total);
     return definition;
   }
 
-  /** New defaults for every crawl. They act at once. */
+  /** Stores the defaults for crawlctl to use while no process runs. */
+  saveDefaults(defaults = this.#defaults): Promise<void> {
+    return this.store.batch([{ key: globalKeys.defaults, value: JSON.stringify(defaults) }]);
+  }
+
+  /** New defaults for every crawl. They act at once. If it rejects, the old ones stay. */
   async setDefaults(defaults: WrittenSettings): Promise<void> {
-    this.parts.capacity.resize(resolveSettings(defaults).concurrency);
-    await this.#roster.keepDefaults(defaults);
+    const { concurrency } = resolveSettings(defaults);
+    await this.saveDefaults(defaults);
+    this.#defaults = defaults;
+    this.#capacity.resize(concurrency);
     const complain = (name: string, error: unknown): void =>
       this.logs.of(name).warn({}, `The new defaults do not apply yet: ${messageOf(error)}`);
     const apply = (name: string): Promise<unknown> =>
-      this.#roster.changing(name, async () => this.has(name) && this.#roster.put(this.definition(name)));
+      this.#registry.withLock(name, async () => this.has(name) && this.#registry.put(this.definition(name)));
     await Promise.all(this.names().map((name) => apply(name).catch((error: unknown) => complain(name, error))));
   }
 
   /** Forgets the crawl, its state and its archive. What it wrote to sinks stays. */
   remove(name: string): Promise<void> {
-    return this.#roster
-      .changing(name, async () => {
+    return this.#registry
+      .withLock(name, async () => {
         this.#steerable(name);
         if (name === this.#own) throw new OperationError(`\`crawld run\` is running "${name}". Stop it first.`);
-        await this.#roster.erase(name);
+        await this.#registry.erase(name);
         this.logs.forget(name);
       })
-      .finally(() => this.#roster.sweep());
+      .finally(() => this.#bundles.sweep());
   }
 
-  /** Lends `use` the definition that `update` would make. Nothing is changed. */
-  async draft<Result>(name: string, amendment: Amendment, use: UseDraft<Result>): Promise<Result> {
-    await this.#roster.shelf.reinstall(this.definition(name));
-    return draftAmendment(this.#desk, this.definition(name), amendment, use).finally(() => this.#roster.sweep());
+  /** Gives `use` the definition that `update` would make. Nothing is changed. */
+  async withPatched<Result>(name: string, patch: CrawlPatch, use: UseDefinition<Result>): Promise<Result> {
+    await this.#bundles.reinstall(this.definition(name));
+    return this.#resolver.resolvePatch(this.definition(name), patch, use).finally(() => this.#bundles.sweep());
   }
 
   /** The definition that `define` would make. Nothing is changed. */
-  check(order: CrawlOrder): Promise<CrawlDefinition> {
-    return draftOrder(this.#desk, order, (draft) => {
-      this.#roster.checkSite(draft);
-      return Promise.resolve(draft);
-    }).finally(() => this.#roster.sweep());
+  check(spec: CrawlSpec): Promise<CrawlDefinition> {
+    return this.#resolver
+      .resolveSpec(spec, (resolved) => {
+        this.#registry.checkSite(resolved);
+        return Promise.resolve(resolved);
+      })
+      .finally(() => this.#bundles.sweep());
   }
 
   /** Jobs given to `run` can use the bundle while `use` runs. */
   withBundle<Result>(bundle: Bundle, use: () => Promise<Result>): Promise<Result> {
-    return this.#roster.shelf.withBundle(bundle, use).finally(() => this.#roster.sweep());
+    return this.#bundles.withBundle(bundle, use).finally(() => this.#bundles.sweep());
   }
 
   /** The crawl's spider as it was uploaded. */
   async bundle(name: string): Promise<Bundle> {
-    return this.#roster.shelf.reinstall(this.definition(name));
+    return this.#bundles.reinstall(this.definition(name));
   }
 
   /** Copies the state as of one moment into a new folder, which is itself a state folder. Crawls go on meanwhile. */
   async backup(folder: string): Promise<{ folder: string; bytes: number }> {
-    const { snapshot } = this.parts;
+    const snapshot = this.#snapshot;
     if (!snapshot) throw new OperationError("A cluster's state is in PostgreSQL. Back it up with pg_dump.");
     const { writeBackup } = await import('./admin/backup.js');
     return writeBackup(this.stateFolder, snapshot, folder);
@@ -218,23 +279,21 @@ export class Daemon {
 
   /** Open requests finish and sinks close. Each crawl's stored state stays as it is. */
   close(): Promise<void> {
-    return this.#roster.close();
-  }
-
-  get #desk(): Desk {
-    return { shelf: this.#roster.shelf, run: this.run, stateFolder: this.stateFolder, defaults: this.#roster.defaults };
+    const swept = this.#bundles.close();
+    return this.#registry.close().finally(() => swept);
   }
 
   #steerable(name: string): Supervisor {
-    const supervisor = this.#roster.get(name);
+    const supervisor = this.#registry.get(name);
     if (this.mode !== 'run' || name === this.#own) return supervisor;
     throw new OperationError(
       `\`crawld run\` holds this state and runs no crawl but its own, so "${name}" can only be read.`,
     );
   }
 
-  #draft(order: CrawlOrder, use: UseDraft<CrawlDefinition>): Promise<CrawlDefinition> {
-    const locked: UseDraft<CrawlDefinition> = (draft) => this.#roster.changing(draft.name, () => use(draft));
-    return draftOrder(this.#desk, order, locked).finally(() => this.#roster.sweep());
+  #resolveLocked(spec: CrawlSpec, use: UseDefinition<CrawlDefinition>): Promise<CrawlDefinition> {
+    const locked: UseDefinition<CrawlDefinition> = (resolved) =>
+      this.#registry.withLock(resolved.name, () => use(resolved));
+    return this.#resolver.resolveSpec(spec, locked).finally(() => this.#bundles.sweep());
   }
 }

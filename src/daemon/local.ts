@@ -8,12 +8,11 @@ import { localBackend } from '../pool/backend.js';
 import type { Pool } from '../pool/pool.js';
 import { openLevelStore } from '../store/level.js';
 import { Logs, type LogWriter } from '../telemetry/logs.js';
-import { Daemon } from './daemon.js';
-import type { DaemonParts } from './parts.js';
+import { Daemon, type DaemonOptions } from './daemon.js';
 import { poolFor } from './pool-for.js';
 import { clusterMark, makeStateFolder, storeFolder } from './state-folder.js';
 
-export interface LocalDaemon {
+interface LocalDaemon {
   readonly daemon: Daemon;
   /** Closes the daemon, if that has not been done, then the pool and the store. */
   close(): Promise<void>;
@@ -21,20 +20,20 @@ export interface LocalDaemon {
 
 /** It takes the pool over, and closes it even if it fails to open. */
 export async function openLocal(
-  parts: Pick<DaemonParts, 'mode' | 'stateFolder' | 'defaults' | 'logs' | 'meters'>,
+  options: Pick<DaemonOptions, 'mode' | 'stateFolder' | 'defaults' | 'logs' | 'meters'>,
   pool: Pool,
 ): Promise<LocalDaemon> {
   let store;
   try {
-    await makeStateFolder(parts.stateFolder);
-    const opened = (store = await openLevelStore(storeFolder(parts.stateFolder)));
-    if (parts.mode !== 'offline') fs.rmSync(clusterMark(parts.stateFolder), { force: true });
+    await makeStateFolder(options.stateFolder);
+    const opened = (store = await openLevelStore(storeFolder(options.stateFolder)));
+    if (options.mode !== 'offline') fs.rmSync(clusterMark(options.stateFolder), { force: true });
     const daemon = await Daemon.open({
-      ...parts,
+      ...options,
       backend: localBackend(opened, pool.run),
       run: pool.run,
       gate: new HostGate(),
-      capacity: new Capacity(resolveSettings(parts.defaults).concurrency),
+      capacity: new Capacity(resolveSettings(options.defaults).concurrency),
       snapshot: () => opened.snapshot(),
     });
     return { daemon, close: () => daemon.close().finally(() => Promise.all([pool.close(), opened.close()])) };

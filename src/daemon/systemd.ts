@@ -5,7 +5,7 @@ import { messageOf } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import { Mutex } from '../model/mutex.js';
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 const FEEDS_A_PERIOD = 3;
 
 /** It does nothing unless systemd has asked to be told. */
@@ -21,7 +21,7 @@ export class Systemd {
   async notify(...assignments: string[]): Promise<void> {
     if (!this.#socket) return;
     try {
-      await this.#messages.run(() => promisify(execFile)('systemd-notify', assignments, { timeout: PATIENCE_MS }));
+      await this.#messages.run(() => promisify(execFile)('systemd-notify', assignments, { timeout: TIMEOUT_MS }));
       this.#failing = false;
     } catch (error) {
       if (!this.#failing) this.log.error({}, `systemd could not be notified: ${messageOf(error).trim()}`);

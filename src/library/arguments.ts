@@ -2,10 +2,10 @@
 import { fileURLToPath } from 'node:url';
 import { builtinBundle, bundleFile, bundleText } from '../bundle/bundle.js';
 import { hasScheme, parseStartUrl } from '../bundle/start-url.js';
-import type { CrawlOrder } from '../daemon/definitions/crawl-spec.js';
+import type { CrawlSpec } from '../daemon/definitions/crawl-spec.js';
 import { UsageError } from '../model/errors.js';
 import { didYouMean } from '../model/suggest.js';
-import type { CrawlOptions, CrawlSpider } from './crawl.js';
+import type { CrawlOptions, CrawlSpider } from './options.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
 const isObject = (value: unknown): value is object =>
@@ -45,7 +45,7 @@ function refuseCode(key: string, value: unknown): unknown {
   );
 }
 
-export async function spiderOf(spider: CrawlSpider): Promise<Pick<CrawlOrder, 'bundle' | 'startUrls'>> {
+export async function spiderOf(spider: CrawlSpider): Promise<Pick<CrawlSpec, 'bundle' | 'startUrls'>> {
   if (typeof spider === 'string' || spider instanceof URL) {
     const written = String(spider);
     if (hasScheme(written)) return spiderOf([written]);

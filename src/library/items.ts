@@ -11,7 +11,7 @@ import type { CrawlStatus } from '../model/status.js';
 import { registerReceiver } from '../sinks/receiver.js';
 import { Logs } from '../telemetry/logs.js';
 import { logRest, pagesOf } from '../telemetry/remarks.js';
-import type { CrawlOptions, CrawlSpider } from './crawl.js';
+import type { CrawlOptions, CrawlSpider } from './options.js';
 import { checkOptions, spiderOf } from './arguments.js';
 
 type Event =
@@ -64,7 +64,7 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
     const temporary = state === undefined ? await temporaryState() : undefined;
     cleanup.defer(() => temporary?.remove());
     const stateFolder = temporary?.stateFolder ?? path.resolve(state!);
-    const order = { ...(await spiderOf(spider)), name, params, settings, folder: process.cwd(), trusted: true };
+    const spec = { ...(await spiderOf(spider)), name, params, settings, folder: process.cwd(), trusted: true };
     const local = await openLocal({ mode: 'run', stateFolder, defaults, logs }, poolFor(stateFolder, defaults, logs));
     cleanup.defer(() => local.close());
     const receiver = registerReceiver((items) => new Promise((taken) => inbox.post({ items, taken })));
@@ -73,7 +73,7 @@ export async function* itemsOf(spider: CrawlSpider, options: CrawlOptions): Asyn
     signal?.addEventListener('abort', abort);
     cleanup.defer(() => signal?.removeEventListener('abort', abort));
 
-    const definition = await local.daemon.define({ ...order, sinks: [receiver.spec] }, { fresh });
+    const definition = await local.daemon.define({ ...spec, sinks: [receiver.spec] }, { fresh });
     signal?.throwIfAborted();
     const running = await local.daemon.crawl(definition.name);
     running

@@ -2,7 +2,7 @@
 import { Problem } from './problem.js';
 import { hasBody, pathFieldsOf, routeNamed, ROUTES, type RouteName } from './routes.js';
 
-export interface HttpCall {
+interface HttpCall {
   readonly method: string;
   /** With the query. */
   readonly path: string;

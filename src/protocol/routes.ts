@@ -20,7 +20,7 @@ export interface Route {
     | { readonly lines: keyof typeof RESPONSES }
     | { readonly file: readonly string[] };
   /** It is no GET, yet it changes nothing, so it stays out of the audit log. */
-  readonly harmless?: true;
+  readonly readOnly?: true;
   /** Its body may be as large as the limit `uploadSize`. */
   readonly upload?: true;
   /** Each line is sent as it comes. */
@@ -76,13 +76,13 @@ export const ROUTES = {
   dump: { method: 'GET', path: `${CRAWL}/archive`, role: 'viewer', request: 'Period', gives: { file: ['application/gzip'] }, summary: 'The archive, as WARC gzipped per record.' },
   downloads: { method: 'GET', path: `${CRAWL}/downloads`, role: 'viewer', request: 'ItemSearch', gives: { one: 'ItemPage' }, summary: 'One page of the items of downloaded files.' },
   download: { method: 'GET', path: `${CRAWL}/downloads/{id}`, role: 'viewer', gives: { file: ['image/*', 'application/octet-stream'] }, summary: 'A downloaded file, by the id of its item.' },
-  replay: { method: 'POST', path: `${CRAWL}/replay`, role: 'operator', harmless: true, upload: true, request: 'Replay', gives: { lines: 'Change' }, summary: 'Run a spider over the archive and list what would change. Stores nothing.' },
+  replay: { method: 'POST', path: `${CRAWL}/replay`, role: 'operator', readOnly: true, upload: true, request: 'Replay', gives: { lines: 'Change' }, summary: 'Run a spider over the archive and list what would change. Stores nothing.' },
   applyReplay: { method: 'POST', path: `${CRAWL}/replay/apply`, role: 'operator', upload: true, request: 'Replay', gives: STATUS, summary: 'Take the spider, and run a new round over the archive. Answers when it has ended.' },
 
-  check: { method: 'POST', path: '/v1/check', role: 'operator', harmless: true, upload: true, request: 'SpiderCheck', gives: { one: 'Checked' }, summary: 'Validate a spider, with no network.' },
-  try: { method: 'POST', path: '/v1/try', role: 'operator', harmless: true, upload: true, request: 'Trial', gives: { one: 'Tried' }, summary: 'Run a spider on one URL, or on given HTML. Stores nothing.' },
-  fetch: { method: 'POST', path: '/v1/fetch', role: 'operator', harmless: true, request: 'Fetch', gives: { one: 'Fetched' }, summary: 'Fetch one page as a crawl would, rendered if asked.' },
-  fetchAsset: { method: 'POST', path: '/v1/fetch/asset', role: 'operator', harmless: true, request: 'AssetFetch', gives: { one: 'Asset' }, summary: "Fetch a page's style sheet or image as a crawl would." },
+  check: { method: 'POST', path: '/v1/check', role: 'operator', readOnly: true, upload: true, request: 'SpiderCheck', gives: { one: 'Checked' }, summary: 'Validate a spider, with no network.' },
+  try: { method: 'POST', path: '/v1/try', role: 'operator', readOnly: true, upload: true, request: 'Trial', gives: { one: 'Tried' }, summary: 'Run a spider on one URL, or on given HTML. Stores nothing.' },
+  fetch: { method: 'POST', path: '/v1/fetch', role: 'operator', readOnly: true, request: 'Fetch', gives: { one: 'Fetched' }, summary: 'Fetch one page as a crawl would, rendered if asked.' },
+  fetchAsset: { method: 'POST', path: '/v1/fetch/asset', role: 'operator', readOnly: true, request: 'AssetFetch', gives: { one: 'Asset' }, summary: "Fetch a page's style sheet or image as a crawl would." },
   spiders: { method: 'GET', path: '/v1/spiders', role: 'operator', gives: { lines: 'SpiderVersion' }, summary: 'The latest version of each spider that you keep.' },
   spider: { method: 'GET', path: '/v1/spiders/{name}', role: 'operator', request: 'VersionChoice', gives: { one: 'KeptSpider' }, summary: 'One of your spiders.' },
   spiderVersions: { method: 'GET', path: '/v1/spiders/{name}/versions', role: 'operator', gives: { lines: 'SpiderVersion' }, summary: 'The versions of one of your spiders, oldest first.' },

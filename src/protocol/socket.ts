@@ -12,14 +12,14 @@ export const socketIn = (stateFolder: string): string => path.resolve(stateFolde
 /** Calls `use` with a name for `file` that is short enough for a socket, and lasts until `use` is done. */
 export async function withShortPath<Result>(file: string, use: (short: string) => Promise<Result>): Promise<Result> {
   if (Buffer.byteLength(file) <= LONGEST_SOCKET_PATH) return use(file);
-  const detour = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'crawld-'));
-  const link = path.join(detour, 'at');
+  const folder = fs.mkdtempSync(path.join(os.tmpdir().length < 60 ? os.tmpdir() : '/tmp', 'crawld-'));
+  const link = path.join(folder, 'at');
   try {
     fs.symlinkSync(path.dirname(file), link);
     return await use(path.join(link, path.basename(file)));
   } finally {
     fs.rmSync(link, { force: true });
-    fs.rmdirSync(detour);
+    fs.rmdirSync(folder);
   }
 }
 

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { openOffline } from '#src/daemon/local.js';
 import { eventually, scratchFolder } from '../support/folder.js';
 import { logged, startService } from '../support/service.js';
 import { branching, startSite } from '../support/site.js';
@@ -53,4 +54,14 @@ test('a bad config file or a taken port stops it at the start', async (t) => {
     (await folder.crawld(['serve', '--metrics', site.origin.slice(7)]).expect(1)).stderr,
     /another program listens/,
   );
+});
+
+test('a start that is refused leaves the stored defaults as they were', async (t) => {
+  const folder = scratchFolder(t);
+  await (await startService(folder, ['-s', 'userAgent=first'])).kill('SIGTERM');
+  folder.write('crawld.yaml', 'settings: { userAgent: second }\ncrawls:\n  a: { spider: missing.yaml }');
+  await folder.crawld(['serve', '--config', 'crawld.yaml']).expect(2);
+  const { daemon, close } = await openOffline(folder.path('.crawld'));
+  await close();
+  assert.deepEqual(daemon.defaults, { userAgent: 'first' });
 });

@@ -21,9 +21,7 @@ test('a long start list is stored in chunks, and removing a crawl leaves nothing
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
   const urls = Array.from({ length: 12_000 }, (_, n) => `${site.origin}/${n}`);
-  const { startList } = await daemon.add(
-    folder.order(urls, { name: 'list', settings: { maxPages: 3, archive: true } }),
-  );
+  const { startList } = await daemon.add(folder.spec(urls, { name: 'list', settings: { maxPages: 3, archive: true } }));
   const chunks = await daemon.store.range(globalKeys.startLists.all, 10);
   assert.deepEqual([startList.chunks, chunks.flatMap(([, text]) => text.toString().split('\n'))], [3, urls]);
   await daemon.settled('list');
@@ -41,7 +39,7 @@ test('a removal that a kill cut short is finished at the next start', async (t) 
   const site = await startSite(t, branching(5));
   const folder = daemonFolder(t);
   const first = await folder.open();
-  await first.daemon.add(folder.order([`${site.origin}/n/0`], { name: 'old', settings: { archive: true } }));
+  await first.daemon.add(folder.spec([`${site.origin}/n/0`], { name: 'old', settings: { archive: true } }));
   await first.daemon.settled('old');
   const { batch } = Object.getPrototypeOf(first.daemon.store);
   let batches = 0;
@@ -59,14 +57,14 @@ test('an update merges, a refused one changes nothing, and the spider outlives i
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const first = await folder.open();
-  const order = folder.order([], {
+  const spec = folder.spec([], {
     bundle: await titled(site.origin),
     startUrls: undefined,
     sinks: ['out.jsonl'],
     settings: { retries: 5 },
   });
-  await first.daemon.add(order);
-  await assert.rejects(first.daemon.add(order), /already/);
+  await first.daemon.add(spec);
+  await assert.rejects(first.daemon.add(spec), /already/);
   await first.daemon.settled('titles');
   const kept = await first.daemon.update('titles', {
     bundle: await titled(site.origin, '# edited'),
@@ -97,7 +95,7 @@ test("an untrusted user gets no code, files or privileged settings, nor an admin
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
-  const untrusted = (rest) => daemon.define(folder.order([`${site.origin}/n/0`], { trusted: false, ...rest }));
+  const untrusted = (rest) => daemon.define(folder.spec([`${site.origin}/n/0`], { trusted: false, ...rest }));
   await assert.rejects(untrusted({ settings: { privateHosts: true } }), /admin.*"privateHosts"/);
   await assert.rejects(
     untrusted({ bundle: await titled(site.origin, 'settings: { downloads: here }') }),
@@ -112,7 +110,7 @@ test("an untrusted user gets no code, files or privileged settings, nor an admin
   await assert.rejects(untrusted({ bundle: await titled(site.origin, 'settings: { threads: 1 }') }), /threads/);
   assert.deepEqual(daemon.names(), []);
 
-  await daemon.define(folder.order([`${site.origin}/n/0`], { name: 'a', settings: { privateHosts: true } }));
+  await daemon.define(folder.spec([`${site.origin}/n/0`], { name: 'a', settings: { privateHosts: true } }));
   assert.equal((await daemon.set('a', { delay: '1s' }, false)).trusted, true);
   await assert.rejects(daemon.set('a', { hosts: '127.0.0.2' }, false), /admin.*"privateHosts"/);
   assert.equal((await daemon.set('a', { hosts: '127.0.0.2', privateHosts: null }, false)).trusted, false);
@@ -129,7 +127,7 @@ test('a crashed crawl says why, is opened again, and disturbs no other', async (
     return fails ? Promise.reject(new Error('bad block')) : batch.call(daemon.store, writes);
   };
   for (const name of ['sick', 'well'])
-    await daemon.add(folder.order([`${site.origin}/n/0`], { name, sinks: [`${name}.jsonl`] }));
+    await daemon.add(folder.spec([`${site.origin}/n/0`], { name, sinks: [`${name}.jsonl`] }));
   const crashed = await eventually('the crash shows', async () => (await daemon.statuses()).find(({ crash }) => crash));
   assert.deepEqual([crashed.name, crashed.state], ['sick', 'stopped']);
   assert.match(crashed.reason, /bad block.*opened again/);
@@ -146,7 +144,7 @@ test('a schedule starts rounds, and those missed while down run once', async (t)
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const first = await folder.open();
-  await first.daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', schedule: '1s' }));
+  await first.daemon.add(folder.spec([`${site.origin}/n/0`], { name: 'a', schedule: '1s' }));
   await eventually('a second round', async () => (await first.daemon.status('a')).round >= 2);
   await first.daemon.update('a', { schedule: '1h', trusted: true });
   const { round, startedAt, nextRunAt } = await first.daemon.settled('a');
@@ -164,7 +162,7 @@ test('a pause or a stop between rounds holds the schedule back, over a restart t
   const site = await startSite(t, branching(1));
   const folder = daemonFolder(t);
   const first = await folder.open();
-  await first.daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', schedule: '1h' }));
+  await first.daemon.add(folder.spec([`${site.origin}/n/0`], { name: 'a', schedule: '1h' }));
   await first.daemon.settled('a');
   await first.daemon.steer('a', 'pause');
   await first.daemon.update('a', { schedule: '100ms', trusted: true });
@@ -185,7 +183,7 @@ test('a schedule resumes a crawl that has spent maxPages', async (t) => {
   const site = await startSite(t, branching(5));
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
-  await daemon.add(folder.order([`${site.origin}/n/0`], { name: 'a', schedule: '100ms', settings: { maxPages: 2 } }));
+  await daemon.add(folder.spec([`${site.origin}/n/0`], { name: 'a', schedule: '100ms', settings: { maxPages: 2 } }));
   await eventually('the round ends', async () => (await daemon.status('a')).result === 'complete');
 });
 
@@ -194,7 +192,7 @@ test('a backup taken mid-round resumes to every item once, with its archive, and
   const folder = daemonFolder(t);
   const first = await folder.open();
   await first.daemon.add(
-    folder.order([`${site.origin}/n/0`], { name: 'a', sinks: ['out.jsonl'], settings: { archive: true } }),
+    folder.spec([`${site.origin}/n/0`], { name: 'a', sinks: ['out.jsonl'], settings: { archive: true } }),
   );
   await eventually('it is under way', () => folder.rows('out.jsonl').length > 20);
   await first.daemon.backup(folder.path('copy'));

@@ -35,12 +35,12 @@ export function daemonFolder(t) {
   return {
     path: at,
     rows: (name) => (fs.existsSync(at(name)) ? parseLines(fs.readFileSync(at(name), 'utf8')) : []),
-    order: (urls, rest) => ({ bundle: builtinBundle('site'), startUrls: [urls], folder: root, trusted: true, ...rest }),
+    spec: (urls, rest) => ({ bundle: builtinBundle('site'), startUrls: [urls], folder: root, trusted: true, ...rest }),
     async open({ mode = 'serve', state = 'state' } = {}) {
       const parts = { mode, stateFolder: at(state), defaults: { ...HASTY, threads: 1 }, logs: new Logs(() => {}) };
       const local = await openLocal(parts, poolFor(parts.stateFolder, parts.defaults, parts.logs));
       opened.push(local);
-      if (mode === 'serve') await local.daemon.recover();
+      if (mode === 'serve') await local.daemon.saveDefaults().then(() => local.daemon.recover());
       return local;
     },
   };

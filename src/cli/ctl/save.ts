@@ -11,18 +11,18 @@ export async function saveAs(
   body: Reply['body'],
   { gunzip = false } = {},
 ): Promise<{ file: string; bytes: number }> {
-  let draft: string | undefined;
+  let partial: string | undefined;
   try {
     const existing = fs.statSync(file, { throwIfNoEntry: false });
     const target = existing?.isFile() ? fs.realpathSync(file) : file;
-    if (!existing || existing.isFile()) draft = `${target}.${process.pid}.part`;
-    const output = fs.createWriteStream(draft ?? target);
+    if (!existing || existing.isFile()) partial = `${target}.${process.pid}.part`;
+    const output = fs.createWriteStream(partial ?? target);
     const stages = gunzip ? [(await import('node:zlib')).createGunzip()] : [];
     await pipeline([Readable.from(body), ...stages, output]);
-    if (draft) fs.renameSync(draft, target);
+    if (partial) fs.renameSync(partial, target);
     return { file: path.resolve(file), bytes: output.bytesWritten };
   } catch (error) {
-    if (draft && fs.existsSync(draft)) fs.rmSync(draft);
+    if (partial && fs.existsSync(partial)) fs.rmSync(partial);
     const code = codeOf(error);
     throw code ? new OperationError(`Can't write ${file} (${code}). Check its folder and the free space.`) : error;
   }

@@ -24,11 +24,11 @@ const STATUS_COLUMNS: Columns<Status> = {
 
 /** What a person should know of a crawl beyond its counts. */
 export function warningsOf({ name, reason, hold, sinks }: Status): string[] {
-  const troubles = sinks.flatMap((sink) =>
+  const sinkWarnings = sinks.flatMap((sink) =>
     sink.error === null ? [] : [`${sink.name} is ${sink.state}: ${sink.error}`],
   );
   const why = hold?.message ?? reason;
-  return [...(why ? [why] : []), ...troubles].map((warning) => escapeLine(`${name}: ${warning}`));
+  return [...(why ? [why] : []), ...sinkWarnings].map((warning) => escapeLine(`${name}: ${warning}`));
 }
 
 export function statusTable(crawls: readonly Status[]): string[] {

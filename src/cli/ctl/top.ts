@@ -44,7 +44,7 @@ function rateOf(status: Status, samples: readonly Sample[]): number {
 
 const roundedRate = (rate: number): number => Number(rate.toFixed(rate < 100 ? 1 : 0));
 
-function frameOf(samples: readonly Sample[], trouble: string | undefined, width: number, height: number): string[] {
+function frameOf(samples: readonly Sample[], outage: string | undefined, width: number, height: number): string[] {
   const { at, crawls } = samples.at(-1)!;
   const rank = ({ state }: Status): number => STATE_ORDER.indexOf(state);
   const sum = (read: (status: Status) => number): number => crawls.reduce((total, status) => total + read(status), 0);
@@ -67,7 +67,7 @@ function frameOf(samples: readonly Sample[], trouble: string | undefined, width:
     `${grouped(sum(({ counts }) => counts.queued))} queued`,
     'q quits',
   ];
-  const warnings = (trouble ? [escapeLine(trouble)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
+  const warnings = (outage ? [escapeLine(outage)] : crawls.flatMap(warningsOf)).slice(0, MOST_WARNINGS);
   const [heading, ...rows] = tableLines(
     columns,
     crawls.toSorted((a, b) => rank(a) - rank(b)),
@@ -82,9 +82,9 @@ export async function showTop(client: Client): Promise<void> {
   const { stdin, stdout } = process;
   const sample = async (): Promise<Sample> => ({ ...(await client.one('status', {})), at: Date.now() });
   let samples = [await sample()];
-  let trouble: string | undefined;
+  let outage: string | undefined;
   const draw = (): void => {
-    const lines = frameOf(samples, trouble, stdout.columns || 80, stdout.rows || 24);
+    const lines = frameOf(samples, outage, stdout.columns || 80, stdout.rows || 24);
     stdout.write(`${HOME}${lines.map((line) => CLEAR_LINE + line).join('\r\n')}${CLEAR_BELOW}`);
   };
 
@@ -99,10 +99,10 @@ export async function showTop(client: Client): Promise<void> {
       draw();
       await sleep(REFRESH_MS);
       const next = await client.persist(sample, () => {
-        trouble = 'crawld is not answering. Waiting for it to come back.';
+        outage = 'crawld is not answering. Waiting for it to come back.';
         draw();
       });
-      [samples, trouble] = [[...samples.slice(-RATE_WINDOW), next], undefined];
+      [samples, outage] = [[...samples.slice(-RATE_WINDOW), next], undefined];
     }
   } finally {
     process.off('exit', leave);

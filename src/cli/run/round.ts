@@ -5,17 +5,34 @@ import type { Crawl } from '../../crawl/crawl.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
 import type { Daemon } from '../../daemon/daemon.js';
 import { openLocal } from '../../daemon/local.js';
-import type { CrawlOrder } from '../../daemon/definitions/crawl-spec.js';
+import type { CrawlSpec } from '../../daemon/definitions/crawl-spec.js';
+import type { WrittenSettings } from '../../model/settings.js';
 import { exitCodeFor, type CrawlStatus } from '../../model/status.js';
 import type { Pool } from '../../pool/pool.js';
 import { ClosedPipeError } from '../../sinks/sink.js';
 import type { Meters } from '../../telemetry/meters.js';
 import { logProgress, showProgress } from '../../telemetry/progress.js';
 import { logRest } from '../../telemetry/remarks.js';
-import type { RunPlan } from './startup.js';
+import type { CrawlOptions } from '../options.js';
 import { STOPPED } from '../signals.js';
-import { prepareSummaryFile, writeSummaryFile } from './summary-file.js';
-import { closingSummary } from './summary.js';
+import type { Stderr } from '../stderr.js';
+import { closingSummary, prepareSummaryFile, writeSummaryFile } from './summary.js';
+
+export interface Target {
+  readonly spider: { readonly file: string } | { readonly builtin: 'site' | 'images' };
+  readonly urls: readonly string[];
+}
+
+export interface RunSetup extends Target, Stderr {
+  readonly options: CrawlOptions;
+  readonly stateFolder: string;
+  readonly defaults: WrittenSettings;
+  readonly settings: WrittenSettings;
+  readonly params: Readonly<Record<string, string>>;
+  readonly secrets: readonly string[];
+  /** Says what a stop signal does from now on. */
+  onStop(stop: () => void): void;
+}
 
 async function* listed(urls: readonly string[], file: string): AsyncGenerator<readonly string[]> {
   const { readUrlList } = await import('../../bundle/url-list.js');
@@ -23,8 +40,8 @@ async function* listed(urls: readonly string[], file: string): AsyncGenerator<re
   yield* readUrlList(file);
 }
 
-/** The command line is the whole truth: nothing of an earlier run's order is kept. */
-async function orderOf({ spider, urls, options, params, secrets, settings }: RunPlan): Promise<CrawlOrder> {
+/** The command line is the whole truth: nothing of an earlier run's spec is kept. */
+async function specOf({ spider, urls, options, params, secrets, settings }: RunSetup): Promise<CrawlSpec> {
   return {
     bundle: 'file' in spider ? await bundleFile(spider.file) : builtinBundle(spider.builtin),
     startUrls: options.urls === undefined ? (urls.length > 0 ? [urls] : undefined) : listed(urls, options.urls),
@@ -40,11 +57,14 @@ async function orderOf({ spider, urls, options, params, secrets, settings }: Run
 }
 
 /** Runs the crawl until it rests, and shows how it is getting on. Gives the error that ended it, if one did. */
-async function attend(crawl: Crawl, plan: RunPlan): Promise<{ error: unknown } | undefined> {
-  const { terminal, logs } = plan;
+async function runWithProgress(
+  crawl: Crawl,
+  setup: Pick<RunSetup, 'terminal' | 'logs' | 'onStop'>,
+): Promise<{ error: unknown } | undefined> {
+  const { terminal, logs } = setup;
   const log = logs.of(crawl.definition.name);
   const started = crawl.start();
-  plan.onStop(() => {
+  setup.onStop(() => {
     log.info({}, 'Stopping once the open requests have ended. A second signal exits at once.');
     // It is refused if the crawl has come to rest or crashed meanwhile, and then the run ends anyway.
     started.then(() => crawl.stop()).catch(() => undefined);
@@ -66,23 +86,23 @@ async function attend(crawl: Crawl, plan: RunPlan): Promise<{ error: unknown } |
   }
 }
 
-async function runCrawl(daemon: Daemon, name: string, plan: RunPlan): Promise<number> {
-  const { terminal, logs, options } = plan;
+async function runCrawl(daemon: Daemon, name: string, setup: RunSetup): Promise<number> {
+  const { terminal, logs, options } = setup;
   const began = performance.now();
   const crawl = await daemon.crawl(name);
   function summarise(status: CrawlStatus): void {
     if (options.summary !== undefined) writeSummaryFile(options.summary, status, (text) => logs.mask(text));
   }
   // A second signal exits at once, and an earlier run's summary must not pass for this one's.
-  const onHastyExit = (): void => summarise({ ...crawl.status(), state: 'stopped' });
-  process.once('exit', onHastyExit);
-  const crash = await attend(crawl, plan);
+  const onForcedExit = (): void => summarise({ ...crawl.status(), state: 'stopped' });
+  process.once('exit', onForcedExit);
+  const crash = await runWithProgress(crawl, setup);
   const tookMs = performance.now() - began;
   // Closing drains the sinks, so the summary comes after the last item.
   await daemon.close().catch((error: unknown) => crash ?? Promise.reject(error as Error));
   try {
     const status = await daemon.status(name);
-    process.off('exit', onHastyExit);
+    process.off('exit', onForcedExit);
     summarise(status);
     if (!crash) {
       if (terminal) terminal.print(logs.mask(closingSummary(status, daemon.definition(name), tookMs, terminal)));
@@ -97,14 +117,14 @@ async function runCrawl(daemon: Daemon, name: string, plan: RunPlan): Promise<nu
   throw crash.error;
 }
 
-export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
-  const { options, stateFolder, defaults, logs } = plan;
+export async function runRound(setup: RunSetup, pool: Pool): Promise<number> {
+  const { options, stateFolder, defaults, logs } = setup;
   const cleanup = new CleanupStack();
   cleanup.defer(() => pool.close());
   let daemon: Daemon | undefined;
   try {
     if (options.summary !== undefined) await prepareSummaryFile(options.summary);
-    const order = await orderOf(plan);
+    const spec = await specOf(setup);
     let meters: Meters | undefined;
     if (options.metrics !== undefined) {
       const { serveMetrics } = await import('../../telemetry/metrics-server.js');
@@ -119,10 +139,10 @@ export async function runRound(plan: RunPlan, pool: Pool): Promise<number> {
     const local = await openLocal({ mode: 'run', stateFolder, defaults, logs, meters }, pool);
     cleanup.defer(() => local.close());
     daemon = local.daemon;
-    const { name } = await daemon.define(order, { fresh: options.fresh });
+    const { name } = await daemon.define(spec, { fresh: options.fresh });
     const control = await serveControl(daemon, { stateFolder });
     cleanup.defer(() => control.close());
-    const code = await runCrawl(daemon, name, plan);
+    const code = await runCrawl(daemon, name, setup);
     await cleanup.run();
     return code;
   } catch (error) {

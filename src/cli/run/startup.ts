@@ -1,25 +1,9 @@
 // The start of `run` and `images`: all that can be refused without the state, then a thread, then the rest.
-
-import { splitSettings, type WrittenSettings } from '../../model/settings.js';
+import { splitSettings } from '../../model/settings.js';
 import { givenParams, givenSettings, stateFolderOf, type CrawlOptions } from '../options.js';
 import { onStopSignal, STOPPED } from '../signals.js';
-import { openStderr, type Stderr } from '../stderr.js';
-
-export interface Target {
-  readonly spider: { readonly file: string } | { readonly builtin: 'site' | 'images' };
-  readonly urls: readonly string[];
-}
-
-export interface RunPlan extends Target, Stderr {
-  readonly options: CrawlOptions;
-  readonly stateFolder: string;
-  readonly defaults: WrittenSettings;
-  readonly settings: WrittenSettings;
-  readonly params: Readonly<Record<string, string>>;
-  readonly secrets: readonly string[];
-  /** Says what a stop signal does from now on. */
-  onStop(stop: () => void): void;
-}
+import { openStderr } from '../stderr.js';
+import type { RunSetup, Target } from './round.js';
 
 /** Gives the exit code. */
 export async function runOnce(target: Target, options: CrawlOptions): Promise<number> {
@@ -27,7 +11,7 @@ export async function runOnce(target: Target, options: CrawlOptions): Promise<nu
   // Until the round runs, nothing is open that a stop would have to wait for.
   let stop = (): void => process.exit(STOPPED);
   onStopSignal(() => stop(), STOPPED);
-  const plan: RunPlan = {
+  const setup: RunSetup = {
     ...target,
     ...givenParams(options),
     ...openStderr(options, false),
@@ -40,8 +24,8 @@ export async function runOnce(target: Target, options: CrawlOptions): Promise<nu
 
   // A thread takes longer to start than all the rest, so the rest is loaded meanwhile.
   const { poolFor } = await import('../../daemon/pool-for.js');
-  const pool = poolFor(plan.stateFolder, defaults, plan.logs);
+  const pool = poolFor(setup.stateFolder, defaults, setup.logs);
   pool.warm();
   const { runRound } = await import('./round.js');
-  return runRound(plan, pool);
+  return runRound(setup, pool);
 }

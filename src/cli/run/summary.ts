@@ -1,6 +1,9 @@
-// The end of a run, in a few lines for a person.
+// The end of a run, in a few lines for a person and as the `--summary` file for scripts.
+import fs from 'node:fs';
 import path from 'node:path';
 import type { CrawlDefinition } from '../../model/definition.js';
+import { messageOf, OperationError, UsageError } from '../../model/errors.js';
+import { makeFolder } from '../../model/folder.js';
 import { exitCodeFor, type CrawlStatus } from '../../model/status.js';
 import { escapeControls } from '../../telemetry/escaping.js';
 import { pagesOf, remarksOn } from '../../telemetry/remarks.js';
@@ -28,7 +31,7 @@ function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] 
     ];
   return [
     hold?.message ?? reason ?? '',
-    `Mend the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`,
+    `Fix the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`,
   ];
 }
 
@@ -43,10 +46,10 @@ export function closingSummary(
   const aside = (parts: string[]): string => (parts.length > 0 ? ` (${parts.join(', ')})` : '');
   const pages = counted(pagesOf(counts), 'page') + aside(tallied({ unchanged }));
   const items = counted(counts.items, 'item') + aside(round > 1 ? tallied({ added, changed, removed }) : []);
-  const places = sinks.map((sink) => (path.isAbsolute(sink.name) ? path.relative('.', sink.name) : sink.name));
+  const outputs = sinks.map((sink) => (path.isAbsolute(sink.name) ? path.relative('.', sink.name) : sink.name));
   const facts = [
     [pages, ...tallied({ gone, failed, skipped })].join(', '),
-    counts.items > 0 && places.length > 0 ? `${items} to ${places.join(', ')}` : items,
+    counts.items > 0 && outputs.length > 0 ? `${items} to ${outputs.join(', ')}` : items,
     ...nextStep(status),
   ];
   const remarks = remarksOn(status, definition).map(({ level, text }) =>
@@ -58,4 +61,25 @@ export function closingSummary(
     ...facts.map(escapeControls),
     ...remarks,
   ].join('\n  ');
+}
+
+/** So that a long run does not end in finding that its summary has no place. */
+export async function prepareSummaryFile(file: string): Promise<void> {
+  try {
+    const stats = fs.statSync(file, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) throw new Error('it is a folder');
+    if (!stats) await makeFolder(path.dirname(path.resolve(file)));
+    fs.accessSync(stats ? file : path.dirname(file), fs.constants.W_OK);
+  } catch (error) {
+    throw new UsageError(`--summary: can't write ${file}: ${messageOf(error)}.`);
+  }
+}
+
+export function writeSummaryFile(file: string, status: CrawlStatus, mask: (text: string) => string): void {
+  const json = JSON.stringify(status, (_, value: unknown) => (typeof value === 'string' ? mask(value) : value), 2);
+  try {
+    fs.writeFileSync(file, `${json}\n`);
+  } catch (error) {
+    throw new OperationError(`--summary: can't write ${file}: ${messageOf(error)}.`);
+  }
 }

@@ -4,21 +4,21 @@ import { answer } from '../../control/answer.js';
 import { serveControl } from '../../control/server.js';
 import { joinCluster } from '../../daemon/cluster.js';
 import type { Daemon } from '../../daemon/daemon.js';
-import { Declarations } from '../../daemon/config/reconciler.js';
+import { Reconciler } from '../../daemon/config/reconciler.js';
 import { messageOf } from '../../model/errors.js';
 import { resolveSettings } from '../../model/settings.js';
-import { applyPlan, checkPlan, type Plan, type Service, type ServiceParts } from './service.js';
+import { applyConfig, checkConfig, type ServeConfig, type Service, type ServiceOptions } from './service.js';
 
-export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<Service> {
-  const { pool, logs, meters, cleanup, turns, stopped } = parts;
+export async function serveInCluster(first: ServeConfig, options: ServiceOptions): Promise<Service> {
+  const { pool, logs, meters, cleanup, configLock, stopped } = options;
   const { state: stateFolder, listen, tls } = first;
   const log = logs.process;
-  let plan = first;
-  let leading: { readonly daemon: Daemon; readonly declarations: Declarations } | undefined;
+  let config = first;
+  let leading: { readonly daemon: Daemon; readonly reconciler: Reconciler } | undefined;
 
   function attend(daemon: Daemon): () => void {
-    const declarations = new Declarations(daemon);
-    leading = { daemon, declarations };
+    const reconciler = new Reconciler(daemon);
+    leading = { daemon, reconciler };
     // Crawls must go on after a takeover even if a spider's file has been broken since the config was read.
     const fallBack = (error: unknown): Promise<void> | undefined => {
       if (daemon.closing) return undefined;
@@ -26,17 +26,17 @@ export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<
       return daemon.recover();
     };
     // A coordinator with no config file must not retire those that another's has declared.
-    const begin = (): Promise<void> => (plan.hasFile ? applyPlan(plan, daemon, declarations) : daemon.recover());
-    void turns.run(() => begin().catch(fallBack));
+    const begin = (): Promise<void> => (config.hasFile ? applyConfig(config, daemon, reconciler) : daemon.recover());
+    void configLock.run(() => begin().catch(fallBack));
     return () => {
       leading = undefined;
-      declarations.close();
+      reconciler.close();
     };
   }
 
   const coordinator = new Coordinator({ url: first.cluster!, leaseMs: resolveSettings(first.settings).lease, log });
   cleanup.defer(() => coordinator.close());
-  if (first.crawls.length > 0) await checkPlan(first, logs);
+  if (first.crawls.length > 0) await checkConfig(first, logs);
   const member = await joinCluster({
     coordinator,
     stateFolder,
@@ -44,7 +44,7 @@ export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<
     logs,
     meters,
     attend,
-    defaults: () => plan.settings,
+    defaults: () => config.settings,
     answer: (daemon, call, signal) => answer({ daemon, nodes: () => coordinator.nodes() }, call, signal),
   });
   cleanup.defer(() => member.close());
@@ -59,9 +59,9 @@ export async function serveInCluster(first: Plan, parts: ServiceParts): Promise<
     daemon: () => leading?.daemon,
     // Waiting for the database is no reason for systemd to start it again.
     probe: () => Promise.resolve(),
-    async adopt(next) {
-      await (leading ? applyPlan(next, leading.daemon, leading.declarations) : checkPlan(next, logs));
-      plan = next;
+    async reload(next) {
+      await (leading ? applyConfig(next, leading.daemon, leading.reconciler) : checkConfig(next, logs));
+      config = next;
     },
     cluster: () => coordinator.readings(),
     failure: member.ended,

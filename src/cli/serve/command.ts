@@ -1,14 +1,6 @@
 import type { Command } from 'commander';
-import { withProcessOptions, type ProcessOptions } from '../options.js';
-
-export interface ServeOptions extends ProcessOptions {
-  readonly config?: string;
-  readonly check?: true;
-  readonly listen?: string;
-  readonly tlsCert?: string;
-  readonly tlsKey?: string;
-  readonly cluster?: string;
-}
+import { withProcessOptions } from '../options.js';
+import type { ServeOptions } from './serve.js';
 
 const HELP = `
 Options beat the config file. SIGHUP reads the file again; SIGINT and SIGTERM stop cleanly.

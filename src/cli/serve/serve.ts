@@ -9,39 +9,47 @@ import { VERSION } from '../../model/version.js';
 import { logProgress } from '../../telemetry/progress.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
 import { counted } from '../../telemetry/counting.js';
-import { serveAlone } from './local.js';
-import { givenSettings, stateFolderOf } from '../options.js';
-import { checkPlan, type Plan, type Service } from './service.js';
-import type { ServeOptions } from './command.js';
+import { serveLocally } from './local.js';
+import { givenSettings, stateFolderOf, type ProcessOptions } from '../options.js';
+import { checkConfig, type ServeConfig, type Service } from './service.js';
 import { onStopSignal } from '../signals.js';
 import { openStderr } from '../stderr.js';
 
+export interface ServeOptions extends ProcessOptions {
+  readonly config?: string;
+  readonly check?: true;
+  readonly listen?: string;
+  readonly tlsCert?: string;
+  readonly tlsKey?: string;
+  readonly cluster?: string;
+}
+
 const FIXED_AT_START = ['threads', 'threadIdle', 'threadMemory', 'lease'];
 
-async function planOf(options: ServeOptions): Promise<Plan> {
+async function configOf(options: ServeOptions): Promise<ServeConfig> {
   const { tlsCert: cert, tlsKey: key } = options;
   if ((cert === undefined) !== (key === undefined)) throw new UsageError('--tls-cert and --tls-key go together.');
-  const config: Config =
+  const file: Config =
     options.config === undefined
       ? { settings: {}, crawls: [] }
       : (await import('../../daemon/config/config.js')).readConfig(options.config);
-  const plan = {
-    state: stateFolderOf(options.state ?? config.state),
-    listen: options.listen ?? config.listen,
-    tls: cert && key ? { cert: path.resolve(cert), key: path.resolve(key) } : config.tls,
-    metrics: options.metrics ?? config.metrics,
-    cluster: options.cluster ?? config.cluster,
-    settings: { ...config.settings, ...givenSettings(options) },
-    crawls: config.crawls,
+  const config = {
+    state: stateFolderOf(options.state ?? file.state),
+    listen: options.listen ?? file.listen,
+    tls: cert && key ? { cert: path.resolve(cert), key: path.resolve(key) } : file.tls,
+    metrics: options.metrics ?? file.metrics,
+    cluster: options.cluster ?? file.cluster,
+    settings: { ...file.settings, ...givenSettings(options) },
+    crawls: file.crawls,
     hasFile: options.config !== undefined,
   };
-  if (plan.tls && plan.listen === undefined)
+  if (config.tls && config.listen === undefined)
     throw new UsageError('A certificate is given, but no --listen address to use it on.');
-  return plan;
+  return config;
 }
 
 /** What a reload can't change. */
-function needRestart(before: Plan, now: Plan): string[] {
+function needRestart(before: ServeConfig, now: ServeConfig): string[] {
   const differs = (a: unknown, b: unknown): boolean => JSON.stringify(a) !== JSON.stringify(b);
   return [
     ...(['state', 'listen', 'tls', 'metrics', 'cluster'] as const).filter((key) => differs(before[key], now[key])),
@@ -54,38 +62,38 @@ export async function serve(options: ServeOptions): Promise<void> {
   const log = logs.process;
   if (options.check && options.config === undefined) throw new UsageError('--check needs --config FILE.');
   if (options.check) {
-    const plan = await planOf(options);
-    await checkPlan(plan, logs);
-    return void process.stdout.write(`The config is sound. It declares ${counted(plan.crawls.length, 'crawl')}.\n`);
+    const config = await configOf(options);
+    await checkConfig(config, logs);
+    return void process.stdout.write(`The config is sound. It declares ${counted(config.crawls.length, 'crawl')}.\n`);
   }
 
   const systemd = new Systemd(log);
   const stopped = new Promise<string>((resolve) => onStopSignal(resolve, 1));
   // A SIGHUP that comes during the start waits its turn, instead of ending the process.
-  const turns = new Mutex();
+  const configLock = new Mutex();
   let reload = (): Promise<void> => Promise.resolve();
-  process.on('SIGHUP', () => void turns.run(() => reload()));
+  process.on('SIGHUP', () => void configLock.run(() => reload()));
   const cleanup = new CleanupStack();
 
   async function start(): Promise<Service> {
-    const plan = await planOf(options);
-    const pool = poolFor(plan.state, plan.settings, logs);
+    const config = await configOf(options);
+    const pool = poolFor(config.state, config.settings, logs);
     cleanup.defer(() => pool.close());
     let started: Service | undefined = undefined;
     const statuses = async () => (await started?.daemon()?.statuses()) ?? [];
     const read = async () => ({ statuses: await statuses(), threads: pool.threads(), cluster: started?.cluster?.() });
     const metrics =
-      plan.metrics === undefined
+      config.metrics === undefined
         ? undefined
-        : await (await import('../../telemetry/metrics-server.js')).serveMetrics(plan.metrics, read);
+        : await (await import('../../telemetry/metrics-server.js')).serveMetrics(config.metrics, read);
     cleanup.defer(() => metrics?.close());
 
-    const parts = { pool, logs, meters: metrics?.metrics, cleanup, turns, stopped };
-    const open = plan.cluster === undefined ? serveAlone : (await import('./cluster.js')).serveInCluster;
-    const service = (started = await open(plan, parts));
+    const shared = { pool, logs, meters: metrics?.metrics, cleanup, configLock, stopped };
+    const open = config.cluster === undefined ? serveLocally : (await import('./cluster.js')).serveInCluster;
+    const service = (started = await open(config, shared));
     cleanup.defer(logProgress(statuses, (name) => logs.of(name)));
 
-    log.info({ version: VERSION, state: plan.state, crawls: service.daemon()?.names().length }, 'crawld is serving.');
+    log.info({ version: VERSION, state: config.state, crawls: service.daemon()?.names().length }, 'crawld is serving.');
     void systemd.notify('READY=1');
     systemd.feedWatchdog(() => service.probe());
 
@@ -93,9 +101,9 @@ export async function serve(options: ServeOptions): Promise<void> {
       if (options.config === undefined) return log.warn({}, 'SIGHUP: there is no config file to read again.');
       void systemd.notify('RELOADING=1');
       try {
-        const next = await planOf(options);
-        await service.adopt(next);
-        for (const key of needRestart(plan, next)) log.warn({}, `The new "${key}" takes effect at the next start.`);
+        const next = await configOf(options);
+        await service.reload(next);
+        for (const key of needRestart(config, next)) log.warn({}, `The new "${key}" takes effect at the next start.`);
         log.info({ crawls: next.crawls.length }, `${options.config} was read again.`);
         void systemd.notify('READY=1', 'STATUS=');
       } catch (error) {
@@ -107,7 +115,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   }
 
   try {
-    const { failure } = await turns.run(start);
+    const { failure } = await configLock.run(start);
     const signal = await Promise.race([stopped, failure ?? stopped]);
     log.info({ signal }, 'Stopping once the open requests have ended. A second signal exits at once.');
     reload = () => Promise.resolve();

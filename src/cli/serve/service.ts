@@ -2,7 +2,7 @@
 import type { CleanupStack } from '../../daemon/cleanup-stack.js';
 import type { Config } from '../../daemon/config/config.js';
 import type { Daemon } from '../../daemon/daemon.js';
-import { checkDeclared, type Declarations } from '../../daemon/config/reconciler.js';
+import { checkDeclared, type Reconciler } from '../../daemon/config/reconciler.js';
 import { openLocal } from '../../daemon/local.js';
 import { poolFor } from '../../daemon/pool-for.js';
 import type { Mutex } from '../../model/mutex.js';
@@ -13,15 +13,15 @@ import type { Logs } from '../../telemetry/logs.js';
 import type { Meters } from '../../telemetry/meters.js';
 
 /** The config file with the command line laid over it. */
-export type Plan = Config & { readonly state: string; readonly hasFile: boolean };
+export type ServeConfig = Config & { readonly state: string; readonly hasFile: boolean };
 
-export interface ServiceParts {
+export interface ServiceOptions {
   readonly pool: Pool;
   readonly logs: Logs;
   readonly meters?: Meters;
   readonly cleanup: CleanupStack;
-  /** Changes to the plan take turns. */
-  readonly turns: Mutex;
+  /** Held while a config is put in force. */
+  readonly configLock: Mutex;
   /** Resolves at the signal to stop. */
   readonly stopped: Promise<unknown>;
 }
@@ -31,15 +31,15 @@ export interface Service {
   daemon(): Daemon | undefined;
   /** Resolves while the service is in health. */
   probe(): Promise<unknown>;
-  /** Puts a plan in force, or rejects and leaves the old one. */
-  adopt(next: Plan): Promise<void>;
+  /** Puts a config in force, or rejects and leaves the old one. */
+  reload(next: ServeConfig): Promise<void>;
   cluster?(): ClusterReadings;
   /** Rejects if the service can't go on. */
   readonly failure?: Promise<unknown>;
 }
 
 /** In a state of its own, so that it works beside the running service. */
-export async function checkPlan({ settings: defaults, crawls }: Plan, logs: Logs): Promise<void> {
+export async function checkConfig({ settings: defaults, crawls }: ServeConfig, logs: Logs): Promise<void> {
   const { stateFolder, remove } = await temporaryState();
   try {
     const local = await openLocal(
@@ -52,8 +52,12 @@ export async function checkPlan({ settings: defaults, crawls }: Plan, logs: Logs
   }
 }
 
-export async function applyPlan({ settings, crawls }: Plan, daemon: Daemon, declarations: Declarations): Promise<void> {
-  const orders = await checkDeclared(daemon, crawls);
+export async function applyConfig(
+  { settings, crawls }: ServeConfig,
+  daemon: Daemon,
+  reconciler: Reconciler,
+): Promise<void> {
+  const specs = await checkDeclared(daemon, crawls);
   if (JSON.stringify(settings) !== JSON.stringify(daemon.defaults)) await daemon.setDefaults(settings);
-  await declarations.apply(orders);
+  await reconciler.apply(specs);
 }

@@ -1,10 +1,6 @@
 import type { Command } from 'commander';
-import { withProcessOptions, type ProcessOptions } from '../options.js';
-
-export interface WorkOptions extends ProcessOptions {
-  readonly cluster: string;
-  readonly threads?: string;
-}
+import { withProcessOptions } from '../options.js';
+import type { WorkOptions } from './work.js';
 
 const HELP = `
 A worker takes the settings concurrency, threads, threadIdle, threadMemory and lease. All others come with each job.

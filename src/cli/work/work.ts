@@ -8,10 +8,14 @@ import { Systemd } from '../../daemon/systemd.js';
 import { UsageError } from '../../model/errors.js';
 import { resolveSettings, settingNamed, type WrittenSettings } from '../../model/settings.js';
 import type { Readings } from '../../telemetry/metrics.js';
-import { givenSettings } from '../options.js';
+import { givenSettings, type ProcessOptions } from '../options.js';
 import { onStopSignal } from '../signals.js';
 import { openStderr } from '../stderr.js';
-import type { WorkOptions } from './command.js';
+
+export interface WorkOptions extends ProcessOptions {
+  readonly cluster: string;
+  readonly threads?: string;
+}
 
 function ownSettings(options: WorkOptions): WrittenSettings {
   const written = { ...givenSettings(options), ...(options.threads !== undefined && { threads: options.threads }) };

@@ -9,8 +9,8 @@ import { sharedAbort, unlessAborted } from '../waiting.js';
 const REPEATABLE: readonly RouteName[] = ['pause', 'resume', 'stop', 'set', 'update'];
 
 function isRepeatable({ route }: Call): boolean {
-  const { method, harmless } = routeNamed(route);
-  return method === 'GET' || harmless === true || REPEATABLE.includes(route);
+  const { method, readOnly } = routeNamed(route);
+  return method === 'GET' || readOnly === true || REPEATABLE.includes(route);
 }
 
 /** Reaches one leader. It rejects with `LeaderChanged` once `deposed` is aborted. */

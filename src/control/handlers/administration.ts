@@ -1,17 +1,43 @@
 import os from 'node:os';
 import path from 'node:path';
 import { readAudit } from '../../daemon/admin/audit.js';
-import { Mutex } from '../../model/mutex.js';
 import { addUser, listUsers, removeUser } from '../../daemon/admin/users.js';
 import { UsageError } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
 import { VERSION } from '../../model/version.js';
 import { isoOf, parsePeriod } from '../../protocol/moment.js';
 import { hasRole } from '../../protocol/roles.js';
-import { ROUTES } from '../../protocol/routes.js';
+import { ROUTES, type Request } from '../../protocol/routes.js';
+import { LOG_LEVELS, type LogEntry, type Logs } from '../../telemetry/logs.js';
 import type { Handlers } from '../handler.js';
-import { logLines } from '../log-lines.js';
 
-const userChanges = new Mutex();
+/** A follower that reads too slowly misses lines, which shows as a gap in `seq`. It never holds the daemon up. */
+async function* logLines(logs: Logs, filter: Request<'LogFilter'>, signal: AbortSignal): AsyncGenerator<LogEntry> {
+  const { crawl, level = 'debug', lines = Infinity, follow } = filter;
+  const wanted = (entry: LogEntry): boolean =>
+    (crawl ?? entry.crawl) === entry.crawl && LOG_LEVELS.indexOf(entry.level) >= LOG_LEVELS.indexOf(level);
+  const recent = logs.recent(crawl).filter(wanted);
+  const pending = recent.slice(Math.max(0, recent.length - lines));
+  if (!follow) return yield* pending;
+
+  let wake = (): void => undefined;
+  const onAbort = (): void => wake();
+  signal.addEventListener('abort', onAbort);
+  const unfollow = logs.follow((entry) => {
+    if (wanted(entry) && pending.length < LIMITS.keptLogLines.value) pending.push(entry);
+    wake();
+  });
+  try {
+    for (;;) {
+      while (pending.length > 0) yield* pending.splice(0);
+      signal.throwIfAborted();
+      await new Promise<void>((resolve) => (wake = resolve));
+    }
+  } finally {
+    unfollow();
+    signal.removeEventListener('abort', onAbort);
+  }
+}
 
 export const administration = {
   logs: (filter, { daemon, signal }) => logLines(daemon.logs, filter, signal),
@@ -39,10 +65,10 @@ export const administration = {
   addUser: async ({ name, role }, { daemon }) => ({
     name,
     role,
-    token: await userChanges.run(() => addUser(daemon.store, name, role)),
+    token: await addUser(daemon.store, name, role),
   }),
   async removeUser({ name }, { daemon }) {
-    await userChanges.run(() => removeUser(daemon.store, name));
+    await removeUser(daemon.store, name);
     return { removed: name };
   },
 

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { PassThrough } from 'node:stream';
-import type { Amendment } from '../../daemon/definitions/crawl-spec.js';
+import type { CrawlPatch } from '../../daemon/definitions/crawl-spec.js';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { OperationError } from '../../model/errors.js';
 import type { CrawlState, CrawlStatus } from '../../model/status.js';
@@ -16,11 +16,11 @@ import { asTrial } from '../trials.js';
 import { settledStatus, statusOf } from './steering.js';
 
 /** Checks all that it can first, as applying changes the spider before the round begins. */
-async function amendmentFor(
+async function patchFor(
   { crawl, spider, params }: Input<'replay'>,
   { daemon, caller }: Context,
   states: readonly CrawlState[],
-): Promise<Amendment> {
+): Promise<CrawlPatch> {
   requireOwner(caller, daemon.definition(crawl));
   const bundle = spider && (await bundleOf(caller, spider));
   const { state, endedAt } = await statusOf(daemon, crawl);
@@ -36,7 +36,7 @@ async function amendmentFor(
 }
 
 /** A page that fails changes no item, so without this a broken edit would look like a harmless one. */
-function troubleIn({ counts, findings, hold }: CrawlStatus): string {
+function warningsOf({ counts, findings, hold }: CrawlStatus): string {
   const causes = Object.entries(findings.failures).sort(([, a], [, b]) => b.count - a.count);
   const [cause, { url = '' } = {}] = causes[0] ?? [];
   const failed = counts.failed > 0 && `Failed pages: ${counts.failed}, such as ${url}: ${cause}`;
@@ -66,7 +66,7 @@ async function preview(
     run,
     defaults,
     scratchFolder,
-    onSettled: (status: CrawlStatus) => remark(troubleIn(status)),
+    onSettled: (status: CrawlStatus) => remark(warningsOf(status)),
     archiveFolder: daemon.archiveFolder(definition.name),
     log: daemon.logs.of(definition.name),
   };
@@ -82,11 +82,11 @@ async function preview(
 
 export const replaying = {
   async replay(input, context) {
-    const amendment = await amendmentFor(input, context, ['idle', 'held', 'stopped']);
-    // The draft lasts only for a callback, which hands the changes over through this stream.
+    const patch = await patchFor(input, context, ['idle', 'held', 'stopped']);
+    // The patched definition lasts only for a callback, which hands the changes over through this stream.
     const changes = new PassThrough({ objectMode: true }).on('error', () => undefined);
     asTrial(context.caller, () =>
-      context.daemon.draft(input.crawl, amendment, (draft) => preview(draft, context, changes)),
+      context.daemon.withPatched(input.crawl, patch, (patched) => preview(patched, context, changes)),
     ).then(
       () => changes.end(),
       (error: Error) => changes.destroy(error),
@@ -100,7 +100,7 @@ export const replaying = {
     const sinks =
       daemon.mode === 'offline' ? daemon.definition(input.crawl).sinks.filter((sink) => !isStdout(sink)) : undefined;
     await daemon.update(input.crawl, {
-      ...(await amendmentFor(input, context, ['idle', 'held'])),
+      ...(await patchFor(input, context, ['idle', 'held'])),
       sinks,
       replays: true,
     });

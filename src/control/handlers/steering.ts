@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { parseStartUrl } from '../../bundle/start-url.js';
 import type { Daemon } from '../../daemon/daemon.js';
-import type { Verb } from '../../daemon/scheduling/scheduler.js';
+import type { CrawlAction } from '../../daemon/scheduling/scheduler.js';
 import { testOfCause } from '../../inspect/requests.js';
 import { Problem } from '../../protocol/problem.js';
 import type { Shape } from '../../protocol/routes.js';
@@ -27,8 +27,8 @@ export async function settledStatus({ daemon, signal }: Context, crawl: string):
   return masked(daemon, await Promise.race([daemon.settled(crawl), abandoned]));
 }
 
-const verb =
-  (name: Verb): Handlers['pause'] =>
+const action =
+  (name: CrawlAction): Handlers['pause'] =>
   async ({ crawl }, { daemon }) => {
     await daemon.steer(crawl, name);
     return statusOf(daemon, crawl);
@@ -53,11 +53,11 @@ export const steering = {
     return settledStatus(context, crawl);
   },
 
-  start: verb('start'),
-  pause: verb('pause'),
-  resume: verb('resume'),
-  stop: verb('stop'),
-  cancel: verb('cancel'),
+  start: action('start'),
+  pause: action('pause'),
+  resume: action('resume'),
+  stop: action('stop'),
+  cancel: action('cancel'),
 
   async accept({ crawl }, { daemon }) {
     const open = await daemon.crawl(crawl);

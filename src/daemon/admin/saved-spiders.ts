@@ -2,6 +2,7 @@
 import type { Store } from '../../model/backend.js';
 import { OperationError, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
+import { Mutex } from '../../model/mutex.js';
 import { isoOf } from '../../protocol/moment.js';
 import { Problem } from '../../protocol/problem.js';
 import type { Shape } from '../../protocol/routes.js';
@@ -15,8 +16,10 @@ const SPIDER_NAME = /^[\p{L}\p{N}][\p{L}\p{N} ._-]{0,99}$/u;
 
 const withoutText = ({ text, ...version }: Kept): Version => version;
 
-/** Changes must not overlap. */
-export class Library {
+/** Each change reads the latest version before it writes. */
+const changes = new Mutex();
+
+export class SavedSpiders {
   readonly #latest: Table<[name: string]>;
 
   constructor(
@@ -44,7 +47,15 @@ export class Library {
   }
 
   /** Saving the same again makes no new version. */
-  async save(name: string, file: string, text: string): Promise<Version> {
+  save(name: string, file: string, text: string): Promise<Version> {
+    return changes.run(() => this.#save(name, file, text));
+  }
+
+  remove(name: string): Promise<void> {
+    return changes.run(() => this.#remove(name));
+  }
+
+  async #save(name: string, file: string, text: string): Promise<Version> {
     if (!SPIDER_NAME.test(name)) {
       throw new UsageError(
         "A spider's name has up to 100 letters, digits, spaces and . _ -, and starts with a letter or digit.",
@@ -66,7 +77,7 @@ export class Library {
     return saved;
   }
 
-  async remove(name: string): Promise<void> {
+  async #remove(name: string): Promise<void> {
     await this.#latestOf(name);
     await clearRange(this.store, this.#versionsOf(name).all);
     await this.store.batch([{ key: this.#latest.key(name) }]);

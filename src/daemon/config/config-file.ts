@@ -6,10 +6,10 @@ import type { JsonValue } from '../../model/json.js';
 import { resolveSettings, type WrittenSettings } from '../../model/settings.js';
 import { readTextFile } from '../../model/text-file.js';
 import { YamlText } from '../../spider/yaml-text.js';
-import { configShape, source } from './schema.js';
+import { configSchema, source } from './schema.js';
 import { valueOfFile, valueOfVariable } from './secret-source.js';
 
-type Place = readonly PropertyKey[];
+type KeyPath = readonly PropertyKey[];
 
 /** A key with `null` or nothing after its colon counts as left out. */
 const withoutNulls = (_key: unknown, value: unknown): unknown => value ?? undefined;
@@ -24,27 +24,27 @@ export class ConfigFile {
     this.#yaml = new YamlText(readTextFile(file), file, { schema: 'failsafe', customTags: ['null'] });
   }
 
-  shaped(): z.infer<typeof configShape> {
+  parse(): z.infer<typeof configSchema> {
     const written = this.#yaml.read(withoutNulls);
     // A save that went wrong must not stop every crawl at the next reload.
     if (!written) throw new UsageError(`${this.file} is empty. To declare no crawl, write \`crawls: {}\`.`);
-    const result = configShape.safeParse(written);
+    const result = configSchema.safeParse(written);
     if (result.success) return result.data;
     const issue = result.error.issues[0]!;
     throw this.#error(issue.code === 'unrecognized_keys' ? [...issue.path, issue.keys[0]!] : issue.path, issue.message);
   }
 
   /** `FILE:LINE` of a key, or of the nearest one above it. */
-  placeOf(place: Place): string {
-    return `${this.file}:${this.#yaml.lineOf(place)}`;
+  locationOf(keyPath: KeyPath): string {
+    return `${this.file}:${this.#yaml.lineOf(keyPath)}`;
   }
 
-  /** Has an error of `read` name this place. */
-  at<Value>(place: Place, read: () => Value): Value {
+  /** Has an error of `read` name this key and its line. */
+  at<Value>(keyPath: KeyPath, read: () => Value): Value {
     try {
       return read();
     } catch (error) {
-      throw this.#error(place, messageOf(error));
+      throw this.#error(keyPath, messageOf(error));
     }
   }
 
@@ -53,23 +53,23 @@ export class ConfigFile {
   }
 
   /** What stands there, or what `{env: …}` or `{file: …}` points to. */
-  value<Value>(place: Place, written: Value | z.infer<typeof source>): Value | string {
+  value<Value>(keyPath: KeyPath, written: Value | z.infer<typeof source>): Value | string {
     const { data } = source.safeParse(written);
     if (!data) return written as Value;
-    return this.at(place, () => ('env' in data ? valueOfVariable(data.env) : valueOfFile(data.file, this.folder)));
+    return this.at(keyPath, () => ('env' in data ? valueOfVariable(data.env) : valueOfFile(data.file, this.folder)));
   }
 
-  settings(place: Place, written: Readonly<Record<string, JsonValue>> = {}): WrittenSettings {
+  settings(keyPath: KeyPath, written: Readonly<Record<string, JsonValue>> = {}): WrittenSettings {
     const entries = Object.entries(written).map(([name, given]): [string, JsonValue] => {
-      const value = this.value<JsonValue>([...place, name], given);
-      this.at([...place, name], () => resolveSettings({ [name]: value }));
+      const value = this.value<JsonValue>([...keyPath, name], given);
+      this.at([...keyPath, name], () => resolveSettings({ [name]: value }));
       return [name, value];
     });
     return Object.fromEntries(entries);
   }
 
-  #error(place: Place, message: string): UsageError {
-    const where = place.length > 0 ? `${place.map(String).join('.')}: ` : '';
-    return new UsageError(`${this.placeOf(place)}: ${where}${message.replace(/([^.?])$/, '$1.')}`);
+  #error(keyPath: KeyPath, message: string): UsageError {
+    const where = keyPath.length > 0 ? `${keyPath.map(String).join('.')}: ` : '';
+    return new UsageError(`${this.locationOf(keyPath)}: ${where}${message.replace(/([^.?])$/, '$1.')}`);
   }
 }

@@ -5,13 +5,13 @@ import { parseAddress } from '../../model/address.js';
 import { UsageError } from '../../model/errors.js';
 import type { WrittenSettings } from '../../model/settings.js';
 import { ConfigFile } from './config-file.js';
-import type { crawlShape } from './schema.js';
+import type { crawlSchema } from './schema.js';
 import { checkName } from '../definitions/naming.js';
 
 export interface DeclaredCrawl {
   readonly name: string;
   /** `FILE:LINE`, for messages. */
-  readonly place: string;
+  readonly location: string;
   readonly spider?: string;
   readonly start?: readonly string[];
   readonly urls?: string;
@@ -37,26 +37,26 @@ export interface Config {
   readonly crawls: readonly DeclaredCrawl[];
 }
 
-function declaredCrawl(file: ConfigFile, name: string, written: z.infer<typeof crawlShape>): DeclaredCrawl {
-  const place = ['crawls', name];
+function declaredCrawl(file: ConfigFile, name: string, written: z.infer<typeof crawlSchema>): DeclaredCrawl {
+  const keyPath = ['crawls', name];
   const { spider, start, urls, out = [], params = {} } = written;
-  file.at(place, () => {
+  file.at(keyPath, () => {
     checkName(name);
     if (!spider && !start?.length && !urls) throw new UsageError('it needs `spider`, `start` or `urls`');
   });
   return {
     ...written,
     name,
-    place: file.placeOf(place),
+    location: file.locationOf(keyPath),
     spider: file.path(spider),
-    start: start?.map((url, index) => file.at([...place, 'start', index], () => parseStartUrl(url))),
+    start: start?.map((url, index) => file.at([...keyPath, 'start', index], () => parseStartUrl(url))),
     urls: file.path(urls),
-    out: out.map((sink, index) => file.value<string>([...place, 'out', index], sink)),
+    out: out.map((sink, index) => file.value<string>([...keyPath, 'out', index], sink)),
     params: Object.fromEntries(
-      Object.entries(params).map(([key, value]) => [key, file.value<string>([...place, 'params', key], value)]),
+      Object.entries(params).map(([key, value]) => [key, file.value<string>([...keyPath, 'params', key], value)]),
     ),
     secrets: Object.keys(params).filter((key) => typeof params[key] !== 'string'),
-    settings: file.settings([...place, 'settings'], written.settings),
+    settings: file.settings([...keyPath, 'settings'], written.settings),
     folder: file.folder,
   };
 }
@@ -64,7 +64,7 @@ function declaredCrawl(file: ConfigFile, name: string, written: z.infer<typeof c
 /** Throws a `UsageError` that names the file, the line and the key. Spiders and sinks are not looked at yet. */
 export function readConfig(fileName: string): Config {
   const file = new ConfigFile(fileName);
-  const { state, listen, tls, metrics, cluster, settings, crawls = {} } = file.shaped();
+  const { state, listen, tls, metrics, cluster, settings, crawls = {} } = file.parse();
   for (const [key, address] of Object.entries({ listen, metrics })) {
     if (address !== undefined) file.at([key], () => parseAddress(address, 'It'));
   }

@@ -5,11 +5,12 @@ import { messageOf, UsageError } from '../../model/errors.js';
 import { formatDuration } from '../../model/units.js';
 import type { DeclaredCrawl } from './config.js';
 import type { Daemon } from '../daemon.js';
-import type { CrawlOrder } from '../definitions/crawl-spec.js';
+import type { CrawlSpec } from '../definitions/crawl-spec.js';
+import { exclusiveOutputs } from '../definitions/dry-run.js';
 
 const RETRY_MS = 30_000;
 
-async function orderOf({ place: _place, spider, start, urls, out, ...rest }: DeclaredCrawl): Promise<CrawlOrder> {
+async function specOf({ location: _location, spider, start, urls, out, ...rest }: DeclaredCrawl): Promise<CrawlSpec> {
   async function* listed(): AsyncGenerator<readonly string[]> {
     yield start ?? [];
     if (urls !== undefined) yield* readUrlList(urls);
@@ -26,43 +27,43 @@ async function orderOf({ place: _place, spider, start, urls, out, ...rest }: Dec
 }
 
 /** Loads each spider and list, and changes nothing. Throws a `UsageError` that names the crawl's line. */
-export async function checkDeclared(daemon: Daemon, crawls: readonly DeclaredCrawl[]): Promise<CrawlOrder[]> {
-  const orders = [];
+export async function checkDeclared(
+  daemon: Pick<Daemon, 'check' | 'logs'>,
+  crawls: readonly DeclaredCrawl[],
+): Promise<CrawlSpec[]> {
+  const specs = [];
   const writers = new Map<string, string>();
   for (const crawl of crawls) {
     try {
-      const order = await orderOf(crawl);
-      const { sinks, changes } = await daemon.check(order);
-      for (const output of changes === undefined ? sinks : [...sinks, changes]) {
-        // Any number of crawls can share stdout or a sink module.
-        if (/^-$|\.[cm]?[jt]s$/.test(output)) continue;
+      const spec = await specOf(crawl);
+      for (const output of exclusiveOutputs(await daemon.check(spec))) {
         if (writers.has(output))
           throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
         writers.set(output, crawl.name);
       }
-      orders.push(order);
+      specs.push(spec);
     } catch (error) {
-      throw new UsageError(`${crawl.place}: crawls.${crawl.name}: ${daemon.logs.mask(messageOf(error))}`);
+      throw new UsageError(`${crawl.location}: crawls.${crawl.name}: ${daemon.logs.mask(messageOf(error))}`);
     }
   }
-  return orders;
+  return specs;
 }
 
-export class Declarations {
+export class Reconciler {
   readonly #retries = new Map<string, NodeJS.Timeout>();
-  #inForce: readonly CrawlOrder[] = [];
+  #inForce: readonly CrawlSpec[] = [];
 
   constructor(private readonly daemon: Daemon) {}
 
   /** Never rejects. A crawl that can't be opened, as when its database is down, is logged and tried again. */
-  async apply(orders: readonly CrawlOrder[]): Promise<void> {
+  async apply(specs: readonly CrawlSpec[]): Promise<void> {
     this.close();
-    this.#inForce = orders;
+    this.#inForce = specs;
     const { daemon } = this;
-    const others = daemon.names().filter((name) => !orders.some((order) => order.name === name));
+    const others = daemon.names().filter((name) => !specs.some((spec) => spec.name === name));
     const dropped = others.filter((name) => daemon.definition(name).declared);
     await Promise.all([
-      ...orders.map((order) => this.#declare(order)),
+      ...specs.map((spec) => this.#declare(spec)),
       ...dropped.map((name) => this.#retire(name)),
       daemon.recover(others.filter((name) => !dropped.includes(name))),
     ]);
@@ -74,21 +75,21 @@ export class Declarations {
     this.#retries.clear();
   }
 
-  async #declare(order: CrawlOrder): Promise<void> {
+  async #declare(spec: CrawlSpec): Promise<void> {
     const { daemon } = this;
-    const name = order.name!;
+    const name = spec.name!;
     try {
-      await daemon.define(order);
+      await daemon.define(spec);
       const { round, state } = await daemon.status(name);
       // With a schedule, the supervisor starts the first round too. `start` leaves a running round as it is.
-      if (round === 0 && state === 'idle' && order.schedule === undefined) await daemon.start(name);
+      if (round === 0 && state === 'idle' && spec.schedule === undefined) await daemon.start(name);
     } catch (error) {
-      if (!this.#inForce.includes(order)) return;
+      if (!this.#inForce.includes(spec)) return;
       const retryIn = formatDuration(RETRY_MS);
       daemon.logs.of(name).error({ retryIn }, `What the config file says of it is not in force: ${messageOf(error)}`);
       this.#retries.set(
         name,
-        setTimeout(() => void this.#declare(order), RETRY_MS),
+        setTimeout(() => void this.#declare(spec), RETRY_MS),
       );
       await daemon.recover([name]);
     }

@@ -4,7 +4,7 @@ import { didYouMean } from '../../model/suggest.js';
 
 export const source = z.union([z.strictObject({ env: z.string() }), z.strictObject({ file: z.string() })]);
 const line = z.string({ error: 'it must be text' }).min(1, 'it is empty');
-const hideable = z.union([z.string(), source], { error: 'it must be text, {env: VARIABLE} or {file: FILE}' });
+const textOrSource = z.union([z.string(), source], { error: 'it must be text, {env: VARIABLE} or {file: FILE}' });
 const mapOf = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value, { error: 'it must be a map' });
 const oneOrMore = <Value extends z.ZodType>(value: Value) =>
   z.preprocess((given) => (Array.isArray(given) ? (given as unknown[]) : [given]), z.array(value));
@@ -18,25 +18,25 @@ const fields = <Shape extends z.ZodRawShape>(shape: Shape) =>
     },
   });
 
-export const crawlShape = fields({
+export const crawlSchema = fields({
   spider: line.optional(),
   start: oneOrMore(line).optional(),
   urls: line.optional(),
-  out: oneOrMore(hideable).optional(),
+  out: oneOrMore(textOrSource).optional(),
   changes: line.optional(),
-  params: mapOf(hideable).optional(),
+  params: mapOf(textOrSource).optional(),
   settings: mapOf(z.json()).optional(),
   schedule: line.optional(),
   timezone: line.optional(),
   owner: line.optional(),
 });
 
-export const configShape = fields({
+export const configSchema = fields({
   settings: mapOf(z.json()).optional(),
-  crawls: mapOf(crawlShape).optional(),
+  crawls: mapOf(crawlSchema).optional(),
   state: line.optional(),
   listen: line.optional(),
   tls: fields({ cert: line, key: line }).optional(),
   metrics: line.optional(),
-  cluster: hideable.optional(),
+  cluster: textOrSource.optional(),
 });

@@ -4,28 +4,28 @@ import path from 'node:path';
 import { installBundle } from '../../bundle/bundle.js';
 import type { KeyRange, Store } from '../../model/backend.js';
 import type { CrawlDefinition } from '../../model/definition.js';
-import { OperationError } from '../../model/errors.js';
+import { messageOf, OperationError } from '../../model/errors.js';
 import { ID_LENGTH } from '../../model/identity.js';
+import { Mutex } from '../../model/mutex.js';
+import type { Log } from '../../model/observer.js';
 import type { Bundle } from '../../model/outline.js';
 import { after, globalKeys, under } from '../../store/keys.js';
 import { getJson, scanPages } from '../../store/reading.js';
-import { Mutex } from '../../model/mutex.js';
-import type { ReadList } from './start-list.js';
+import type { SpooledList } from './start-list.js';
 
 /** Chunks of a list are large, so few are read at a time. */
 const CHUNKS_A_PAGE = 16;
 
-export const hashesOf = ({ bundle, startList }: CrawlDefinition): string[] =>
-  startList ? [bundle.hash, startList.hash] : [bundle.hash];
-
-export class Shelf {
-  readonly #lent = new Set<{ readonly hash: string }>();
+export class BundleStore {
+  readonly #pins = new Set<{ readonly hash: string }>();
   readonly #sweeps = new Mutex();
+  #closed = false;
 
   /** `inUse` gives the hashes that crawls need. Whatever it names is stored whole. */
   constructor(
     private readonly store: Store,
     private readonly bundleFolder: string,
+    private readonly log: Log,
     private readonly inUse: () => Iterable<string>,
   ) {}
 
@@ -36,12 +36,12 @@ export class Shelf {
       if (!(await this.store.getMany([key]))[0]) await this.store.batch([{ key, value: JSON.stringify(bundle) }]);
     };
     const put = (): Promise<unknown> => Promise.all([installBundle(this.bundleFolder, bundle), keep()]);
-    return this.#lend(bundle.hash, put, use);
+    return this.#whilePinned(bundle.hash, put, use);
   }
 
-  withList<Result>(read: ReadList, use: () => Promise<Result>): Promise<Result> {
-    const { hash } = read.list;
-    return this.#lend(hash, async () => this.#isInUse(hash) || read.storeIn(this.store), use);
+  withList<Result>(spooled: SpooledList, use: () => Promise<Result>): Promise<Result> {
+    const { hash } = spooled.list;
+    return this.#whilePinned(hash, async () => this.#isInUse(hash) || spooled.storeIn(this.store), use);
   }
 
   /** Reads a crawl's bundle from the store and installs it, as the folder may be new after a restore or a takeover. */
@@ -53,24 +53,35 @@ export class Shelf {
     return bundle;
   }
 
-  sweep(): Promise<void> {
-    return this.#sweeps.run(async () => {
-      const kept = new Set([...this.inUse(), ...[...this.#lent].map(({ hash }) => hash)]);
-      for await (const entries of scanPages(this.store, globalKeys.bundles.all, CHUNKS_A_PAGE)) {
-        const unused = entries.filter(([key]) => !kept.has(globalKeys.bundles.rest(key)));
-        if (unused.length > 0) await this.store.batch(unused.map(([key]) => ({ key })));
-      }
-      for (const file of await fs.readdir(this.bundleFolder).catch(() => [])) {
-        if (kept.has(file.slice(0, ID_LENGTH))) continue;
-        await fs.rm(path.join(this.bundleFolder, file), { force: true, recursive: true });
-      }
-      await this.#sweepLists(kept);
-    });
+  /** Deletes what is neither in use nor pinned. Never rejects. */
+  async sweep(): Promise<void> {
+    if (this.#closed) return;
+    try {
+      await this.#sweeps.run(async () => {
+        const kept = new Set([...this.inUse(), ...[...this.#pins].map(({ hash }) => hash)]);
+        await this.#sweepBundles(kept);
+        await this.#sweepLists(kept);
+      });
+    } catch (error) {
+      this.log.warn({}, `Unused spiders and start lists could not be deleted: ${messageOf(error)}`);
+    }
   }
 
-  /** Resolves when no sweep that was begun so far is under way. */
-  quiet(): Promise<void> {
+  /** Begins no further sweep, and waits for those under way. */
+  close(): Promise<void> {
+    this.#closed = true;
     return this.#sweeps.drained();
+  }
+
+  async #sweepBundles(kept: ReadonlySet<string>): Promise<void> {
+    for await (const entries of scanPages(this.store, globalKeys.bundles.all, CHUNKS_A_PAGE)) {
+      const unused = entries.filter(([key]) => !kept.has(globalKeys.bundles.rest(key)));
+      if (unused.length > 0) await this.store.batch(unused.map(([key]) => ({ key })));
+    }
+    for (const file of await fs.readdir(this.bundleFolder).catch(() => [])) {
+      if (kept.has(file.slice(0, ID_LENGTH))) continue;
+      await fs.rm(path.join(this.bundleFolder, file), { force: true, recursive: true });
+    }
   }
 
   async #sweepLists(kept: ReadonlySet<string>): Promise<void> {
@@ -92,16 +103,16 @@ export class Shelf {
     return [...this.inUse()].includes(hash);
   }
 
-  async #lend<Result>(hash: string, put: () => Promise<unknown>, use: () => Promise<Result>): Promise<Result> {
-    const loan = { hash };
-    this.#lent.add(loan);
+  async #whilePinned<Result>(hash: string, put: () => Promise<unknown>, use: () => Promise<Result>): Promise<Result> {
+    const pin = { hash };
+    this.#pins.add(pin);
     try {
-      // A sweep that is under way does not know of this loan, so it must end first.
-      await this.quiet();
+      // A sweep that is under way does not know of this pin, so it must end first.
+      await this.#sweeps.drained();
       await put();
       return await use();
     } finally {
-      this.#lent.delete(loan);
+      this.#pins.delete(pin);
     }
   }
 }

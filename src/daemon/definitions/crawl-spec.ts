@@ -5,7 +5,7 @@ import type { WrittenSettings } from '../../model/settings.js';
 /** Absolute URLs, as `parseStartUrl` gives them, in batches of any size. They are read once. */
 export type StartUrls = AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
 
-export interface CrawlOrder {
+export interface CrawlSpec {
   readonly bundle: Bundle;
   /** They replace the spider's own. */
   readonly startUrls?: StartUrls;
@@ -29,11 +29,11 @@ export interface CrawlOrder {
 }
 
 /** A change to a crawl. What is left out stays; `null` removes. Params and settings merge, and sinks replace. */
-export interface Amendment {
+export interface CrawlPatch {
   readonly bundle?: Bundle;
   readonly startUrls?: StartUrls;
   readonly params?: Readonly<Record<string, string | null>>;
-  /** A replay follows, so a held crawl whose spider this mends starts no round of its own. */
+  /** A replay follows, so a held crawl whose spider this fixes starts no round of its own. */
   readonly replays?: true;
   /** Further params to mask. */
   readonly secrets?: readonly string[];
@@ -43,7 +43,7 @@ export interface Amendment {
   readonly schedule?: string | null;
   readonly timezone?: string | null;
   readonly declared?: null;
-  /** The absolute folder that this change's relative paths start from. Default: the crawl's. */
+  /** The absolute folder that this patch's relative paths start from. Default: the crawl's. */
   readonly folder?: string;
   /** It comes from a local user or an admin. */
   readonly trusted: boolean;

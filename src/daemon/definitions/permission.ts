@@ -6,8 +6,8 @@ import { settingNamed, type WrittenSettings } from '../../model/settings.js';
 import { Problem } from '../../protocol/problem.js';
 import { sinkName, touchesFiles } from '../../sinks/spec.js';
 
-function refuse(deed: string): never {
-  throw new Problem('forbidden', `Only an admin or a local user may ${deed}, as that acts as the daemon's user.`);
+function refuse(action: string): never {
+  throw new Problem('forbidden', `Only an admin or a local user may ${action}, as that acts as the daemon's user.`);
 }
 
 /** `where` begins the sentence: a spider's file, or `A crawl`. */

@@ -1,58 +1,42 @@
 // The supervisors of a state's crawls, kept in step with the stored definitions.
-import path from 'node:path';
+import fs from 'node:fs/promises';
 import type { Store } from '../../model/backend.js';
-import { contextOf, type CrawlDefinition } from '../../model/definition.js';
-import { messageOf, OperationError } from '../../model/errors.js';
-import type { WrittenSettings } from '../../model/settings.js';
-import { didYouMean } from '../../model/suggest.js';
-import { globalKeys } from '../../store/keys.js';
-import { getJson, scanJson } from '../../store/reading.js';
-import { UNMEASURED, type Meters } from '../../telemetry/meters.js';
-import { erase, halfErased } from './erasure.js';
-import { checkSameSite } from './naming.js';
-import type { DaemonParts } from '../parts.js';
-import { rehearse } from './dry-run.js';
+import type { CrawlDefinition } from '../../model/definition.js';
+import { OperationError } from '../../model/errors.js';
 import { Mutex } from '../../model/mutex.js';
-import { Shelf } from './bundle-store.js';
-import { archivesFolder, bundleFolder } from '../state-folder.js';
-import { Supervisor, type Post } from '../scheduling/supervisor.js';
+import { didYouMean } from '../../model/suggest.js';
+import { globalKeys, keysOfCrawl } from '../../store/keys.js';
+import { clearRange, scanJson, scanPages } from '../../store/reading.js';
+import type { Supervisor } from '../scheduling/supervisor.js';
+import { checkOutputs, exclusiveOutputs } from './dry-run.js';
+import { checkSameSite } from './naming.js';
 
-/** `put`, `erase` and `startAfresh` are called inside `changing`, so changes to one crawl never overlap. */
-export class Roster {
-  readonly shelf: Shelf;
+interface RegistryOptions {
+  readonly store: Store;
+  archiveFolder(name: string): string;
+  supervise(definition: CrawlDefinition): Supervisor;
+  /** The crawl has been erased, or was refused before it came to exist. */
+  onGone(name: string): void;
+}
+
+/** `put`, `erase` and `replace` are called inside `withLock`, so changes to one crawl never overlap. */
+export class Registry {
   readonly #store: Store;
-  readonly #meters: Meters;
   readonly #crawls = new Map<string, Supervisor>();
   readonly #locks = new Map<string, Mutex>();
-  #defaults: WrittenSettings;
   #closing?: Promise<void>;
 
-  constructor(private readonly parts: DaemonParts) {
-    this.#store = parts.backend.store;
-    this.#meters = parts.meters ?? UNMEASURED;
-    this.#defaults = parts.defaults;
-    const inUse = (): string[] => [...this.#crawls.values()].flatMap(({ hashes }) => hashes);
-    this.shelf = new Shelf(this.#store, bundleFolder(parts.stateFolder), inUse);
+  constructor(private readonly options: RegistryOptions) {
+    this.#store = options.store;
   }
 
   async load(): Promise<void> {
-    const { mode, defaults } = this.parts;
-    if (mode === 'serve') await this.keepDefaults(defaults);
-    if (mode === 'offline')
-      this.#defaults = { ...(await getJson<WrittenSettings>(this.#store, globalKeys.defaults)), ...defaults };
-    for (const name of await halfErased(this.#store)) await erase(this.#store, name, this.archiveFolder(name));
-    for await (const [, definition] of scanJson<CrawlDefinition>(this.#store, globalKeys.definitions.all)) {
-      this.#crawls.set(definition.name, new Supervisor(definition, this.#postOf(definition.name)));
-      try {
-        this.#announce(definition);
-      } catch {
-        // A stored setting that this release refuses is reported when its crawl is opened, and stops no other.
-      }
+    for await (const marks of scanPages(this.#store, globalKeys.erasing.all)) {
+      for (const [key] of marks) await this.#eraseStored(globalKeys.erasing.rest(key));
     }
-  }
-
-  get defaults(): WrittenSettings {
-    return this.#defaults;
+    for await (const [, definition] of scanJson<CrawlDefinition>(this.#store, globalKeys.definitions.all)) {
+      this.#crawls.set(definition.name, this.options.supervise(definition));
+    }
   }
 
   get closing(): boolean {
@@ -73,17 +57,12 @@ export class Roster {
     throw new OperationError(`There is no crawl ${JSON.stringify(name)}.${didYouMean(name, this.#crawls.keys())}`);
   }
 
-  archiveFolder(name: string): string {
-    return path.join(archivesFolder(this.parts.stateFolder), name);
+  /** Of the bundles and start lists that crawls need. */
+  hashes(): string[] {
+    return [...this.#crawls.values()].flatMap(({ hashes }) => hashes);
   }
 
-  /** A crawl takes them up at its next `put`. */
-  async keepDefaults(defaults: WrittenSettings): Promise<void> {
-    await this.#store.batch([{ key: globalKeys.defaults, value: JSON.stringify(defaults) }]);
-    this.#defaults = defaults;
-  }
-
-  changing<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
+  withLock<Result>(name: string, change: () => Promise<Result>): Promise<Result> {
     const lock = this.#locks.get(name) ?? new Mutex();
     this.#locks.set(name, lock);
     const refusal = (): Promise<never> => Promise.reject(new OperationError('crawld is stopping.'));
@@ -99,29 +78,34 @@ export class Roster {
   async put(definition: CrawlDefinition, replays = false): Promise<CrawlDefinition> {
     const { name } = definition;
     this.checkSite(definition);
+    await this.#checkOutputs(definition);
     const known = this.#crawls.get(name);
-    const supervisor = known ?? new Supervisor(definition, this.#postOf(name));
+    const supervisor = known ?? this.options.supervise(definition);
     const value = JSON.stringify(definition);
     const isStored = known !== undefined && JSON.stringify(known.definition) === value;
     try {
-      await supervisor.redefine(definition, this.#defaults, replays, async () => {
+      await supervisor.redefine(definition, replays, async () => {
         if (!isStored) await this.#store.batch([{ key: globalKeys.definitions.key(name), value }]);
       });
     } catch (error) {
-      if (!known) this.#meters.forget(name);
+      if (!known) {
+        this.options.onGone(name);
+        // Opening may have stored a sink's cursor, which a later crawl of this name must not inherit.
+        await clearRange(this.#store, keysOfCrawl(name).all).catch(() => undefined);
+      }
       throw error;
     }
     this.#crawls.set(name, supervisor);
     return definition;
   }
 
-  /** As `put`, but any crawl of that name is erased first, once it is sure that the new one can be opened. */
-  async startAfresh(definition: CrawlDefinition): Promise<CrawlDefinition> {
-    const { name } = definition;
-    if (this.#crawls.has(name)) {
-      this.#announce(definition);
-      await rehearse(definition, this.#postOf(name).environment());
-      await this.erase(name);
+  /** As `put`, but any crawl of that name is erased first, once a dry run has shown that the new one can be opened. */
+  async replace(definition: CrawlDefinition): Promise<CrawlDefinition> {
+    const known = this.#crawls.get(definition.name);
+    if (known) {
+      await this.#checkOutputs(definition);
+      await known.dryRun(definition);
+      await this.erase(definition.name);
     }
     return this.put(definition);
   }
@@ -130,17 +114,9 @@ export class Roster {
     const closed = this.get(name).close();
     // Its state is about to go, so a failure to close it cleanly does not matter.
     await closed.catch(() => undefined);
-    await erase(this.#store, name, this.archiveFolder(name));
+    await this.#eraseStored(name);
     this.#crawls.delete(name);
-    this.#meters.forget(name);
-  }
-
-  /** Never rejects. */
-  async sweep(): Promise<void> {
-    if (this.#closing) return;
-    await this.shelf.sweep().catch((error: unknown) => {
-      this.parts.logs.process.warn({}, `Unused spiders and start lists could not be deleted: ${messageOf(error)}`);
-    });
+    this.options.onGone(name);
   }
 
   close(): Promise<void> {
@@ -154,26 +130,23 @@ export class Roster {
     // A change that was under way may have opened one more.
     await Promise.all([...this.#locks.values()].map((lock) => lock.drained()));
     await closeAll();
-    await this.shelf.quiet();
     for (const result of results) if (result.status === 'rejected') throw result.reason;
   }
 
-  #announce(definition: CrawlDefinition): void {
-    this.parts.logs.hide(definition.name, contextOf(definition, this.#defaults).secrets);
+  /** Those that the crawl has open already need no check. */
+  #checkOutputs(definition: CrawlDefinition): Promise<void> {
+    const open = [...this.#crawls.values()].filter(({ isOpen }) => isOpen).map((supervisor) => supervisor.definition);
+    const own = open.filter(({ name }) => name === definition.name).flatMap(exclusiveOutputs);
+    const added = exclusiveOutputs(definition).filter((output) => !own.includes(output));
+    return checkOutputs(added, open);
   }
 
-  #postOf(name: string): Post {
-    const { mode, backend, gate, capacity, logs } = this.parts;
-    const fixed = { backend, gate, capacity, archiveFolder: this.archiveFolder(name), log: logs.of(name) };
-    return {
-      attended: mode === 'serve',
-      store: this.#store,
-      environment: () => ({ ...fixed, defaults: this.#defaults, observer: this.#meters.observer(name) }),
-      install: (definition) => this.shelf.reinstall(definition),
-      announce: (definition) => this.#announce(definition),
-      mask: (text) => logs.mask(text, name),
-      onCrash: () => this.#meters.crashed(name),
-      onRelease: () => void this.sweep(),
-    };
+  /** It takes many batches. The first leaves a mark, so that after a kill `load` finishes the rest. */
+  async #eraseStored(name: string): Promise<void> {
+    const mark = globalKeys.erasing.key(name);
+    await this.#store.batch([{ key: globalKeys.definitions.key(name) }, { key: mark, value: '' }]);
+    await clearRange(this.#store, keysOfCrawl(name).all);
+    await fs.rm(this.options.archiveFolder(name), { recursive: true, force: true });
+    await this.#store.batch([{ key: mark }]);
   }
 }

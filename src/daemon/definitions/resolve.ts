@@ -1,29 +1,20 @@
-// Turns what a user asks for into a checked definition. It touches no crawl, so a refusal spoils nothing.
+// Resolves a crawl spec or a patch into a checked definition. It touches no crawl, so a refusal changes nothing.
 import path from 'node:path';
-import { describeSpider } from '../../bundle/describe.js';
+import { describeSpider, type RunJob } from '../../bundle/describe.js';
 import { contextOf, type CrawlDefinition } from '../../model/definition.js';
 import { UsageError } from '../../model/errors.js';
-import type { Job } from '../../model/job.js';
-import type { Outcome } from '../../model/outcome.js';
 import type { Bundle, SpiderOutline } from '../../model/outline.js';
 import { resolveSettings, type WrittenSettings } from '../../model/settings.js';
 import { resolveFeed, resolveSink, sinkName } from '../../sinks/spec.js';
 import { checkName, defaultName, type StartFacts } from './naming.js';
-import type { Amendment, CrawlOrder } from './crawl-spec.js';
+import type { CrawlPatch, CrawlSpec } from './crawl-spec.js';
 import { checkNoCode, checkNoFiles, checkNoProcessSettings, checkUnprivilegedSettings } from './permission.js';
 import { parseSchedule } from '../scheduling/schedule.js';
-import type { Shelf } from './bundle-store.js';
-import { sampleHosts, withStartList, type ReadList } from './start-list.js';
+import type { BundleStore } from './bundle-store.js';
+import { sampleHosts, withStartList, type SpooledList } from './start-list.js';
 
-export interface Desk {
-  readonly shelf: Shelf;
-  readonly run: (job: Job) => Promise<Outcome>;
-  readonly stateFolder: string;
-  readonly defaults: WrittenSettings;
-}
-
-/** The draft's bundle and start list are stored while this runs, and stay if it has stored the definition. */
-export type UseDraft<Result> = (definition: CrawlDefinition) => Promise<Result>;
+/** The definition's bundle and start list are stored while this runs, and stay if it has stored the definition. */
+export type UseDefinition<Result> = (definition: CrawlDefinition) => Promise<Result>;
 
 const PATH_SETTINGS = ['downloads', 'caFile', 'cookieFile'];
 
@@ -52,46 +43,7 @@ function startOf(bundle: Bundle, { firstStartUrls }: SpiderOutline): StartFacts 
   return { firstUrls: firstStartUrls, hosts: sampleHosts(firstStartUrls) };
 }
 
-/** Loads the spider and reads the start URLs, if any are given. */
-function withSpider<Result>(
-  desk: Desk,
-  { bundle, startUrls, params = {}, secrets = [], trusted }: Omit<CrawlOrder, 'folder'>,
-  use: (outline: SpiderOutline, read?: ReadList) => Promise<Result>,
-): Promise<Result> {
-  if (!trusted) checkNoCode(bundle);
-  return desk.shelf.withBundle(bundle, async () => {
-    const described = await describeSpider(bundle, params, desk.run);
-    const outline = { ...described, secrets: [...new Set([...described.secrets, ...secrets])] };
-    checkNoProcessSettings(outline.settings, bundle.file);
-    if (!trusted) checkUnprivilegedSettings(outline.settings);
-    if (!startUrls) return use(outline);
-    return withStartList(startUrls, desk.stateFolder, (read) => desk.shelf.withList(read, () => use(outline, read)));
-  });
-}
-
 const referenceTo = ({ hash, behaviour, file }: Bundle): CrawlDefinition['bundle'] => ({ hash, behaviour, file });
-
-function checked(definition: CrawlDefinition, desk: Desk): CrawlDefinition {
-  contextOf(definition, desk.defaults);
-  return definition;
-}
-
-export async function draftOrder<Result>(desk: Desk, order: CrawlOrder, use: UseDraft<Result>): Promise<Result> {
-  const { bundle, params = {}, settings = {}, folder, trusted, owner, schedule, timezone, declared } = order;
-  if (order.name !== undefined) checkName(order.name);
-  checkGivenSettings(settings, trusted);
-  const outputs = outputsOf(order.sinks ?? [], order.changes, folder);
-  if (!trusted) checkNoFiles(outputs);
-  await checkTiming(order);
-
-  return withSpider(desk, order, (outline, read) => {
-    const start = read?.facts ?? startOf(bundle, outline);
-    const name = order.name ?? defaultName(bundle, outline.name, start);
-    const spider = { bundle: referenceTo(bundle), outline, startList: read?.list, startHosts: start.hosts, params };
-    const rest = { settings, ...outputs, folder, trusted, owner, schedule, timezone, declared };
-    return use(checked({ name, ...spider, ...rest }, desk));
-  });
-}
 
 function merged<Value>(
   old: Readonly<Record<string, Value>>,
@@ -116,45 +68,99 @@ function anchored(settings: WrittenSettings, folder: string): WrittenSettings {
   );
 }
 
-export async function draftAmendment<Result>(
-  desk: Desk,
-  old: CrawlDefinition,
-  change: Amendment,
-  use: UseDraft<Result>,
-): Promise<Result> {
-  const { trusted, folder = old.folder, startUrls } = change;
-  checkGivenSettings(merged({}, change.settings), trusted);
-  if (!trusted) checkNoFiles(outputsOf(change.sinks ?? [], change.changes ?? undefined, folder));
-  const schedule = replaced(old.schedule, change.schedule);
-  const tuned: CrawlDefinition = {
-    ...old,
-    ...outputsOf(change.sinks ?? old.sinks, replaced(old.changes, change.changes), folder),
-    params: merged(old.params, change.params),
-    settings: merged(old.settings, anchored(change.settings ?? {}, folder)),
-    schedule,
-    timezone: replaced(schedule === undefined ? undefined : old.timezone, change.timezone),
-    declared: replaced(old.declared, change.declared),
-  };
-  await checkTiming(tuned);
+export class Resolver {
+  constructor(
+    private readonly bundles: Pick<BundleStore, 'withBundle' | 'withList' | 'reinstall'>,
+    private readonly run: RunJob,
+    /** Where a long start list waits until its hash is known. */
+    private readonly spoolFolder: string,
+    private readonly defaults: () => WrittenSettings,
+  ) {}
 
-  const spiderChanges = Boolean(change.bundle ?? startUrls) || Object.keys(change.params ?? {}).length > 0;
-  const aimsAnew = spiderChanges || change.settings?.hosts !== undefined;
-  // Whoever points a crawl at other hosts must not inherit what an admin allowed for the old ones.
-  if (aimsAnew && !trusted) checkUnprivilegedSettings({ ...old.outline.settings, ...tuned.settings });
-  const aimed = { ...tuned, trusted: aimsAnew ? trusted && (old.trusted || Boolean(change.bundle)) : old.trusted };
-  if (!spiderChanges) return use(checked(aimed, desk));
+  async resolveSpec<Result>(spec: CrawlSpec, use: UseDefinition<Result>): Promise<Result> {
+    const { bundle, params = {}, settings = {}, folder, trusted, owner, schedule, timezone, declared } = spec;
+    if (spec.name !== undefined) checkName(spec.name);
+    checkGivenSettings(settings, trusted);
+    const outputs = outputsOf(spec.sinks ?? [], spec.changes, folder);
+    if (!trusted) checkNoFiles(outputs);
+    await checkTiming(spec);
 
-  const bundle = change.bundle ?? (await desk.shelf.reinstall(old));
-  const spider = {
-    bundle,
-    startUrls,
-    params: aimed.params,
-    secrets: [...old.outline.secrets, ...(change.secrets ?? [])],
-    trusted,
-  };
-  return withSpider(desk, spider, (outline, read) => {
-    const startList = read?.list ?? old.startList;
-    const startHosts = read?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);
-    return use(checked({ ...aimed, bundle: referenceTo(bundle), outline, startList, startHosts }, desk));
-  });
+    return this.#withSpider(spec, (outline, spooled) => {
+      const start = spooled?.facts ?? startOf(bundle, outline);
+      const name = spec.name ?? defaultName(bundle, outline.name, start);
+      const spider = {
+        bundle: referenceTo(bundle),
+        outline,
+        startList: spooled?.list,
+        startHosts: start.hosts,
+        params,
+      };
+      const rest = { settings, ...outputs, folder, trusted, owner, schedule, timezone, declared };
+      return use(this.#checked({ name, ...spider, ...rest }));
+    });
+  }
+
+  async resolvePatch<Result>(old: CrawlDefinition, patch: CrawlPatch, use: UseDefinition<Result>): Promise<Result> {
+    const { trusted, folder = old.folder, startUrls } = patch;
+    checkGivenSettings(merged({}, patch.settings), trusted);
+    if (!trusted) checkNoFiles(outputsOf(patch.sinks ?? [], patch.changes ?? undefined, folder));
+    const schedule = replaced(old.schedule, patch.schedule);
+    const patched: CrawlDefinition = {
+      ...old,
+      ...outputsOf(patch.sinks ?? old.sinks, replaced(old.changes, patch.changes), folder),
+      params: merged(old.params, patch.params),
+      settings: merged(old.settings, anchored(patch.settings ?? {}, folder)),
+      schedule,
+      timezone: replaced(schedule === undefined ? undefined : old.timezone, patch.timezone),
+      declared: replaced(old.declared, patch.declared),
+    };
+    await checkTiming(patched);
+
+    const spiderChanges = Boolean(patch.bundle ?? startUrls) || Object.keys(patch.params ?? {}).length > 0;
+    const retargets = spiderChanges || patch.settings?.hosts !== undefined;
+    // Whoever points a crawl at other hosts must not inherit what an admin allowed for the old ones.
+    if (retargets && !trusted) checkUnprivilegedSettings({ ...old.outline.settings, ...patched.settings });
+    const retargeted = {
+      ...patched,
+      trusted: retargets ? trusted && (old.trusted || Boolean(patch.bundle)) : old.trusted,
+    };
+    if (!spiderChanges) return use(this.#checked(retargeted));
+
+    const bundle = patch.bundle ?? (await this.bundles.reinstall(old));
+    const spider = {
+      bundle,
+      startUrls,
+      params: retargeted.params,
+      secrets: [...old.outline.secrets, ...(patch.secrets ?? [])],
+      trusted,
+    };
+    return this.#withSpider(spider, (outline, spooled) => {
+      const startList = spooled?.list ?? old.startList;
+      const startHosts = spooled?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);
+      return use(this.#checked({ ...retargeted, bundle: referenceTo(bundle), outline, startList, startHosts }));
+    });
+  }
+
+  /** Loads the spider and reads the start URLs, if any are given. */
+  #withSpider<Result>(
+    { bundle, startUrls, params = {}, secrets = [], trusted }: Omit<CrawlSpec, 'folder'>,
+    use: (outline: SpiderOutline, spooled?: SpooledList) => Promise<Result>,
+  ): Promise<Result> {
+    if (!trusted) checkNoCode(bundle);
+    return this.bundles.withBundle(bundle, async () => {
+      const described = await describeSpider(bundle, params, this.run);
+      const outline = { ...described, secrets: [...new Set([...described.secrets, ...secrets])] };
+      checkNoProcessSettings(outline.settings, bundle.file);
+      if (!trusted) checkUnprivilegedSettings(outline.settings);
+      if (!startUrls) return use(outline);
+      return withStartList(startUrls, this.spoolFolder, (spooled) =>
+        this.bundles.withList(spooled, () => use(outline, spooled)),
+      );
+    });
+  }
+
+  #checked(definition: CrawlDefinition): CrawlDefinition {
+    contextOf(definition, this.defaults());
+    return definition;
+  }
 }

@@ -50,17 +50,17 @@ async function openSpool(folder: string): Promise<FileHandle> {
   return spool;
 }
 
-export interface ReadList {
+export interface SpooledList {
   readonly list: StartList;
   readonly facts: StartFacts;
   storeIn(store: Store): Promise<void>;
 }
 
-/** Reads the URLs to their end in flat memory and lends the result to `use`. Nothing is stored unless that asks. */
+/** Reads the URLs to their end in flat memory and gives the result to `use`. Nothing is stored unless that asks. */
 export async function withStartList<Result>(
   urls: StartUrls,
   spoolFolder: string,
-  use: (read: ReadList) => Promise<Result>,
+  use: (spooled: SpooledList) => Promise<Result>,
 ): Promise<Result> {
   const hasher = createHash('sha256');
   const sizes: number[] = [];

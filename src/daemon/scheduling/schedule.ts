@@ -58,17 +58,17 @@ export async function parseSchedule(written: string, timezone?: string): Promise
 
 /**
  * A crawl that is running, paused, held or stopped is not due: it waits for its round's end or for a person.
- * The exception is one that has spent `maxPages`, which gets as many again. `lastTurn` is when this process last
+ * The exception is one that has spent `maxPages`, which gets as many again. `lastRun` is when this process last
  * started it and saw it rest.
  */
 export function nextRunAt(
   schedule: Schedule,
   { state, blocked, outOfPages, startedAt, endedAt }: CrawlStatus,
-  lastTurn: { readonly startedAt: number; readonly endedAt: number },
+  lastRun: { readonly startedAt: number; readonly endedAt: number },
 ): number | undefined {
   if (blocked) return undefined;
   if (state !== 'idle' && !outOfPages) return undefined;
   if (startedAt === null) return 0;
-  const began = Math.max(Date.parse(startedAt), lastTurn.startedAt);
-  return schedule.after(began, Math.max(began, endedAt === null ? 0 : Date.parse(endedAt), lastTurn.endedAt));
+  const began = Math.max(Date.parse(startedAt), lastRun.startedAt);
+  return schedule.after(began, Math.max(began, endedAt === null ? 0 : Date.parse(endedAt), lastRun.endedAt));
 }

@@ -8,21 +8,21 @@ import { nextRunAt, type Schedule } from './schedule.js';
 /** Timers do not follow the wall clock when it is set or the machine sleeps, so a long wait is taken in parts. */
 const LONGEST_WAIT_MS = 60_000;
 
-export type Verb = 'start' | 'pause' | 'resume' | 'stop' | 'cancel';
+export type CrawlAction = 'start' | 'pause' | 'resume' | 'stop' | 'cancel';
 
 type Halt = 'paused' | 'stopped';
-const HALTS: Partial<Record<Verb, Halt>> = { pause: 'paused', stop: 'stopped' };
+const HALTS: Partial<Record<CrawlAction, Halt>> = { pause: 'paused', stop: 'stopped' };
 
 /** A schedule would start it: nothing runs, and nothing waits for a person. */
-const awaitsItsTurn = ({ state, outOfPages }: CrawlStatus): boolean => state === 'idle' || outOfPages;
+const awaitsSchedule = ({ state, outOfPages }: CrawlStatus): boolean => state === 'idle' || outOfPages;
 
-export class Timetable {
-  schedule?: Schedule;
+export class Scheduler {
+  #schedule?: Schedule;
   #halt?: Halt;
   #timer?: NodeJS.Timeout;
   #closed = false;
   #starting?: Promise<void>;
-  readonly #lastTurn = { startedAt: 0, endedAt: 0 };
+  readonly #lastRun = { startedAt: 0, endedAt: 0 };
   readonly #haltKey: string;
 
   constructor(
@@ -40,29 +40,34 @@ export class Timetable {
     this.#halt = stored?.toString() as Halt | undefined;
   }
 
-  /** The state of a crawl that was halted between two turns, of which it knows nothing itself. */
+  /** It takes effect at the next `arm`. */
+  setSchedule(schedule: Schedule | undefined): void {
+    this.#schedule = schedule;
+  }
+
+  /** The state of a crawl that was halted between two scheduled runs, of which it knows nothing itself. */
   haltOf(status: CrawlStatus): Halt | undefined {
-    return this.schedule && awaitsItsTurn(status) ? this.#halt : undefined;
+    return this.#schedule && awaitsSchedule(status) ? this.#halt : undefined;
   }
 
   dueAt(): number | undefined {
     const crawl = this.#halt ? undefined : this.openCrawl();
-    return crawl && this.schedule && nextRunAt(this.schedule, crawl.status(), this.#lastTurn);
+    return crawl && this.#schedule && nextRunAt(this.#schedule, crawl.status(), this.#lastRun);
   }
 
   /** Has the crawl do as a person says, and halts or releases the schedule with it. */
-  async steer(crawl: Crawl, verb: Verb): Promise<void> {
-    const [halt, before] = [HALTS[verb], this.#halt];
+  async steer(crawl: Crawl, action: CrawlAction): Promise<void> {
+    const [halt, before] = [HALTS[action], this.#halt];
     if (!halt) {
-      if (verb !== 'resume' || !this.haltOf(crawl.status())) await crawl[verb]();
+      if (action !== 'resume' || !this.haltOf(crawl.status())) await crawl[action]();
       if (before) await this.#setHalt(undefined);
-    } else if (!this.schedule || crawl.status().state === 'held') await crawl[verb]();
+    } else if (!this.#schedule || crawl.status().state === 'held') await crawl[action]();
     else {
       await this.#setHalt(halt);
       await this.#starting;
       // Between rounds the crawl refuses a pause, and its round may end before the pause reaches it.
-      await crawl[verb]().catch(async (error: unknown) => {
-        if (awaitsItsTurn(crawl.status())) return;
+      await crawl[action]().catch(async (error: unknown) => {
+        if (awaitsSchedule(crawl.status())) return;
         await this.#setHalt(before);
         throw error;
       });
@@ -70,11 +75,12 @@ export class Timetable {
   }
 
   rested(): void {
-    this.#lastTurn.endedAt = Date.now();
-    this.plan();
+    this.#lastRun.endedAt = Date.now();
+    this.arm();
   }
 
-  plan(): void {
+  /** Sets the timer for the next round, if one is due. */
+  arm(): void {
     clearTimeout(this.#timer);
     const dueAt = this.dueAt();
     if (dueAt === undefined || this.#closed) return;
@@ -88,14 +94,14 @@ export class Timetable {
 
   #setHalt(halt: Halt | undefined): Promise<void> {
     this.#halt = halt;
-    this.plan();
+    this.arm();
     return this.store.batch([{ key: this.#haltKey, value: halt }]);
   }
 
   #startIfDue(): void {
     const crawl = this.openCrawl();
-    if (!crawl || (this.dueAt() ?? Infinity) > Date.now()) return this.plan();
-    this.#lastTurn.startedAt = Date.now();
+    if (!crawl || (this.dueAt() ?? Infinity) > Date.now()) return this.arm();
+    this.#lastRun.startedAt = Date.now();
     this.#starting = crawl.start().catch((error: unknown) => this.onCrash(crawl, error));
   }
 }

@@ -2,18 +2,21 @@
 import { Crawl } from '../../crawl/crawl.js';
 import type { CrawlEnvironment } from '../../crawl/environment.js';
 import type { Store } from '../../model/backend.js';
-import type { CrawlDefinition } from '../../model/definition.js';
+import { contextOf, type CrawlDefinition } from '../../model/definition.js';
 import { messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
+import { Mutex } from '../../model/mutex.js';
+import type { Log } from '../../model/observer.js';
 import type { WrittenSettings } from '../../model/settings.js';
 import type { CrawlStatus } from '../../model/status.js';
 import { formatDuration } from '../../model/units.js';
 import { readProgress, statusOf } from '../../rounds/progress.js';
+import type { Logs } from '../../telemetry/logs.js';
 import { logRest } from '../../telemetry/remarks.js';
+import type { BundleStore } from '../definitions/bundle-store.js';
+import { dryRun } from '../definitions/dry-run.js';
 import { parseSchedule, type Schedule } from './schedule.js';
-import { Mutex } from '../../model/mutex.js';
-import { hashesOf } from '../definitions/bundle-store.js';
-import { Timetable, type Verb } from './scheduler.js';
+import { Scheduler, type CrawlAction } from './scheduler.js';
 
 const FIRST_PAUSE_MS = 1000;
 /** A crawl that ran this long before it crashed starts again from the first pause. */
@@ -28,19 +31,20 @@ export interface DaemonStatus extends CrawlStatus {
   readonly crash: string | null;
 }
 
-export interface Post {
-  /** Reopen after a crash, and follow the schedule. */
-  readonly attended: boolean;
+interface SupervisorOptions {
+  /** Under `crawld serve` it reopens the crawl after a crash, and follows its schedule. */
+  readonly serving: boolean;
   readonly store: Store;
+  readonly logs: Pick<Logs, 'of' | 'hide' | 'mask'>;
+  readonly bundles: Pick<BundleStore, 'reinstall' | 'sweep'>;
+  defaults(): WrittenSettings;
+  /** What the crawl is opened with. */
   environment(): Omit<CrawlEnvironment, 'onRest' | 'onCrash'>;
-  /** Makes the stored definition's bundle ready to load. */
-  install(definition: CrawlDefinition): Promise<unknown>;
-  /** Logs must know a definition's secrets before it runs. */
-  announce(definition: CrawlDefinition): void;
-  mask(text: string): string;
   onCrash(): void;
-  onRelease(): void;
 }
+
+const hashesOf = ({ bundle, startList }: CrawlDefinition): string[] =>
+  startList ? [bundle.hash, startList.hash] : [bundle.hash];
 
 export class Supervisor {
   #definition: CrawlDefinition;
@@ -54,20 +58,35 @@ export class Supervisor {
   #closed = false;
   /** Of earlier definitions, which jobs under way may still need. */
   #retired: string[] = [];
-  readonly #timetable: Timetable;
+  readonly #scheduler: Scheduler;
   readonly #changes = new Mutex();
+  readonly #store: Store;
+  readonly #log: Log;
+  readonly #logs: SupervisorOptions['logs'];
+  readonly #bundles: SupervisorOptions['bundles'];
 
   constructor(
     definition: CrawlDefinition,
-    private readonly post: Post,
+    private readonly options: SupervisorOptions,
   ) {
     this.#definition = definition;
+    ({ store: this.#store, logs: this.#logs, bundles: this.#bundles } = options);
+    this.#log = this.#logs.of(definition.name);
     const crashed = (crawl: Crawl, error: unknown): void => this.#crashed(crawl, error);
-    this.#timetable = new Timetable(definition.name, post.store, () => this.#crawl, crashed);
+    this.#scheduler = new Scheduler(definition.name, this.#store, () => this.#crawl, crashed);
+    try {
+      this.#hideSecrets(definition);
+    } catch {
+      // A stored setting that this release refuses is reported when its crawl is opened, and stops no other.
+    }
   }
 
   get definition(): CrawlDefinition {
     return this.#definition;
+  }
+
+  get isOpen(): boolean {
+    return this.#crawl !== undefined;
   }
 
   get hashes(): string[] {
@@ -77,14 +96,14 @@ export class Supervisor {
   async status(): Promise<DaemonStatus> {
     const { name, schedule = null, owner = null } = this.#definition;
     const crash = this.#crash;
-    let status = this.#crawl?.status() ?? this.#lastStatus ?? statusOf(name, await readProgress(this.post.store, name));
+    let status = this.#crawl?.status() ?? this.#lastStatus ?? statusOf(name, await readProgress(this.#store, name));
     if (crash) {
-      const next = this.post.attended ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
+      const next = this.options.serving ? ` It is opened again after ${formatDuration(crash.pauseMs)}.` : '';
       const state = status.state === 'running' ? 'stopped' : status.state;
       status = { ...status, state, reason: `It crashed: ${crash.message.replace(/\.?$/, '.')}${next}` };
     }
-    status = { ...status, state: this.#timetable.haltOf(status) ?? status.state };
-    const dueAt = this.#timetable.dueAt();
+    status = { ...status, state: this.#scheduler.haltOf(status) ?? status.state };
+    const dueAt = this.#scheduler.dueAt();
     const nextRunAt = dueAt === undefined ? null : new Date(Math.max(dueAt, Date.now())).toISOString();
     return { ...status, schedule, nextRunAt, owner, crash: crash?.message ?? null };
   }
@@ -94,8 +113,8 @@ export class Supervisor {
     return this.#crawl ? Promise.resolve(this.#crawl) : this.#changes.run(() => this.#reopen());
   }
 
-  async steer(verb: Verb): Promise<void> {
-    await this.#timetable.steer(await this.crawl(), verb);
+  async steer(action: CrawlAction): Promise<void> {
+    await this.#scheduler.steer(await this.crawl(), action);
   }
 
   /** Goes on as it was stored. A failure counts as a crash, and so is tried again. */
@@ -103,22 +122,17 @@ export class Supervisor {
     await this.crawl().catch(() => undefined);
   }
 
-  /** Puts a new definition in force, and then has `keep` store it. If the crawl refuses it, the old one stays. */
-  redefine(
-    definition: CrawlDefinition,
-    defaults: WrittenSettings,
-    replays: boolean,
-    keep: () => Promise<void>,
-  ): Promise<void> {
+  /** Puts a new definition in force, and then has `save` store it. If the crawl refuses it, the old one stays. */
+  redefine(definition: CrawlDefinition, replays: boolean, save: () => Promise<void>): Promise<void> {
     return this.#changes.run(async () => {
       this.#refuseIfClosed();
       const open = this.#crawl;
       const schedule = await this.#scheduleOf(definition);
-      this.post.announce(definition);
-      if (open) await open.update(definition, defaults, replays);
+      this.#hideSecrets(definition);
+      if (open) await open.update(definition, this.options.defaults(), replays);
       const crawl = open ?? (await this.#open(definition));
       try {
-        await keep();
+        await save();
       } catch (error) {
         if (open) this.#crashed(open, error);
         else await crawl.close().catch(() => undefined);
@@ -127,17 +141,24 @@ export class Supervisor {
       const { state } = crawl.status();
       const busy = open !== undefined && (state === 'running' || state === 'paused');
       this.#retired = busy ? [...new Set(this.hashes)] : [];
-      [this.#definition, this.#timetable.schedule] = [definition, schedule];
-      if (open) this.#timetable.plan();
+      this.#definition = definition;
+      this.#scheduler.setSchedule(schedule);
+      if (open) this.#scheduler.arm();
       else await this.#adopt(crawl);
     });
+  }
+
+  /** Throws if a crawl with no state would refuse the definition. */
+  dryRun(definition: CrawlDefinition): Promise<void> {
+    this.#hideSecrets(definition);
+    return dryRun(definition, this.options.environment());
   }
 
   /** Open requests finish, and the stored state stays as it is. */
   close(): Promise<void> {
     this.#closed = true;
     clearTimeout(this.#reopening);
-    this.#timetable.close();
+    this.#scheduler.close();
     return this.#changes.run(async () => {
       const crawl = this.#crawl;
       try {
@@ -149,18 +170,23 @@ export class Supervisor {
     });
   }
 
+  /** Logs must know a definition's secrets before it runs. */
+  #hideSecrets(definition: CrawlDefinition): void {
+    this.#logs.hide(definition.name, contextOf(definition, this.options.defaults()).secrets);
+  }
+
   #refuseIfClosed(): void {
     if (this.#closed) throw new OperationError(`The crawl "${this.#definition.name}" is being closed.`);
   }
 
   async #scheduleOf({ schedule, timezone }: CrawlDefinition): Promise<Schedule | undefined> {
-    return schedule !== undefined && this.post.attended ? parseSchedule(schedule, timezone) : undefined;
+    return schedule !== undefined && this.options.serving ? parseSchedule(schedule, timezone) : undefined;
   }
 
   async #open(definition: CrawlDefinition): Promise<Crawl> {
-    await this.#timetable.load();
+    await this.#scheduler.load();
     const opening: Promise<Crawl> = Crawl.open(definition, {
-      ...this.post.environment(),
+      ...this.options.environment(),
       onRest: (status) => this.#rested(status),
       // A crash may be reported before the crawl is adopted, so it waits its turn.
       onCrash: (error) =>
@@ -174,8 +200,8 @@ export class Supervisor {
     this.#refuseIfClosed();
     let crawl: Crawl;
     try {
-      this.#timetable.schedule = await this.#scheduleOf(this.#definition);
-      await this.post.install(this.#definition);
+      this.#scheduler.setSchedule(await this.#scheduleOf(this.#definition));
+      await this.#bundles.reinstall(this.#definition);
       crawl = await this.#open(this.#definition);
     } catch (error) {
       this.#noteCrash(error);
@@ -187,9 +213,9 @@ export class Supervisor {
 
   async #adopt(crawl: Crawl): Promise<void> {
     [this.#crawl, this.#crash, this.#openedAt] = [crawl, undefined, Date.now()];
-    if (!this.post.attended) return;
+    if (!this.options.serving) return;
     await crawl.recover().catch((error: unknown) => this.#crashed(crawl, error));
-    this.#timetable.plan();
+    this.#scheduler.arm();
   }
 
   #crashed(crawl: Crawl, error: unknown): void {
@@ -203,20 +229,20 @@ export class Supervisor {
 
   #noteCrash(error: unknown): void {
     const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** this.#crashesInARow++, LIMITS.reopenPause.value);
-    this.#crash = { message: this.post.mask(messageOf(error)), pauseMs };
-    if (!this.post.attended || this.#closed) return;
+    this.#crash = { message: this.#logs.mask(messageOf(error), this.#definition.name), pauseMs };
+    if (!this.options.serving || this.#closed) return;
     const expected = error instanceof UsageError || error instanceof OperationError;
     const stack = !expected && error instanceof Error ? error.stack : undefined;
-    this.post.environment().log.error({ reopenIn: formatDuration(pauseMs), stack }, `Crashed: ${this.#crash.message}`);
-    this.post.onCrash();
+    this.#log.error({ reopenIn: formatDuration(pauseMs), stack }, `Crashed: ${this.#crash.message}`);
+    this.options.onCrash();
     clearTimeout(this.#reopening);
     this.#reopening = setTimeout(() => void this.recover(), pauseMs);
   }
 
   #rested(status: CrawlStatus): void {
-    if (this.post.attended) logRest(this.post.environment().log, status, this.#definition);
+    if (this.options.serving) logRest(this.#log, status, this.#definition);
     this.#crashesInARow = 0;
-    if (this.#retired.splice(0).length > 0) this.post.onRelease();
-    this.#timetable.rested();
+    if (this.#retired.splice(0).length > 0) void this.#bundles.sweep();
+    this.#scheduler.rested();
   }
 }

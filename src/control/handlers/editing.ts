@@ -1,8 +1,7 @@
 // What the console's editor and builder need: check, try, fetch, and each user's spiders.
 import { bundleText } from '../../bundle/bundle.js';
 import { describeSpider } from '../../bundle/describe.js';
-import { Library } from '../../daemon/admin/saved-spiders.js';
-import { Mutex } from '../../model/mutex.js';
+import { SavedSpiders } from '../../daemon/admin/saved-spiders.js';
 import { outlineView } from '../../inspect/definition.js';
 import { OperationError, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
@@ -12,16 +11,15 @@ import { bundleOf } from '../spider-input.js';
 import { asTrial, checkSettings, tryOnPage } from '../trials.js';
 
 /** The builder's page is fetched by a spider, so that it passes everything that a crawl's page does. */
-const PAGE_TAKER = `export default {
+const PAGE_SPIDER = `export default {
   steps: { page(page) { page.emit({ html: page.text }); } },
 };`;
 
-const ASSET_TAKER = `export default {
+const ASSET_SPIDER = `export default {
   steps: { asset(page) { page.emit({ base64: page.bytes.toString('base64') }); } },
 };`;
 
-const libraryChanges = new Mutex();
-const libraryOf = ({ daemon, caller }: Context): Library => new Library(daemon.store, caller.name);
+const savedSpidersOf = ({ daemon, caller }: Context): SavedSpiders => new SavedSpiders(daemon.store, caller.name);
 
 /** A spider's error has a line for each mistake, which begins `FILE:LINE:` and perhaps `COLUMN:`. */
 function mistakesIn(error: Error, { file = '', text = '' }): Shape<'Checked'>['mistakes'] {
@@ -35,7 +33,7 @@ function mistakesIn(error: Error, { file = '', text = '' }): Shape<'Checked'>['m
   });
 }
 
-export const workbench = {
+export const editing = {
   check: ({ spider, params = {} }, { daemon, caller }) =>
     asTrial(caller, async () => {
       try {
@@ -57,7 +55,7 @@ export const workbench = {
   fetch: ({ render = false, settings, ...where }, context) =>
     asTrial(context.caller, async () => {
       const tried = await tryOnPage(
-        await bundleText(PAGE_TAKER, 'page.js'),
+        await bundleText(PAGE_SPIDER, 'page.js'),
         { ...where, settings: { ...settings, render } },
         context,
       );
@@ -71,7 +69,7 @@ export const workbench = {
     asTrial(context.caller, async () => {
       const settings = { render: false, maxBody: `${LIMITS.assetSize.value}B` };
       const { url, type, items, error } = await tryOnPage(
-        await bundleText(ASSET_TAKER, 'asset.js'),
+        await bundleText(ASSET_SPIDER, 'asset.js'),
         { ...where, settings },
         context,
       );
@@ -80,12 +78,12 @@ export const workbench = {
       return { url, type: type ?? '', base64 };
     }),
 
-  spiders: (_, context) => libraryOf(context).list(),
-  spider: ({ name, version }, context) => libraryOf(context).read(name, version),
-  spiderVersions: ({ name }, context) => libraryOf(context).versions(name),
-  saveSpider: ({ name, file, text }, context) => libraryChanges.run(() => libraryOf(context).save(name, file, text)),
+  spiders: (_, context) => savedSpidersOf(context).list(),
+  spider: ({ name, version }, context) => savedSpidersOf(context).read(name, version),
+  spiderVersions: ({ name }, context) => savedSpidersOf(context).versions(name),
+  saveSpider: ({ name, file, text }, context) => savedSpidersOf(context).save(name, file, text),
   async removeSpider({ name }, context) {
-    await libraryChanges.run(() => libraryOf(context).remove(name));
+    await savedSpidersOf(context).remove(name);
     return { removed: name };
   },
 } satisfies Partial<Handlers>;
