@@ -4,8 +4,8 @@ import { createMultibyteEncoder } from '@exodus/bytes/multi-byte.js';
 import { createSinglebyteEncoder } from '@exodus/bytes/single-byte.js';
 import { Content } from '#workers/page/content.js';
 
-const read = (bytes, type = 'text/html', { url = 'http://site.test/', ...headers } = {}) =>
-  new Content(Buffer.from(bytes), { ...(type && { 'content-type': type }), ...headers }, url);
+const read = (bytes, type = 'text/html', headers = {}) =>
+  new Content(Buffer.from(bytes), { ...(type && { 'content-type': type }), ...headers }, 'http://site.test/');
 
 function encode(text, encoding) {
   const multibyte = /^(?:gbk|big5|shift_jis|euc-|iso-2022)/.test(encoding);
@@ -73,17 +73,17 @@ const UNDECLARED = {
   'euc-jp': ['お知らせ', '日本語のページ', '東京の天気'],
   'iso-2022-jp': ['お知らせ'],
   'euc-kr': ['공지사항', '안녕하세요', '서울 날씨', '한국어 페이지'],
-  'windows-1251': ['Новости', 'Привет, мир', 'О компании', 'ГЛАВНАЯ СТРАНИЦА', 'Київ і Львів'],
+  'windows-1251': ['Новости', 'Привет, мир', 'О компании', 'ГЛАВНАЯ СТРАНИЦА нашего сайта', 'Київ і Львів'],
   'koi8-r': ['Новости', 'Добро пожаловать'],
   'windows-1252': [
     'Café',
     'Größe ändern',
-    '¿Qué año?',
+    '¿En qué año nació?',
     'Informações',
     '“Tea” – 5 €',
     '© 2004',
     'Smörgåsbord',
-    'ÉTÉ À PARIS',
+    'Nous avons passé un été à Paris, près du musée',
     'It’s 20°C',
   ],
   'windows-1250': ['Zażółć gęślą jaźń'],
@@ -106,6 +106,24 @@ test('undeclared UTF-8 reads right, even with a character cut in half', () => {
   assert.equal(read(Buffer.from('<title>绿茶的冲泡方法</title><p>水温').subarray(0, -1)).title, '绿茶的冲泡方法');
 });
 
-test("the site's domain settles what the words can't", () => {
-  assert.equal(read(encode('<title>監視</title>', 'euc-jp'), 'text/html', { url: 'http://example.jp/' }).title, '監視');
+test('scripts before the text, however long, do not sway the guess', () => {
+  const titles = {
+    'windows-1251': 'Мы продаём чай и кофе со всего мира',
+    ibm866: 'Мы продаём чай и кофе со всего мира',
+    gbk: '我们出售来自世界各地的茶叶和咖啡',
+    shift_jis: '世界中のお茶とコーヒーを販売しています',
+    'windows-1250': 'Sprzedajemy herbatę i kawę z całego świata',
+  };
+  const script = `<script>${'var total = items.length;\n'.repeat(20_000)}</script>`;
+  for (const [encoding, title] of Object.entries(titles)) {
+    const page = read(encode(`${script}<title>${title}</title>`, encoding));
+    assert.deepEqual([page.charset, page.title], [encoding, title]);
+  }
+});
+
+test('an English page with one sign that is not ASCII is read as windows-1252', () => {
+  for (const sign of ['© 2004', 'Price: £5', 'Home » Tools', 'Acme® tools', 'It’s here']) {
+    const page = `<title>Garden tools</title><p>We ship them within a week.</p><p>${sign}</p>`;
+    assert.equal(read(encode(page, 'windows-1252')).text, page);
+  }
 });

@@ -56,7 +56,7 @@ export class Content {
   /** The Encoding standard's name, in lower case. */
   get charset(): string {
     const label = declaredType(this.#headers['content-type'])?.charset;
-    return (this.#charset ??= chooseEncoding(this.#bytes, label, this.type, this.#url));
+    return (this.#charset ??= chooseEncoding(this.#bytes, label, this.type));
   }
 
   get text(): string {

@@ -46,7 +46,7 @@ function xmlEncoding(bytes: Buffer): string | undefined {
 }
 
 /** `label` is the header's. Gives the Encoding standard's name, in lower case. */
-export function chooseEncoding(bytes: Buffer, label: string | undefined, type: string, url = ''): string {
+export function chooseEncoding(bytes: Buffer, label: string | undefined, type: string): string {
   const given = bomEncoding(bytes) ?? encodingNamed(label);
   if (given) return given;
   const html = type === 'text/html';
@@ -59,5 +59,5 @@ export function chooseEncoding(bytes: Buffer, label: string | undefined, type: s
   }
   if (isUtf8(bytes)) return 'utf-8';
   // A `meta` that is too late for a browser, or that a script writes, is still better than a guess.
-  return metaEncoding(bytes, 'anywhere') ?? detectEncoding(bytes, url);
+  return metaEncoding(bytes, 'anywhere') ?? detectEncoding(bytes);
 }
