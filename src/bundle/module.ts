@@ -35,7 +35,8 @@ function sourcePlugin(entry: string, texts: Map<string, string>, onDisk: boolean
         return { errors: [{ text: `a spider sent as text can't import "${name}". Add it with crawlctl instead` }] };
       });
       bundler.onLoad({ filter: /\.([cm]?[jt]s|json)$/i, namespace: 'file' }, ({ path: file }) => {
-        const text = texts.get(file) ?? readTextFile(file);
+        // The user can't fix a package, so it is read as Node reads it.
+        const text = texts.get(file) ?? readTextFile(file, { fatal: !file.split(path.sep).includes('node_modules') });
         texts.set(file, text);
         const loader = loaderOf(file);
         return { contents: loader === 'json' ? text : withOwnPath(text, file), loader };
@@ -49,7 +50,7 @@ function explainFailure({ text, location }: Message, file: string): string {
     ? `${path.join(path.dirname(file), location.file)}:${location.line}:${location.column + 1}`
     : file;
   const missing = /^Could not resolve "(.*)"/.exec(text)?.[1];
-  if (missing === undefined) return `${where}: ${text.replace('"api:crawld"', '"crawld"')}.`;
+  if (missing === undefined) return `${where}: ${text.replace('"api:crawld"', '"crawld"').replace(/\.$/, '')}.`;
   return `${where}: ${text}. ${/^[./]/.test(missing) ? 'Check the path.' : 'Install it with npm, beside the spider.'}`;
 }
 

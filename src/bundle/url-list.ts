@@ -16,6 +16,7 @@ async function* lineBatches(path: string): AsyncGenerator<string[]> {
   let batch: string[] = [];
   let unended = '';
   let count = 0;
+  // Bad bytes are refused in a URL, with its line. In a spreadsheet's other columns they do no harm.
   for await (const text of streamTextFile(path)) {
     const lines = (unended + text).split('\n');
     if (lines[0]!.length > LIMITS.listLine.value) {

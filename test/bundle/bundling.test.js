@@ -17,6 +17,22 @@ function project(t, files) {
   return folder.path(Object.keys(files)[0]);
 }
 
+test('a file with bad bytes is refused by name, but a package is read as Node reads it', async (t) => {
+  const latin1 = (text) => Buffer.from(text, 'latin1');
+  const importing = (name) => `import name from '${name}'; export default { name, steps: { a() {} } };`;
+  const refused = [
+    [{ 's.yaml': latin1('steps: { a: { fields: { größe: h1 } } }') }, 's.yaml'],
+    [{ 's.js': latin1('export default { name: "größe" };') }, 's.js'],
+    [{ 's.js': importing('./name.js'), 'name.js': latin1('export default "größe";') }, 'name.js'],
+  ];
+  for (const [files, name] of refused) {
+    const message = new RegExp(`${name}: it is not valid UTF-8. Save it again with the encoding UTF-8\\.$`);
+    await assert.rejects(bundleFile(project(t, files)), { name: 'UsageError', message });
+  }
+  const files = { 's.js': importing('old'), 'node_modules/old/index.js': latin1('// ©\nmodule.exports = "tea";') };
+  assert.equal((await load(await bundleFile(project(t, files)))).outline.name, 'tea');
+});
+
 const FILES = {
   'spider.ts': `import { defineSpider, type Page } from 'crawld';
 import { shout } from 'loud';

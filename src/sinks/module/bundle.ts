@@ -5,6 +5,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build, type BuildFailure, type Plugin } from 'esbuild';
 import { messageOf, UsageError } from '../../model/errors.js';
+import { readTextFile } from '../../model/text-file.js';
 import { packageFile } from '../../model/version.js';
 
 const OWN_PACKAGE = packageFile('dist/src/index.js').href;
@@ -22,6 +23,17 @@ const installedPackages: Plugin = {
   },
 };
 
+/** esbuild itself would replace bad bytes silently. */
+const textFiles: Plugin = {
+  name: 'text-files',
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.([cm]?[jt]s|json)$/, namespace: 'file' }, ({ path: file }) => ({
+      contents: readTextFile(file),
+      loader: 'default',
+    }));
+  },
+};
+
 export async function bundleSink(file: string): Promise<string> {
   const url = JSON.stringify(pathToFileURL(file).href);
   const [name, folder] = [JSON.stringify(file), JSON.stringify(path.dirname(file))];
@@ -36,7 +48,7 @@ export async function bundleSink(file: string): Promise<string> {
       target: 'node20',
       conditions: [],
       logLevel: 'silent',
-      plugins: [installedPackages],
+      plugins: [installedPackages, textFiles],
       banner: { js: `const require = (await import('node:module')).createRequire(${url});` },
       define: {
         'import.meta.url': url,
