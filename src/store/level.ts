@@ -22,20 +22,6 @@ const TUNING = {
   maxFileSize: 2 * MB,
 };
 
-/**
- * The native batch under the public one, which copies and encodes each operation first, at three times the cost.
- * Its memory is freed only by the garbage collector, so the store keeps a few and fills them again.
- */
-interface RawBatch {
-  _put(key: string, value: string | Uint8Array): void;
-  _del(key: string): void;
-  _clear(): void;
-  _write(options: { sync: boolean }): Promise<void>;
-  close(): Promise<void>;
-}
-
-const MOST_SPARE_BATCHES = 4;
-
 function explain(error: unknown, folder: string): OperationError {
   const cause = (error as Error).cause ?? error;
   const detail = messageOf(cause);
@@ -60,8 +46,6 @@ function explain(error: unknown, folder: string): OperationError {
 }
 
 class LevelStore implements ClosableStore {
-  readonly #spareBatches: RawBatch[] = [];
-
   constructor(
     private readonly db: Level<string, Buffer>,
     private readonly folder: string,
@@ -69,20 +53,13 @@ class LevelStore implements ClosableStore {
   ) {}
 
   async batch(writes: readonly Write[]): Promise<void> {
-    // The raw route doesn't check this, and would crash the process.
     if (this.db.status !== 'open') this.#fail(new Error('it is closed'));
-    const batch = this.#spareBatches.pop() ?? (this.db.batch() as unknown as RawBatch);
-    try {
-      for (const { key, value } of writes) {
-        if (value === undefined) batch._del(key);
-        else batch._put(key, value);
-      }
-      await batch._write({ sync: this.durable }).catch(this.#fail);
-    } finally {
-      batch._clear();
-      if (this.#spareBatches.length < MOST_SPARE_BATCHES) this.#spareBatches.push(batch);
-      else await batch.close();
+    const batch = this.db.batch();
+    for (const { key, value } of writes) {
+      if (value === undefined) batch.del(key);
+      else batch.put(key, value as Buffer);
     }
+    await batch.write({ sync: this.durable }).catch(this.#fail);
   }
 
   getMany(keys: readonly string[]): Promise<(Buffer | undefined)[]> {
