@@ -13,7 +13,9 @@ const sources = ['src', 'workers']
   .filter((file) => file.endsWith('.ts') && !file.endsWith('.d.ts') && !file.startsWith('src/console/app/'));
 
 fs.rmSync('dist', { recursive: true, force: true });
-const common = { outdir: 'dist', outbase: '.', format: 'esm', target: 'node20', platform: 'node' };
+// Node reads the maps only under --enable-source-maps. A stack needs their positions, not a copy of the source.
+const maps = { sourcemap: 'linked', sourcesContent: false };
+const common = { ...maps, outdir: 'dist', outbase: '.', format: 'esm', target: 'node20', platform: 'node' };
 await build({ ...common, entryPoints: sources });
 
 // Loading some hundred modules one by one would be a third of a short run, so each program's entry is bundled as well.
