@@ -7,7 +7,7 @@ import type { Log } from '../model/observer.js';
 import type { Sql } from '../store/postgres.js';
 import type { Database } from './database.js';
 import { pause } from './waiting.js';
-import type { JobBatch } from './wire.js';
+import { isUnsafeToRepeat, type JobBatch, unpackBatch } from './wire.js';
 
 const PREFIX = 'crawld-';
 /** The leader limits a worker's requests, and a job batch has at least one. */
@@ -59,6 +59,8 @@ export interface Delivery {
   readonly redelivered: boolean;
   /** Records that only these of its hosts still have a request open. */
   readonly reportOpenHosts: (hosts: string[]) => Promise<void>;
+  /** Records on disk that the batch was taken, which BullMQ does not wait for. False if the leader has taken it back. */
+  readonly confirm: () => Promise<boolean>;
 }
 
 export interface Consumer {
@@ -78,6 +80,28 @@ function withErrorBackoff(database: Database): Sql {
   };
 }
 
+async function confirmTaken(sql: Sql, worker: string, id: string): Promise<boolean> {
+  const { rows } = await sql.query(
+    `update bullmq.job set attempts_started = greatest(attempts_started, 1) where queue = $1 and id = $2
+     returning set_config('synchronous_commit', 'on', true)`,
+    [PREFIX + worker, id],
+  );
+  return rows.length > 0;
+}
+
+/**
+ * Takes back the batches that a departed worker never took, and gives the attempts that have surely not gone out.
+ * A crash of the database can undo the taking of a batch, unless it was confirmed, as one with a POST or PATCH is.
+ */
+export async function reclaimWaiting(sql: Sql, worker: string): Promise<Set<string>> {
+  const { rows } = await sql.query<{ data: JobBatch }>(
+    'delete from bullmq.job where queue = $1 and attempts_started = 0 returning data',
+    [PREFIX + worker],
+  );
+  const confirmable = rows.map(({ data }) => unpackBatch(data)).filter((jobs) => jobs.some(isUnsafeToRepeat));
+  return new Set(confirmable.flat().map(({ attempt }) => attempt));
+}
+
 /** A job batch stays in the queue until `take` resolves. */
 export function consume(
   database: Database,
@@ -93,11 +117,13 @@ export function consume(
         batch: job.data as JobBatch,
         redelivered: job.attemptsStarted > 1,
         reportOpenHosts: (hosts) => job.updateProgress({ hosts }),
+        confirm: () => confirmTaken(database, worker.id, job.id!),
       }),
     {
       connection: asPool(database, withErrorBackoff(database)),
       concurrency: MAX_BATCHES,
-      // A job batch stalls if its connection broke just as it was handed out. It must then come again, however often.
+      // A job batch stalls if its connection broke just as it was handed out. It must then come again, however often,
+      // so that its jobs get outcomes. The runner starts none of them.
       lockDuration: worker.leaseMs,
       stalledInterval: worker.leaseMs,
       maxStalledCount: MAX_BATCHES,
@@ -121,13 +147,13 @@ export async function openBatches(sql: Sql): Promise<{ id: string; hosts: string
   return rows;
 }
 
-/** Deletes the queues of workers that are dead or gone, and all events, which nothing reads. */
-export async function sweepQueues(sql: Sql): Promise<void> {
-  const isDead = `queue like $1 || '%' and queue not in
+/** Deletes the queues of workers that are dead or gone, but for the `kept` ones, and all events, which nothing reads. */
+export async function sweepQueues(sql: Sql, kept: readonly string[]): Promise<void> {
+  const isDead = `queue like $1 || '%' and queue <> all($2::text[]) and queue not in
     (select $1 || id from crawld.nodes where expires_at > clock_timestamp())`;
   await sql.query(
     `with jobs as (delete from bullmq.job where ${isDead}), meta as (delete from bullmq.meta where ${isDead})
      delete from bullmq.event where queue like $1 || '%'`,
-    [PREFIX],
+    [PREFIX, kept.map((worker) => PREFIX + worker)],
   );
 }

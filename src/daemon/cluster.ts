@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import type { Coordinator } from '../cluster/coordinator.js';
 import type { Leadership } from '../cluster/leader/leadership.js';
 import type { LeaderService } from '../cluster/leader/session.js';
-import type { Backend } from '../model/backend.js';
+import { isUnsafeToRepeat } from '../cluster/wire.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import type { WrittenSettings } from '../model/settings.js';
@@ -39,22 +39,28 @@ const fetches = (job: Job): boolean =>
   job.kind === 'robots' || (job.kind === 'page' && (job.archived === undefined || job.known !== undefined));
 
 /** For a request that belongs to no crawl, such as that of a trial in the console. */
-async function runOnWorker(backend: Backend, job: Job): Promise<Outcome> {
-  for (let tries = 0; tries < TRIES_ON_WORKERS; tries++) {
+async function runOnWorker({ backend, dispatch }: Leadership, job: Job): Promise<Outcome> {
+  // Each worker that can't run the job gives it back once.
+  for (let tries = 0; tries < TRIES_ON_WORKERS + dispatch.workerCount; tries++) {
     const jobs = [{ ...job, attempt: `${job.attempt}/${tries}` }];
     const outcome = await new Promise<Outcome>((deliver) => {
       // A commit that fails gives its jobs back as lost.
       backend.commit({ writes: [], jobs }, deliver).catch(() => undefined);
     });
     if (outcome.kind !== 'lost') return { ...outcome, attempt: job.attempt };
+    if (!outcome.unsent && isUnsafeToRepeat(job)) {
+      const message = 'its worker failed after the request may have gone out, so it is not sent again';
+      return { attempt: job.attempt, kind: 'error', error: 'network', message };
+    }
   }
   const message = 'No worker has taken the request. Start one with `crawld work`.';
   return { attempt: job.attempt, kind: 'error', error: 'setup', message };
 }
 
-async function startService(parts: ClusterParts, { backend, gate, capacity }: Leadership): Promise<LeaderService> {
+async function startService(parts: ClusterParts, leadership: Leadership): Promise<LeaderService> {
+  const { backend, gate, capacity } = leadership;
   const { stateFolder, logs, meters, pool } = parts;
-  const run = (job: Job): Promise<Outcome> => (fetches(job) ? runOnWorker(backend, job) : pool.run(job));
+  const run = (job: Job): Promise<Outcome> => (fetches(job) ? runOnWorker(leadership, job) : pool.run(job));
   const defaults = parts.defaults();
   const daemon = await Daemon.open({
     mode: 'serve',

@@ -3,6 +3,7 @@ import test from 'node:test';
 import fc from 'fast-check';
 import { Dispatch } from '#src/cluster/leader/dispatch.js';
 import { decodeOutcome, encodeOutcome, packBatches, unpackBatch } from '#src/cluster/wire.js';
+import { SILENT } from './rig.js';
 
 const worker = (id, capacity, alive = true) => ({ id, role: 'worker', alive, capacity });
 let attempts = 0;
@@ -12,10 +13,16 @@ const pageJob = (host) => ({
   context: '{}',
   id: host,
   url: `http://${host}/`,
+  options: { step: 'read' },
+  route: {},
 });
 
+function update(dispatch, nodes, unsent = []) {
+  for (const departure of dispatch.update(nodes)) dispatch.release(departure, new Set(unsent));
+}
+
 function dispatchTo(...workers) {
-  const dispatch = new Dispatch(() => {});
+  const dispatch = new Dispatch(SILENT, () => {});
   dispatch.update(workers);
   return dispatch;
 }
@@ -52,9 +59,9 @@ test('each job gets one outcome, whatever its workers do', () => {
       if (place !== undefined)
         dispatch.place(jobs[jobs.push(pageJob(`h${place}`)) - 1], ({ attempt }) => delivered.push(attempt));
       if (answer !== undefined) dispatch.settle({ kind: 'unchanged', attempt: jobs[answer % jobs.length]?.attempt });
-      if (kill !== undefined) dispatch.update((workers.splice(kill, 1, worker(`w${++attempts}`, 2)), workers));
+      if (kill !== undefined) update(dispatch, (workers.splice(kill, 1, worker(`w${++attempts}`, 2)), workers));
     }
-    dispatch.update([]);
+    update(dispatch, []);
     assert.deepEqual(delivered.sort(), jobs.map(({ attempt }) => attempt).sort());
   });
   fc.assert(property, { seed: 9 });
@@ -66,13 +73,25 @@ test('a request that kills one worker after another fails in the end', () => {
   for (let n = 0; n < 8; n++) {
     dispatch.update([worker(`w${n}`, 1)]);
     dispatch.place(pageJob('deadly'), (outcome) => outcomes.push(outcome));
-    dispatch.update([worker(`w${n}`, 1, false)]);
+    update(dispatch, [worker(`w${n}`, 1, false)]);
   }
   assert.deepEqual(
     outcomes.map(({ kind }) => kind),
     [...Array(7).fill('lost'), 'error'],
   );
   assert.match(outcomes.at(-1).message, /8 workers in a row died/);
+});
+
+test('a lost job is marked unsent only if it found no worker, or is known not to have started', () => {
+  const dispatch = dispatchTo(worker('a', 2));
+  const jobs = ['taken', 'waiting', 'unplaced'].map(pageJob);
+  const unsent = [];
+  const place = (job) => dispatch.place(job, (outcome) => unsent.push(outcome.unsent));
+  jobs.slice(0, 2).forEach(place);
+  update(dispatch, [worker('a', 2, false)], [jobs[1].attempt]);
+  place(jobs[2]);
+  dispatch.loseAll();
+  assert.deepEqual(unsent, [undefined, true, true]);
 });
 
 test('jobs and outcomes cross the wire unchanged, as text that PostgreSQL takes', () => {

@@ -93,7 +93,9 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
     const working = work(options, stop.signal);
     const outcomes = {};
     const collect = ({ outcomes: texts = [] }) =>
-      texts.map((text) => decodeOutcome(text, 0)).forEach(({ attempt, kind }) => (outcomes[attempt] = kind));
+      texts
+        .map((text) => decodeOutcome(text, 0))
+        .forEach(({ attempt, kind, unsent }) => (outcomes[attempt] = unsent ? `${kind}, unsent` : kind));
     new Mailbox(database, 'leader', collect, term.over, SILENT);
     const bundle = builtinBundle('site');
     await fencedStore(term).batch([{ key: globalKeys.bundles.key(bundle.hash), value: JSON.stringify(bundle) }]);
@@ -112,7 +114,7 @@ test('the rules of the cluster', { skip: needs('postgresql') }, async (t) => {
     await eventually('each has its outcome', () => Object.keys(outcomes).length === 3);
     stop.abort();
     await working;
-    assert.deepEqual(outcomes, { again: 'lost', late: 'lost', timely: 'robots' });
+    assert.deepEqual(outcomes, { again: 'lost, unsent', late: 'lost, unsent', timely: 'robots' });
     assert.deepEqual(site.paths(), ['/timely']);
   });
 

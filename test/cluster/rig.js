@@ -22,10 +22,10 @@ export async function startCluster(t, { lease = '3s', ...server } = {}) {
       await logged(run, /Leading|Standing by/);
       return run;
     },
-    async worker({ args = [], url = db.url, wrapper } = {}) {
+    async worker({ args = [], env = {}, url = db.url, wrapper } = {}) {
       const run = folder.crawld(
         ['work', '--cluster', url, '--threads', '1', '--state', 'workers', ...args],
-        {},
+        env,
         wrapper,
       );
       await logged(run, /Working for/);

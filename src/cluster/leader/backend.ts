@@ -46,11 +46,13 @@ export function clusterBackend(term: Term, dispatch: Dispatch, enqueue: Enqueue)
         const worker = dispatch.place(job, deliver);
         return worker === undefined ? [] : { worker, job };
       });
+      let mayBeQueued = false;
       try {
         term.assertLeading();
+        mayBeQueued = true;
         if (writes.length > 0 || placed.length > 0) await commit({ writes, placed });
       } catch (error) {
-        for (const job of jobs) dispatch.lose(job);
+        for (const job of jobs) dispatch.lose(job, !mayBeQueued);
         throw error;
       }
     },

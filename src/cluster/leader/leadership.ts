@@ -6,10 +6,10 @@ import type { Log } from '../../model/observer.js';
 import { Capacity } from '../../politeness/capacity.js';
 import { HostGate } from '../../politeness/gate.js';
 import { clusterBackend } from './backend.js';
-import { Dispatch } from './dispatch.js';
+import { type Departure, Dispatch } from './dispatch.js';
 import type { Term } from '../lease.js';
 import { listNodes } from '../nodes.js';
-import { type Enqueue, openBatches, sweepQueues } from '../queues.js';
+import { type Enqueue, openBatches, reclaimWaiting, sweepQueues } from '../queues.js';
 import { batched, onAbort, pause } from '../waiting.js';
 
 const POLLS_PER_LEASE = 10;
@@ -39,7 +39,7 @@ export class Leadership {
   readonly #batchedPoll = batched<void>(() => this.#poll().catch(this.#logFailure));
 
   private constructor(private readonly parts: LeadershipParts) {
-    this.dispatch = new Dispatch(parts.onLostJob);
+    this.dispatch = new Dispatch(parts.log, parts.onLostJob);
     this.backend = clusterBackend(parts.term, this.dispatch, parts.enqueue);
   }
 
@@ -72,12 +72,13 @@ export class Leadership {
     // What a worker sent before it went still counts.
     await readMessages();
     const before = this.dispatch.capacity;
-    const died = this.dispatch.update(nodes);
-    for (const worker of died)
-      log.warn({ worker }, 'A worker has stopped sending heartbeats. Its requests go to others.');
+    const departures = this.dispatch.update(nodes);
+    for (const { id, host } of departures.flatMap(({ worker, died }) => (died ? worker : [])))
+      log.warn({ worker: id, host }, 'A worker has stopped sending heartbeats. Its requests go to others.');
     if (before > 0 && this.dispatch.capacity === 0) log.warn({}, 'No worker is left. Crawls wait for `crawld work`.');
     this.capacity.resize(this.dispatch.capacity);
     onNodes(nodes);
+    await Promise.all(departures.map((departure) => this.#releaseJobs(departure)));
 
     if (this.#inherited.size === 0) return;
     const stillOpen = new Set(
@@ -90,10 +91,22 @@ export class Leadership {
     }
   }
 
+  async #releaseJobs(departure: Departure): Promise<void> {
+    let unsent = new Set<string>();
+    try {
+      if (departure.worker.open === 0) return;
+      // Commits keep their order, so after this one all that was placed on the worker is in its queue.
+      await this.backend.store.batch([]);
+      unsent = await reclaimWaiting(this.parts.term.reader, departure.worker.id);
+    } finally {
+      this.dispatch.release(departure, unsent);
+    }
+  }
+
   /** It touches only what belongs to the dead, so it needs no fence. */
   async #cleanUp(): Promise<void> {
     const { reader } = this.parts.term;
-    await sweepQueues(reader);
+    await sweepQueues(reader, this.dispatch.busyWorkers());
     await reader.query(
       `with forgotten as (delete from crawld.nodes where expires_at < now() - interval '${DEAD_NODE_RETENTION}')
        delete from crawld.messages where recipient not in (select id from crawld.nodes where expires_at > now())`,

@@ -9,6 +9,7 @@ const MAX_REMEMBERED = 20_000;
 
 export interface WorkerLoad {
   readonly id: string;
+  readonly host: string;
   /** 0 while it drains. */
   capacity: number;
   open: number;
@@ -21,7 +22,6 @@ const utilization = ({ open, capacity }: WorkerLoad): number => (open + 1) / cap
 function leastLoaded(workers: Iterable<WorkerLoad>): WorkerLoad | undefined {
   let best: WorkerLoad | undefined;
   for (const worker of workers) {
-    if (worker.capacity === 0) continue;
     if (!best || (utilization(worker) - utilization(best) || worker.lastUsed - best.lastUsed) < 0) best = worker;
   }
   return best;
@@ -35,15 +35,14 @@ export class Placement {
    * A host stays with the worker that has a connection to it, while that one has about as much room as any.
    * A spider's `start` stays with the worker that has its place in it.
    */
-  choose(job: Job, workers: ReadonlyMap<string, WorkerLoad>): WorkerLoad | undefined {
-    const best = leastLoaded(workers.values());
+  choose(job: Job, workers: readonly WorkerLoad[]): WorkerLoad | undefined {
+    const best = leastLoaded(workers);
     if (!best) return undefined;
     const subject = job.kind === 'start' ? job.context : (hostOf(job) ?? '');
     const affinity = this.#affinities.get(subject);
-    const former = affinity && workers.get(affinity.worker);
+    const former = affinity && workers.find(({ id }) => id === affinity.worker);
     const stays =
       former !== undefined &&
-      former.capacity > 0 &&
       (job.kind === 'start' ||
         (affinity!.jobs < AFFINITY_JOBS &&
           former.open < former.capacity &&

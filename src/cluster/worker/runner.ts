@@ -1,7 +1,10 @@
 // What a worker does with a job batch: it runs each job in its pool, and sends each outcome to the leader.
+import { hostname } from 'node:os';
 import { installBundle } from '../../bundle/bundle.js';
+import { BoundedMap } from '../../model/bounded-map.js';
 import { messageOf } from '../../model/errors.js';
 import type { Job, JobContext } from '../../model/job.js';
+import type { Log } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
 import type { Bundle } from '../../model/outline.js';
 import type { Pool } from '../../pool/pool.js';
@@ -13,12 +16,14 @@ import { send } from '../mailbox.js';
 import type { Membership } from '../nodes.js';
 import type { Delivery } from '../queues.js';
 import { batched } from '../waiting.js';
-import { encodeOutcome, hostOf, inParts, unpackBatch, type WireOutcome } from '../wire.js';
+import { encodeOutcome, hostOf, inParts, isUnsafeToRepeat, unpackBatch, type WireOutcome } from '../wire.js';
+import { classOf, crawlOf, EJECTION_MS, workerFaultOf } from '../worker-faults.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
 const BUNDLE_TRUSTED_MS = 60_000;
 
 const REPORT_HOSTS_MS = 2000;
+const MAX_LOGGED_FAULTS = 1000;
 
 /** So that after a takeover one slow request doesn't keep the other hosts of its batch closed. Returns the way to stop. */
 function keepReportingHosts(open: ReadonlySet<Job>, reportOpenHosts: Delivery['reportOpenHosts']): () => void {
@@ -34,8 +39,9 @@ function keepReportingHosts(open: ReadonlySet<Job>, reportOpenHosts: Delivery['r
 
 export class BatchRunner {
   /** Those that are running or have run lately, by id. A database that has crashed may hand one out as new. */
-  readonly #batches = new Map<string, Promise<unknown>>();
+  readonly #batches = new Map<string, Promise<void>>();
   readonly #bundles = new Map<string, Promise<void>>();
+  readonly #faultLoggedAt = new BoundedMap<string, number>(MAX_LOGGED_FAULTS);
   readonly #report = batched<{ leader: string; outcome: WireOutcome }>((reports) => this.#send(reports));
 
   constructor(
@@ -43,28 +49,41 @@ export class BatchRunner {
     private readonly membership: Membership,
     private readonly pool: Pool,
     private readonly bundleFolder: string,
+    private readonly log: Log,
   ) {}
 
   /** Resolves when every outcome is in the leader's mailbox. */
-  async take({ id, batch, redelivered, reportOpenHosts }: Delivery): Promise<void> {
+  async take(delivery: Delivery): Promise<void> {
+    const { id, batch } = delivery;
     const earlier = this.#batches.get(id);
-    await earlier;
-    const mayStart = (): boolean => !redelivered && !earlier && this.membership.isInTime(batch.startBy);
+    if (earlier) return earlier;
+    const work = this.#runBatch(delivery);
+    this.#batches.set(id, work);
+    await work.finally(() => this.#forgetLater(id, batch.startBy));
+  }
+
+  /** Not before its deadline, after which no job of it can start. */
+  #forgetLater(id: string, startBy: number): void {
+    const forget = (): unknown =>
+      this.membership.isInTime(startBy) ? this.#forgetLater(id, startBy) : this.#batches.delete(id);
+    setTimeout(forget, this.membership.leaseMs).unref();
+  }
+
+  async #runBatch({ batch, redelivered, reportOpenHosts, confirm }: Delivery): Promise<void> {
+    const jobs = unpackBatch(batch);
+    const isOurs = !redelivered && (!jobs.some(isUnsafeToRepeat) || (await confirm()));
+    const mayStart = (): boolean => isOurs && this.membership.isInTime(batch.startBy);
     const installed = new Map(batch.contexts.map((context) => [context, this.#install(context)]));
-    const open = new Set(unpackBatch(batch));
+    const open = new Set(jobs);
     const stopReporting = keepReportingHosts(open, reportOpenHosts);
-    const work = Promise.all(
-      [...open].map(async (job) => {
+    await Promise.all(
+      jobs.map(async (job) => {
         const outcome = await this.#run(job, installed.get(job.context)!, mayStart);
         open.delete(job);
+        this.#logFault(job, outcome);
         await this.#report({ leader: batch.leader, outcome: encodeOutcome(outcome) });
       }),
-    );
-    this.#batches.set(id, work);
-    await work.finally(() => {
-      stopReporting();
-      setTimeout(() => this.#batches.delete(id), this.membership.leaseMs).unref();
-    });
+    ).finally(stopReporting);
   }
 
   async #run(job: Job, installed: Promise<void>, mayStart: () => boolean): Promise<Outcome> {
@@ -72,10 +91,21 @@ export class BatchRunner {
     try {
       await installed;
     } catch (error) {
-      const message = `The worker ${this.membership.id} could not get the spider: ${messageOf(error)}`;
-      return { attempt, kind: 'error', error: 'setup', message };
+      return { attempt, kind: 'error', error: 'setup', message: `can't install the spider: ${messageOf(error)}` };
     }
-    return mayStart() ? this.pool.run(job, mayStart) : { attempt, kind: 'lost' };
+    // If a batch that is forgotten here did run, the leader has its true outcomes already, and ignores this one.
+    return mayStart() ? this.pool.run(job, mayStart) : { attempt, kind: 'lost', unsent: true };
+  }
+
+  #logFault(job: Job, outcome: Outcome): void {
+    const fault = workerFaultOf(job, outcome);
+    if (!fault) return;
+    const crawl = crawlOf(job);
+    const key = `${crawl} ${classOf(job)}`;
+    if (performance.now() < (this.#faultLoggedAt.get(key) ?? -Infinity) + EJECTION_MS) return;
+    this.#faultLoggedAt.set(key, performance.now());
+    const fields = { crawl, worker: this.membership.id, host: hostname() };
+    this.log.warn(fields, `This worker can't run a job: ${fault.cause}`);
   }
 
   #install(context: string): Promise<void> {

@@ -46,7 +46,7 @@ async function runIncarnation(
   const membership = await Membership.join(database, { role: 'worker', capacity, leaseMs, log }, stop);
   // The leader is about to give the open requests to others, so they must not go on here.
   onAbort(membership.expired, () => pool.abort());
-  const runner = new BatchRunner(database, membership, pool, options.bundleFolder);
+  const runner = new BatchRunner(database, membership, pool, options.bundleFolder, log);
   let failure: Error | undefined;
   const take = (delivery: Delivery): Promise<void> =>
     runner.take(delivery).catch(async (error: Error) => {
