@@ -4,11 +4,11 @@ import { didYouMean } from '../model/suggest.js';
 import { REQUESTS } from '../protocol/requests.js';
 
 function describe(issue: z.core.$ZodIssue, known: readonly string[]): string {
-  const place = issue.path.join('.');
-  if (issue.code === 'unrecognized_keys' && place === '') {
+  const field = issue.path.join('.');
+  if (issue.code === 'unrecognized_keys' && field === '') {
     return `There is no field "${issue.keys[0]}".${didYouMean(issue.keys[0]!, known)}`;
   }
-  return `"${place}": ${issue.code === 'invalid_union' ? 'it has none of the forms in /v1/openapi.json' : issue.message}.`;
+  return `"${field}": ${issue.code === 'invalid_union' ? 'it has none of the forms in /v1/openapi.json' : issue.message}.`;
 }
 
 export function validate(name: keyof typeof REQUESTS, given: object): Record<string, unknown> {

@@ -1,7 +1,12 @@
 // The commands that read what a crawl has gathered.
+import fs from 'node:fs';
+import path from 'node:path';
+import { Readable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
 import { Option, type Command } from 'commander';
-import { OperationError, UsageError } from '../../model/errors.js';
+import { codeOf, OperationError, UsageError } from '../../model/errors.js';
 import { formatSize } from '../../model/units.js';
+import type { Reply } from '../../protocol/call.js';
 import type { Input, Shape } from '../../protocol/routes.js';
 import {
   action,
@@ -16,11 +21,33 @@ import {
   type PeriodOptions,
 } from './command.js';
 import { CHANGE_COLUMNS } from './replay.js';
-import { saveAs } from './save.js';
 import { factLines } from './table.js';
 import { localTime } from './text.js';
 
 type ExportOptions = PeriodOptions & { readonly format?: 'jsonl' | 'csv'; readonly csv?: true; readonly out?: string };
+
+/** Writes an answer to a file, which appears whole or not at all. A pipe or a device is written to as it is. */
+async function saveAs(
+  file: string,
+  body: Reply['body'],
+  { gunzip = false } = {},
+): Promise<{ file: string; bytes: number }> {
+  let partial: string | undefined;
+  try {
+    const existing = fs.statSync(file, { throwIfNoEntry: false });
+    const target = existing?.isFile() ? fs.realpathSync(file) : file;
+    if (!existing || existing.isFile()) partial = `${target}.${process.pid}.part`;
+    const output = fs.createWriteStream(partial ?? target);
+    const stages = gunzip ? [(await import('node:zlib')).createGunzip()] : [];
+    await pipeline([Readable.from(body), ...stages, output]);
+    if (partial) fs.renameSync(partial, target);
+    return { file: path.resolve(file), bytes: output.bytesWritten };
+  } catch (error) {
+    if (partial && fs.existsSync(partial)) fs.rmSync(partial);
+    const code = codeOf(error);
+    throw code ? new OperationError(`Can't write ${file} (${code}). Check its folder and the free space.`) : error;
+  }
+}
 
 async function exportItems({ client, out, words, options }: Invocation<ExportOptions>): Promise<void> {
   const { out: file = '-', csv = /\.csv$/i.test(file), format = csv ? 'csv' : 'jsonl', ...period } = options;

@@ -29,7 +29,7 @@ export interface ServiceOptions {
 export interface Service {
   /** A standby has none. */
   daemon(): Daemon | undefined;
-  /** Resolves while the service is in health. */
+  /** Resolves while the service is healthy. */
   probe(): Promise<unknown>;
   /** Puts a config in force, or rejects and leaves the old one. */
   reload(next: ServeConfig): Promise<void>;

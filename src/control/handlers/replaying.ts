@@ -61,7 +61,7 @@ async function preview(
   const { previewReplay } = await import('../../crawl/preview.js');
   const { store, run, defaults } = daemon;
   const scratchFolder = await newScratchFolder(daemon.stateFolder);
-  const parts = {
+  const options = {
     store,
     run,
     defaults,
@@ -71,7 +71,7 @@ async function preview(
     log: daemon.logs.of(definition.name),
   };
   try {
-    for await (const change of previewReplay(definition, parts)) {
+    for await (const change of previewReplay(definition, options)) {
       signal.throwIfAborted();
       if (!changes.write(change)) await once(changes, 'drain', { signal });
     }

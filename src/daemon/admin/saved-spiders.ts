@@ -1,4 +1,4 @@
-// The spiders that one user keeps, with their earlier versions. They are drafts: no crawl reads them from here.
+// The spiders that one user keeps, with their earlier versions. No crawl reads them from here.
 import type { Store } from '../../model/backend.js';
 import { OperationError, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';

@@ -27,7 +27,10 @@ export async function dryRun(
     range: async (range, limit) => (isOwn(range.gte) ? [] : real.range(range, limit)),
   };
   const backend = { store, commit: ignore };
-  const crawl = await Crawl.open(definition, { ...environment, backend, onRest() {}, onCrash() {} });
+  // Opening a table takes it over from the old state, so tables come after all else that may be refused.
+  const isTable = (sink: string): number => Number(kindOf(sink) === 'sql');
+  const sinks = definition.sinks.toSorted((a, b) => isTable(a) - isTable(b));
+  const crawl = await Crawl.open({ ...definition, sinks }, { ...environment, backend, onRest() {}, onCrash() {} });
   await crawl.close();
 }
 

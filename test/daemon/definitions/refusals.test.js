@@ -13,13 +13,14 @@ const spider = (origin, field) =>
   bundleText(`start: [${origin}/n/0]\nsteps: { any: { fields: { ${field}: { css: title } } } }`, 'spider.yaml');
 
 /** A daemon whose crawl "a" has run a round, and `unchanged`, which expects a refusal that leaves no trace. */
-async function afterOneRound(t, { sinks = ['a.jsonl'], tables = () => [] } = {}) {
+async function afterOneRound(t, { sinks = ['a.jsonl'], tables = () => [], mode } = {}) {
   const { origin } = await startSite(t, branching(1));
   const folder = daemonFolder(t);
-  const { daemon } = await folder.open();
+  const first = await folder.open();
   const spec = (rest) => folder.spec([`${origin}/n/0`], rest);
-  await daemon.add(spec({ name: 'a', bundle: await spider(origin, 'title'), sinks, schedule: '1h' }));
-  await daemon.settled('a');
+  await first.daemon.add(spec({ name: 'a', bundle: await spider(origin, 'title'), sinks, schedule: '1h' }));
+  await first.daemon.settled('a');
+  const { daemon } = mode ? await first.close().then(() => folder.open({ mode })) : first;
   const snapshot = async () => ({
     stored: (await daemon.store.range({ gte: '', lt: '~' }, 1000)).map(([key, value]) => [key, String(value)]),
     files: fs.readdirSync(folder.path(''), { recursive: true }).filter((file) => !file.startsWith('state/store')),
@@ -61,7 +62,7 @@ test('a refused add, update or set keeps no spider, start list, secret, schedule
   await unchanged(() => daemon.set('a', { delay: '1s', cookieFile: 'missing.txt' }, true), /missing\.txt/);
 });
 
-test('a wrong file keeps the tables beside it from being made or taken over', async (t) => {
+test('a wrong output keeps the tables beside it from being made or taken over', async (t) => {
   const { url, query } = await startPostgres(t);
   const tables = async () => {
     const found = await query("SELECT tablename FROM pg_tables WHERE schemaname = 'public' ORDER BY 1");
@@ -71,7 +72,12 @@ test('a wrong file keeps the tables beside it from being made or taken over', as
   const { daemon, spec, unchanged } = await afterOneRound(t, { sinks: [old, 'a.jsonl'], tables });
   await unchanged(() => daemon.add(spec({ name: 'b', sinks: [other, wrong] })), /b\.csv/);
   await unchanged(() => daemon.update('a', { sinks: [other, wrong], trusted: true }), /b\.csv/);
-  await unchanged(() => daemon.define(spec({ name: 'a', sinks: [old, wrong] }), { fresh: true }), /b\.csv/);
+
+  const kept = `${url}?table=kept`;
+  const run = await afterOneRound(t, { sinks: [kept, 'a.jsonl'], tables, mode: 'run' });
+  const fresh = (sink) => () => run.daemon.define(run.spec({ name: 'a', sinks: [kept, sink] }), { fresh: true });
+  await run.unchanged(fresh(wrong), /b\.csv/);
+  await run.unchanged(fresh('missing.js'), /missing\.js/);
 });
 
 test('a refused add leaves no key for a later crawl of that name', async (t) => {
