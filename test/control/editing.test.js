@@ -10,7 +10,7 @@ const spiderWith = (...lines) => ({
   text: ['start: [https://shop.example/]', 'steps:', '  list:', ...lines].join('\n'),
 });
 
-test('the workbench', async (t) => {
+test('editing spiders', async (t) => {
   const { admin, addUser } = await startApi(t);
   const operator = await addUser('op', 'operator');
   const spider = spiderWith('    fields: {name: h1}');
