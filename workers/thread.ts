@@ -1,21 +1,27 @@
 // What code in a worker thread knows of that thread.
 import { workerData } from 'node:worker_threads';
-import { Board } from '../src/model/worker-protocol.js';
+import { ThreadStatus } from '../src/model/worker-protocol.js';
 import { formatDuration, LONGEST_TIMER_MS } from '../src/model/units.js';
 
 /** Each bundle lies here as JSON, named by its hash. */
 export const bundleFolder = (workerData as { bundleFolder?: string } | null)?.bundleFolder ?? '';
 
-/** The seats of the open jobs, by attempt. */
-export const seats = new Map<string, number>();
+/** The slots of the open jobs, by attempt. */
+export const slots = new Map<string, number>();
 
-let board = new Board();
+let status = new ThreadStatus();
 
 /** How long spiders' code has held this thread, in all. */
 let heldMs = 0;
 
-export function reportTo(shared: Board): void {
-  board = shared;
+export function reportTo(shared: ThreadStatus): void {
+  status = shared;
+}
+
+/** To be asked just before a job's request goes out. After a no, the job must send nothing and end as `lost`. */
+export function trySend(attempt: string): boolean {
+  const slot = slots.get(attempt);
+  return slot === undefined || status.trySend(slot);
 }
 
 function overtime(limitMs: number): Error {
@@ -48,20 +54,20 @@ export async function watched<Value>(
   limitMs: number,
   work: () => Value | Promise<Value>,
 ): Promise<Value> {
-  const seat = seats.get(attempt);
-  const outer = board.running;
+  const slot = slots.get(attempt);
+  const outer = status.running;
   const began = performance.now();
   let tookMs: number;
   let result: Value | Promise<Value>;
-  if (seat !== undefined) board.enter(seat, limitMs);
+  if (slot !== undefined) status.enter(slot, limitMs);
   try {
-    board.running = seat;
-    board.beat();
+    status.running = slot;
+    status.heartbeat();
     try {
       result = work();
     } finally {
-      board.running = outer;
-      board.beat();
+      status.running = outer;
+      status.heartbeat();
       tookMs = performance.now() - began;
       if (outer === undefined) heldMs += tookMs;
     }
@@ -69,12 +75,12 @@ export async function watched<Value>(
     if (tookMs > limitMs) throw overtime(limitMs);
     return result;
   } finally {
-    if (seat !== undefined) board.leave(seat);
+    if (slot !== undefined) status.leave(slot);
   }
 }
 
 /** Deals with an uncaught error that no open job can have caused. The thread goes on. */
-export const strays = {
+export const ignoredErrors = {
   report(error: unknown): void {
     console.error('An error outside any step was ignored:', error);
   },

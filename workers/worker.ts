@@ -1,14 +1,18 @@
-// The entry of a worker thread: jobs come in over a port, and each outcome goes back as soon as it is known.
-import { type MessagePort, threadId } from 'node:worker_threads';
+// The entry of a worker thread. Each export is a Piscina task.
+import type { MessagePort } from 'node:worker_threads';
 import { messageOf } from '../src/model/errors.js';
+import type { Job } from '../src/model/job.js';
 import type { Outcome } from '../src/model/outcome.js';
-import { Board, type Notice, type SeatedJob, type Shift, type ToThread } from '../src/model/worker-protocol.js';
+import { type JobBatch, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
 import { holdsMoreThan } from './memory.js';
+import { maskKnownSecrets } from './step/known-secrets.js';
 import { runJob } from './step/run-job.js';
-import { reportTo, seats, strays } from './thread.js';
+import { ignoredErrors, reportTo, slots } from './thread.js';
 
 /** Below this, copying is cheaper than transferring. */
 const TRANSFER_BYTES = 32 * 1024;
+
+let port: MessagePort;
 
 // Stdout may be a sink, so nothing that a spider prints may reach it.
 Object.defineProperty(process, 'stdout', { get: () => process.stderr });
@@ -23,36 +27,46 @@ function transferables(outcome: Outcome): ArrayBuffer[] {
   return buffers;
 }
 
-async function serve(port: MessagePort, [seat, job]: SeatedJob): Promise<void> {
-  const { attempt } = job;
-  seats.set(attempt, seat);
-  try {
-    const outcome = await runJob(job);
-    port.postMessage(outcome, transferables(outcome));
-  } catch (error) {
-    port.postMessage({ attempt, kind: 'error', error: 'step', message: messageOf(error) } satisfies Outcome);
-  }
-  seats.delete(attempt);
+function tell(message: ThreadMessage, transfer?: ArrayBuffer[]): void {
+  port.postMessage(message, transfer);
 }
 
-/** The pool ends a shift by ending its thread, so this never resolves. It rejects if the thread can't be trusted. */
-export default function workShift({ port, board: memory, threadMemory }: Shift): Promise<never> {
-  const board = new Board(memory);
-  const tell = (notice: Notice): void => port.postMessage(notice);
+async function serve(slot: number, job: Job): Promise<void> {
+  const { attempt } = job;
+  slots.set(attempt, slot);
+  try {
+    const outcome = await runJob(job);
+    tell(outcome, transferables(outcome));
+  } catch (error) {
+    tell({ attempt, kind: 'error', error: 'step', message: messageOf(error) });
+  }
+  slots.delete(attempt);
+}
 
-  reportTo(board);
-  port.on('message', (message: ToThread) => {
-    board.beat();
-    if (message === 'leave') process.stderr.write('', () => tell({ kind: 'left' }));
-    else if (message !== 'check') for (const seated of message) void serve(port, seated);
-    else if (holdsMoreThan(threadMemory)) tell({ kind: 'full' });
-  });
-  tell(holdsMoreThan(threadMemory) ? { kind: 'full' } : { kind: 'ready', threadId });
+function onUncaught(status: ThreadStatus, error: unknown): void {
+  const suspects = [...slots].filter(([, slot]) => status.openCall(slot) !== undefined).map(([attempt]) => attempt);
+  if (suspects.length === 0) return ignoredErrors.report(error);
+  status.close();
+  tell({ kind: 'uncaught', message: maskKnownSecrets(messageOf(error)), suspects });
+}
 
-  return new Promise((_, reject) => {
-    process.on('uncaughtException', (error) => {
-      if ([...seats.values()].some((seat) => board.openCall(seat) !== undefined)) reject(new Error(messageOf(error)));
-      else strays.report(error);
-    });
+/** Resolves to whether the thread fits into `threadMemory`. */
+export async function setUp(setup: ThreadSetup): Promise<boolean> {
+  const status = new ThreadStatus(setup.status);
+  reportTo(status);
+  port = setup.port.on('message', () => {
+    status.heartbeat();
+    void holdsMoreThan(setup.threadMemory).then((full) => full && tell({ kind: 'full' }));
   });
+  process.on('uncaughtException', (error) => onUncaught(status, error));
+  return !(await holdsMoreThan(setup.threadMemory));
+}
+
+/** No outcome waits for the rest of its batch. The task lasts until the last one, so Piscina knows when the thread is idle. */
+export async function runBatch({ jobs }: { jobs: JobBatch }): Promise<void> {
+  await Promise.all(jobs.map(([slot, job]) => serve(slot, job)));
+}
+
+export function flushOutput(): Promise<void> {
+  return new Promise((resolve) => process.stderr.write('', () => resolve()));
 }

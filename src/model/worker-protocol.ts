@@ -1,74 +1,97 @@
-// What the pool and one of its threads say to each other. A shift is the one Piscina task that a thread runs.
+// What the pool and a worker thread say to each other, beside the Piscina tasks that carry the jobs.
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from './job.js';
 import type { Outcome } from './outcome.js';
 import { LONGEST_TIMER_MS } from './units.js';
 
-export interface Shift {
+/** A thread's first task. */
+export interface ThreadSetup {
+  /** The thread sends each outcome here as soon as it is known. Any message to it asks for a heartbeat and a memory check. */
   readonly port: MessagePort;
-  /** The memory of a `Board`. */
-  readonly board: SharedArrayBuffer;
+  /** The memory of a `ThreadStatus`. */
+  readonly status: SharedArrayBuffer;
   readonly threadMemory: number;
 }
 
-/** A seat is a small number that names a job while it is open on its thread. */
-export type SeatedJob = readonly [seat: number, job: Job];
+/** A slot is a small number that names a job while it is open on its thread. */
+export type JobBatch = (readonly [slot: number, job: Job])[];
 
-/** `check` asks for a sign of life, and for a look at the thread's memory. */
-export type ToThread = readonly SeatedJob[] | 'check' | 'leave';
+export type ThreadMessage =
+  | Outcome
+  | { readonly kind: 'full' }
+  /** `suspects` are the attempts that were inside a call of the spider's code. */
+  | { readonly kind: 'uncaught'; readonly message: string; readonly suspects: readonly string[] };
 
-export type FromThread = Outcome | Notice;
-
-export type Notice =
-  { readonly kind: 'ready'; readonly threadId: number } | { readonly kind: 'full' } | { readonly kind: 'left' };
-
-const BEAT = 0;
+const HEARTBEAT = 0;
 const RUNNING = 1;
-const FIRST_SEAT = 2;
-const SEATS = 16_384;
-const FIRST_LIMIT = FIRST_SEAT + SEATS;
+const CLOSED = 2;
+const SLOTS = 16_384;
+const CALLS = 3;
+const LIMITS = CALLS + SLOTS;
+const SENT = LIMITS + SLOTS;
 
 /** What a thread is doing, in shared memory, so that the pool can read it while the thread loops and after it has died. */
-export class Board {
+export class ThreadStatus {
   readonly #cells: Int32Array;
 
-  constructor(readonly memory = new SharedArrayBuffer((FIRST_LIMIT + SEATS) * Int32Array.BYTES_PER_ELEMENT)) {
+  constructor(readonly memory = new SharedArrayBuffer((SENT + SLOTS) * Int32Array.BYTES_PER_ELEMENT)) {
     this.#cells = new Int32Array(memory);
   }
 
-  /** It changes for as long as the thread gets on. */
-  get beats(): number {
-    return Atomics.load(this.#cells, BEAT);
+  /** It changes for as long as the thread makes progress. */
+  get heartbeats(): number {
+    return Atomics.load(this.#cells, HEARTBEAT);
   }
 
-  beat(): void {
-    Atomics.add(this.#cells, BEAT, 1);
+  heartbeat(): void {
+    Atomics.add(this.#cells, HEARTBEAT, 1);
   }
 
-  /** The seat whose code holds the thread. It is known only up to that code's first `await`. */
+  /** The slot whose code holds the thread. It is known only up to that code's first `await`. */
   get running(): number | undefined {
     const stored = Atomics.load(this.#cells, RUNNING);
     return stored === 0 ? undefined : stored - 1;
   }
 
-  set running(seat: number | undefined) {
-    Atomics.store(this.#cells, RUNNING, seat === undefined ? 0 : seat + 1);
+  set running(slot: number | undefined) {
+    Atomics.store(this.#cells, RUNNING, slot === undefined ? 0 : slot + 1);
   }
 
   /** A call of the spider's code has begun. Calls may nest. */
-  enter(seat: number, limitMs: number): void {
-    if (seat >= SEATS) return;
-    Atomics.add(this.#cells, FIRST_SEAT + seat, 1);
-    Atomics.store(this.#cells, FIRST_LIMIT + seat, Math.min(limitMs, LONGEST_TIMER_MS));
+  enter(slot: number, limitMs: number): void {
+    if (slot >= SLOTS) return;
+    Atomics.add(this.#cells, CALLS + slot, 1);
+    Atomics.store(this.#cells, LIMITS + slot, Math.min(limitMs, LONGEST_TIMER_MS));
   }
 
-  leave(seat: number): void {
-    if (seat < SEATS) Atomics.sub(this.#cells, FIRST_SEAT + seat, 1);
+  leave(slot: number): void {
+    if (slot < SLOTS) Atomics.sub(this.#cells, CALLS + slot, 1);
   }
 
-  /** The time limit of the seat's latest call, if one is still open. */
-  openCall(seat: number): number | undefined {
-    const isOpen = seat < SEATS && Atomics.load(this.#cells, FIRST_SEAT + seat) > 0;
-    return isOpen ? Atomics.load(this.#cells, FIRST_LIMIT + seat) : undefined;
+  /** The time limit of the slot's latest call, if one is still open. */
+  openCall(slot: number): number | undefined {
+    const isOpen = slot < SLOTS && Atomics.load(this.#cells, CALLS + slot) > 0;
+    return isOpen ? Atomics.load(this.#cells, LIMITS + slot) : undefined;
+  }
+
+  /** No further request may go out. A thread takes a moment to end, so only after this is `isUnsent` final. */
+  close(): void {
+    Atomics.store(this.#cells, CLOSED, 1);
+  }
+
+  /** Whether the slot's request may go out. The second look at `CLOSED` covers a `close` that has missed the mark. */
+  trySend(slot: number): boolean {
+    if (Atomics.load(this.#cells, CLOSED) === 1) return false;
+    if (slot < SLOTS) Atomics.store(this.#cells, SENT + slot, 1);
+    return Atomics.load(this.#cells, CLOSED) === 0;
+  }
+
+  isUnsent(slot: number): boolean {
+    return slot < SLOTS && Atomics.load(this.#cells, SENT + slot) === 0;
+  }
+
+  /** Readies a slot for its next job. */
+  reset(slot: number): void {
+    if (slot < SLOTS) Atomics.store(this.#cells, SENT + slot, 0);
   }
 }

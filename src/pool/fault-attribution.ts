@@ -1,4 +1,5 @@
-// Which job is to blame for a thread that hangs or dies.
+// Which job has caused a thread to hang or die.
+import { BoundedMap } from '../model/bounded-map.js';
 import type { Job, JobContext } from '../model/job.js';
 import { mask } from '../model/secrets.js';
 import { formatDuration, formatSize } from '../model/units.js';
@@ -30,17 +31,17 @@ export function patienceMs(open: readonly OpenTask[]): number {
 }
 
 /**
- * `alone`: the thread never had another job. Short of that, only a loop in sight proves guilt: memory may have been
+ * `alone`: the thread never had another job. Short of that, only a loop in sight proves the cause: memory may have been
  * taken, and a timer left behind, by any job.
  */
-export function judge(
-  accused: OpenTask,
+export function attribute(
+  job: OpenTask,
   suspects: readonly OpenTask[],
   fault: Fault,
   alone: boolean,
-): 'guilty' | 'suspect' | 'bystander' {
-  if (alone || (fault.kind === 'hang' && accused.activity === 'running')) return 'guilty';
-  return suspects.includes(accused) ? 'suspect' : 'bystander';
+): 'cause' | 'suspect' | 'unrelated' {
+  if (alone || fault.kind === 'start' || (fault.kind === 'hang' && job.activity === 'running')) return 'cause';
+  return suspects.includes(job) ? 'suspect' : 'unrelated';
 }
 
 export function explain(fault: Fault, job: Job, threadMemory: number): string {
@@ -64,18 +65,25 @@ export function identityOf(job: Job): string {
   return `${job.kind} ${'id' in job ? job.id : ''} ${'url' in job ? job.url : job.context}`;
 }
 
-/** What is held against jobs whose threads died, until they next end. */
-export class Suspicions {
-  readonly #losses = new Map<string, number>();
+/** Counts the threads that each job was lost with, until it next ends. */
+export class Suspects {
+  readonly #losses = new BoundedMap<string, number>(MOST_REMEMBERED);
 
-  note(job: Job, verdict: 'suspect' | 'bystander'): void {
-    const identity = identityOf(job);
-    this.#losses.set(identity, verdict === 'suspect' ? SUSPICIOUS_LOSSES : (this.#losses.get(identity) ?? 0) + 1);
-    if (this.#losses.size > MOST_REMEMBERED) this.#losses.delete(this.#losses.keys().next().value!);
+  note(job: Job, role: 'suspect' | 'unrelated'): void {
+    this.#losses.set(identityOf(job), this.#lossesOf(job) + (role === 'suspect' ? SUSPICIOUS_LOSSES : 1));
   }
 
-  isSuspect(job: Job): boolean {
-    return this.#losses.size > 0 && (this.#losses.get(identityOf(job)) ?? 0) >= SUSPICIOUS_LOSSES;
+  has(job: Job): boolean {
+    return this.#lossesOf(job) >= SUSPICIOUS_LOSSES;
+  }
+
+  /** It has probably been lost in isolation too, perhaps to what an earlier suspect left there. */
+  isRepeated(job: Job): boolean {
+    return this.#lossesOf(job) >= 2 * SUSPICIOUS_LOSSES;
+  }
+
+  #lossesOf(job: Job): number {
+    return this.#losses.size > 0 ? (this.#losses.get(identityOf(job)) ?? 0) : 0;
   }
 
   clear(job: Job): void {

@@ -1,12 +1,12 @@
-// Runs jobs in worker threads. Every job gets one outcome, whatever becomes of its thread.
+// Runs jobs in Piscina's threads, which it reuses and expires. Every job gets one outcome, whatever becomes of its thread.
 import { Piscina } from 'piscina';
 import type { Job } from '../model/job.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
-import { explain, judge, likeliest, patienceMs, Suspicions } from './fault-attribution.js';
-import { WorkerSet } from './worker-set.js';
+import { attribute, explain, likeliest, patienceMs, Suspects } from './fault-attribution.js';
 import { OutcomeBatcher } from './outcome-batcher.js';
-import { type Fault, faultOf, type OpenTask, type Task, Thread } from './thread.js';
+import { type Fault, isUnrepeatable, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
+import { WorkerSet } from './worker-set.js';
 
 export interface PoolOptions {
   readonly threads: number;
@@ -20,7 +20,11 @@ const SAMPLE_MS = 100;
 const YOUNG_GENERATION_MB = 48;
 /** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
 const BATCHING_LOAD = 0.4;
+/** Threads that outlive an uncaught error. They don't count against `threads`. */
+const MOST_DRAINING = 8;
 const MB = 2 ** 20;
+/** A thread may also be silent because it is loading code on a busy machine, while another one takes the memory. */
+const DOUBTFUL_GROWTH = 256 * MB;
 
 /**
  * One large allocation past V8's limit ends the whole process, so the pool sees to `threadMemory` well before that.
@@ -31,19 +35,20 @@ function hardLimitMb(threadMemory: number): number {
   return allowedMb + Math.max(allowedMb, 1024) - 1;
 }
 
-const lose = ({ job, settle }: Task): void => settle({ kind: 'lost', attempt: job.attempt });
+function lose({ job: { attempt }, settle }: Task, unsent: boolean): void {
+  settle(unsent ? { kind: 'lost', attempt, unsent } : { kind: 'lost', attempt });
+}
 
 export class Pool {
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
   readonly #workers: WorkerSet;
   readonly #batcher = new OutcomeBatcher();
-  readonly #suspicions = new Suspicions();
+  readonly #suspects = new Suspects();
   /** Suspects take turns on a thread of their own, which doesn't count against `threads`. */
-  readonly #suspects: Task[] = [];
+  readonly #isolationQueue: Task[] = [];
   #isolation: Thread | undefined;
-  /** Every live thread, with the timer that ends it while it is idle. */
-  readonly #expiries = new Map<Thread, NodeJS.Timeout>();
+  readonly #threads = new Set<Thread>();
   /** It runs only while a job is open. */
   #sampler: NodeJS.Timeout | undefined;
   #closed = false;
@@ -53,8 +58,11 @@ export class Pool {
     this.#workers = new WorkerSet(options.threads, () => this.#startThread());
     this.#piscina = new Piscina({
       minThreads: 0,
-      // The crew keeps to `threads`. Piscina also counts the isolated thread, and those that are leaving.
-      maxThreads: 2 * options.threads + 2,
+      // The worker set keeps to `threads`. Piscina also counts the isolated thread, and those that are ending.
+      maxThreads: 2 * (options.threads + 1 + MOST_DRAINING),
+      concurrentTasksPerWorker: Infinity,
+      loadBalancer: threadForTask,
+      idleTimeout: options.threadIdle,
       // Otherwise Piscina freezes a thread's timers and sockets between tasks.
       atomics: 'disabled',
       recordTiming: false,
@@ -64,12 +72,11 @@ export class Pool {
         maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
       },
     });
-    // The error of a thread that never got as far as its task, which would wait in Piscina's queue for ever.
-    this.#piscina.on('error', (error) => {
-      if (this.#piscina.queueSize === 0) return;
-      const starting = [...this.#expiries.keys()].find((thread) => !thread.ready);
-      starting?.end(faultOf(error));
+    this.#piscina.on('workerDestroy', ({ id }: { id: number }) => {
+      for (const thread of this.#threads) if (thread.id === id) thread.end({ kind: 'exit' });
     });
+    // Each thread hears of its own errors.
+    this.#piscina.on('error', () => undefined);
   }
 
   /** Never rejects. `mayStart` is asked if the job has had to wait: if it says no, the job ends as `lost`. */
@@ -77,8 +84,8 @@ export class Pool {
     new Promise((settle) => this.#dispatch({ job, settle, mayStart }));
 
   threads(): { busy: number; idle: number } {
-    const busy = [...this.#expiries.keys()].filter((thread) => thread.openCount > 0).length;
-    return { busy, idle: this.#expiries.size - busy };
+    const busy = [...this.#threads].filter((thread) => thread.openCount > 0).length;
+    return { busy, idle: this.#threads.size - busy };
   }
 
   /** Starts a thread ahead of the first job. */
@@ -89,53 +96,67 @@ export class Pool {
   /** Jobs that are still open end as `lost`. */
   async close(): Promise<void> {
     this.#refuseJobs();
-    await Promise.all([...this.#expiries.keys()].map((thread) => thread.dismiss()));
+    await Promise.all([...this.#threads].map((thread) => thread.close()));
     await this.#piscina.destroy();
   }
 
   /** Ends every thread at once, and with them all open requests. `close` is still to be called. */
   abort(): void {
     this.#refuseJobs();
-    for (const thread of [...this.#expiries.keys()]) thread.end({ kind: 'exit' });
+    for (const thread of [...this.#threads]) thread.end({ kind: 'exit' });
   }
 
   #refuseJobs(): void {
     this.#closed = true;
     clearInterval(this.#sampler);
     this.#batcher.release();
-    this.#suspects.splice(0).forEach(lose);
+    this.#isolationQueue.splice(0).forEach((task) => lose(task, true));
   }
 
   #dispatch(task: Task): void {
-    if (this.#closed) return void setImmediate(lose, task);
+    if (this.#closed) return void setImmediate(lose, task, true);
     this.#sampler ??= setInterval(() => this.#sample(), SAMPLE_MS);
-    if (!this.#suspicions.isSuspect(task.job)) return this.#workers.assign(task);
-    this.#suspects.push(task);
+    if (!this.#suspects.has(task.job)) return this.#workers.assign(task);
+    this.#isolationQueue.push(task);
     this.#isolateNext();
   }
 
+  #isIsolationFree(): boolean {
+    const thread = this.#isolation;
+    return !thread || (thread.openCount === 0 && !thread.dead && !thread.isDraining);
+  }
+
   #isolateNext(): void {
-    while (this.#suspects.length > 0 && !this.#isolation?.dead && !this.#isolation?.openCount) {
-      const task = this.#suspects.shift()!;
-      if (task.mayStart?.() === false) lose(task);
-      else (this.#isolation ??= this.#startThread()).take(task);
+    while (this.#isolationQueue.length > 0 && this.#isIsolationFree()) {
+      const task = this.#isolationQueue.shift()!;
+      if (task.mayStart?.() === false) {
+        lose(task, true);
+        continue;
+      }
+      // A new thread holds nothing that an earlier suspect left behind, but it is too costly to give each one its own.
+      const used = this.#isolation;
+      if (used && (isUnrepeatable(task.job) || this.#suspects.isRepeated(task.job))) {
+        this.#withdraw(used);
+        void used.close();
+      }
+      (this.#isolation ??= this.#startThread()).take(task);
     }
   }
 
   #startThread(): Thread {
     const thread = new Thread(this.#piscina, this.#options.threadMemory, {
-      onReady: () => this.#expiries.get(thread)?.refresh(),
       onOutcome: (task, outcome) => this.#finish(thread, task, outcome),
-      onDeath: (fault, open) => this.#recover(thread, fault, open),
+      onDraining: () => this.#drain(thread),
+      onEnd: (fault, open) => this.#recover(thread, fault, open),
     });
-    this.#expiries.set(thread, setTimeout(() => this.#expire(thread), this.#options.threadIdle).unref());
+    this.#threads.add(thread);
     return thread;
   }
 
-  #expire(thread: Thread): void {
-    if (thread.openCount > 0 || !thread.ready) return;
+  #drain(thread: Thread): void {
     this.#withdraw(thread);
-    void thread.dismiss();
+    if ([...this.#threads].filter(({ isDraining }) => isDraining).length > MOST_DRAINING) thread.end();
+    this.#isolateNext();
   }
 
   #withdraw(thread: Thread): void {
@@ -144,20 +165,19 @@ export class Pool {
   }
 
   #finish(thread: Thread, task: Task, outcome: Outcome): void {
-    this.#suspicions.clear(task.job);
-    this.#batcher.add(task, outcome, this.#closed || thread.load < BATCHING_LOAD ? 0 : thread.openCount);
-    if (thread.openCount === 0) this.#expiries.get(thread)?.refresh();
+    if (outcome.kind !== 'lost') this.#suspects.clear(task.job);
+    this.#batcher.add(task.settle, outcome, this.#closed || thread.load < BATCHING_LOAD ? 0 : thread.openCount);
     if (thread === this.#isolation) this.#isolateNext();
   }
 
   #sample(): void {
     const residentBytes = process.memoryUsage.rss();
-    for (const thread of this.#expiries.keys()) {
+    for (const thread of this.#threads) {
       thread.sample(residentBytes);
       const silentMs = thread.silentSamples * SAMPLE_MS;
       if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
     }
-    this.#endHoarder();
+    this.#enforceMemoryLimit();
     this.#workers.resize();
     if (this.threads().busy > 0) return;
     clearInterval(this.#sampler);
@@ -165,33 +185,38 @@ export class Pool {
   }
 
   /** Every thread that was silent meanwhile shows the same growth, so only the likeliest is ended. */
-  #endHoarder(): void {
-    const swollen = [...this.#expiries.keys()].filter(({ silentGrowth }) => silentGrowth > this.#options.threadMemory);
-    if (swollen.length === 0) return;
-    const doing = (wanted: OpenTask['activity']): Thread | undefined =>
-      swollen.find((thread) => thread.openTasks().some(({ activity }) => activity === wanted));
-    for (const thread of this.#expiries.keys()) thread.forgetGrowth();
-    (doing('running') ?? doing('called') ?? swollen[0]!).end({ kind: 'heap' });
+  #enforceMemoryLimit(): void {
+    const { threadMemory } = this.#options;
+    const doing = (wanted: OpenTask['activity']) => (thread: Thread) =>
+      thread.openTasks().some(({ activity }) => activity === wanted);
+    const grown = [...this.#threads].filter(({ silentGrowth }) => silentGrowth > threadMemory);
+    const farGrown = grown.filter(({ silentGrowth }) => silentGrowth > threadMemory + DOUBTFUL_GROWTH);
+    const cause = grown.find(doing('running')) ?? farGrown.find(doing('called')) ?? farGrown[0];
+    if (!cause) return;
+    for (const thread of this.#threads) thread.forgetGrowth();
+    cause.end({ kind: 'heap' });
   }
 
   #recover(thread: Thread, fault: Fault, open: readonly OpenTask[]): void {
     const alone = thread === this.#isolation && thread.finished === 0;
-    clearTimeout(this.#expiries.get(thread));
-    this.#expiries.delete(thread);
+    this.#threads.delete(thread);
     this.#withdraw(thread);
-    if (this.#closed) return open.forEach(({ task }) => lose(task));
+    if (this.#closed) return open.forEach(({ task, unsent }) => lose(task, unsent));
 
-    if (open.length > 0) this.#options.log?.warn({ cause: fault.kind, jobs: open.length }, 'A worker thread was lost.');
+    // Only a draining thread has masked the secrets in its error.
+    const error = thread.isDraining && fault.kind === 'throw' ? fault.message : undefined;
+    if (open.length > 0 || thread.isDraining)
+      this.#options.log?.warn({ cause: fault.kind, error, jobs: open.length }, 'A worker thread was lost.');
     const suspects = likeliest(open);
-    for (const accused of open) {
-      const { task } = accused;
-      const verdict = fault.kind === 'start' ? 'guilty' : judge(accused, suspects, fault, alone);
-      if (verdict === 'guilty') {
+    for (const openTask of open) {
+      const { task, unsent } = openTask;
+      const role = attribute(openTask, suspects, fault, alone);
+      if (role === 'cause') {
         this.#fail(task, fault);
       } else {
-        this.#suspicions.note(task.job, verdict);
+        this.#suspects.note(task.job, role);
         // Only the coordinator knows when a host may be asked again.
-        if (task.job.kind === 'page' || task.job.kind === 'robots') lose(task);
+        if (task.job.kind === 'page' || task.job.kind === 'robots') lose(task, unsent);
         else this.#dispatch(task);
       }
     }
@@ -199,7 +224,7 @@ export class Pool {
   }
 
   #fail({ job, settle }: Task, fault: Fault): void {
-    this.#suspicions.clear(job);
+    this.#suspects.clear(job);
     const message = explain(fault, job, this.#options.threadMemory);
     settle({ attempt: job.attempt, kind: 'error', error: fault.kind === 'start' ? 'setup' : 'step', message });
   }

@@ -1,5 +1,4 @@
 // How many threads get new jobs. Only CPU counts: a thread can wait for any number of responses at once.
-import { LastCore, type Pace } from './last-core.js';
 
 const BUSY = 0.7;
 /** Well below `BUSY`, so that a thread that has just been dropped is not needed again at once. */
@@ -8,10 +7,54 @@ const RELAXED = 0.5;
 const SAMPLES_TO_GROW = 2;
 const SAMPLES_TO_SHRINK = 10;
 
+/** The main thread's load below which it leaves the core free. */
+const MAIN_IS_IDLE = 0.15;
+/** A busy thread that ends fewer jobs than this in a sample has heavy ones, beside which the coordinator's work is small. */
+const FEW_JOBS = 25;
+/** Both come in bursts, so they are means over this many busy samples. */
+const WINDOW = 30;
+const SAMPLES_TO_JUDGE_MAIN = 5;
+/** Work that has lasted this long will probably last long enough in any case. */
+const LASTING_SAMPLES = 200;
+
+export interface Pace {
+  /** From 0 to 1. */
+  readonly mainLoad: number;
+  /** Ended since the last sample, for each thread. */
+  readonly jobs: number;
+}
+
 export interface ThreadUse {
   /** From 0 to 1. */
   readonly load: number;
   readonly openCount: number;
+}
+
+/**
+ * Whether a worker should have the machine's last core, which the main thread and the compiler use too.
+ * A thread takes seconds of CPU to warm up, and is slow to repay that on a core that it shares.
+ */
+class LastCore {
+  /** Rises with each busy sample, and falls with each other one. */
+  #samples = 0;
+  #mainLoad = 0;
+  #jobs = 0;
+
+  get isWorthTaking(): boolean {
+    if (this.#samples >= SAMPLES_TO_JUDGE_MAIN && this.#mainLoad < MAIN_IS_IDLE) return true;
+    return (this.#samples >= WINDOW && this.#jobs < FEW_JOBS) || this.#samples >= LASTING_SAMPLES;
+  }
+
+  noteBusy({ mainLoad, jobs }: Pace): void {
+    this.#samples = Math.min(this.#samples + 1, LASTING_SAMPLES);
+    const weight = 1 / Math.min(this.#samples, WINDOW);
+    this.#mainLoad += (mainLoad - this.#mainLoad) * weight;
+    this.#jobs += (jobs - this.#jobs) * weight;
+  }
+
+  noteCalm(): void {
+    this.#samples = Math.max(this.#samples - 1, 0);
+  }
 }
 
 export class Sizing {

@@ -1,18 +1,17 @@
-// One worker thread, as the pool sees it.
-//
-// The thread runs a single long Piscina task, and jobs reach it over a port. As tasks of their own, jobs would cost
-// twice as much, and Piscina would start threads for jobs that only wait.
+// One of Piscina's threads, as the pool sees it: its open jobs, its load and its health.
+import { setMaxListeners } from 'node:events';
 import type { EventLoopUtilization } from 'node:perf_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
-import type { Piscina } from 'piscina';
+import { Piscina, type PiscinaTask } from 'piscina';
 import { codeOf, messageOf } from '../model/errors.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
-import { Board, type FromThread, type SeatedJob, type Shift, type ToThread } from '../model/worker-protocol.js';
 import { packageFile } from '../model/version.js';
+import { type JobBatch, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../model/worker-protocol.js';
 
 const ENTRY = packageFile('dist/workers/worker.js').href;
-const LEAVING_MS = 2000;
+const FLUSH_MS = 2000;
 
 export interface Task {
   readonly job: Job;
@@ -27,24 +26,46 @@ export interface OpenTask {
   readonly activity: 'running' | 'called' | 'waiting';
   /** How long its code was given. It is more than `stepTimeout` where that code waits for crawld's own. */
   readonly limitMs?: number | undefined;
+  /** Its request has not gone out. */
+  readonly unsent: boolean;
 }
 
 export type Fault =
   { readonly kind: 'hang' | 'heap' | 'exit' } | { readonly kind: 'throw' | 'start'; readonly message: string };
 
 export interface ThreadEvents {
-  onReady(): void;
   onOutcome(task: Task, outcome: Outcome): void;
-  onDeath(fault: Fault, open: readonly OpenTask[]): void;
+  /** It must get no further job, and lives on only for requests that can't be sent again. */
+  onDraining(): void;
+  onEnd(fault: Fault, open: readonly OpenTask[]): void;
 }
 
-export function faultOf(error: unknown): Fault {
-  if (codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY') return { kind: 'heap' };
-  const message = messageOf(error);
-  return message.startsWith('worker exited with code') ? { kind: 'exit' } : { kind: 'throw', message };
+interface OpenJob {
+  readonly slot: number;
+  readonly task: Task;
+}
+
+function faultOf(error: unknown): Fault {
+  return codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY' ? { kind: 'heap' } : { kind: 'throw', message: messageOf(error) };
+}
+
+/** Whether sending the job's request twice may do harm. */
+export function isUnrepeatable(job: Job): boolean {
+  return job.kind === 'page' && (job.options.method === 'POST' || job.options.method === 'PATCH');
+}
+
+/** Piscina's load balancer: each task names its thread. A new thread's first task finds none, so Piscina starts one. */
+export function threadForTask<Candidate extends { id: number }>(
+  task: PiscinaTask,
+  workers: Candidate[],
+): Candidate | null {
+  const { id } = (task as unknown as Record<symbol, Thread>)[Piscina.queueOptionsSymbol]!;
+  return workers.find((worker) => worker.id === id) ?? null;
 }
 
 export class Thread {
+  /** Its `threadId`. */
+  id: number | undefined;
   ready = false;
   dead = false;
   /** How many jobs it has ended. */
@@ -61,54 +82,56 @@ export class Thread {
   readonly #piscina: Piscina;
   readonly #events: ThreadEvents;
   readonly #port: MessagePort;
-  readonly #board = new Board();
+  readonly #status = new ThreadStatus();
+  /** Piscina ends the thread of a task that is aborted. */
   readonly #ending = new AbortController();
-  readonly #open = new Map<string, { readonly seat: number; readonly task: Task }>();
-  readonly #freeSeats: number[] = [];
-  #unsent: SeatedJob[] = [];
+  readonly #open = new Map<string, OpenJob>();
+  readonly #freeSlots: number[] = [];
+  #batch: JobBatch = [];
+  /** The first uncaught error, and the attempts that may have thrown one. */
+  #uncaught: { readonly fault: Fault; readonly suspects: Set<string> } | undefined;
   #worker: Worker | undefined;
   #utilization: EventLoopUtilization | undefined;
   #finishedBefore = 0;
-  #beats = 0;
+  #heartbeats = 0;
   #leastResident = 0;
-  #onLeft: (() => void) | undefined;
 
   constructor(piscina: Piscina, threadMemory: number, events: ThreadEvents) {
     this.#piscina = piscina;
     this.#events = events;
+    setMaxListeners(0, this.#ending.signal);
     const { port1, port2 } = new MessageChannel();
-    this.#port = port1.on('message', (message: FromThread) => this.#receive(message));
-    const shift: Shift = { port: port2, board: this.#board.memory, threadMemory };
-    const options = { filename: ENTRY, transferList: [port2] as never, signal: this.#ending.signal };
-    // Starting a thread throws when the system has none to give.
-    new Promise((resolve) => resolve(piscina.run(shift, options))).catch((error: unknown) => this.end(faultOf(error)));
+    this.#port = port1.on('message', (message: ThreadMessage) => this.#receive(message));
+    this.#start({ port: port2, status: this.#status.memory, threadMemory }).catch(this.#onError);
+  }
+
+  get isDraining(): boolean {
+    return this.#uncaught !== undefined;
   }
 
   get openCount(): number {
     return this.#open.size;
   }
 
-  /** The jobs of one turn of the event loop go in one message. */
+  /** The jobs of one turn of the event loop go in one task, which costs less than a task for each. */
   take(task: Task): void {
-    const seat = this.#freeSeats.pop() ?? this.#open.size;
-    this.#open.set(task.job.attempt, { seat, task });
-    if (this.#unsent.push([seat, task.job]) > 1) return;
-    queueMicrotask(() => {
-      this.#send(this.#unsent);
-      this.#unsent = [];
-    });
+    const slot = this.#freeSlots.pop() ?? this.#open.size;
+    this.#status.reset(slot);
+    this.#open.set(task.job.attempt, { slot, task });
+    if (this.#batch.push([slot, task.job]) === 1 && this.ready) queueMicrotask(() => this.#sendBatch());
   }
 
   openTasks(): OpenTask[] {
-    const { running } = this.#board;
-    return [...this.#open.values()].map(({ seat, task }) => {
-      const limitMs = this.#board.openCall(seat);
-      return { task, limitMs, activity: seat === running ? 'running' : limitMs === undefined ? 'waiting' : 'called' };
+    const { running } = this.#status;
+    return [...this.#open.values()].map(({ slot, task }) => {
+      const limitMs = this.#status.openCall(slot);
+      const activity = slot === running ? 'running' : limitMs === undefined ? 'waiting' : 'called';
+      return { task, limitMs, activity, unsent: this.#status.isUnsent(slot) };
     });
   }
 
   sample(residentBytes: number): void {
-    if (!this.#worker) return;
+    if (!this.ready || !this.#worker) return;
     const { performance } = this.#worker;
     const utilization = performance.eventLoopUtilization();
     this.load = performance.eventLoopUtilization(utilization, this.#utilization).utilization || 0;
@@ -116,12 +139,12 @@ export class Thread {
     this.pace = this.finished - this.#finishedBefore;
     this.#finishedBefore = this.finished;
 
-    const { beats } = this.#board;
-    this.silentSamples = beats === this.#beats && this.#open.size > 0 ? this.silentSamples + 1 : 0;
-    this.#beats = beats;
+    const { heartbeats } = this.#status;
+    this.silentSamples = heartbeats === this.#heartbeats && this.#open.size > 0 ? this.silentSamples + 1 : 0;
+    this.#heartbeats = heartbeats;
     this.#leastResident = this.silentSamples > 0 ? Math.min(this.#leastResident, residentBytes) : residentBytes;
     this.silentGrowth = residentBytes - this.#leastResident;
-    if (this.#open.size > 0 && this.silentSamples <= 1) this.#send('check');
+    if (this.#open.size > 0 && this.silentSamples <= 1) this.#port.postMessage('check');
   }
 
   forgetGrowth(): void {
@@ -129,58 +152,88 @@ export class Thread {
   }
 
   /** Lets it print what it has left, then ends it. */
-  async dismiss(): Promise<void> {
+  async close(): Promise<void> {
+    this.#status.close();
     if (this.ready && !this.dead) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.#onLeft = resolve;
-        timer = setTimeout(resolve, LEAVING_MS);
-        this.#send('leave');
-      });
-      clearTimeout(timer);
+      const flushed = this.#run('flushOutput', {}).catch(() => undefined);
+      await Promise.race([flushed, sleep(FLUSH_MS, undefined, { ref: false })]);
     }
     this.end({ kind: 'exit' });
   }
 
-  /** Ends it at once. Outcomes that it has sent still count. */
-  end(fault: Fault): void {
+  /** Ends it at once. Outcomes that it has sent still count. Without a fault, it ends for its uncaught error. */
+  end(fault: Fault = this.#uncaught!.fault): void {
     if (this.dead) return;
     this.dead = true;
-    for (let sent; (sent = receiveMessageOnPort(this.#port));) this.#receive(sent.message as FromThread);
-    const open = this.openTasks();
+    this.#status.close();
+    for (let sent; (sent = receiveMessageOnPort(this.#port));) this.#receive(sent.message as ThreadMessage);
+    // What counts for an uncaught error is what each job was doing when it was thrown.
+    const suspects = fault === this.#uncaught?.fault ? this.#uncaught.suspects : undefined;
+    const open = this.openTasks().map((job): OpenTask =>
+      suspects ? { ...job, activity: suspects.has(job.task.job.attempt) ? 'called' : 'waiting' } : job,
+    );
     this.#open.clear();
     this.#port.close();
     this.#ending.abort();
-    this.#onLeft?.();
+    // It may have had no task to abort.
+    void this.#worker?.terminate();
     const message =
       'message' in fault ? fault.message : fault.kind === 'heap' ? 'threadMemory is too small' : 'it exited';
-    this.#events.onDeath(this.ready ? fault : { kind: 'start', message }, open);
+    this.#events.onEnd(this.ready ? fault : { kind: 'start', message }, open);
   }
 
-  #send(message: ToThread): void {
-    this.#port.postMessage(message);
+  readonly #onError = (error: unknown): void => this.end(faultOf(error));
+
+  #run(name: string, input: object, transferList: MessagePort[] = []): Promise<unknown> {
+    // Piscina starts a further thread for each task that finds its queue in use, but queues abortable tasks apart.
+    const options = { filename: ENTRY, name, transferList: transferList as never, signal: this.#ending.signal };
+    return this.#piscina.run({ ...input, [Piscina.queueOptionsSymbol]: this }, options);
   }
 
-  #receive(message: FromThread): void {
-    if (message.kind === 'ready') {
-      this.#becomeReady(message.threadId);
-    } else if (message.kind === 'full') {
-      this.end({ kind: 'heap' });
-    } else if (message.kind === 'left') {
-      this.#onLeft?.();
-    } else {
-      const { seat, task } = this.#open.get(message.attempt)!;
-      this.#open.delete(message.attempt);
-      this.#freeSeats.push(seat);
-      this.finished++;
-      this.#events.onOutcome(task, message);
+  async #start(setup: ThreadSetup): Promise<void> {
+    const others = new Set(this.#piscina.threads);
+    const fits = this.#run('setUp', setup, [setup.port]);
+    this.#worker = this.#piscina.threads.find((worker) => !others.has(worker));
+    if (!this.#worker) {
+      fits.catch(() => undefined);
+      throw new Error('too many earlier ones have yet to end');
     }
+    this.id = this.#worker.threadId;
+    // Before Piscina's own listeners, which tell of every end alike.
+    this.#worker.prependListener('error', this.#onError).prependListener('exit', () => this.end({ kind: 'exit' }));
+    if (!(await fits)) return this.end({ kind: 'heap' });
+    this.ready = true;
+    this.#utilization = this.#worker.performance.eventLoopUtilization();
+    this.#sendBatch();
   }
 
-  #becomeReady(threadId: number): void {
-    this.ready = true;
-    this.#worker = this.#piscina.threads.find((worker) => worker.threadId === threadId);
-    this.#utilization = this.#worker?.performance.eventLoopUtilization();
-    this.#events.onReady();
+  #sendBatch(): void {
+    const jobs = this.#batch;
+    this.#batch = [];
+    if (jobs.length > 0) this.#run('runBatch', { jobs }).catch(this.#onError);
+  }
+
+  #receive(message: ThreadMessage): void {
+    if (message.kind === 'full') return this.end({ kind: 'heap' });
+    if (message.kind === 'uncaught') {
+      this.#uncaught ??= { fault: { kind: 'throw', message: message.message }, suspects: new Set() };
+      for (const attempt of message.suspects) this.#uncaught.suspects.add(attempt);
+    } else {
+      this.#finish(message);
+    }
+    if (!this.#uncaught || this.dead) return;
+    const awaited = ({ slot, task }: OpenJob): boolean => isUnrepeatable(task.job) && !this.#status.isUnsent(slot);
+    if (![...this.#open.values()].some(awaited)) this.end();
+    else if (message.kind === 'uncaught') this.#events.onDraining();
+  }
+
+  #finish(outcome: Outcome): void {
+    const { slot, task } = this.#open.get(outcome.attempt)!;
+    // The error may have cut its work short. So it stays open, to be run again alone.
+    if (this.#uncaught?.suspects.has(outcome.attempt) && !isUnrepeatable(task.job)) return;
+    this.#open.delete(outcome.attempt);
+    this.#freeSlots.push(slot);
+    this.finished++;
+    this.#events.onOutcome(task, outcome);
   }
 }

@@ -1,4 +1,5 @@
 // A pool with one spider, and a site whose paths tell that spider what to do.
+import fs from 'node:fs';
 import { bundleFile, installBundle } from '#src/bundle/bundle.js';
 import { resolveSettings } from '#src/model/settings.js';
 import { Pool } from '#src/pool/pool.js';
@@ -6,6 +7,7 @@ import { scratchFolder } from '../support/folder.js';
 import { page, startSite } from '../support/site.js';
 
 const SPIDER = `
+import fs from 'node:fs';
 import { threadId } from 'node:worker_threads';
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 const spin = (ms) => { for (const end = Date.now() + ms; Date.now() < end; ); };
@@ -14,15 +16,30 @@ const deeds = {
   wait: (ms) => sleep(ms),
   spin,
   loop() { for (;;); },
+  announceLoop(_, page) { fs.writeFileSync(page.params.marker, ''); for (;;); },
   async lateLoop() { await sleep(20); for (;;); },
   never: () => new Promise(() => {}),
   hoard() { for (const kept = []; ; ) kept.push(new Array(100000).fill(kept.length)); },
+  async lateHoard() { await sleep(5); deeds.hoard(); },
   // Against V8's own limit, this one takes the whole process down.
   gulp() { for (const kept = []; ; ) kept.push(new Array(1e7).fill(1)); },
   async hoardBuffers() { for (const kept = []; ; await sleep(5)) kept.push(Buffer.alloc(2e6, 1)); },
   exit: () => process.reallyExit(1),
   timerThrow: () => new Promise(() => setTimeout(() => { throw new Error('boom'); }, 20)),
   leaveThrow() { setTimeout(() => { throw new Error('left behind'); }, 1); },
+  async keepThrowing(ms) {
+    setInterval(() => { throw new Error('again'); }, 50);
+    if (ms) await sleep(ms);
+  },
+  async keepExiting(ms) {
+    setInterval(() => process.exit(1), 50);
+    if (ms) await sleep(ms);
+  },
+  async keepRejecting(ms) {
+    setInterval(() => Promise.reject(new Error('again')), 200);
+    if (ms) await sleep(ms);
+  },
+  async garbage() { for (let n = 0; n < 4; n++, await sleep(250)) Buffer.alloc(5e7, 1); },
   leaveLoop(ms) { setTimeout(() => { for (;;); }, ms); },
   links(count, page) { page.follow(Array.from({ length: count }, (_, n) => '/plain/' + n)); },
 };
@@ -58,14 +75,15 @@ export async function startRig(t, { settings: written = {}, ...options } = {}) {
     ...options,
   });
   t.after(() => pool.close());
-  const context = JSON.stringify({ crawl: 'rig', bundle: bundle.hash, settings, params: {}, secrets: [] });
+  const marker = folder.path('looping');
+  const context = JSON.stringify({ crawl: 'rig', bundle: bundle.hash, settings, params: { marker }, secrets: [] });
   let attempts = 0;
   const job = (fields) => ({ attempt: String(++attempts), context, ...fields });
 
-  function once(path, mayStart) {
+  function once(path, { mayStart, method } = {}) {
     const url = site.origin + path;
     const route = { allowPrivate: true, sendCredentials: false };
-    const fields = { kind: 'page', id: path, url, requestUrl: url, options: { step: 'act' }, depth: 0, route };
+    const fields = { kind: 'page', id: path, url, requestUrl: url, options: { step: 'act', method }, depth: 0, route };
     return pool.run(job(fields), mayStart);
   }
 
@@ -78,7 +96,7 @@ export async function startRig(t, { settings: written = {}, ...options } = {}) {
   }
 
   const threadCount = () => pool.threads().busy + pool.threads().idle;
-  return { pool, site, job, once, finish, release, threadCount };
+  return { pool, site, job, once, finish, release, threadCount, isLooping: () => fs.existsSync(marker) };
 }
 
 export const threadOf = (outcome) => JSON.parse(outcome.output.items[0].json).threadId;

@@ -82,7 +82,7 @@ test('the last core goes to a worker soon if the main thread leaves it free or j
 test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {
   const batcher = new OutcomeBatcher();
   const settled = [];
-  const add = (outcome, stillOpen) => batcher.add({ settle: (it) => settled.push(it) }, outcome, stillOpen);
+  const add = (outcome, stillOpen) => batcher.add((it) => settled.push(it), outcome, stillOpen);
   add('a', 7);
   add('b', 6);
   assert.deepEqual(settled, []);

@@ -1,23 +1,14 @@
-// A spider as a thread holds it, whichever way it was written.
+// Loads a crawl's spider into this thread, whichever way it was written.
 import fs from 'node:fs';
 import path from 'node:path';
+import type { JobContext } from '../../src/model/job.js';
 import type { Bundle } from '../../src/model/outline.js';
-import type { WrittenSettings } from '../../src/model/settings.js';
-import { checkSpider, type CheckedSpider } from '../../src/spider/check.js';
-import type { Params } from '../../src/spider/page.js';
-import { bundleFolder } from '../thread.js';
-
-export interface LoadedSpider {
-  readonly spider: CheckedSpider;
-  /** `file:line` of what caused an error, as near as it is known. */
-  placeOf(error: unknown): string | undefined;
-  /** Checks that are made once, when the spider is described, rather than in every thread. */
-  audit?(): void;
-  /** Where the settings depend on the params. */
-  settingsFor?(params: Params): WrittenSettings | undefined;
-}
+import { checkSpider } from '../../src/spider/check.js';
+import { bundleFolder, watched } from '../thread.js';
+import { type LoadedSpider, Runtime } from './runtime.js';
 
 const loading = new Map<string, Promise<LoadedSpider>>();
+const runtimes = new WeakMap<JobContext, Runtime>();
 
 async function load(hash: string): Promise<LoadedSpider> {
   const bundle = JSON.parse(fs.readFileSync(path.join(bundleFolder, hash), 'utf8')) as Bundle;
@@ -34,11 +25,23 @@ async function load(hash: string): Promise<LoadedSpider> {
 }
 
 /** Once for each bundle. A failure is not remembered, as the bundle may yet be installed. */
-export function loadSpider(hash: string): Promise<LoadedSpider> {
+function loadSpider(hash: string): Promise<LoadedSpider> {
   let loaded = loading.get(hash);
   if (!loaded) {
     loading.set(hash, (loaded = load(hash)));
     loaded.catch(() => loading.delete(hash));
   }
   return loaded;
+}
+
+/** Loading is no step, so a short `stepTimeout` must not fail it on a busy machine. */
+const LEAST_LOAD_MS = 30_000;
+
+export async function runtimeOf(context: JobContext, attempt: string): Promise<Runtime> {
+  if (!runtimes.has(context)) {
+    const limitMs = Math.max(context.settings.stepTimeout, LEAST_LOAD_MS);
+    const loaded = await watched(attempt, limitMs, () => loadSpider(context.bundle));
+    if (!runtimes.has(context)) runtimes.set(context, new Runtime(context, loaded));
+  }
+  return runtimes.get(context)!;
 }

@@ -8,6 +8,7 @@ import { saveBytes } from '../fetch/download.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
+import { trySend } from '../thread.js';
 import { Effects } from './effects.js';
 import { Handling } from './handling.js';
 import { LivePage, type PageResponse } from './page.js';
@@ -112,7 +113,9 @@ async function conclude(visit: Visit): Promise<Ending> {
 async function visitPage(job: PageJob, transport: Transport, effects: Effects): Promise<Ending> {
   const { archived, known } = job;
   const handling = new Handling(job, effects.runtime);
-  const received = archived && !known ? undefined : await transport.receive(handling);
+  const fetches = !archived || known !== undefined;
+  if (fetches && !trySend(job.attempt)) return { kind: 'lost', unsent: true };
+  const received = fetches ? await transport.receive(handling) : undefined;
   const confirmed = known !== undefined && received?.status === 304;
   if (confirmed && !archived)
     return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };

@@ -1,18 +1,30 @@
 // Where every job enters a worker's code.
+import { BoundedMap } from '../../src/model/bounded-map.js';
 import { messageOf } from '../../src/model/errors.js';
 import type { Job, JobContext } from '../../src/model/job.js';
 import type { Outcome } from '../../src/model/outcome.js';
 import { mask } from '../../src/model/secrets.js';
 import { runRobotsJob } from '../fetch/robots.js';
+import { trySend } from '../thread.js';
 import { runDescribeJob } from './describe-job.js';
 import { runHookJob } from './hook-job.js';
+import { runtimeOf } from './loaded.js';
 import { runPageJob } from './page-job.js';
-import { parseContext, runtimeOf } from './runtime.js';
 import { runStartJob } from './start-job.js';
 
+/** Every change of a setting makes a new context, so old ones must not pile up. */
+const contexts = new BoundedMap<string, JobContext>(256);
+
+function parseContext(text: string): JobContext {
+  let context = contexts.get(text);
+  if (!context) contexts.set(text, (context = JSON.parse(text) as JobContext));
+  return context;
+}
+
 async function dispatch(job: Job, context: JobContext): Promise<Outcome> {
-  if (job.kind === 'robots') return runRobotsJob(job, context);
   const { attempt } = job;
+  if (job.kind === 'robots')
+    return trySend(attempt) ? runRobotsJob(job, context) : { attempt, kind: 'lost', unsent: true };
   const runtime = await runtimeOf(context, attempt);
   switch (job.kind) {
     case 'page':

@@ -3,13 +3,23 @@ import type { JobContext } from '../../src/model/job.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { Ending, ErrorKind } from '../../src/model/outcome.js';
 import { mask, secretsOf } from '../../src/model/secrets.js';
+import type { WrittenSettings } from '../../src/model/settings.js';
 import type { CheckedSpider, CheckedStep } from '../../src/spider/check.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import type { Params } from '../../src/spider/page.js';
 import { watched } from '../thread.js';
 import { errorText } from './error-text.js';
 import { learnSecrets } from './known-secrets.js';
-import { loadSpider, type LoadedSpider } from './loaded.js';
+
+export interface LoadedSpider {
+  readonly spider: CheckedSpider;
+  /** `file:line` of what caused an error, as near as it is known. */
+  placeOf(error: unknown): string | undefined;
+  /** Checks that are made once, when the spider is described, rather than in every thread. */
+  audit?(): void;
+  /** Where the settings depend on the params. */
+  settingsFor?(params: Params): WrittenSettings | undefined;
+}
 
 export type ErrorEnding = Extract<Ending, { kind: 'error' }>;
 
@@ -53,30 +63,4 @@ export class Runtime {
   failure(kind: ErrorKind, error: unknown): ErrorEnding {
     return { kind: 'error', error: kind, message: this.printable(errorText(error, this.loaded)) };
   }
-}
-
-/** Every change of a setting makes a new context, so old ones must not pile up. */
-const MOST_CONTEXTS = 256;
-const contexts = new Map<string, JobContext>();
-const runtimes = new WeakMap<JobContext, Runtime>();
-
-export function parseContext(text: string): JobContext {
-  let context = contexts.get(text);
-  if (!context) {
-    if (contexts.size >= MOST_CONTEXTS) contexts.delete(contexts.keys().next().value!);
-    contexts.set(text, (context = JSON.parse(text) as JobContext));
-  }
-  return context;
-}
-
-/** Loading is no step, so a short `stepTimeout` must not fail it on a busy machine. */
-const LEAST_LOAD_MS = 30_000;
-
-export async function runtimeOf(context: JobContext, attempt: string): Promise<Runtime> {
-  if (!runtimes.has(context)) {
-    const limitMs = Math.max(context.settings.stepTimeout, LEAST_LOAD_MS);
-    const loaded = await watched(attempt, limitMs, () => loadSpider(context.bundle));
-    if (!runtimes.has(context)) runtimes.set(context, new Runtime(context, loaded));
-  }
-  return runtimes.get(context)!;
 }

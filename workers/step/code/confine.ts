@@ -3,10 +3,10 @@ import { Console } from 'node:console';
 import fs from 'node:fs';
 import { Writable } from 'node:stream';
 import { isMainThread } from 'node:worker_threads';
-import { strays } from '../../thread.js';
+import { ignoredErrors } from '../../thread.js';
 import { errorText } from '../error-text.js';
-import type { LoadedSpider } from '../loaded.js';
 import { maskKnownSecrets } from '../known-secrets.js';
+import type { LoadedSpider } from '../runtime.js';
 
 const STDERR = 2;
 /** Enough to reach the spider's own frame from deep inside a selector's parser. */
@@ -38,7 +38,7 @@ function redirectOutput(): void {
   process.stdout.write = process.stderr.write = stream.write.bind(stream);
 }
 
-function reportStray(error: unknown): void {
+function reportIgnored(error: unknown): void {
   const places = sources.map((source) => source.placeOf(error));
   const place = places.find((found) => found !== undefined && /:\d+$/.test(found));
   writeToStderr(
@@ -50,8 +50,8 @@ export function confineSpiders(source: Pick<LoadedSpider, 'placeOf'>): void {
   if (sources.push(source) > 1 || isMainThread) return;
   Error.stackTraceLimit = STACK_FRAMES;
   redirectOutput();
-  strays.report = reportStray;
-  process.on('unhandledRejection', reportStray);
+  ignoredErrors.report = reportIgnored;
+  process.on('unhandledRejection', reportIgnored);
   process.exit = () => {
     throw new Error("a spider can't call process.exit. Use `crawlctl stop`, or the setting maxPages");
   };

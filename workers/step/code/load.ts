@@ -8,7 +8,7 @@ import { Mistake, pathText } from '../../../src/spider/mistake.js';
 import { detachNotes, type SourceNotes } from '../../../src/spider/source-notes.js';
 import { checkCss, checkXPath } from '../../page/selection.js';
 import { errorText } from '../error-text.js';
-import type { LoadedSpider } from '../loaded.js';
+import type { LoadedSpider } from '../runtime.js';
 import { confineSpiders } from './confine.js';
 
 function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider, 'placeOf'> {

@@ -11,7 +11,7 @@ import { validateDeclared } from '../../../src/spider/declared/validate.js';
 import { Mistake, within } from '../../../src/spider/mistake.js';
 import type { Params } from '../../../src/spider/page.js';
 import { errorText } from '../error-text.js';
-import type { LoadedSpider } from '../loaded.js';
+import type { LoadedSpider } from '../runtime.js';
 import { absoluteUrl } from '../start-entry.js';
 import { checkRequestOptions } from './links.js';
 import { compileLogin } from './login.js';
