@@ -37,10 +37,7 @@ export function domainsOf(hostname: string): string[] {
   return hostname.split('.').map((_, index, labels) => labels.slice(index).join('.'));
 }
 
-export function pathMatches(cookiePath: string, path: string): boolean {
-  if (!path.startsWith(cookiePath)) return false;
-  return path.length === cookiePath.length || cookiePath.endsWith('/') || path[cookiePath.length] === '/';
-}
+export const pathMatches = (cookiePath: string, path: string): boolean => toughCookie().pathMatch(path, cookiePath);
 
 /** Whether it is small enough, and can be written in a header. */
 export function isSendable({ name, value }: Pick<Cookie, 'name' | 'value'>): boolean {

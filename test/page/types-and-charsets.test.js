@@ -17,6 +17,11 @@ test('Content-Type is read as a browser reads it', () => {
     ['TEXT/Html ; x="a,b;charset=big5"; Charset="KOI8-R"', 'text/html', 'koi8-r'],
     ['text/html; charset=gbk, text/html', 'text/html', 'gbk'],
     ['text/html; charset=gbk, text/plain, */*', 'text/plain', 'utf-8'],
+    ['text/plain charset=gbk', 'text/plain', 'utf-8'],
+    ['text/plain;charset= gbk ;', 'text/plain', 'gbk'],
+    ['text/plain; charset=; charset=gbk; charset=big5', 'text/plain', 'gbk'],
+    [`text/plain; a=${' '.repeat(200_000)}b; charset=gbk`, 'text/plain', 'gbk'],
+    [`${'x,'.repeat(100_000)}text/plain; charset=gbk`, 'text/plain', 'gbk'],
     ['application/ld+json; charset=nonsense', 'application/ld+json', 'utf-8'],
   ];
   for (const [header, ...expected] of cases)

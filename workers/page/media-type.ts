@@ -1,4 +1,5 @@
 // A response's media type, by the Fetch and MIME Sniffing standards.
+import { lazyLibrary } from './tree/library.js';
 
 export interface MediaType {
   /** In lower case, with no parameters. */
@@ -8,9 +9,11 @@ export interface MediaType {
 
 export type ContentKind = 'html' | 'xml' | 'json' | 'text' | 'binary';
 
-const ESSENCE = /^[\t ]*([\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+)(?=[\t ;]|$)/;
 const VALUES = /(?:[^",]|"(?:[^"\\]|\\.)*"?)+/g;
-const PARAMETERS = /;[\t ]*([^;=]*)(?:=(?:"((?:[^"\\]|\\.)*)"?[^;]*|([^;]*)))?/g;
+/** A browser ends the type at a blank, as in `text/html charset=utf-8`, where the standard refuses the whole value. */
+const AFTER_TYPE = /^( ?[^ ;]+) [^;]*/;
+/** The last so many are read. A header has room for 100,000 bad values, on which the library would spend seconds. */
+const MOST_VALUES = 64;
 const UNKNOWN = ['unknown/unknown', 'application/unknown'];
 const SNIFFED_BYTES = 1445;
 
@@ -45,20 +48,24 @@ const SIGNATURES: readonly (readonly [RegExp, string])[] = [
 ];
 /* eslint-enable no-control-regex */
 
-function charsetParameter(value: string): string | undefined {
-  for (const [, name, quoted, bare] of value.matchAll(PARAMETERS)) {
-    const charset = quoted?.replace(/\\(.)/g, '$1') ?? (bare?.trim() || undefined);
-    if (name!.toLowerCase() === 'charset' && charset !== undefined) return charset;
-  }
-  return undefined;
+interface Parsed {
+  readonly essence: string;
+  readonly parameters: { get(name: string): string | undefined };
 }
+
+const library = lazyLibrary<{ MIMEType: { parse(value: string): Parsed | null } }>('whatwg-mimetype');
+
+/** Runs of blanks are shortened first, as the library takes time by the square of their length. */
+const parse = (value: string): Parsed | null =>
+  library().MIMEType.parse(value.replace(/[\t ]+/g, ' ').replace(AFTER_TYPE, '$1'));
 
 function extract(header: string): MediaType | undefined {
   let found: MediaType | undefined;
-  for (const value of header.match(VALUES) ?? []) {
-    const type = ESSENCE.exec(value)?.[1]!.toLowerCase();
-    if (type === undefined || type === '*/*') continue;
-    found = { type, charset: charsetParameter(value) ?? (type === found?.type ? found.charset : undefined) };
+  for (const value of header.match(VALUES)?.slice(-MOST_VALUES) ?? []) {
+    const parsed = parse(value);
+    if (parsed === null || parsed.essence === '*/*') continue;
+    const type = parsed.essence;
+    found = { type, charset: parsed.parameters.get('charset') ?? (type === found?.type ? found.charset : undefined) };
   }
   return found && UNKNOWN.includes(found.type) ? undefined : found;
 }
