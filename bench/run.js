@@ -9,6 +9,7 @@ import { machine, Report } from './rig/report.js';
 import * as docs from './scenarios/docs.js';
 import { growth, onePage } from './scenarios/extremes.js';
 import { manyHosts, polite } from './scenarios/hosts.js';
+import { libraries } from './scenarios/libraries.js';
 import { queueByLinks, queueByList } from './scenarios/queue.js';
 import * as scripts from './scenarios/scripts.js';
 
@@ -28,6 +29,7 @@ const SCENARIOS = {
   'one-page': { run: onePage, unit: 'starts', size: 5, about: 'A one-page crawl, start to exit' },
   growth: { run: growth, unit: 'pages', size: 1_000_000, quick: 100_000, about: 'Time per page as a crawl grows' },
   xpath: { run: scripts.xpath, about: 'Selectors on one large page' },
+  libraries: { run: libraries, unit: 'pages a site', size: 50, quick: 10, about: "crawld's own parsers against libraries" },
   store: { run: scripts.store, unit: 'keys', size: 20_000_000, quick: 2_000_000, byName: true, about: "LevelDB under a frontier's load" },
   soak: { run: scripts.soak, unit: 'minutes', size: 15, quick: 3, byName: true, about: 'Scheduled crawls of flaky sites' },
   cluster: { run: scripts.cluster, unit: 'seconds a window', size: 15, quick: 5, byName: true, about: 'Scaling and takeover of a cluster' },

@@ -1,40 +1,12 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import domino from '@mixmark-io/domino';
 import fc from 'fast-check';
 import xpath from 'xpath';
 import { checkXPath, openSelection, selectDocument } from '#workers/page/selection.js';
 import { parseHtml } from '#workers/page/tree/parse-html.js';
+import { referenceTree } from '../../support/tree-dom.js';
 import { expression, page } from '../../support/tree-expressions.js';
 import { mutated } from '../../support/tree-soup.js';
-
-/** Domino's tree, with the document order and the attribute nodes that the package needs. */
-function referenceTree(html) {
-  const nodes = [];
-  function compareDocumentPosition(other) {
-    return other.rank < this.rank ? 2 : 4;
-  }
-  function copy({ nodeType, localName, nodeValue, attributes = [], childNodes }, parentNode, previousSibling) {
-    const rank = nodes.length;
-    const named = { nodeName: localName ?? '#', localName, compareDocumentPosition };
-    const node = { ...named, nodeType, nodeValue, parentNode, previousSibling, rank, label: `${rank}` };
-    nodes.push(node);
-    node.attributes = Array.from(attributes, ({ name, value }, i) => {
-      const place = { rank: rank + (i + 1) / 10, label: `${rank}@${name}`, ownerElement: node };
-      return { ...named, ...place, nodeType: 2, nodeName: name, localName: name, value };
-    });
-    node.attributes.item = (i) => node.attributes[i];
-    let previous = null;
-    for (const child of Array.from(childNodes ?? [])) {
-      const copied = copy(child, node, previous);
-      if (previous) previous.nextSibling = copied;
-      else node.firstChild = copied;
-      previous = copied;
-    }
-    return node;
-  }
-  return copy(domino.createDocument(html, true), null, null);
-}
 
 function expected(html, text) {
   const result = xpath.parse(text).evaluate({ node: referenceTree(html), isHtml: true });
