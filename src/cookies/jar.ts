@@ -37,19 +37,25 @@ export class Jar {
       jar.#setDomain(keys.cookies.rest(key), cookies);
       jar.#clock = Math.max(jar.#clock, ...cookies.map(({ used }) => used));
     }
-    await jar.import(store, cookieFile);
+    (await jar.prepareImport(store, cookieFile))();
     return jar;
   }
 
-  /** The file is imported only if it has changed, so that it doesn't undo what the site has set since. */
-  async import(store: Store, cookieFile: string | null): Promise<void> {
-    if (cookieFile === null) return;
+  /**
+   * Reads the file, which may be refused, and gives the function that imports it.
+   * It is imported only if it has changed, so that it doesn't undo what the site has set since.
+   */
+  async prepareImport(store: Store, cookieFile: string | null): Promise<() => void> {
+    if (cookieFile === null) return () => undefined;
     const text = readTextFile(cookieFile);
     const [imported] = await store.getMany([this.#keys.cookieFile]);
-    if (imported?.toString() === digest(text)) return;
-    const now = Date.now();
-    for (const cookie of parseCookieFile(text, cookieFile)) if (isLive(cookie, now)) this.#put(cookie, now);
-    this.#importedFile = digest(text);
+    if (imported?.toString() === digest(text)) return () => undefined;
+    const cookies = parseCookieFile(text, cookieFile);
+    return () => {
+      const now = Date.now();
+      for (const cookie of cookies) if (isLive(cookie, now)) this.#put(cookie, now);
+      this.#importedFile = digest(text);
+    };
   }
 
   /** The `Cookie` header for a request. */

@@ -1,199 +1,198 @@
 // The crawl's actor. A turn takes what has come in, decides what goes out, and ends in one commit.
 // After a failed commit it takes no further turn: a new actor starts from the store, as after any crash.
-import type { OutboxSpan } from '../model/outbox.js';
-import { isLoginStep } from '../model/request.js';
-import type { PageResult } from '../rounds/result.js';
-import { Stages } from '../rounds/stages.js';
-import type { Delivery } from '../sinks/delivery.js';
-import { Dispatcher } from './dispatcher.js';
-import type { CrawlEnvironment } from './environment.js';
-import type { Arrival } from './flight.js';
-import { Flights } from './flights.js';
-import { Hosts } from './hosts.js';
-import { Jobs } from './jobs.js';
-import { Lifecycle } from './lifecycle.js';
-import { Lines } from './lines.js';
-import type { Loaded } from './loading.js';
-import { type Command, Mailbox } from './mailbox.js';
-import type { Parts } from './parts.js';
-import { Receiver } from './receiver.js';
-import { Starter } from './starter.js';
+import type { Archive } from '../archive/archive.js';
+import type { Backend, Write } from '../model/backend.js';
+import type { CrawlObserver, Log } from '../model/observer.js';
+import type { Command, RunCommand } from './commands.js';
+import type { CrawlConfig } from './config.js';
+import type { Fetcher } from './fetcher.js';
+import type { Arrival, InFlight } from './in-flight.js';
+import { type Lifecycle, Refusal } from './lifecycle.js';
+import { Mailbox, type Reply } from './mailbox.js';
+import type { Outputs } from './outputs.js';
+import type { Admission } from './pipeline/admission.js';
+import type { Ledger } from './pipeline/ledger.js';
+import type { Pipeline } from './pipeline/pipeline.js';
+import type { PageResult } from './result.js';
+import type { StartUrls } from './start-urls.js';
+import { isCrawling } from './state.js';
 
 const FEWEST_ARRIVALS = 8;
 
-export interface ActorEvents {
-  committed(): void;
-  crashed(error: unknown): void;
+interface Dependencies {
+  readonly backend: Pick<Backend, 'commit'>;
+  /** The gate's. */
+  readonly clock: () => number;
+  readonly log: Log;
+  readonly observer: CrawlObserver;
+  readonly config: () => CrawlConfig;
+  readonly archive: Pick<Archive, 'flush'>;
+  readonly lifecycle: Lifecycle;
+  readonly inFlight: InFlight;
+  readonly startUrls: StartUrls;
+  readonly fetcher: Fetcher;
+  readonly pipeline: Pipeline;
+  readonly admission: Pick<Admission, 'loadSeen'>;
+  readonly ledger: Pick<Ledger, 'span' | 'trimming'>;
+  readonly outputs: Outputs;
+  readonly run: RunCommand;
+  /** All that the turn has changed. */
+  readonly takeWrites: () => Write[];
+  readonly onCommit: () => void;
+  readonly onCrash: (error: unknown) => void;
 }
 
 export class Actor {
-  readonly mailbox: Mailbox;
-  readonly parts: Parts;
-  readonly stages: Stages;
-  readonly lifecycle: Lifecycle;
-  /** Replaced when the sinks change. */
-  delivery: Delivery | undefined;
+  readonly #deps: Dependencies;
+  readonly #mailbox: Mailbox;
   /** Until its first command it does nothing by itself: a round that ended now would make a `start` begin the next. */
-  dormant = true;
-  /** The process is ending: open requests finish, and no new one starts. */
-  windingDown = false;
-  /** The part of the outbox that the sinks may read. */
-  committedSpan: OutboxSpan;
-  readonly #env: CrawlEnvironment;
-  readonly #events: ActorEvents;
-  readonly #starter: Starter;
-  readonly #dispatcher: Dispatcher;
-  readonly #receiver: Receiver;
-  #storedProgress: string;
-  #trimming = false;
-  #claimsHosts = false;
+  #dormant = true;
+  #windingDown = false;
   #dead = false;
 
-  constructor({ workspace, alarm, login, jar }: Loaded, env: CrawlEnvironment, events: ActorEvents) {
-    const { progress, frontier } = workspace;
-    const { gate, capacity } = env;
-    const nudge = (): void => this.mailbox.nudge();
-    const flights = new Flights(capacity.join(nudge));
-    const lastResponseAgoMs = progress.open ? 0 : Date.now() - (progress.endedAt ?? -Infinity);
-    const lines = new Lines(frontier, gate, nudge, gate.clock() - lastResponseAgoMs);
-    login.onEnd = () => lines.scheduleAll();
-    this.stages = new Stages(workspace, alarm);
-    const { admission } = this.stages;
-    const hosts = new Hosts(workspace, gate, lines);
-    this.parts = { workspace, admission, flights, lines, hosts, login, jobs: new Jobs(workspace, flights, jar) };
-    this.#starter = new Starter(workspace, admission, flights);
-    this.#dispatcher = new Dispatcher(this.parts);
-    this.#receiver = new Receiver(this.parts, this.#starter);
-    this.lifecycle = new Lifecycle(this.parts, this.stages, {
-      drained: () =>
-        !this.stages.ledger.unsaved &&
-        progress.outbox.end === this.committedSpan.end &&
-        this.delivery?.drained === true,
-      onBackgroundError: (error) => this.crash(error),
-    });
-    this.mailbox = new Mailbox({
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+    this.#mailbox = new Mailbox({
       take: (arrivals, commands) => this.#turn(arrivals, commands),
       // With the other half of its jobs still out or answered, neither the threads nor the coordinator wait for the other.
-      mostArrivals: () => Math.max(FEWEST_ARRIVALS, Math.ceil(flights.size / 2)),
+      mostArrivals: () => Math.max(FEWEST_ARRIVALS, Math.ceil(deps.inFlight.size / 2)),
       nextIn: () => this.#nextTurnIn(),
       failed: (error) => this.crash(error),
     });
-    this.#env = env;
-    this.#events = events;
-    this.#storedProgress = JSON.stringify(progress);
-    this.committedSpan = progress.outbox;
+  }
+
+  get dormant(): boolean {
+    return this.#dormant;
   }
 
   /** The sinks are so far behind that the crawl waits for them. */
   get backedUp(): boolean {
-    return (this.delivery?.backlog ?? 0) >= Math.max(1, this.parts.workspace.plan.settings.maxBacklog);
+    return this.#deps.outputs.backlog >= Math.max(1, this.#deps.config().settings.maxBacklog);
+  }
+
+  /** Resolves once the command's effect is committed, with how many requests it has queued or dropped. */
+  send(command: Command): Promise<number> {
+    return this.#mailbox.send(command);
+  }
+
+  nudge(): void {
+    this.#mailbox.nudge();
+  }
+
+  /** The process is ending: open requests finish, and no new one starts. */
+  windDown(): void {
+    this.#windingDown = true;
   }
 
   crash(error: unknown): void {
     if (this.#dead) return;
     void this.shut(error);
-    this.#events.crashed(error);
+    this.#deps.onCrash(error);
   }
 
   /** Takes no more turns. Requests that are still open keep their hosts until they end, so politeness holds. */
   async shut(reason: unknown): Promise<void> {
+    const { inFlight } = this.#deps;
     const wasDead = this.#dead;
     this.#dead = true;
-    const unread = await this.mailbox.shut(reason);
+    const unread = await this.#mailbox.shut(reason);
     if (wasDead) return;
     for (const arrival of unread) this.#discard(arrival);
     // A turn that failed before its commit has sent none of its jobs.
-    for (const { attempt } of this.parts.flights.takeJobs()) this.parts.flights.land(attempt);
-    this.#letGoIfLanded();
-  }
-
-  async pass(results: readonly PageResult[]): Promise<void> {
-    const isLogin = ({ request }: PageResult): boolean => isLoginStep(request.options.step);
-    for (const result of results) if (isLogin(result)) this.parts.login.ended(result);
-    await this.stages.pass(results.filter((result) => !isLogin(result)));
+    for (const { attempt } of inFlight.takeJobs()) inFlight.complete(attempt);
+    this.#leaveIfIdle();
   }
 
   get #dispatching(): boolean {
-    return this.lifecycle.running && !this.windingDown && !this.backedUp;
+    return isCrawling(this.#deps.lifecycle.state) && !this.#windingDown && !this.backedUp;
   }
 
-  async #turn(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<void> {
-    const { flights } = this.parts;
-    this.dormant = false;
-    this.lifecycle.recall();
-    if (this.#starter.holdsStretch) await this.#starter.admitHeld();
-    await this.pass(await this.#receiver.receive(arrivals));
-    for (const command of commands) await command.run();
-    this.lifecycle.review();
-    if (!this.windingDown) await this.lifecycle.advance();
+  async #turn(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<Reply[]> {
+    const { lifecycle, admission, startUrls, inFlight, fetcher, pipeline } = this.#deps;
+    this.#dormant = false;
+    admission.loadSeen();
+    if (startUrls.holdsBatch) await startUrls.admitHeld();
+    await pipeline(await this.#receive(arrivals));
+    const replies: Reply[] = [];
+    for (const command of commands) replies.push(await this.#run(command));
+    lifecycle.review();
+    if (!this.#windingDown) await lifecycle.advance();
     if (this.#dispatching) {
-      this.#claimsHosts = true;
-      if (this.#starter.wantsJob && flights.share.available() > 0) await this.#starter.launch();
-      await this.pass(await this.#dispatcher.dispatch());
-      this.lifecycle.review();
+      if (startUrls.wantsJob && inFlight.room() > 0) await startUrls.requestBatch();
+      await pipeline(await fetcher.dispatch());
+      lifecycle.review();
     }
     await this.#commit();
+    return replies;
+  }
+
+  async #receive(arrivals: readonly Arrival[]): Promise<PageResult[]> {
+    const { inFlight, startUrls, fetcher, log } = this.#deps;
+    const results: PageResult[] = [];
+    for (const arrival of arrivals) {
+      const { outcome } = arrival;
+      const job = inFlight.complete(outcome.attempt);
+      if (!job) continue;
+      const request = job.kind === 'start' ? undefined : job.queued?.request;
+      for (const { level, message } of outcome.logs ?? [])
+        log[level]({ step: request?.options.step, url: request?.url }, message);
+      const result =
+        job.kind === 'start' ? await startUrls.receive(job.source, outcome) : fetcher.receive(job, arrival);
+      if (result) results.push(result);
+    }
+    return results;
+  }
+
+  async #run(command: Command): Promise<Reply> {
+    try {
+      return { count: (await this.#deps.run(command)) ?? 0 };
+    } catch (error) {
+      if (error instanceof Refusal) return { error: error.error };
+      throw error;
+    }
   }
 
   async #commit(): Promise<void> {
-    const { workspace, flights, lines, login, jobs } = this.parts;
-    const { draft, keys, frontier, progress, archive, observer } = workspace;
-    frontier.save();
-    lines.tidy();
-    if (this.#claimsHosts && !this.lifecycle.running && flights.size === 0) {
-      lines.withdraw();
-      this.#claimsHosts = false;
-    }
-    login.save();
-    this.stages.alarm.save();
-    this.#trimming = this.stages.ledger.save();
-    // Open requests count as queued: that is what they are after a crash.
-    progress.counts.queued = frontier.size;
-    const progressJson = JSON.stringify(progress);
-    if (progressJson !== this.#storedProgress) draft.put(keys.progress, (this.#storedProgress = progressJson));
-
-    const writes = draft.take().concat(jobs.jar.takeWrites());
-    if (writes.length + flights.unsent > 0) {
-      const began = performance.now();
+    const { lifecycle, inFlight, fetcher, archive, backend, clock, observer, ledger, outputs } = this.#deps;
+    const writes = this.#deps.takeWrites();
+    fetcher.tidy(isCrawling(lifecycle.state));
+    if (writes.length + inFlight.unsent > 0) {
+      const began = clock();
       // Page records point into the archive, so it goes to disk first.
       await archive.flush();
-      const turn = { writes, jobs: flights.takeJobs() };
-      await this.#env.backend.commit(turn, (outcome) => this.#arrived({ outcome, at: this.#env.gate.clock() }));
-      if (writes.length > 0) observer.commit((performance.now() - began) / 1000);
+      await backend.commit({ writes, jobs: inFlight.takeJobs() }, (outcome) => this.#arrived({ outcome, at: clock() }));
+      if (writes.length > 0) observer.commit((clock() - began) / 1000);
     }
-    if (progress.outbox.end !== this.committedSpan.end) this.delivery?.committed(progress.outbox);
-    this.committedSpan = progress.outbox;
-    this.#events.committed();
+    outputs.committed(ledger.span);
+    this.#deps.onCommit();
   }
 
   #nextTurnIn(): number {
-    const { workspace, flights, lines } = this.parts;
-    if (this.dormant) return Infinity;
-    if (!this.windingDown && (this.#trimming || this.#starter.holdsStretch || this.lifecycle.due)) return 0;
-    const linesIn = lines.nextDueAt - this.#env.gate.clock();
-    if (!this.#dispatching || (linesIn > 0 && !this.#starter.wantsJob)) flights.share.satisfied();
-    if (!this.#dispatching) return Infinity;
-    if (linesIn <= 0 || this.#starter.wantsJob) return flights.share.available() > 0 ? 0 : Infinity;
-    return Math.min(linesIn, workspace.frontier.nextDueAt - Date.now());
+    const { lifecycle, ledger, startUrls, inFlight, fetcher } = this.#deps;
+    if (this.#dormant) return Infinity;
+    if (!this.#windingDown && (ledger.trimming || startUrls.holdsBatch || lifecycle.due)) return 0;
+    const hostsIn = fetcher.nextHostIn;
+    if (this.#dispatching && (hostsIn <= 0 || startUrls.wantsJob)) return inFlight.room() > 0 ? 0 : Infinity;
+    inFlight.satisfied();
+    return this.#dispatching ? Math.min(hostsIn, fetcher.nextRetryIn) : Infinity;
   }
 
   #arrived(arrival: Arrival): void {
-    if (!this.#dead) return this.mailbox.deliver(arrival);
+    if (!this.#dead) return this.#mailbox.deliver(arrival);
     this.#discard(arrival);
-    this.#letGoIfLanded();
+    this.#leaveIfIdle();
   }
 
-  #discard({ outcome, at }: Arrival): void {
-    const flight = this.parts.flights.land(outcome.attempt);
-    if (flight?.kind !== 'page' && flight?.kind !== 'robots') return;
-    flight.slot?.line.claim?.leave({ endedAt: at, tookMs: outcome.timing?.tookMs ?? 0 });
+  #discard(arrival: Arrival): void {
+    const job = this.#deps.inFlight.complete(arrival.outcome.attempt);
+    if (job && job.kind !== 'start') this.#deps.fetcher.discard(job, arrival);
   }
 
-  #letGoIfLanded(): void {
-    const { flights, lines } = this.parts;
-    flights.share.satisfied();
-    if (flights.size > 0) return;
-    lines.withdraw();
-    flights.share.leave();
+  #leaveIfIdle(): void {
+    const { inFlight, fetcher } = this.#deps;
+    inFlight.satisfied();
+    if (inFlight.size > 0) return;
+    fetcher.withdraw();
+    inFlight.leave();
   }
 }

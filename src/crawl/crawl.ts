@@ -1,178 +1,161 @@
-// A crawl as the daemon sees it. Each method is a message to the crawl's actor, and resolves once its effect is committed.
+// A crawl as the daemon sees it. Each method sends a command to the crawl's actor, and resolves once its effect is committed.
+import { type Listed, waitingRequests } from '../frontier/listing.js';
+import type { Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { OperationError, UsageError } from '../model/errors.js';
 import { fitsUrl } from '../model/glob.js';
+import { requestId } from '../model/identity.js';
+import type { FailureRecord } from '../model/records.js';
+import type { CrawlRequest } from '../model/request.js';
 import type { WrittenSettings } from '../model/settings.js';
 import type { CrawlStatus } from '../model/status.js';
-import { Plan } from '../rounds/plan.js';
-import { statusOf } from '../rounds/progress.js';
-import type { Workspace } from '../rounds/workspace.js';
-import { Delivery } from '../sinks/delivery.js';
-import { Actor } from './actor.js';
-import { dequeue, enqueue, type InTurn, retryFailed } from './editing.js';
+import { didYouMean } from '../model/suggest.js';
+import { keysOfCrawl } from '../store/keys.js';
+import { parseStored, scanPages } from '../store/reading.js';
+import { assemble, type Assembled } from './assemble.js';
+import type { Command } from './commands.js';
 import type { CrawlEnvironment } from './environment.js';
-import { checkStepsRemain, loadCrawl, type Loaded } from './loading.js';
-import { Refusal } from './refusal.js';
-import { Waiters } from './waiters.js';
+import { isActive } from './state.js';
 
-/** What the sinks are opened with. */
-const deliveryTerms = ({ definition: { sinks, changes, params }, settings }: Plan): string =>
-  JSON.stringify([sinks, changes, params, settings.columns, settings.keepRounds, settings.sinkTimeout]);
+/** Changes to the queue go in commands of this many requests, so that the crawl goes on meanwhile. */
+const REQUESTS_A_COMMAND = 1000;
+
+/** A caller that waits for something to be true of what the crawl has committed. */
+interface Waiter {
+  readonly holds: () => boolean;
+  readonly resolve: (status: CrawlStatus) => void;
+  readonly reject: (error: unknown) => void;
+}
 
 export class Crawl {
-  readonly #workspace: Workspace;
-  readonly #env: CrawlEnvironment;
-  readonly #actor: Actor;
-  readonly #waiters = new Waiters();
-  #rested: boolean;
+  readonly #store: Store;
+  readonly #onRest: CrawlEnvironment['onRest'];
+  readonly #waiters = new Set<Waiter>();
+  #core!: Assembled;
+  #wasAtRest = false;
   #closing: Promise<void> | undefined;
 
-  private constructor(loaded: Loaded, env: CrawlEnvironment) {
-    this.#workspace = loaded.workspace;
-    this.#env = env;
-    this.#actor = new Actor(loaded, env, {
-      committed: () => this.#committed(),
-      crashed: (error) => {
-        this.#waiters.rejectAll(error);
-        env.onCrash(error);
-      },
-    });
-    this.#rested = this.#atRest();
+  private constructor(env: CrawlEnvironment) {
+    this.#store = env.backend.store;
+    this.#onRest = (status) => env.onRest(status);
   }
 
   /** Loads the state and opens the sinks. Nothing is fetched until it is told to. */
   static async open(definition: CrawlDefinition, env: CrawlEnvironment): Promise<Crawl> {
-    const crawl = new Crawl(await loadCrawl(definition, env), env);
-    try {
-      await crawl.#actor.parts.hosts.restoreHolds();
-      crawl.#actor.delivery = await crawl.#openDelivery(crawl.#workspace.plan);
-    } catch (error) {
-      await crawl.#actor.shut(error);
-      throw error;
-    }
+    const crawl = new Crawl(env);
+    crawl.#core = await assemble(definition, env, {
+      onCommit: () => crawl.#committed(),
+      onCrash: (error) => {
+        crawl.#rejectWaiters(error);
+        env.onCrash(error);
+      },
+    });
+    crawl.#wasAtRest = crawl.#core.lifecycle.atRest;
     return crawl;
   }
 
   get definition(): CrawlDefinition {
-    return this.#workspace.plan.definition;
+    return this.#core.definition();
   }
 
   status(): CrawlStatus {
-    const { progress, frontier } = this.#workspace;
-    const { parts, delivery } = this.#actor;
-    const stored = statusOf(this.definition.name, progress);
-    const inFlight = parts.flights.requests;
-    const counts = { ...stored.counts, queued: frontier.size - inFlight, inFlight };
-    return { ...stored, counts, reason: stored.reason ?? this.#waitsFor(), sinks: delivery?.status() ?? [] };
+    return this.#core.status();
   }
 
   /** Goes on as it was stored: a running crawl runs, and a paused one stays paused. */
-  recover(): Promise<void> {
-    return this.#inTurn(() => this.#adopt());
+  async recover(): Promise<void> {
+    await this.#send({ type: 'recover' });
   }
 
-  /** Resumes the open round or begins the next. A held crawl stays held unless its spider has been mended. */
-  start(): Promise<void> {
-    return this.#inTurn(async () => {
-      this.#actor.lifecycle.start();
-      await this.#adopt();
-    });
+  /** Resumes the open round or begins the next. A held crawl stays held unless its spider has been fixed. */
+  async start(): Promise<void> {
+    await this.#send({ type: 'start' });
   }
 
   /** Begins a round that reads the archive only. */
-  replay(): Promise<void> {
-    return this.#inTurn(() => this.#actor.lifecycle.start(true));
+  async replay(): Promise<void> {
+    await this.#send({ type: 'replay' });
   }
 
   async pause(): Promise<void> {
-    const { progress } = this.#workspace;
-    await this.#inTurn(() => {
-      if (progress.state === 'running') progress.state = 'paused';
-      else if (progress.state !== 'paused') throw this.#wrongState('there is nothing to pause');
-    });
-    await this.#until(() => this.#actor.parts.flights.size === 0 || progress.state === 'running');
+    const { inFlight, lifecycle } = this.#core;
+    await this.#send({ type: 'pause' });
+    await this.#until(() => inFlight.size === 0 || lifecycle.state.kind === 'running');
   }
 
-  resume(): Promise<void> {
-    const { progress } = this.#workspace;
-    return this.#inTurn(async () => {
-      if (progress.state === 'idle') throw this.#wrongState('"crawlctl start" begins its next round');
-      if (progress.state === 'held') throw this.#wrongState('mend its spider, or release it with "crawlctl accept"');
-      if (progress.state === 'stopped') this.#actor.lifecycle.start();
-      progress.state = 'running';
-      await this.#adopt();
-    });
+  async resume(): Promise<void> {
+    await this.#send({ type: 'resume' });
   }
 
   async stop(): Promise<void> {
-    const { progress } = this.#workspace;
-    await this.#inTurn(() => {
-      if (progress.state === 'running' || progress.state === 'paused') progress.state = 'stopped';
-    });
-    await this.#until(() => this.#atRest() || progress.state === 'running' || progress.state === 'paused');
+    const { lifecycle } = this.#core;
+    await this.#send({ type: 'stop' });
+    await this.#until(() => lifecycle.atRest || isActive(lifecycle.state));
   }
 
   async cancel(): Promise<void> {
-    const { progress } = this.#workspace;
-    await this.#inTurn(() => {
-      if (progress.state === 'idle') throw this.#wrongState('it has no round to give up');
-      this.#actor.lifecycle.cancel();
+    await this.#send({ type: 'cancel' });
+    await this.#until(() => this.#core.lifecycle.state.round.phase !== 'cancelling');
+  }
+
+  async accept(): Promise<void> {
+    await this.#send({ type: 'accept' });
+  }
+
+  /** Acts at once. If it is refused, nothing has changed. `replays` keeps a held crawl from starting anew. */
+  async update(definition: CrawlDefinition, defaults?: WrittenSettings, replays = false): Promise<void> {
+    await this.#send({ type: 'update', definition, defaults, replays });
+  }
+
+  async retry(urlGlob = '*', wanted: (error: string) => boolean = () => true): Promise<number> {
+    const { failures } = keysOfCrawl(this.definition.name);
+    const isChosen = ({ url, error }: FailureRecord): boolean => fitsUrl(urlGlob, url) && wanted(error);
+    let retried = 0;
+    for await (const entries of scanPages(this.#store, failures.all, REQUESTS_A_COMMAND)) {
+      const ids = entries.filter(([, stored]) => isChosen(parseStored(stored))).map(([key]) => failures.rest(key));
+      retried += await this.#send({ type: 'retry', ids });
+    }
+    return retried;
+  }
+
+  async enqueue(urls: readonly string[], given: { step?: string; priority?: number } = {}): Promise<number> {
+    const steps = this.definition.outline.steps.map(({ name }) => name);
+    const { step = steps[0]!, priority } = given;
+    if (!steps.includes(step)) throw new UsageError(`The spider has no step "${step}".${didYouMean(step, steps)}`);
+    const options = { step, priority };
+    const requests = urls.map((written): CrawlRequest => {
+      const url = URL.parse(written)?.href.split('#')[0];
+      if (!url || !/^https?:/.test(url))
+        throw new UsageError(`${JSON.stringify(written)} is no http:// or https:// URL.`);
+      return { id: requestId(url, options), url, options, depth: 0 };
     });
-    await this.#until(() => !progress.cancelling);
+    let queued = 0;
+    for (let from = 0; from < requests.length; from += REQUESTS_A_COMMAND)
+      queued += await this.#send({ type: 'enqueue', requests: requests.slice(from, from + REQUESTS_A_COMMAND) });
+    return queued;
   }
 
-  accept(): Promise<void> {
-    return this.#inTurn(() => {
-      if (!this.#workspace.progress.hold) throw this.#wrongState('only a held crawl can be accepted');
-      this.#actor.lifecycle.accept();
-    });
-  }
-
-  /** Acts at once. If it is refused, the old definition stays in force. `replays` keeps a held crawl from starting anew. */
-  async update(
-    definition: CrawlDefinition,
-    defaults: WrittenSettings = this.#workspace.plan.defaults,
-    replays = false,
-  ): Promise<void> {
-    const workspace = this.#workspace;
-    const refusal = await this.#inTurn(async () => {
-      try {
-        workspace.plan = await this.#prepare(new Plan(definition, defaults, workspace.startHosts));
-      } catch (error) {
-        if (error instanceof UsageError || error instanceof OperationError) return error;
-        throw error;
-      }
-      if (workspace.progress.hold && !replays) this.#actor.lifecycle.start();
-      await this.#adopt();
-      return undefined;
-    });
-    if (refusal) throw refusal;
-  }
-
-  retry(urlGlob = '*', wanted: (error: string) => boolean = () => true): Promise<number> {
-    return retryFailed(this.#actor, this.#inTurn, urlGlob, wanted);
-  }
-
-  enqueue(urls: readonly string[], options: { step?: string; priority?: number } = {}): Promise<number> {
-    return enqueue(this.#actor, this.#inTurn, urls, options);
-  }
-
-  dequeue(match: string, exact = false): Promise<number> {
-    return dequeue(this.#actor, this.#inTurn, (url) => (exact ? url === match : fitsUrl(match, url)));
+  async dequeue(match: string, exact = false): Promise<number> {
+    const chosen: Listed[] = [];
+    const drop = (): Promise<number> => this.#send({ type: 'dequeue', listed: chosen.splice(0) });
+    let removed = 0;
+    for await (const listed of waitingRequests(this.#store, this.definition.name)) {
+      const { url } = listed.request;
+      if ((exact ? url === match : fitsUrl(match, url)) && chosen.push(listed) === REQUESTS_A_COMMAND)
+        removed += await drop();
+    }
+    return removed + (await drop());
   }
 
   async clearQueue(): Promise<number> {
-    const { progress } = this.#workspace;
-    await this.#inTurn(() => {
-      if (!progress.start.done) progress.incomplete = progress.start.done = true;
-    });
+    await this.#send({ type: 'dropStartUrls' });
     return this.dequeue('*');
   }
 
   /** Resolves when the crawl is idle, stopped or held. */
   async settled(): Promise<CrawlStatus> {
-    await this.#inTurn(() => undefined);
-    return this.#until(() => this.#atRest());
+    await this.#send({ type: 'sync' });
+    return this.#until(() => this.#core.lifecycle.atRest);
   }
 
   /** Open requests finish and the sinks close. The stored state stays as it is. */
@@ -181,100 +164,39 @@ export class Crawl {
   }
 
   async #close(): Promise<void> {
-    const actor = this.#actor;
-    actor.windingDown = true;
+    const { actor, inFlight } = this.#core;
+    actor.windDown();
     // Asked in a turn of its own, as the one under way may be about to send requests. After a crash there is none.
-    if (!actor.dormant) await this.#until(() => actor.parts.flights.size === 0).catch(() => undefined);
+    if (!actor.dormant) await this.#until(() => inFlight.size === 0).catch(() => undefined);
     const closed = new OperationError(`The crawl "${this.definition.name}" has been closed.`);
     await actor.shut(closed);
-    this.#waiters.rejectAll(closed);
-    await Promise.all([actor.lifecycle.close(), actor.delivery?.close(), this.#workspace.archive.close()]);
+    this.#rejectWaiters(closed);
+    await this.#core.close();
   }
 
-  readonly #inTurn: InTurn = (work) =>
-    new Promise((resolve, reject) => {
-      let finish: () => void;
-      this.#actor.mailbox.send({
-        run: async () => {
-          try {
-            const result = await work();
-            finish = () => resolve(result);
-          } catch (error) {
-            if (!(error instanceof Refusal)) throw error;
-            finish = () => reject(error);
-          }
-        },
-        // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- it is what the turn threw
-        settle: (failure) => (failure ? reject(failure.error) : finish()),
-      });
-    });
+  #send(command: Command): Promise<number> {
+    return this.#core.actor.send(command);
+  }
 
   /** Resolves when `holds` is true of what has been committed. */
   #until(holds: () => boolean): Promise<CrawlStatus> {
     return new Promise((resolve, reject) => {
       this.#waiters.add({ holds, resolve, reject });
-      this.#inTurn(() => undefined).catch(reject);
+      this.#send({ type: 'sync' }).catch(reject);
     });
   }
 
   #committed(): void {
-    const rested = this.#atRest();
-    const cameToRest = rested && !this.#rested;
-    this.#rested = rested;
-    if (cameToRest) this.#env.onRest(this.status());
-    this.#waiters.committed(() => this.status());
+    const { atRest } = this.#core.lifecycle;
+    const cameToRest = atRest && !this.#wasAtRest;
+    this.#wasAtRest = atRest;
+    if (cameToRest) this.#onRest(this.status());
+    for (const waiter of this.#waiters)
+      if (waiter.holds() && this.#waiters.delete(waiter)) waiter.resolve(this.status());
   }
 
-  #atRest(): boolean {
-    const { state, cancelling } = this.#workspace.progress;
-    return state !== 'running' && state !== 'paused' && !cancelling && this.#actor.parts.flights.size === 0;
-  }
-
-  #waitsFor(): string | null {
-    const { parts, backedUp, delivery, lifecycle } = this.#actor;
-    if (this.#workspace.progress.state !== 'running') return null;
-    if (parts.hosts.health.networkDown) return 'The network seems to be down, so it waits.';
-    const sinkDown = delivery?.status().some(({ state }) => state === 'retrying');
-    if (backedUp || (sinkDown && (!lifecycle.running || this.#workspace.frontier.size === 0)))
-      return 'It waits for a sink to catch up.';
-    return parts.login.underWay ? 'It is logging in.' : null;
-  }
-
-  #wrongState(advice: string): Refusal {
-    return new Refusal(`The crawl "${this.definition.name}" is ${this.#workspace.progress.state}: ${advice}.`);
-  }
-
-  async #adopt(): Promise<void> {
-    const { archiveMaxAge: maxAgeMs, archiveMaxSize: maxBytes } = this.#workspace.plan.settings;
-    this.#actor.lifecycle.adopt();
-    await this.#workspace.archive.prune({ maxAgeMs, maxBytes });
-  }
-
-  #openDelivery({ definition, settings }: Plan): Promise<Delivery> {
-    const { store, log } = this.#workspace;
-    const actor = this.#actor;
-    const events = { onProgress: () => actor.mailbox.nudge(), onFatal: (error: unknown) => actor.crash(error) };
-    return Delivery.open({ store, definition, settings, span: actor.committedSpan, log, ...events });
-  }
-
-  /** All of an update that can be refused. */
-  async #prepare(plan: Plan): Promise<Plan> {
-    const { store, plan: old } = this.#workspace;
-    checkStepsRemain(this.#workspace, plan);
-    await this.#actor.parts.jobs.jar.import(store, plan.settings.cookieFile);
-    if (deliveryTerms(plan) !== deliveryTerms(old)) await this.#replaceDelivery(plan, old);
-    return plan;
-  }
-
-  /** The old sinks let go of their files first. If the new ones are refused, the old ones come back. */
-  async #replaceDelivery(plan: Plan, old: Plan): Promise<void> {
-    const actor = this.#actor;
-    await actor.delivery?.close();
-    try {
-      actor.delivery = await this.#openDelivery(plan);
-    } catch (error) {
-      actor.delivery = await this.#openDelivery(old).catch((lost: unknown) => void actor.crash(lost));
-      throw error;
-    }
+  #rejectWaiters(error: unknown): void {
+    for (const { reject } of this.#waiters) reject(error);
+    this.#waiters.clear();
   }
 }

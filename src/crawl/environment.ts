@@ -14,6 +14,8 @@ export interface CrawlEnvironment {
   readonly defaults: WrittenSettings;
   /** This crawl's own. */
   readonly archiveFolder: string;
+  /** The time of day, in epoch milliseconds. The default is the system's. Rests between requests go by the gate's clock. */
+  readonly now?: () => number;
   readonly log: Log;
   readonly observer: CrawlObserver;
   /** It has become idle, stopped or held, and that is committed. */

@@ -1,254 +1,245 @@
-// A round from its beginning to its end. It ends by counting: when nothing is queued, delayed or in flight.
-import { SeenSet } from '../frontier/seen.js';
+// Feeds the state machine its events, and does what each transition calls for.
+// A round ends by counting: when nothing is queued, delayed or in flight, and the sinks have drained.
+import type { Archive } from '../archive/archive.js';
+import type { Frontier } from '../frontier/frontier.js';
+import { OperationError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
+import type { Log } from '../model/observer.js';
 import type { RoundRecord } from '../model/records.js';
-import type { Hold, RoundResult } from '../model/status.js';
-import { Closing } from '../rounds/closing.js';
-import { noCounts, noFindings } from '../rounds/progress.js';
-import type { Stages } from '../rounds/stages.js';
-import type { Parts } from './parts.js';
-import { Refusal } from './refusal.js';
+import type { RoundResult } from '../model/status.js';
+import type { Draft } from '../store/draft.js';
+import type { CrawlKeys } from '../store/keys.js';
+import type { Alarm } from './alarm/alarm.js';
+import type { CrawlConfig } from './config.js';
+import type { Fetcher } from './fetcher.js';
+import type { Finalizer } from './finalize/finalizer.js';
+import type { InFlight } from './in-flight.js';
+import type { Admission } from './pipeline/admission.js';
+import type { Ledger } from './pipeline/ledger.js';
+import type { Tally } from './pipeline/tally.js';
+import type { StartUrls } from './start-urls.js';
+import { type Event, isActive, isCrawling, type State, transition } from './state.js';
 
-const CHORE_ENTRIES_A_TURN = 1000;
+const FINALIZED_A_TURN = 1000;
 
-export interface Surroundings {
+/**
+ * A command that is turned down before it has changed anything, so the crawl goes on. Any other error in a turn is a
+ * crash, whatever its class: a store that fails in the middle of a command must not have half of it committed.
+ */
+export class Refusal extends Error {
+  constructor(readonly error: Error) {
+    super(error.message);
+  }
+}
+
+interface Dependencies {
+  readonly draft: Draft;
+  readonly keys: CrawlKeys;
+  readonly config: () => CrawlConfig;
+  readonly now: () => number;
+  readonly log: Log;
+  readonly archive: Pick<Archive, 'prune'>;
+  readonly frontier: Pick<Frontier, 'size' | 'reset'>;
+  readonly inFlight: Pick<InFlight, 'size'>;
+  readonly startUrls: StartUrls;
+  readonly fetcher: Fetcher;
+  readonly admission: Admission;
+  readonly ledger: Pick<Ledger, 'beginRound'>;
+  readonly tally: Pick<Tally, 'beginRound' | 'counts'>;
+  readonly alarm: Alarm;
+  readonly finalizer: Finalizer;
   /** The sinks have all that has been decided. */
-  drained(): boolean;
-  onBackgroundError(error: unknown): void;
+  readonly drained: () => boolean;
 }
 
 export class Lifecycle {
-  readonly #parts: Parts;
-  readonly #stages: Stages;
-  readonly #around: Surroundings;
-  readonly #closing: Closing;
-  #choresDone = false;
-  /** Set once the fingerprint set is, or is becoming, this round's. */
-  #recalling: Promise<void> | undefined;
+  readonly #deps: Dependencies;
+  #state: State;
 
-  constructor(parts: Parts, stages: Stages, around: Surroundings) {
-    this.#parts = parts;
-    this.#stages = stages;
-    this.#around = around;
-    this.#closing = new Closing(parts.workspace, stages);
+  constructor(state: State, deps: Dependencies) {
+    this.#state = state;
+    this.#deps = deps;
   }
 
-  /** Requests may go out. */
-  get running(): boolean {
-    const { state, open, cancelling } = this.#parts.workspace.progress;
-    return state === 'running' && open && !cancelling;
+  get state(): State {
+    return this.#state;
+  }
+
+  /** It is idle, stopped or held, with no request open. */
+  get atRest(): boolean {
+    return !isActive(this.#state) && this.#state.round.phase !== 'cancelling' && this.#deps.inFlight.size === 0;
   }
 
   /** Whether `advance` would do something. */
   get due(): boolean {
-    const { progress } = this.#parts.workspace;
-    if (progress.cancelling) return this.#parts.flights.size === 0;
-    if (progress.state !== 'running') return false;
-    return progress.open ? this.#dry && (!this.#choresDone || this.#around.drained()) : this.#around.drained();
+    const { inFlight, startUrls, frontier, finalizer, drained } = this.#deps;
+    const { kind, round } = this.#state;
+    if (round.phase === 'cancelling') return inFlight.size === 0;
+    if (kind !== 'running') return false;
+    if (round.phase === 'ended') return drained();
+    return startUrls.done && frontier.size + inFlight.size === 0 && (!finalizer.done || drained());
   }
 
-  get #dry(): boolean {
-    const { workspace, flights } = this.#parts;
-    return workspace.progress.start.done && workspace.frontier.size === 0 && flights.size === 0;
-  }
-
-  /** Resumes the open round, or asks for the next one. */
+  /** Resumes the open round, or asks for the next one. A held crawl stays held unless its spider has been fixed. */
   start(replay = false): void {
-    const { workspace, login, hosts, lines } = this.#parts;
-    const { progress, plan } = workspace;
-    if (progress.hold) {
-      if (!plan.settings.alarm) this.accept();
-      else if (replay || progress.heldInput !== plan.input) this.cancel();
+    const { settings, input } = this.#deps.config();
+    if (this.#state.kind === 'held') {
+      if (!settings.alarm) this.accept();
+      else if (replay || this.#state.input !== input) this.cancel();
       else return;
     }
-    const begins = !progress.open || progress.cancelling;
-    if (replay && !begins)
-      throw new Refusal(`Round ${progress.round} is still open. Let it end, or give it up with "crawlctl cancel".`);
-    if (begins && (replay || progress.state !== 'running')) progress.replay = replay;
-    Object.assign(progress, { state: 'running', stopReason: null, blocked: false, outOfPages: false, spent: 0 });
-    login.forgive();
-    hosts.reset();
-    lines.scheduleAll();
+    this.#apply({ type: 'start', replay });
+    this.#deps.fetcher.restart();
+  }
+
+  pause(): void {
+    this.#apply({ type: 'pause' });
+  }
+
+  resume(): void {
+    const wasStopped = this.#state.kind === 'stopped';
+    this.#apply({ type: 'resume' });
+    if (wasStopped) this.#deps.fetcher.restart();
+  }
+
+  stop(): void {
+    this.#apply({ type: 'stop' });
+  }
+
+  cancel(): void {
+    this.#apply({ type: 'cancel' });
+    this.#deps.finalizer.restart();
+  }
+
+  accept(): void {
+    this.#apply({ type: 'accept' });
+    this.#deps.alarm.accept();
+    this.#deps.fetcher.wake();
+  }
+
+  loginFailed(why: string): void {
+    const reason =
+      `The login keeps failing (${why}), so the crawl has stopped before the account is locked. ` +
+      "Check the user name, the password and the spider's login, then start it again.";
+    this.#apply({ type: 'halt', cause: 'login', reason });
+  }
+
+  dropStartUrls(): void {
+    const { startUrls } = this.#deps;
+    if (startUrls.done) return;
+    this.#apply({ type: 'truncate' });
+    startUrls.drop();
   }
 
   /** Call this before adding requests by hand. They belong to a round that has been asked for, not to the last one. */
   prepareForRequests(): void {
-    const { open, state } = this.#parts.workspace.progress;
-    if (open || state === 'idle' || state === 'stopped') return;
-    if (!this.#around.drained()) throw new Refusal('The next round waits for a sink. Try again once it has begun.');
+    if (this.#state.round.phase !== 'ended' || !isActive(this.#state)) return;
+    if (!this.#deps.drained())
+      throw new Refusal(new OperationError('The next round waits for a sink. Try again once it has begun.'));
     this.#begin();
   }
 
   /** Takes up the ended round again, for requests added by hand. */
   reopen(): void {
-    const { workspace, hosts, lines } = this.#parts;
-    const { progress } = workspace;
-    if (progress.round === 0 || progress.cancelling)
-      throw new Refusal('The crawl has no round to add to. Start one first.');
-    if (!progress.open) {
-      Object.assign(progress, { open: true, endedAt: null, replay: false, spent: 0 });
-      if (progress.state === 'idle') progress.state = 'running';
+    const { finalizer, admission, fetcher } = this.#deps;
+    const hadEnded = this.#state.round.phase === 'ended';
+    this.#apply({ type: 'reopen' });
+    finalizer.restart();
+    admission.loadSeen();
+    if (hadEnded) fetcher.renewBudget();
+    fetcher.retryHosts();
+  }
+
+  /** Brings the crawl in line with the definition in force. */
+  async adopt(): Promise<void> {
+    const { startUrls, admission, finalizer, fetcher } = this.#deps;
+    if (this.#state.round.phase === 'open') {
+      startUrls.adopt();
+      admission.adopt();
+      finalizer.restart();
+      fetcher.wake();
     }
-    this.#restartClosing();
-    this.recall();
-    hosts.reset();
-    lines.scheduleAll();
+    await this.#pruneArchive();
   }
 
-  accept(): void {
-    this.#stages.alarm.accept();
-    Object.assign(this.#parts.workspace.progress, { state: 'running', hold: null, heldInput: null });
-    this.#parts.lines.scheduleAll();
-  }
-
-  cancel(): void {
-    const { progress } = this.#parts.workspace;
-    Object.assign(progress, {
-      state: progress.open ? 'stopped' : 'idle',
-      cancelling: progress.open,
-      hold: null,
-      heldInput: null,
-      stopReason: null,
-      blocked: false,
-      outOfPages: false,
-    });
-    this.#restartClosing();
-  }
-
-  /** Brings an open round in line with the definition in force. */
-  adopt(): void {
-    const { progress, plan } = this.#parts.workspace;
-    if (!progress.open || progress.cancelling) return;
-    if (progress.start.source !== plan.startSource)
-      progress.start = { source: plan.startSource, offset: 0, done: false };
-    if (progress.scope.digest !== plan.scopeDigest) progress.scope = { digest: plan.scopeDigest, changed: true };
-    this.#restartClosing();
-    this.#parts.lines.scheduleAll();
-  }
-
-  /** Call this before an open round admits anything. */
-  recall(): void {
-    const { seen, store, keys, progress } = this.#parts.workspace;
-    if (progress.open)
-      this.#recalling ??= seen
-        .recall(store, keys, progress.round)
-        .catch((error) => this.#around.onBackgroundError(error));
-  }
-
-  async close(): Promise<void> {
-    this.#parts.workspace.seen.abandon();
-    await this.#recalling;
-  }
-
+  /** Begins a round that is due, or does some of the work at its end. */
   async advance(): Promise<void> {
-    const { progress, frontier } = this.#parts.workspace;
-    for (let entries = 0; entries < CHORE_ENTRIES_A_TURN && this.due;) {
-      if (!progress.open) return this.#begin();
-      if (progress.cancelling) frontier.reset();
-      else if (this.#choresDone) return this.#end(this.#result());
-      else if (this.#closing.awaitsVerdict && this.#holdIf(this.#stages.alarm.verdict(true))) return;
-      const handled = await this.#closing.advance();
-      if (handled === undefined && progress.cancelling) await this.#end('cancelled');
-      else this.#choresDone = handled === undefined;
-      entries += handled ?? 0;
+    const { frontier, finalizer } = this.#deps;
+    for (let entries = 0; entries < FINALIZED_A_TURN && this.due;) {
+      const { phase } = this.#state.round;
+      if (phase === 'ended') return this.#begin();
+      if (phase === 'cancelling') frontier.reset();
+      else if (finalizer.done) return this.#end(this.#result());
+      else if (finalizer.awaitsVerdict && this.#holdIfAlarmed(true)) return;
+      entries += await finalizer.advance();
+      if (phase === 'cancelling' && finalizer.done) await this.#end('cancelled');
     }
   }
 
-  /** Stops the round if this turn's results call for that. */
+  /** Holds or stops the round if this turn's results call for that. */
   review(): void {
-    const { workspace, flights, login } = this.#parts;
-    const { progress, plan, frontier } = workspace;
-    if (!this.running || this.#holdIf(this.#stages.alarm.verdict(false))) return;
-    const { maxPages } = plan.settings;
-    if (progress.spent < (maxPages ?? Infinity) || frontier.size === 0) return;
-    if (flights.size > 0 || login.underWay || frontier.hasBegun()) return;
-    Object.assign(progress, {
-      state: 'stopped',
-      outOfPages: true,
-      stopReason: `It has had its maxPages=${maxPages} pages. Starting it again goes on from here.`,
-    });
+    const { fetcher, config } = this.#deps;
+    if (!isCrawling(this.#state) || this.#holdIfAlarmed(false) || !fetcher.outOfPages) return;
+    const reason = `It has had its maxPages=${config().settings.maxPages} pages. Starting it again goes on from here.`;
+    this.#apply({ type: 'halt', cause: 'maxPages', reason });
   }
 
-  #holdIf(hold: Hold | undefined): boolean {
-    const { progress, plan } = this.#parts.workspace;
-    if (hold) Object.assign(progress, { state: 'held', hold, heldInput: plan.input });
+  #apply(event: Event): void {
+    const next = transition(this.#state, event);
+    if (next.kind !== 'refused') return void (this.#state = next);
+    const { name } = this.#deps.config().definition;
+    const message = 'advice' in next ? `The crawl "${name}" is ${this.#state.kind}: ${next.advice}.` : next.message;
+    throw new Refusal(new OperationError(message));
+  }
+
+  #holdIfAlarmed(atEnd: boolean): boolean {
+    const hold = this.#deps.alarm.verdict(atEnd);
+    if (hold) this.#apply({ type: 'hold', hold, input: this.#deps.config().input });
     return hold !== undefined;
   }
 
-  #restartClosing(): void {
-    this.#closing.restart();
-    this.#choresDone = false;
-  }
-
   #begin(): void {
-    const { workspace, hosts, lines } = this.#parts;
-    const { progress, plan, startHosts, log } = workspace;
-    Object.assign(progress, {
-      round: progress.round + 1,
-      open: true,
-      startedAt: Date.now(),
-      endedAt: null,
-      incomplete: false,
-      cutShort: false,
-      scope: { digest: plan.scopeDigest, changed: false },
-      counts: noCounts(),
-      findings: noFindings(),
-      start: { source: plan.startSource, offset: 0, done: false },
-    } satisfies Partial<typeof progress>);
-    this.#restartClosing();
-    this.#forgetSeen();
-    this.#recalling = Promise.resolve();
-    startHosts.clear();
-    hosts.reset();
-    lines.withdraw();
-    this.#stages.ledger.beginRound();
-    this.#stages.alarm.beginRound();
-    this.#stages.admission.beginRound();
-    log.info({ round: progress.round }, progress.replay ? 'replay began' : 'round began');
+    const { now, tally, startUrls, admission, fetcher, ledger, alarm, finalizer, log } = this.#deps;
+    this.#apply({ type: 'begin', at: now() });
+    for (const owner of [tally, startUrls, admission, fetcher, ledger, alarm]) owner.beginRound();
+    finalizer.restart();
+    const { number, replay } = this.#state.round;
+    log.info({ round: number }, replay ? 'replay began' : 'round began');
   }
 
   #result(): RoundResult {
-    const { failed, fetched, unchanged } = this.#parts.workspace.progress.counts;
+    const { failed, fetched, unchanged } = this.#deps.tally.counts;
     return failed > 0 || fetched + unchanged === 0 ? 'partial' : 'complete';
   }
 
   async #end(result: RoundResult): Promise<void> {
-    const { workspace, login } = this.#parts;
-    const { progress, plan, draft, keys, archive } = workspace;
-    const { round, counts, startedAt } = progress;
-    const { failTolerance, archiveMaxAge: maxAgeMs, archiveMaxSize: maxBytes } = plan.settings;
-    const endedAt = Date.now();
+    const { config, now, draft, keys, tally, startUrls, fetcher, alarm, finalizer, admission } = this.#deps;
+    const { number: round, startedAt, replay } = this.#state.round;
+    const { counts } = tally;
+    const cancelled = result === 'cancelled';
     const read = counts.fetched + counts.unchanged;
-    if (result === 'cancelled') {
-      // The round may be reopened, but it can no longer tell what the site has lost.
-      Object.assign(progress, { cancelling: false, incomplete: true, start: { ...progress.start, done: true } });
-      login.abandon();
-    } else {
-      this.#stages.alarm.settle();
-      if (!progress.replay && read > 0 && counts.failed <= failTolerance * (read + counts.gone + counts.failed))
-        progress.lastSuccessAt = endedAt;
-    }
-    // A start that came while it was being given up begins the next round.
-    const state = result === 'cancelled' && progress.state !== 'stopped' ? progress.state : 'idle';
-    Object.assign(progress, { state, open: false, endedAt, result });
-    const record: RoundRecord = {
+    const fewFailed = counts.failed <= config().settings.failTolerance * (read + counts.gone + counts.failed);
+    const endedAt = now();
+    this.#apply({ type: 'end', at: endedAt, result, success: !cancelled && !replay && read > 0 && fewFailed });
+    if (cancelled) {
+      startUrls.drop();
+      fetcher.cancelRound();
+    } else alarm.settle();
+    draft.putJson<RoundRecord>(keys.rounds.key(round), {
       round,
       startedAt: startedAt ?? endedAt,
       endedAt,
       result,
       counts: { ...counts, queued: 0 },
-    };
-    draft.putJson(keys.rounds.key(round), record);
+    });
     if (round > LIMITS.roundHistory.value) draft.delete(keys.rounds.key(round - LIMITS.roundHistory.value));
-    this.#restartClosing();
-    this.#forgetSeen();
-    await archive.prune({ maxAgeMs, maxBytes });
+    finalizer.restart();
+    admission.endRound();
+    await this.#pruneArchive();
   }
 
-  #forgetSeen(): void {
-    const { workspace } = this.#parts;
-    workspace.seen.abandon();
-    workspace.seen = new SeenSet();
-    this.#recalling = undefined;
+  async #pruneArchive(): Promise<void> {
+    const { archiveMaxAge: maxAgeMs, archiveMaxSize: maxBytes } = this.#deps.config().settings;
+    await this.#deps.archive.prune({ maxAgeMs, maxBytes });
   }
 }

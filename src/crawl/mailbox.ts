@@ -1,16 +1,14 @@
 // Runs an actor's turns, one at a time. Whatever comes in during a turn waits for the next, so commits group by themselves.
 import { LONGEST_TIMER_MS } from '../model/units.js';
-import type { Arrival } from './flight.js';
+import type { Command } from './commands.js';
+import type { Arrival } from './in-flight.js';
 
-export interface Command {
-  /** Runs inside a turn. */
-  readonly run: () => Promise<void>;
-  /** Called once that turn is committed, or has failed. */
-  readonly settle: (failure?: { readonly error: unknown }) => void;
-}
+/** What a command gave, or why it was refused. */
+export type Reply = { readonly count: number } | { readonly error: unknown };
 
 export interface Turns {
-  take(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<void>;
+  /** Resolves once the turn is committed, with a reply to each command. */
+  take(arrivals: readonly Arrival[], commands: readonly Command[]): Promise<Reply[]>;
   /** How many arrivals the next turn takes at most. */
   mostArrivals(): number;
   /** In how many milliseconds a turn is due though nothing has come in. */
@@ -18,10 +16,15 @@ export interface Turns {
   failed(error: unknown): void;
 }
 
+interface Pending {
+  readonly command: Command;
+  readonly settle: (reply: Reply) => void;
+}
+
 export class Mailbox {
   readonly #turns: Turns;
-  #arrivals: Arrival[] = [];
-  #commands: Command[] = [];
+  readonly #arrivals: Arrival[] = [];
+  readonly #commands: Pending[] = [];
   #busy: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #failure: { readonly error: unknown } | undefined;
@@ -35,10 +38,16 @@ export class Mailbox {
     this.#wake();
   }
 
-  send(command: Command): void {
-    if (this.#failure) return command.settle(this.#failure);
-    this.#commands.push(command);
-    this.#wake();
+  /** Resolves once the command's effect is committed. */
+  async send(command: Command): Promise<number> {
+    const reply =
+      this.#failure ??
+      (await new Promise<Reply>((settle) => {
+        this.#commands.push({ command, settle });
+        this.#wake();
+      }));
+    if ('error' in reply) throw reply.error;
+    return reply.count;
   }
 
   /** Something that a turn may be waiting for has changed. */
@@ -61,7 +70,7 @@ export class Mailbox {
   #refuse(error: unknown): void {
     this.#failure ??= { error };
     clearTimeout(this.#timer);
-    for (const command of this.#commands.splice(0)) command.settle(this.#failure);
+    for (const { settle } of this.#commands.splice(0)) settle(this.#failure);
   }
 
   #wake(): void {
@@ -71,16 +80,17 @@ export class Mailbox {
   async #turn(): Promise<void> {
     // Outcomes that came in the same tick of the event loop share a turn, and a busy crawl lets others have theirs.
     await new Promise((resolve) => setImmediate(resolve));
-    const commands = this.#commands.splice(0);
+    const pending = this.#commands.splice(0);
+    const commands = pending.map(({ command }) => command);
     const arrivals = this.#failure ? [] : this.#arrivals.splice(0, this.#turns.mostArrivals());
     try {
-      if (!this.#failure) await this.#turns.take(arrivals, commands);
-      for (const command of commands) command.settle();
+      const replies = this.#failure ? [] : await this.#turns.take(arrivals, commands);
+      pending.forEach(({ settle }, i) => settle(replies[i]!));
     } catch (error) {
       // The turn may not have come to all of them, and each holds a slot at its host.
       this.#arrivals.unshift(...arrivals);
       this.#refuse(error);
-      for (const command of commands) command.settle({ error });
+      for (const { settle } of pending) settle({ error });
       this.#turns.failed(error);
     }
     this.#busy = undefined;

@@ -1,5 +1,5 @@
-// The requests that a round still has to make: a queue for each origin, with a lane for each priority.
-// Memory holds a few numbers for each lane and a bounded number of requests, however long the queues are.
+// The requests that a round still has to make: a queue for each origin, with a subqueue for each priority.
+// Memory holds a few numbers for each subqueue and a bounded number of requests, however long the queues are.
 import type { Store } from '../model/backend.js';
 import { LIMITS } from '../model/limits.js';
 import type { PageRecord } from '../model/records.js';
@@ -8,16 +8,16 @@ import type { Draft } from '../store/draft.js';
 import type { CrawlKeys } from '../store/keys.js';
 import { scanJson } from '../store/reading.js';
 import { Delayed } from './delayed.js';
-import { isUnfinished, Lane, type StoredLane, type Waiting } from './lane.js';
+import { isUnfinished, Subqueue, type StoredSubqueue, type Queued } from './subqueue.js';
 import type { Listed } from './listing.js';
 import { HOOK_QUEUE, isPageRequest, queueOf, URGENT } from './queues.js';
-import { decodeRun, encodeRun, type Run, RUN_LENGTH, runOf } from './run.js';
+import { decodeSegment, encodeSegment, type Segment, SEGMENT_LENGTH, segmentOf } from './segment.js';
 
 /** Requests held in memory over all heads. Past it, a queue reads one at a time. */
 const HEAD_BUDGET = 8192;
 const LONGEST_HEAD = 128;
 
-export interface Place {
+export interface QueueLocation {
   readonly priority: number;
   readonly number: number;
 }
@@ -29,33 +29,38 @@ export class Frontier {
   readonly #keys: CrawlKeys;
   readonly #delayed: Delayed;
   readonly #steps: Record<string, number>;
-  /** Lanes by rising priority, so that the busiest end is the cheap one. */
-  readonly #queues = new Map<string, Lane[]>();
-  readonly #changed = new Set<Lane>();
-  #inLanes = 0;
+  /** Subqueues by rising priority, so that the busiest end is the cheap one. */
+  readonly #queues = new Map<string, Subqueue[]>();
+  readonly #changed = new Set<Subqueue>();
+  #inSubqueues = 0;
   #inHeads = 0;
 
   private constructor(draft: Draft, keys: CrawlKeys, delayed: Delayed, steps: Record<string, number>) {
     this.#draft = draft;
     this.#keys = keys;
     this.#delayed = delayed;
-    this.#steps = steps;
+    this.#steps = { ...steps };
   }
 
-  /** `steps` is the stored count of requests by step, which the frontier keeps up to date. */
+  /** `steps` is the stored count of requests by step. */
   static async load(store: Store, draft: Draft, keys: CrawlKeys, steps: Record<string, number>): Promise<Frontier> {
     const frontier = new Frontier(draft, keys, await Delayed.load(store, draft, keys), steps);
-    for await (const [, stored] of scanJson<StoredLane>(store, keys.lanes.all)) {
-      const lane = new Lane(stored);
-      frontier.#insert(lane);
-      frontier.#inLanes += lane.count;
+    for await (const [, stored] of scanJson<StoredSubqueue>(store, keys.subqueues.all)) {
+      const subqueue = new Subqueue(stored);
+      frontier.#insert(subqueue);
+      frontier.#inSubqueues += subqueue.count;
     }
     return frontier;
   }
 
+  /** Waiting and open requests, by step. */
+  get steps(): Readonly<Record<string, number>> {
+    return this.#steps;
+  }
+
   /** Waiting, delayed and taken requests. */
   get size(): number {
-    return this.#inLanes + this.#delayed.count;
+    return this.#inSubqueues + this.#delayed.count;
   }
 
   get nextDueAt(): number {
@@ -72,52 +77,52 @@ export class Frontier {
 
   /** Some request has been tried and must go on, or a hook has yet to run. */
   hasBegun(): boolean {
-    if (this.#delayed.count > 0 || this.topLane(HOOK_QUEUE)) return true;
-    return [...this.#queues.keys()].some((queue) => this.topLane(queue)?.priority === URGENT);
+    if (this.#delayed.count > 0 || this.topSubqueue(HOOK_QUEUE)) return true;
+    return [...this.#queues.keys()].some((queue) => this.topSubqueue(queue)?.priority === URGENT);
   }
 
-  /** The lane that the queue's next request comes from. */
-  topLane(queue: string): Lane | undefined {
-    return this.#queues.get(queue)?.findLast((lane) => lane.hasWaiting);
+  /** The subqueue that the queue's next request comes from. */
+  topSubqueue(queue: string): Subqueue | undefined {
+    return this.#queues.get(queue)?.findLast((subqueue) => subqueue.hasWaiting);
   }
 
-  push(request: CrawlRequest, wanted = request.options.priority ?? 0): Place {
+  push(request: CrawlRequest, wanted = request.options.priority ?? 0): QueueLocation {
     const queue = queueOf(request);
-    const lane =
-      this.#lane(queue, wanted) ??
+    const subqueue =
+      this.#subqueue(queue, wanted) ??
       this.#standIn(queue, wanted) ??
-      this.#insert(new Lane({ queue, priority: wanted, firstRun: 0, end: 0, untaken: 0, begun: [], count: 0 }));
-    const hadWork = lane.hasWaiting || this.topLane(queue) !== undefined;
-    const number = lane.end++;
-    lane.count++;
-    this.#inLanes++;
-    this.#changed.add(lane);
+      this.#insert(new Subqueue({ queue, priority: wanted, firstRun: 0, end: 0, untaken: 0, begun: [], count: 0 }));
+    const hadWork = subqueue.hasWaiting || this.topSubqueue(queue) !== undefined;
+    const number = subqueue.end++;
+    subqueue.count++;
+    this.#inSubqueues++;
+    this.#changed.add(subqueue);
     this.#countStep(request, 1);
-    if (lane.unread === number && lane.head.length < LONGEST_HEAD && this.#inHeads < HEAD_BUDGET) {
-      lane.unread++;
-      lane.head.push({ request, lane, number });
+    if (subqueue.unread === number && subqueue.head.length < LONGEST_HEAD && this.#inHeads < HEAD_BUDGET) {
+      subqueue.unread++;
+      subqueue.head.push({ request, subqueue, number });
       this.#inHeads++;
     }
-    if ((lane.tail ??= []).push(request) === RUN_LENGTH) this.#seal(lane);
+    if ((subqueue.tail ??= []).push(request) === SEGMENT_LENGTH) this.#seal(subqueue);
     if (!hadWork) this.onWork(queue);
-    return { priority: lane.priority, number };
+    return { priority: subqueue.priority, number };
   }
 
-  /** Takes the first request of the lane's head. */
-  take(lane: Lane): Waiting {
+  /** Takes the first request of the subqueue's head. */
+  take(subqueue: Subqueue): Queued {
     this.#inHeads--;
-    return lane.take();
+    return subqueue.take();
   }
 
-  finish({ lane, number, request }: Omit<Waiting, 'prior'>): void {
-    lane.drop(number);
-    this.#inLanes--;
-    this.#changed.add(lane);
+  finish({ subqueue, number, request }: Omit<Queued, 'prior'>): void {
+    subqueue.drop(number);
+    this.#inSubqueues--;
+    this.#changed.add(subqueue);
     this.#countStep(request, -1);
   }
 
   /** Goes on with a taken request, in its new form, now or at `dueAt`. */
-  again(waiting: Waiting, request: CrawlRequest, dueAt?: number): void {
+  again(waiting: Queued, request: CrawlRequest, dueAt?: number): void {
     this.finish(waiting);
     if (dueAt === undefined) return void this.push(request, URGENT);
     this.#countStep(request, 1);
@@ -133,10 +138,10 @@ export class Frontier {
 
   /** Drops those of the listed requests that are still waiting, and gives them. */
   async remove(listed: readonly Listed[]): Promise<CrawlRequest[]> {
-    for (const lane of this.#changed) this.#seal(lane);
+    for (const subqueue of this.#changed) this.#seal(subqueue);
     const keys = [...new Set(listed.map(({ key }) => key))];
     const stored = new Map((await this.#draft.getMany(keys)).map((value, i) => [keys[i]!, value]));
-    const runs = new Map<string, Run>();
+    const segments = new Map<string, Segment>();
     const removed = listed.filter(({ key, place, request }) => {
       const value = stored.get(key);
       if (value === undefined) return false;
@@ -146,44 +151,51 @@ export class Frontier {
         return true;
       }
       const { number } = place;
-      const lane = this.#lane(place.queue, place.priority);
-      const run = runs.get(key) ?? decodeRun(value);
-      runs.set(key, run);
+      const subqueue = this.#subqueue(place.queue, place.priority);
+      const segment = segments.get(key) ?? decodeSegment(value);
+      segments.set(key, segment);
       if (
-        !lane ||
-        !isUnfinished(lane, number) ||
-        lane.open.includes(number) ||
-        run[number % RUN_LENGTH]?.id !== request.id
+        !subqueue ||
+        !isUnfinished(subqueue, number) ||
+        subqueue.open.includes(number) ||
+        segment[number % SEGMENT_LENGTH]?.id !== request.id
       )
         return false;
-      run[number % RUN_LENGTH] = null;
-      const inHead = lane.head.findIndex((waiting) => waiting.number === number);
-      if (inHead >= 0) this.#inHeads -= lane.head.splice(inHead, 1).length;
-      this.finish({ lane, number, request });
+      segment[number % SEGMENT_LENGTH] = null;
+      const inHead = subqueue.head.findIndex((waiting) => waiting.number === number);
+      if (inHead >= 0) this.#inHeads -= subqueue.head.splice(inHead, 1).length;
+      this.finish({ subqueue, number, request });
       return true;
     });
-    for (const [key, run] of runs) this.#draft.put(key, encodeRun(run));
+    for (const [key, segment] of segments) this.#draft.put(key, encodeSegment(segment));
     return removed.map(({ request }) => request);
   }
 
-  /** Reads the next requests of those of the lanes whose heads are empty. */
-  async fillHeads(lanes: readonly Lane[]): Promise<void> {
+  /** Reads the next requests of those of the subqueues whose heads are empty. */
+  async fillHeads(subqueues: readonly Subqueue[]): Promise<void> {
     const share = this.#inHeads < HEAD_BUDGET ? Math.floor(HEAD_BUDGET / this.#queues.size) : 0;
     const size = Math.max(1, Math.min(LONGEST_HEAD, share));
-    for (let empty = lanes; (empty = empty.filter((lane) => lane.head.length === 0 && lane.hasWaiting)).length > 0;) {
-      const wanted = empty.flatMap((lane) => this.#runsToRead(lane, size).map((run) => ({ lane, run })));
-      const stored = await this.#draft.getMany(wanted.map(({ lane, run }) => this.#runKey(lane, run)));
-      wanted.forEach(({ lane }, i) => {
-        const inHead = lane.head.length;
-        if (inHead < size) lane.read(stored[i] === undefined ? [] : decodeRun(stored[i]), size);
-        this.#inHeads += lane.head.length - inHead;
+    for (
+      let empty = subqueues;
+      (empty = empty.filter((subqueue) => subqueue.head.length === 0 && subqueue.hasWaiting)).length > 0;
+    ) {
+      const wanted = empty.flatMap((subqueue) =>
+        this.#segmentsToRead(subqueue, size).map((segment) => ({ subqueue, segment })),
+      );
+      const stored = await this.#draft.getMany(
+        wanted.map(({ subqueue, segment }) => this.#segmentKey(subqueue, segment)),
+      );
+      wanted.forEach(({ subqueue }, i) => {
+        const inHead = subqueue.head.length;
+        if (inHead < size) subqueue.read(stored[i] === undefined ? [] : decodeSegment(stored[i]), size);
+        this.#inHeads += subqueue.head.length - inHead;
       });
     }
   }
 
-  /** Reads the page records of the lanes' heads, a whole head at a time. */
-  async recallPriors(lanes: readonly Lane[]): Promise<void> {
-    const unknown = lanes.flatMap(({ head }) =>
+  /** Reads the page records of the subqueues' heads, a whole head at a time. */
+  async loadPriors(subqueues: readonly Subqueue[]): Promise<void> {
+    const unknown = subqueues.flatMap(({ head }) =>
       head[0]?.prior === undefined ? head.filter(({ prior }) => prior === undefined) : [],
     );
     if (unknown.length === 0) return;
@@ -198,45 +210,45 @@ export class Frontier {
     this.#queues.clear();
     this.#changed.clear();
     this.#delayed.reset();
-    this.#inLanes = this.#inHeads = 0;
+    this.#inSubqueues = this.#inHeads = 0;
     for (const step of Object.keys(this.#steps)) delete this.#steps[step];
   }
 
-  /** Writes the lanes that this turn has changed. */
+  /** Writes the subqueues that this turn has changed. */
   save(): void {
-    for (const lane of this.#changed) {
-      this.#seal(lane);
-      for (const live = lane.firstLiveRun; lane.firstRun < live;)
-        this.#draft.delete(this.#runKey(lane, lane.firstRun++));
-      const key = this.#keys.lanes.key(lane.queue, lane.priority);
-      if (lane.count > 0) {
-        this.#draft.putJson(key, lane);
+    for (const subqueue of this.#changed) {
+      this.#seal(subqueue);
+      for (const live = subqueue.firstLiveSegment; subqueue.firstRun < live;)
+        this.#draft.delete(this.#segmentKey(subqueue, subqueue.firstRun++));
+      const key = this.#keys.subqueues.key(subqueue.queue, subqueue.priority);
+      if (subqueue.count > 0) {
+        this.#draft.putJson(key, subqueue);
         continue;
       }
       this.#draft.delete(key);
-      const lanes = this.#queues.get(lane.queue)!;
-      lanes.splice(lanes.lastIndexOf(lane), 1);
-      if (lanes.length === 0) this.#queues.delete(lane.queue);
+      const subqueues = this.#queues.get(subqueue.queue)!;
+      subqueues.splice(subqueues.lastIndexOf(subqueue), 1);
+      if (subqueues.length === 0) this.#queues.delete(subqueue.queue);
     }
     this.#changed.clear();
   }
 
-  #runKey({ queue, priority }: Lane, run: number): string {
-    return this.#keys.queued.key(queue, priority, run);
+  #segmentKey({ queue, priority }: Subqueue, segment: number): string {
+    return this.#keys.queued.key(queue, priority, segment);
   }
 
-  #seal(lane: Lane): void {
-    const run = lane.seal();
-    if (run) this.#draft.put(this.#runKey(lane, runOf(lane.end) - 1), encodeRun(run));
+  #seal(subqueue: Subqueue): void {
+    const segment = subqueue.seal();
+    if (segment) this.#draft.put(this.#segmentKey(subqueue, segmentOf(subqueue.end) - 1), encodeSegment(segment));
   }
 
-  /** As many as should hold `size` requests, going by how full the lane's runs are. */
-  #runsToRead(lane: Lane, size: number): number[] {
-    this.#seal(lane);
-    const first = runOf(lane.unread);
-    const left = runOf(lane.end) - first;
-    if (left <= 0) throw new Error(`The queue of ${lane.queue} has lost requests: the state is damaged.`);
-    const count = Math.min(left, LONGEST_HEAD, Math.ceil((size * left) / lane.count));
+  /** As many as should hold `size` requests, going by how full the subqueue's segments are. */
+  #segmentsToRead(subqueue: Subqueue, size: number): number[] {
+    this.#seal(subqueue);
+    const first = segmentOf(subqueue.unread);
+    const left = segmentOf(subqueue.end) - first;
+    if (left <= 0) throw new Error(`The queue of ${subqueue.queue} has lost requests: the state is damaged.`);
+    const count = Math.min(left, LONGEST_HEAD, Math.ceil((size * left) / subqueue.count));
     return Array.from({ length: count }, (_, i) => first + i);
   }
 
@@ -246,34 +258,34 @@ export class Frontier {
     this.#steps[step] = (Object.hasOwn(this.#steps, step) ? this.#steps[step]! : 0) + by;
   }
 
-  #lane(queue: string, priority: number): Lane | undefined {
-    const lanes = this.#queues.get(queue);
-    const lane = lanes?.[firstAtLeast(lanes, priority)];
-    return lane?.priority === priority ? lane : undefined;
+  #subqueue(queue: string, priority: number): Subqueue | undefined {
+    const subqueues = this.#queues.get(queue);
+    const subqueue = subqueues?.[firstAtLeast(subqueues, priority)];
+    return subqueue?.priority === priority ? subqueue : undefined;
   }
 
-  /** Each lane takes memory, so in a queue that has too many, a new priority joins the nearest one. */
-  #standIn(queue: string, priority: number): Lane | undefined {
-    const lanes = this.#queues.get(queue);
-    if (!lanes || lanes.length < LIMITS.priorities.value || priority === URGENT) return undefined;
-    const above = firstAtLeast(lanes, priority);
-    const distance = (lane: Lane): number => Math.abs(lane.priority - priority);
-    return lanes.slice(Math.max(0, above - 1), above + 1).reduce((a, b) => (distance(b) < distance(a) ? b : a));
+  /** Each subqueue takes memory, so in a queue that has too many, a new priority joins the nearest one. */
+  #standIn(queue: string, priority: number): Subqueue | undefined {
+    const subqueues = this.#queues.get(queue);
+    if (!subqueues || subqueues.length < LIMITS.priorities.value || priority === URGENT) return undefined;
+    const above = firstAtLeast(subqueues, priority);
+    const distance = (subqueue: Subqueue): number => Math.abs(subqueue.priority - priority);
+    return subqueues.slice(Math.max(0, above - 1), above + 1).reduce((a, b) => (distance(b) < distance(a) ? b : a));
   }
 
-  #insert(lane: Lane): Lane {
-    const lanes = this.#queues.get(lane.queue);
-    if (lanes) lanes.splice(firstAtLeast(lanes, lane.priority), 0, lane);
-    else this.#queues.set(lane.queue, [lane]);
-    return lane;
+  #insert(subqueue: Subqueue): Subqueue {
+    const subqueues = this.#queues.get(subqueue.queue);
+    if (subqueues) subqueues.splice(firstAtLeast(subqueues, subqueue.priority), 0, subqueue);
+    else this.#queues.set(subqueue.queue, [subqueue]);
+    return subqueue;
   }
 }
 
-function firstAtLeast(lanes: readonly Lane[], priority: number): number {
-  let [low, high] = [0, lanes.length];
+function firstAtLeast(subqueues: readonly Subqueue[], priority: number): number {
+  let [low, high] = [0, subqueues.length];
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (lanes[middle]!.priority < priority) low = middle + 1;
+    if (subqueues[middle]!.priority < priority) low = middle + 1;
     else high = middle;
   }
   return low;

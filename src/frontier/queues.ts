@@ -1,4 +1,4 @@
-// Which queue and lane a request waits in.
+// Which queue and subqueue a request waits in.
 import { type CrawlRequest, currentUrl, isLoginStep } from '../model/request.js';
 import { originOf } from '../model/url-parts.js';
 

@@ -61,7 +61,7 @@ export class SeenSet {
   }
 
   /** Learns an open round's marks while the crawl goes on. Until it has, ids that miss the cache are `UNSURE`. */
-  async recall(store: Store, { marks }: CrawlKeys, round: number): Promise<void> {
+  async load(store: Store, { marks }: CrawlKeys, round: number): Promise<void> {
     this.#complete = false;
     for await (const entries of scanPages(store, marks.all)) {
       if (this.#abandoned) return;

@@ -2,7 +2,7 @@ import type { StoredChunk } from '../model/outbox.js';
 import type { RoundRecord } from '../model/records.js';
 import { isoOf } from '../protocol/moment.js';
 import type { Shape } from '../protocol/routes.js';
-import { readProgress } from '../rounds/progress.js';
+import { readProgress } from '../crawl/progress.js';
 import { changeOf } from '../sinks/changes.js';
 import { scanJson } from '../store/reading.js';
 import type { Subject } from './subject.js';

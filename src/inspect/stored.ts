@@ -10,7 +10,7 @@ import type { ArchiveRef, PageRecord } from '../model/records.js';
 import { isoOf, parsePeriod, type Period } from '../protocol/moment.js';
 import { Problem } from '../protocol/problem.js';
 import type { Request, Shape } from '../protocol/routes.js';
-import { readProgress } from '../rounds/progress.js';
+import { readProgress } from '../crawl/progress.js';
 import { lookUp } from './lookup.js';
 import { pageOf, recordWithId } from './pages.js';
 import type { Subject } from './subject.js';

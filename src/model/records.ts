@@ -3,7 +3,7 @@ import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { OutboxSpan } from './outbox.js';
 import type { EmittedItem, ListingFacts, StepOutput } from './outcome.js';
-import type { Attempt, LinkOptions, ListingPlace } from './request.js';
+import type { Attempt, LinkOptions, ListingPosition } from './request.js';
 import type { CrawlState, Hold, RoundCounts, RoundFindings, RoundResult } from './status.js';
 
 /** Where a gzipped WARC record lies in a crawl's archive. */
@@ -48,7 +48,7 @@ export interface PageRecord {
   readonly parentUrl?: string;
   readonly anchor?: string;
   readonly position?: number;
-  readonly listing?: ListingPlace;
+  readonly listing?: ListingPosition;
   readonly round: number;
   readonly at: number;
   readonly verdict: Verdict;
@@ -112,48 +112,48 @@ export interface RoundRecord {
   readonly counts: RoundCounts;
 }
 
-/** A crawl's progress. It is rewritten in every commit. */
+/** A crawl's progress. Each commit puts it together from the owners of its fields (src/crawl/assemble.ts). */
 export interface Progress {
-  state: CrawlState;
-  round: number;
+  readonly state: CrawlState;
+  readonly round: number;
   /** The round has begun and not ended. */
-  open: boolean;
+  readonly open: boolean;
   /** The round reads the archive, not the network. */
-  replay: boolean;
-  startedAt: number | null;
-  endedAt: number | null;
-  result: RoundResult | null;
-  lastSuccessAt: number | null;
+  readonly replay: boolean;
+  readonly startedAt: number | null;
+  readonly endedAt: number | null;
+  readonly result: RoundResult | null;
+  readonly lastSuccessAt: number | null;
   /** Why it is stopped, where no user asked for that. */
-  stopReason: string | null;
+  readonly stopReason: string | null;
   /** It stopped because it can't go on until a person acts. */
-  blocked: boolean;
+  readonly blocked: boolean;
   /** It has stopped because `maxPages` is spent. */
-  outOfPages: boolean;
-  hold: Hold | null;
+  readonly outOfPages: boolean;
+  readonly hold: Hold | null;
   /** The spider and params under which it was held. */
-  heldInput: string | null;
+  readonly heldInput: string | null;
   /** The round is being given up. */
-  cancelling: boolean;
+  readonly cancelling: boolean;
   /** Requests were dropped unseen, so the round removes nothing and moves no watermark. */
-  incomplete: boolean;
+  readonly incomplete: boolean;
   /** Some page's links were left out on purpose, so the round is expected to give less than the crawl has. */
-  cutShort: boolean;
+  readonly cutShort: boolean;
   /** The digest of the scope settings, and whether the scope has changed since a request was skipped. */
-  scope: { digest: string; changed: boolean };
+  readonly scope: { digest: string; changed: boolean };
   /** Pages since the crawl was last started, for `maxPages`. */
-  spent: number;
+  readonly spent: number;
   /** Waiting and open requests, by step. */
-  queuedSteps: Record<string, number>;
+  readonly queuedSteps: Readonly<Record<string, number>>;
   /** How many keys the ledger has. */
-  ledgerSize: number;
-  counts: RoundCounts;
-  findings: RoundFindings;
-  outbox: OutboxSpan;
+  readonly ledgerSize: number;
+  readonly counts: RoundCounts;
+  readonly findings: RoundFindings;
+  readonly outbox: OutboxSpan;
   /** Chunks below this number are deleted. */
-  outboxTrimmed: number;
+  readonly outboxTrimmed: number;
   /** How far the start URLs are read. `source` tells which ones they are. */
-  start: { source: string; offset: number; done: boolean };
+  readonly start: { source: string; offset: number; done: boolean };
   /** How far the work at the round's end has come. */
-  closing: { phase: number; after: string | null } | null;
+  readonly closing: { phase: number; after: string | null } | null;
 }

@@ -56,13 +56,13 @@ export interface Attempt {
 }
 
 /** A place in a listing, which is named by the id of its first page. That page has number 1. */
-export interface ListingPlace {
+export interface ListingPosition {
   readonly id: string;
   readonly page: number;
 }
 
 /** What the trap rule `content` knows of a request's parent. */
-export interface Likeness {
+export interface Similarity {
   readonly links: number;
   /** Set once two pages in a row had as many links: from then on their text is compared. */
   readonly run?: number;
@@ -83,10 +83,10 @@ export interface CrawlRequest {
   readonly anchor?: string;
   /** Its place among the parent's links. */
   readonly position?: number;
-  readonly listing?: ListingPlace;
+  readonly listing?: ListingPosition;
   /** The nearest ancestor with a `done`, and a path from there that sorts in link order. */
   readonly tree?: { readonly id: string; readonly path: string };
-  readonly likeness?: Likeness;
+  readonly likeness?: Similarity;
   /** A page above it is unchanged and has `revisitLinks: false`, but a `done` needs its reports: it counts as fresh. */
   readonly keep?: true;
   /** Where redirects have led so far, and what is left of the method, body and headers. */

@@ -1,7 +1,6 @@
 // The host gate, shared by all crawls. Its times are on the monotonic clock.
 //
 // Invariant: for each host name, open requests plus resting connections never exceed what the strictest claim allows.
-import { setTimeout as sleep } from 'node:timers/promises';
 import { LIMITS } from '../model/limits.js';
 import type { Settings } from '../model/settings.js';
 
@@ -169,11 +168,12 @@ export class HostGate {
     return new Claim(this.#host(hostname), wake, this.clock);
   }
 
-  /** `Retry-After`: no request starts for this long. */
-  hold(hostname: string, ms: number): void {
+  /** `Retry-After`: no request starts for this long. Gives how long the host is held now, which may be longer. */
+  hold(hostname: string, ms: number): number {
     const host = this.#host(hostname);
     host.heldUntil = Math.max(host.heldUntil, this.clock() + ms);
     host.quietAt = Math.max(host.quietAt, host.heldUntil);
+    return host.heldUntil - this.clock();
   }
 
   /** Keeps a host closed until the returned function is called, for a request that no crawl here has made. */
@@ -184,24 +184,6 @@ export class HostGate {
       host.occupied--;
       host.ended({ endedAt: this.clock(), tookMs: 0 }, this.clock());
     };
-  }
-
-  /** Runs a single request that belongs to no crawl, when the host's turn comes. */
-  async withSlot<Result>(hostname: string, pace: Pace, request: () => Promise<Result>): Promise<Result> {
-    let woken = new AbortController();
-    const claim = this.claim(hostname, () => woken.abort());
-    for (let at = claim.tryEnter(pace); at !== undefined; at = claim.tryEnter(pace)) {
-      woken = new AbortController();
-      const waitMs = Math.min(at - this.clock(), LIMITS.hostHold.value);
-      await sleep(Math.max(1, waitMs), undefined, { signal: woken.signal }).catch(() => undefined);
-    }
-    const startedAt = this.clock();
-    try {
-      return await request();
-    } finally {
-      claim.leave({ endedAt: this.clock(), tookMs: this.clock() - startedAt });
-      claim.drop();
-    }
   }
 
   #host(hostname: string): Host {

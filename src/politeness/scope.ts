@@ -24,7 +24,7 @@ export interface StartHost {
 }
 
 /** Whether each of the start URLs' hosts is named. */
-export type StartHosts = Map<string, boolean>;
+export type StartHosts = ReadonlyMap<string, boolean>;
 
 function fitsHost(pattern: string, host: string): boolean {
   if (pattern === host || pattern === '*') return true;
@@ -64,13 +64,6 @@ export class Scope {
   judge(url: string, options: LinkOptions, depth: number): Skip | undefined {
     const skip = this.judgeAgain(url, options, depth);
     if (skip) return skip;
-    if (url.length > LIMITS.urlLength.value) {
-      return {
-        verdict: 'trap',
-        rule: 'length',
-        reason: `the URL is over the limit of ${LIMITS.urlLength.value} characters`,
-      };
-    }
     const overlong = overlongHost(url);
     if (overlong) return { verdict: 'trap', rule: 'length', reason: overlong };
     const trap = findTrap(url, this.#settings.traps);
@@ -123,9 +116,9 @@ export class Scope {
   }
 }
 
-export async function readStartHosts(store: Store, crawl: string, round: number): Promise<StartHosts> {
+export async function readStartHosts(store: Store, crawl: string, round: number): Promise<Map<string, boolean>> {
   const { startHosts } = keysOfCrawl(crawl);
-  const hosts: StartHosts = new Map();
+  const hosts = new Map<string, boolean>();
   for await (const [key, host] of scanJson<StartHost>(store, startHosts.all)) {
     if (host.round === round) hosts.set(startHosts.rest(key), host.named);
   }

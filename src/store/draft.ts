@@ -4,7 +4,7 @@ import { parseStored } from './reading.js';
 
 export type Stored = Buffer | string;
 
-export interface Stretch {
+export interface Scanned {
   readonly entries: readonly (readonly [key: string, value: Stored])[];
   /** The key to go on after, or `undefined` at the range's end. */
   readonly last: string | undefined;
@@ -52,7 +52,7 @@ export class Draft {
   }
 
   /** About `limit` entries of the range, from its start or after the key `from`. */
-  async scan(whole: KeyRange, from: string | null | undefined, limit: number): Promise<Stretch> {
+  async scan(whole: KeyRange, from: string | null | undefined, limit: number): Promise<Scanned> {
     const range = from ? after(whole, from) : whole;
     const stored = await this.#store.range(range, limit);
     const last = stored.length < limit ? undefined : stored.at(-1)![0];

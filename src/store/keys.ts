@@ -85,9 +85,9 @@ export function keysOfCrawl(crawl: string) {
     /** Until when `Retry-After` holds a host, by its name. */
     holds: byName(`${root}hold/`),
 
-    /** `StoredLane` (src/frontier/lane.ts): the requests of one priority to one origin. */
-    lanes: table(`${root}h/`, (queue: string, priority: number) => `${queue} ${priority}`),
-    /** A run of `CrawlRequest`s (src/frontier/run.ts), by queue, priority and the run's number. */
+    /** `StoredSubqueue` (src/frontier/subqueue.ts): the requests of one priority to one origin. */
+    subqueues: table(`${root}h/`, (queue: string, priority: number) => `${queue} ${priority}`),
+    /** A segment of `CrawlRequest`s (src/frontier/segment.ts), by queue, priority and the segment's number. */
     queued: table(`${root}q/`, (queue: string, priority: number, n: number) => `${queue} ${priority} ${sortable(n)}`),
     /** `CrawlRequest` that waits for a retry, by when it is due. */
     delayed: table(`${root}d/`, (dueAt: number, id: string) => `${sortable(dueAt)}/${id}`),
@@ -106,7 +106,7 @@ export function keysOfCrawl(crawl: string) {
     responses: byName(`${root}a/`),
     /** A listing's watermark, by the id of its first page. */
     listings: byName(`${root}n/`),
-    /** Pages that the closing round is about to forget, by request id. The values are empty. */
+    /** Pages that a round is about to forget at its end, by request id. The values are empty. */
     orphans: byName(`${root}x/`),
     /** A page whose `done` is still to run, by request id. */
     trees: byName(`${root}t/`),

@@ -1,10 +1,10 @@
 // What a trial shows, as plain JSON with no secret in it.
 import type { JsonObject, JsonValue } from '../model/json.js';
 import { LinkReader, type Link } from '../model/links.js';
-import type { LogLine, Outcome } from '../model/outcome.js';
+import type { LogLine } from '../model/outcome.js';
 import { mask } from '../model/secrets.js';
 import type { Scope } from '../politeness/scope.js';
-import type { Visited } from './visitor.js';
+import type { Fetched } from './fetching.js';
 
 export interface TrialRequest {
   readonly url: string;
@@ -37,12 +37,6 @@ export interface TrialResult {
   readonly logs: readonly LogLine[];
 }
 
-export function failureOf(outcome: Outcome): string {
-  if (outcome.kind === 'error') return outcome.message;
-  if (outcome.kind === 'status') return `status ${outcome.status}`;
-  return outcome.kind === 'expired' ? 'login.expired is true of the page, so the login did not work' : outcome.kind;
-}
-
 function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
   const { step, role, method = 'GET', body, data } = options;
   const skipped = scope.judge(url, options, role === 'next' ? 0 : 1)?.reason;
@@ -50,18 +44,17 @@ function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
 }
 
 export function resultOf(
-  { hops, outcome }: Visited,
+  { hops, outcome, error }: Fetched,
   { step, scope, secrets }: { step: string; scope: Scope; secrets: readonly string[] },
-  error = outcome.kind === 'page' ? null : failureOf(outcome),
 ): TrialResult {
-  const { response, output } = outcome.kind === 'page' ? outcome : {};
+  const { response, output } = outcome?.kind === 'page' ? outcome : {};
   const needsRender = response?.scriptOnly
     ? ['the page has scripts and almost no text or links: try -s render=true']
     : [];
   const result: TrialResult = {
     url: hops.at(-1)!,
     step,
-    status: outcome.kind === 'status' ? outcome.status : (response?.status ?? null),
+    status: outcome?.kind === 'status' ? outcome.status : (response?.status ?? null),
     type: response?.type ?? null,
     redirects: hops.slice(0, -1),
     error,
@@ -70,7 +63,7 @@ export function resultOf(
     reports: output?.reports ?? [],
     unmatched: Object.entries(output?.rules ?? {}).flatMap(([rule, matched]) => (matched ? [] : [rule])),
     notes: [...(output?.notes ?? []), ...needsRender],
-    logs: outcome.logs ?? [],
+    logs: outcome?.logs ?? [],
   };
   const masked = JSON.stringify(result, (_, value: unknown) =>
     typeof value === 'string' ? mask(value, secrets) : value,

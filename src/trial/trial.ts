@@ -3,25 +3,21 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { encodeResponse } from '../archive/record.js';
-import { Jar } from '../cookies/jar.js';
-import type { Store } from '../model/backend.js';
-import { contextOf, type CrawlDefinition } from '../model/definition.js';
+import { CrawlConfig } from '../crawl/config.js';
+import type { CrawlDefinition } from '../model/definition.js';
 import { UsageError } from '../model/errors.js';
 import type { JobContext } from '../model/job.js';
 import type { JsonObject } from '../model/json.js';
 import { LinkReader } from '../model/links.js';
 import type { Bundle, SpiderOutline } from '../model/outline.js';
-import { LOGIN_STEP } from '../model/request.js';
 import type { WrittenSettings } from '../model/settings.js';
 import { hostOf } from '../model/url-parts.js';
 import { HostGate } from '../politeness/gate.js';
-import { Scope } from '../politeness/scope.js';
 import { unknownName } from '../spider/mistake.js';
-import { keysOfCrawl } from '../store/keys.js';
 import { describeSpider, runAlone, type RunJob } from '../bundle/describe.js';
 import { parseStartUrl } from '../bundle/start-url.js';
-import { failureOf, resultOf, type TrialResult } from './result.js';
-import { TrialVisitor, type Visited } from './visitor.js';
+import { fetchPage, readSaved } from './fetching.js';
+import { resultOf, type TrialResult } from './result.js';
 
 export type { TrialResult };
 
@@ -48,12 +44,6 @@ export interface Trial {
   readonly trusted: boolean;
 }
 
-const NO_STORE: Store = {
-  batch: () => Promise.resolve(),
-  getMany: (keys) => Promise.resolve(keys.map(() => undefined)),
-  range: () => Promise.resolve([]),
-};
-
 function urlFor({ url, html }: Trial, { firstStartUrls: [first] }: SpiderOutline): string {
   if (url !== undefined) return parseStartUrl(url);
   if (first !== undefined || html !== undefined) return first ?? 'http://saved.invalid/';
@@ -64,13 +54,13 @@ async function stepFor(
   { step }: Trial,
   url: string,
   { steps }: SpiderOutline,
-  context: JobContext,
+  context: string,
   run: RunJob,
 ): Promise<string> {
   const names = steps.map(({ name }) => name);
   if (step !== undefined && !names.includes(step)) throw new UsageError(`The ${unknownName('step', step, names)}`);
   if (step !== undefined) return step;
-  const job = { context: JSON.stringify(context), urls: [url], routed: true, offset: 0, round: 0 } as const;
+  const job = { context, urls: [url], routed: true, offset: 0, round: 0 } as const;
   const outcome = await runAlone(run, (attempt) => ({ kind: 'start', attempt, ...job }));
   const [link] = outcome.kind === 'start' ? new LinkReader(outcome.links) : [];
   return link?.options.step ?? names[0]!;
@@ -79,17 +69,6 @@ async function stepFor(
 function recordFor(url: string, html: string | Uint8Array, type = 'text/html'): Uint8Array {
   const headers = { 'content-type': typeof html === 'string' ? `${type}; charset=utf-8` : type };
   return encodeResponse({ url, status: 200, headers, body: Buffer.from(html), date: Date.now() }, []);
-}
-
-/** Gives the visit that failed, if one did. */
-async function logIn(visitor: TrialVisitor, loginUrl: string): Promise<Visited | undefined> {
-  const form = await visitor.visit(loginUrl, { step: LOGIN_STEP });
-  if (form.outcome.kind !== 'page') return form;
-  for (const { url, options } of new LinkReader(form.outcome.output.links)) {
-    const reply = await visitor.visit(url, options);
-    if (reply.outcome.kind !== 'page') return reply;
-  }
-  return undefined;
 }
 
 /** Throws a `UsageError` for a bad spider, URL, step or setting. A page that fails gives a result with an `error`. */
@@ -104,31 +83,26 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
   // A step's `save` and a screenshot do write files.
   const downloads = await fs.mkdtemp(path.join(os.tmpdir(), 'crawld-trial-'));
   try {
-    const settings = { ...trial.settings, downloads };
+    const loginLacksParams = loginUrl !== undefined && missingParams.length > 0;
     const definition: CrawlDefinition = {
       name: 'trial',
       bundle,
-      outline,
+      outline: loginLacksParams ? { ...outline, loginUrl: undefined } : outline,
       startHosts,
       params,
-      settings,
+      settings: { ...trial.settings, downloads, retries: 0, maxPages: null },
       sinks: [],
       folder: process.cwd(),
       trusted,
     };
-    const context = contextOf(definition, {});
-    const scope = new Scope(definition, context.settings, new Map(startHosts.map((host) => [host, true])));
-    const jar = await Jar.load(NO_STORE, keysOfCrawl(definition.name), context.settings.cookieFile);
-    const visitor = new TrialVisitor(context, scope, jar, gate, run);
-    const options = { step: await stepFor(trial, url, outline, context, run), data: trial.data };
-    const facts = { step: options.step, scope, secrets: context.secrets };
+    const config = new CrawlConfig(definition, {}, new Map(startHosts.map((host) => [host, true])));
+    const options = { step: await stepFor(trial, url, outline, config.jobContext, run), data: trial.data };
+    const request = { id: 'trial', url, options, depth: 0 };
+    const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
     if (html !== undefined)
-      return resultOf(await visitor.replay(url, options, recordFor(url, html, trial.type)), facts);
+      return resultOf(await readSaved(config, request, recordFor(url, html, trial.type), run), facts);
 
-    const loginLacksParams = loginUrl !== undefined && missingParams.length > 0;
-    const failedLogin = loginUrl === undefined || loginLacksParams ? undefined : await logIn(visitor, loginUrl);
-    if (failedLogin) return resultOf(failedLogin, facts, `the login failed: ${failureOf(failedLogin.outcome)}`);
-    const result = resultOf(await visitor.visit(url, options), facts);
+    const result = resultOf(await fetchPage(config, request, run, gate), facts);
     const flags = missingParams.map((name) => `-p ${name}=…`).join(' ');
     const lack = loginLacksParams ? `not logged in: give ${flags}` : `a run needs ${flags}`;
     return flags === '' ? result : { ...result, notes: [lack, ...result.notes] };

@@ -80,7 +80,7 @@ async function play(t, site, state, plan) {
   const { fetched, unchanged, gone, failed, skipped, queued, items } = counts;
   assert.deepEqual([rest, queued, fetched + unchanged + gone + failed + skipped], ['idle', 0, records.length]);
   assert.deepEqual([rig.items().length, new Set(titlesOf(rig.items())).size], [items, items]);
-  for (const table of ['queued', 'delayed', 'lanes', 'trees', 'reports'])
+  for (const table of ['queued', 'delayed', 'subqueues', 'trees', 'reports'])
     assert.deepEqual(await rig.table(table), [], table);
 
   assert.equal((await rig.run()).result, 'complete');

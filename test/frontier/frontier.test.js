@@ -45,10 +45,10 @@ test('each host gives its requests by priority and then in order, and a restart 
           .filter(({ id, url }) => url.startsWith(step.host) && !open.some(({ request }) => request.id === id))
           .sort((a, b) => b.options.priority - a.options.priority);
         for (let i = 0; i < (step.take ?? 0); i++) {
-          const lane = frontier.topLane(step.host);
-          if (lane) await frontier.fillHeads([lane]);
-          if (lane) open.push(frontier.take(lane));
-          assert.deepEqual(lane && open.at(-1).request, expected[i]);
+          const subqueue = frontier.topSubqueue(step.host);
+          if (subqueue) await frontier.fillHeads([subqueue]);
+          if (subqueue) open.push(frontier.take(subqueue));
+          assert.deepEqual(subqueue && open.at(-1).request, expected[i]);
         }
         if (step.finishEvery) {
           const finished = open.filter((_, i) => i % step.finishEvery === 0);
@@ -79,8 +79,8 @@ test('each host gives its requests by priority and then in order, and a restart 
       }
       for (const waiting of open) frontier.finish(waiting);
       for (const queue of frontier.queues()) {
-        for (let lane; (lane = frontier.topLane(queue)); frontier.finish(frontier.take(lane)))
-          await frontier.fillHeads([lane]);
+        for (let subqueue; (subqueue = frontier.topSubqueue(queue)); frontier.finish(frontier.take(subqueue)))
+          await frontier.fillHeads([subqueue]);
       }
       frontier.save();
       await store.batch(draft.take());
@@ -103,7 +103,7 @@ test('the fingerprint set never calls a known id new, even past its cache, and i
   assert.ok(unknown.filter((answer) => answer === UNSURE).length < 10);
 });
 
-test('past the limit on priorities, a request joins the nearest lane', async (t) => {
+test('past the limit on priorities, a request joins the nearest subqueue', async (t) => {
   const store = await openLevelStore(scratchFolder(t).path('store'));
   const frontier = await Frontier.load(store, new Draft(store), keysOfCrawl('many'), {});
   const push = (priority) =>

@@ -6,7 +6,7 @@ import { after } from 'node:test';
 import { bundleText, installBundle } from '#src/bundle/bundle.js';
 import { describeSpider } from '#src/bundle/describe.js';
 import { Crawl } from '#src/crawl/crawl.js';
-import { previewReplay } from '#src/crawl/preview.js';
+import { previewReplay } from '#src/crawl/replay/preview.js';
 import { Capacity } from '#src/politeness/capacity.js';
 import { HostGate } from '#src/politeness/gate.js';
 import { localBackend } from '#src/pool/backend.js';

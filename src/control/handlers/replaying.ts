@@ -58,7 +58,7 @@ async function preview(
   { daemon, signal, remark }: Context,
   changes: PassThrough,
 ): Promise<void> {
-  const { previewReplay } = await import('../../crawl/preview.js');
+  const { previewReplay } = await import('../../crawl/replay/preview.js');
   const { store, run, defaults } = daemon;
   const scratchFolder = await newScratchFolder(daemon.stateFolder);
   const options = {

@@ -1,0 +1,187 @@
+// Reads a crawl's state from the store, and connects its parts. Starting after a crash is this same code.
+import { Archive } from '../archive/archive.js';
+import { Jar } from '../cookies/jar.js';
+import { Frontier } from '../frontier/frontier.js';
+import type { Write } from '../model/backend.js';
+import type { CrawlDefinition } from '../model/definition.js';
+import type { Progress } from '../model/records.js';
+import type { CrawlStatus } from '../model/status.js';
+import { readStartHosts } from '../politeness/scope.js';
+import { Draft } from '../store/draft.js';
+import { keysOfCrawl } from '../store/keys.js';
+import { Actor } from './actor.js';
+import { Alarm } from './alarm/alarm.js';
+import { commandRunner } from './commands.js';
+import { CrawlConfig } from './config.js';
+import type { CrawlEnvironment } from './environment.js';
+import { Fetcher } from './fetcher.js';
+import { Finalizer } from './finalize/finalizer.js';
+import { InFlight } from './in-flight.js';
+import { Lifecycle } from './lifecycle.js';
+import { Outputs } from './outputs.js';
+import { Admission } from './pipeline/admission.js';
+import { Ledger } from './pipeline/ledger.js';
+import { createPipeline } from './pipeline/pipeline.js';
+import { PageRecords } from './pipeline/records.js';
+import { Tally } from './pipeline/tally.js';
+import { readProgress, statusOf } from './progress.js';
+import { QueueEditor } from './queue-editor.js';
+import { StartUrls } from './start-urls.js';
+import { decodeState, encodeState, isCrawling, type Round } from './state.js';
+import { checkStepsRemain, Updater } from './updater.js';
+
+/** What `Crawl` sees of a running crawl. It changes it only through commands. */
+export interface Assembled {
+  readonly actor: Actor;
+  readonly lifecycle: Pick<Lifecycle, 'state' | 'atRest'>;
+  readonly inFlight: Pick<InFlight, 'size'>;
+  readonly definition: () => CrawlDefinition;
+  readonly status: () => CrawlStatus;
+  /** Call this once the actor is shut. */
+  readonly close: () => Promise<unknown>;
+}
+
+interface Listeners {
+  readonly onCommit: () => void;
+  readonly onCrash: (error: unknown) => void;
+}
+
+export async function assemble(
+  definition: CrawlDefinition,
+  env: CrawlEnvironment,
+  listeners: Listeners,
+): Promise<Assembled> {
+  const { backend, gate, log, observer, now = () => Date.now() } = env;
+  const { store } = backend;
+  const keys = keysOfCrawl(definition.name);
+  const draft = new Draft(store);
+  const stored = await readProgress(store, definition.name);
+  const startHosts = await readStartHosts(store, definition.name, stored.round);
+  const firstConfig = new CrawlConfig(definition, env.defaults, startHosts);
+  const frontier = await Frontier.load(store, draft, keys, stored.queuedSteps);
+  checkStepsRemain(firstConfig, decodeState(stored), frontier.steps);
+  const jar = await Jar.load(store, keys, firstConfig.settings.cookieFile);
+  const [alarmState, session] = await Promise.all([Alarm.read(store, keys), Fetcher.readLogin(store, keys)]);
+
+  // The parts read these, and only their owners below write them.
+  const config = (): CrawlConfig => updater.config;
+  const round = (): Round => lifecycle.state.round;
+  const nudge = (): void => actor.nudge();
+  const crash = (error: unknown): void => actor.crash(error);
+
+  const archive = new Archive(env.archiveFolder);
+  const inFlight = new InFlight(env.capacity.join(nudge));
+  const outputs = new Outputs(stored.outbox, { store, log, onProgress: nudge, onFatal: crash });
+  const tally = new Tally(stored);
+  const records = new PageRecords({ draft, keys, round, now, tally, observer, log });
+  const ledger = new Ledger(stored, { draft, keys, config, round, now, tally, observer });
+  const alarm = new Alarm(alarmState, { draft, keys, config, round, tally, ledger });
+  const admission = new Admission(stored.scope, startHosts, {
+    store,
+    draft,
+    keys,
+    config,
+    round,
+    frontier,
+    records,
+    tally,
+    onFatal: crash,
+  });
+  const pipeline = createPipeline({ draft, keys, config, round, now, frontier, admission, ledger, alarm, records });
+  const finalizer = new Finalizer(stored.closing, {
+    draft,
+    keys,
+    config,
+    round,
+    frontier,
+    admission,
+    records,
+    ledger,
+    alarm,
+    tally,
+  });
+  const lastResponseAgoMs = stored.open ? 0 : now() - (stored.endedAt ?? -Infinity);
+  const fetcher = new Fetcher(
+    { session, spent: stored.spent, lastResponseAgoMs },
+    {
+      ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
+      hasRead: () => tally.hasRead,
+      startUrlsRead: () => startUrls.done,
+      onLoginFailure: (why) => lifecycle.loginFailed(why),
+    },
+  );
+  const startUrls: StartUrls = new StartUrls(stored.start, {
+    store,
+    config,
+    round,
+    frontier,
+    inFlight,
+    admission,
+    fetcher,
+    tally,
+  });
+  const lifecycle: Lifecycle = new Lifecycle(decodeState(stored), {
+    ...{ draft, keys, config, now, log, archive, frontier, inFlight, startUrls, fetcher, admission, ledger, tally },
+    alarm,
+    finalizer,
+    drained: () => !ledger.unsaved && outputs.hasDelivered(ledger.span),
+  });
+  const updater: Updater = new Updater(firstConfig, { store, state: () => lifecycle.state, frontier, jar, outputs });
+  const editor = new QueueEditor({ store, draft, keys, config, frontier, admission, records, pipeline, lifecycle });
+
+  const progress = (): Progress => ({
+    ...encodeState(lifecycle.state),
+    // Open requests count as queued: that is what they are after a crash.
+    counts: { ...tally.counts, queued: frontier.size },
+    findings: tally.findings,
+    cutShort: tally.cutShort,
+    scope: admission.scope,
+    spent: fetcher.pagesSpent,
+    queuedSteps: frontier.steps,
+    ledgerSize: ledger.size,
+    outbox: ledger.span,
+    outboxTrimmed: ledger.trimmed,
+    start: startUrls.position,
+    closing: finalizer.position,
+  });
+
+  let storedProgress = JSON.stringify(progress());
+  function takeWrites(): Write[] {
+    for (const owner of [frontier, fetcher, alarm, ledger]) owner.save();
+    const json = JSON.stringify(progress());
+    if (json !== storedProgress) draft.put(keys.progress, (storedProgress = json));
+    return draft.take().concat(jar.takeWrites());
+  }
+
+  const actor: Actor = new Actor({
+    ...{ backend, log, observer, config, archive, lifecycle, inFlight, startUrls, fetcher, pipeline, admission },
+    ...{ ledger, outputs, takeWrites, ...listeners },
+    clock: gate.clock,
+    run: commandRunner(lifecycle, updater, editor),
+  });
+
+  function waitsFor(): string | null {
+    if (lifecycle.state.kind !== 'running') return null;
+    if (fetcher.networkDown) return 'The network seems to be down, so it waits.';
+    const sinkDown = outputs.status().some(({ state }) => state === 'retrying');
+    if (actor.backedUp || (sinkDown && (!isCrawling(lifecycle.state) || frontier.size === 0)))
+      return 'It waits for a sink to catch up.';
+    return fetcher.loggingIn ? 'It is logging in.' : null;
+  }
+
+  function status(): CrawlStatus {
+    const known = statusOf(definition.name, progress());
+    const counts = { ...known.counts, queued: frontier.size - inFlight.requests, inFlight: inFlight.requests };
+    return { ...known, counts, reason: known.reason ?? waitsFor(), sinks: outputs.status() };
+  }
+
+  try {
+    await fetcher.restoreHolds(store);
+    await outputs.open(firstConfig);
+  } catch (error) {
+    await actor.shut(error);
+    throw error;
+  }
+  const close = (): Promise<unknown> => Promise.all([admission.close(), outputs.close(), archive.close()]);
+  return { actor, lifecycle, inFlight, status, close, definition: () => config().definition };
+}

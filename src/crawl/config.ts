@@ -1,0 +1,78 @@
+import { contextOf, type CrawlDefinition } from '../model/definition.js';
+import { digest } from '../model/identity.js';
+import type { StepOutline } from '../model/outline.js';
+import { type LinkOptions, LOGIN_REPLY_STEP, LOGIN_STEP } from '../model/request.js';
+import { isSecretName } from '../model/secrets.js';
+import type { Settings, WrittenSettings } from '../model/settings.js';
+import { Scope, type StartHosts } from '../politeness/scope.js';
+
+/** All that follows from a crawl's definition. An update replaces it whole. */
+export class CrawlConfig {
+  readonly definition: CrawlDefinition;
+  readonly defaults: WrittenSettings;
+  readonly settings: Settings;
+  readonly secrets: readonly string[];
+  /** The `context` of every job. */
+  readonly jobContext: string;
+  readonly scope: Scope;
+  /** Changes when the same page may give other results. */
+  readonly input: string;
+  /** Changes when the start URLs may be others. */
+  readonly startSource: string;
+  readonly scopeDigest: string;
+  readonly #startHosts: StartHosts;
+  readonly #steps: ReadonlyMap<string, StepOutline>;
+
+  constructor(definition: CrawlDefinition, defaults: WrittenSettings, startHosts: StartHosts) {
+    const context = contextOf(definition, defaults);
+    const { bundle, outline, params, startList } = definition;
+    const { settings } = context;
+    this.definition = definition;
+    this.defaults = defaults;
+    this.settings = settings;
+    this.secrets = context.secrets;
+    this.jobContext = JSON.stringify(context);
+    this.scope = new Scope(definition, settings, startHosts);
+    this.#startHosts = startHosts;
+    this.#steps = new Map(outline.steps.map((step) => [step.name, step]));
+
+    const openParams = Object.entries(params).filter(([name]) => !isSecretName(name, outline.secrets));
+    // These two settings decide which links a page gives, and an unchanged page gives its stored ones.
+    this.input = digest(
+      JSON.stringify([bundle.behaviour, openParams.sort(), settings.dropTracking, settings.nofollow]),
+    );
+    this.startSource = digest(`${this.input} ${startList?.hash}`);
+    const { hosts, include, exclude, maxDepth, traps, robots, privateHosts } = settings;
+    this.scopeDigest = digest(JSON.stringify([hosts, include, exclude, maxDepth, traps, robots, privateHosts]));
+  }
+
+  with(definition: CrawlDefinition, defaults: WrittenSettings): CrawlConfig {
+    return new CrawlConfig(definition, defaults, this.#startHosts);
+  }
+
+  step(name: string): StepOutline | undefined {
+    return this.#steps.get(name);
+  }
+
+  /** An edit of the spider may have taken a stored request's step away. A download needs none. */
+  canRead({ step, role }: LinkOptions): boolean {
+    return role === 'download' || this.#steps.has(step);
+  }
+
+  /** `input`, for one request. */
+  inputOf({ role, data, filter }: LinkOptions): string {
+    if (role === 'download') return digest(JSON.stringify([this.settings.downloads, data, filter]));
+    return data === undefined ? this.input : digest(this.input + JSON.stringify(data));
+  }
+
+  /** The request's word beats the step's, and that beats the setting. */
+  renders({ step, role, render }: LinkOptions): boolean {
+    if (role === 'download' || role === 'sitemap' || step === LOGIN_REPLY_STEP) return false;
+    if (step === LOGIN_STEP) return this.definition.outline.loginRender ?? this.settings.render;
+    return render === undefined ? (this.step(step)?.render ?? this.settings.render) : render !== false;
+  }
+
+  archives({ step, role }: LinkOptions): boolean {
+    return role !== 'download' && this.#steps.has(step) && (this.step(step)?.archive ?? this.settings.archive);
+  }
+}

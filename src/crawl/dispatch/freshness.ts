@@ -1,0 +1,75 @@
+// How much work a page needs, given what an earlier round learnt of it.
+import type { Archive } from '../../archive/archive.js';
+import { isPageRequest } from '../../frontier/queues.js';
+import type { SpiderOutline } from '../../model/outline.js';
+import type { ArchivedResponse, ArchiveRef, PageContent, PageRecord } from '../../model/records.js';
+import { currentUrl } from '../../model/request.js';
+import type { CrawlConfig } from '../config.js';
+import { type Candidate, type Check, type Decision, end } from './check.js';
+
+const FETCH: Decision = { kind: 'fetch' };
+
+const contentOf = ({ request, prior }: Candidate): PageContent | undefined =>
+  prior?.content && isPageRequest(request) ? prior.content : undefined;
+
+const copyOf = ({ archived }: PageContent, archive: Pick<Archive, 'has'>): ArchiveRef | undefined =>
+  archived && archive.has(archived) ? archived : undefined;
+
+/** The page gives its stored results again. */
+export const reuse = ({ request, prior }: Candidate, content: PageContent): Decision =>
+  end({ kind: 'unchanged', request, prior, content, confirmed: false });
+
+/** `undefined` if the copy can't be read. */
+export async function rerun(
+  { url, ref }: ArchivedResponse,
+  archive: Pick<Archive, 'read'>,
+): Promise<Decision | undefined> {
+  const record = await archive.read(ref);
+  return record && { kind: 'rerun', url, ref, record };
+}
+
+/** A page that is still fresh is not asked for. */
+export function freshnessCheck(
+  config: () => CrawlConfig,
+  now: () => number,
+  archive: Pick<Archive, 'has' | 'read'>,
+): Check {
+  return (candidate) => {
+    const { request, prior } = candidate;
+    const content = contentOf(candidate);
+    if (!content || prior?.verdict !== 'fetched' || prior.reopened || request.attempts) return undefined;
+    const { options } = request;
+    const fresh = request.keep === true || now() - content.checkedAt < (config().step(options.step)?.refresh ?? 0);
+    if (!fresh) return undefined;
+    if (content.input === config().inputOf(options)) return reuse(candidate, content);
+    const ref = copyOf(content, archive);
+    return ref && rerun({ url: content.url, ref }, archive);
+  };
+}
+
+/** The last check: the server is asked, conditionally where that is safe. */
+export function fetchCheck(config: () => CrawlConfig, archive: Pick<Archive, 'has'>): Check {
+  return (candidate) => {
+    const { request } = candidate;
+    const { options } = request;
+    const content = contentOf(candidate);
+    if (content?.url !== currentUrl(request)) return FETCH;
+    const sameInput = content.input === config().inputOf(options);
+    const archived = copyOf(content, archive);
+    // A 304 would leave the step, or the archive, without this page.
+    if (!archived && (!sameInput || config().archives(options))) return FETCH;
+
+    // Validators speak of what the server sent to a GET: not of what scripts made of it, nor of a POST's answer.
+    const { etag, lastModified, bodyHash } = content;
+    const conditional = (request.hop?.options ?? options).method === undefined && !config().renders(options);
+    const known = conditional ? { etag, lastModified, bodyHash } : { bodyHash };
+    return { kind: 'fetch', known, archived: sameInput ? undefined : archived };
+  };
+}
+
+/** From when a round will ask the server for the page again. `null` is never. */
+export function dueAt({ verdict, content, options, at }: PageRecord, outline: SpiderOutline): number | null {
+  if (verdict !== 'fetched' || !content) return at;
+  const refresh = outline.steps.find(({ name }) => name === options.step)?.refresh ?? 0;
+  return refresh === Number.MAX_SAFE_INTEGER ? null : content.checkedAt + refresh;
+}

@@ -1,0 +1,96 @@
+// Makes jobs. A job carries all that a worker needs, so the worker decides nothing about scope, cookies, credentials or rendering.
+import type { Jar } from '../../cookies/jar.js';
+import type { DoneJob, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
+import { type CrawlRequest, currentUrl } from '../../model/request.js';
+import { hostOf } from '../../model/url-parts.js';
+import type { CrawlConfig } from '../config.js';
+import { sharesCredentials } from '../outcomes/redirect.js';
+import { wantsTextHash } from '../pipeline/same-content.js';
+import type { TreeSummary } from '../pipeline/trees.js';
+
+export class Jobs {
+  readonly #config: () => CrawlConfig;
+  readonly #jar: Pick<Jar, 'header' | 'forBrowser'>;
+  readonly #nextAttempt: () => string;
+  #proxyTurn = 0;
+
+  constructor(config: () => CrawlConfig, jar: Pick<Jar, 'header' | 'forBrowser'>, nextAttempt: () => string) {
+    this.#config = config;
+    this.#jar = jar;
+    this.#nextAttempt = nextAttempt;
+  }
+
+  /** With `archived` and no `known`, nothing is fetched. */
+  page(request: CrawlRequest, url: string, known?: Validators, archived?: Uint8Array): PageJob {
+    const config = this.#config();
+    const options = request.hop?.options ?? request.options;
+    const fetches = known !== undefined || archived === undefined;
+    const withJar = fetches && options.cookies !== false;
+    return {
+      kind: 'page',
+      attempt: this.#nextAttempt(),
+      context: config.jobContext,
+      id: request.id,
+      url,
+      requestUrl: request.url,
+      options,
+      depth: request.depth,
+      route: this.#route(request, url),
+      cookie: withJar ? this.#jar.header(url) : undefined,
+      browser:
+        fetches && config.renders(options)
+          ? { cookies: withJar ? this.#jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) }
+          : undefined,
+      known,
+      archived,
+      archive: (fetches && config.archives(options)) || undefined,
+      hashText: wantsTextHash(request.likeness) || undefined,
+    };
+  }
+
+  robots(origin: string, request: CrawlRequest, restMs: number): RobotsJob {
+    const url = `${origin}/robots.txt`;
+    const { jobContext: context } = this.#config();
+    return {
+      kind: 'robots',
+      attempt: this.#nextAttempt(),
+      context,
+      url,
+      route: this.#route(request, url),
+      restMs,
+      privateHosts: this.#privateHosts(url),
+    };
+  }
+
+  /** The job that runs a `failed`, or with `summary` a `done`. */
+  hook(request: CrawlRequest, summary: TreeSummary | undefined): DoneJob | FailedJob {
+    const { id, hook, options } = request;
+    const { step, data } = options;
+    const shared = { attempt: this.#nextAttempt(), context: this.#config().jobContext, id, step, data };
+    if (hook?.name === 'failed') return { kind: 'failed', ...shared, url: request.url, error: hook.error };
+    return { kind: 'done', ...shared, url: currentUrl(request), ...summary! };
+  }
+
+  #route(request: CrawlRequest, url: string): Route {
+    const { scope, settings, definition } = this.#config();
+    const host = hostOf(url);
+    const { proxy } = settings;
+    // A proxy is a host to connect to, which only a trusted spider may name.
+    const ownProxy = definition.trusted ? request.options.proxy : undefined;
+    return {
+      allowPrivate: scope.mayBePrivate(host),
+      sendCredentials: scope.isStartHost(host) && (url === request.url || sharesCredentials(request.url, url)),
+      proxy: ownProxy ?? (proxy.length > 0 ? proxy[this.#proxyTurn++ % proxy.length] : undefined),
+    };
+  }
+
+  #privateHosts(url: string): string[] {
+    const { scope, settings, definition } = this.#config();
+    const named = new Set([
+      hostOf(url),
+      ...definition.startHosts,
+      ...settings.hosts.filter((host) => !host.startsWith('*')),
+    ]);
+    return [...named].filter((host) => scope.mayBePrivate(host));
+  }
+}

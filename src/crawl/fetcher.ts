@@ -1,0 +1,258 @@
+// Everything between the frontier and a result, for a crawl and for `try` alike. The request policies are listed here,
+// once and in order: the checks before a request goes out, and the rules for its outcome.
+import type { Archive } from '../archive/archive.js';
+import type { Jar } from '../cookies/jar.js';
+import type { Frontier } from '../frontier/frontier.js';
+import type { Store } from '../model/backend.js';
+import type { CrawlObserver, Log } from '../model/observer.js';
+import { isLoginStep } from '../model/request.js';
+import type { HostGate } from '../politeness/gate.js';
+import type { Draft } from '../store/draft.js';
+import type { CrawlKeys } from '../store/keys.js';
+import { getJson } from '../store/reading.js';
+import type { CrawlConfig } from './config.js';
+import { PageBudget } from './dispatch/budget.js';
+import type { Check } from './dispatch/check.js';
+import { Dispatcher } from './dispatch/dispatcher.js';
+import { fetchCheck, freshnessCheck } from './dispatch/freshness.js';
+import { hookCheck } from './dispatch/hooks.js';
+import { Jobs } from './dispatch/jobs.js';
+import { robotsFileCheck, robotsRulesCheck, sitemapCheck } from './dispatch/robots.js';
+import { scopeCheck } from './dispatch/scope.js';
+import { HostMonitor } from './hosts/monitor.js';
+import { RetryAfter } from './hosts/retry-after.js';
+import { Robots } from './hosts/robots.js';
+import { HostScheduler } from './hosts/scheduler.js';
+import { Slots } from './hosts/slots.js';
+import type { Arrival, InFlight, OpenRequest } from './in-flight.js';
+import { Login, type Session } from './login/session.js';
+import { goneRule, pageRule, privateAddressRule } from './outcomes/page.js';
+import { Receiver } from './outcomes/receiver.js';
+import { redirectRule } from './outcomes/redirect.js';
+import { lostRule, retryRule } from './outcomes/retry.js';
+import type { Admission } from './pipeline/admission.js';
+import { replayCheck } from './replay/check.js';
+import type { PageResult } from './result.js';
+import type { Round } from './state.js';
+
+interface Stored {
+  readonly session?: Session;
+  readonly spent: number;
+  /** When an earlier process may have had its last response. */
+  readonly lastResponseAgoMs: number;
+}
+
+interface Dependencies {
+  readonly draft: Draft;
+  readonly keys: CrawlKeys;
+  readonly config: () => CrawlConfig;
+  readonly round: () => Pick<Round, 'number' | 'replay'>;
+  readonly now: () => number;
+  readonly gate: HostGate;
+  readonly log: Log;
+  readonly observer: Pick<CrawlObserver, 'request' | 'response'>;
+  readonly frontier: Frontier;
+  readonly inFlight: InFlight;
+  readonly jar: Jar;
+  readonly archive: Pick<Archive, 'has' | 'read' | 'append'>;
+  readonly admission: Pick<Admission, 'offer' | 'leastDepth' | 'scopeMayHaveChanged'>;
+  /** The round has read a page. */
+  readonly hasRead: () => boolean;
+  readonly startUrlsRead: () => boolean;
+  /** A host's turn may have come sooner than was thought. */
+  readonly nudge: () => void;
+  readonly onLoginFailure: (why: string) => void;
+}
+
+export class Fetcher {
+  readonly #frontier: Frontier;
+  readonly #inFlight: InFlight;
+  readonly #now: () => number;
+  readonly #scheduler: HostScheduler;
+  readonly #slots: Slots;
+  readonly #retryAfter: RetryAfter;
+  readonly #monitor: HostMonitor;
+  readonly #login: Login;
+  readonly #budget: PageBudget;
+  readonly #dispatcher: Dispatcher;
+  readonly #receiver: Receiver;
+  #claimsHosts = false;
+
+  static readLogin(store: Store, keys: CrawlKeys): Promise<Session | undefined> {
+    return getJson<Session>(store, keys.login);
+  }
+
+  constructor({ session, spent, lastResponseAgoMs }: Stored, deps: Dependencies) {
+    const { draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission } = deps;
+    const { clock } = gate;
+    const scheduler = new HostScheduler(frontier, gate, deps.nudge, clock() - lastResponseAgoMs);
+    const monitor = new HostMonitor({ config, clock, frontier });
+    const robots = new Robots({ draft, keys, config, now, log, scheduler, monitor });
+    const retryAfter = new RetryAfter({ draft, keys, now, gate });
+    const budget = new PageBudget(spent, config);
+    const login = new Login(session, {
+      ...{ draft, keys, config, round, log, frontier, jar },
+      hasRead: deps.hasRead,
+      onEnd: () => scheduler.scheduleAll(),
+      onFailure: deps.onLoginFailure,
+    });
+    const slots = new Slots({ config, scheduler, robots, waits: [robots.notBefore, monitor.notBefore] });
+
+    const unlessReplay =
+      (check: Check): Check =>
+      (candidate) =>
+        round().replay ? undefined : check(candidate);
+    const checks = [
+      hookCheck(draft, keys, config),
+      monitor.probeCheck,
+      login.check,
+      scopeCheck(config),
+      unlessReplay(monitor.check),
+      unlessReplay(robotsFileCheck(robots)),
+      sitemapCheck(config, robots, admission),
+      robotsRulesCheck(robots),
+      replayCheck(draft, keys, round, archive),
+      freshnessCheck(config, now, archive),
+      fetchCheck(config, archive),
+    ];
+    const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener];
+    const rules = [
+      login.rule,
+      pageRule(now, archive),
+      redirectRule(config, archive),
+      goneRule,
+      privateAddressRule(config, admission, deps.startUrlsRead),
+      lostRule,
+      retryRule({ config, now, log, archive, monitor }),
+    ];
+
+    const jobs = new Jobs(config, jar, () => inFlight.nextAttempt());
+    const filters = [login.lets, budget.lets];
+    this.#dispatcher = new Dispatcher({
+      ...{ checks, filters, config, round, frontier, inFlight, scheduler, slots, robots, jobs, budget, admission },
+      archive,
+      generation: () => login.generation,
+    });
+    this.#receiver = new Receiver({ listeners, rules, now, observer, frontier, robots, monitor });
+    this.#frontier = frontier;
+    this.#inFlight = inFlight;
+    this.#now = now;
+    this.#scheduler = scheduler;
+    this.#slots = slots;
+    this.#retryAfter = retryAfter;
+    this.#monitor = monitor;
+    this.#login = login;
+    this.#budget = budget;
+  }
+
+  get networkDown(): boolean {
+    return this.#monitor.networkDown;
+  }
+
+  get loggingIn(): boolean {
+    return this.#login.underWay;
+  }
+
+  get pagesSpent(): number {
+    return this.#budget.spent;
+  }
+
+  get budgetSpent(): boolean {
+    return this.#budget.isSpent;
+  }
+
+  /** `maxPages` is spent, all that had begun has ended, and requests still wait. */
+  get outOfPages(): boolean {
+    if (!this.#budget.isSpent || this.#frontier.size === 0) return false;
+    return this.#inFlight.size === 0 && !this.#login.underWay && !this.#frontier.hasBegun();
+  }
+
+  /** In how many milliseconds some host is worth a look. */
+  get nextHostIn(): number {
+    return this.#scheduler.nextDueAt - this.#scheduler.now;
+  }
+
+  /** In how many milliseconds the pause before some retry ends. */
+  get nextRetryIn(): number {
+    return this.#frontier.nextDueAt - this.#now();
+  }
+
+  restoreHolds(store: Store): Promise<void> {
+    return this.#retryAfter.restore(store);
+  }
+
+  /** Makes as many jobs as politeness and the crawl's share allow, and gives the requests that ended without one. */
+  async dispatch(): Promise<PageResult[]> {
+    this.#claimsHosts = true;
+    await this.#frontier.releaseDue(this.#now());
+    this.#login.beginIfNeeded();
+    return (await this.#dispatcher.dispatch()).filter((result) => !this.#endsLoginStep(result));
+  }
+
+  /** Gives the request's result, unless it goes on. */
+  receive(job: OpenRequest, arrival: Arrival): PageResult | undefined {
+    const result = this.#receiver.receive(job, arrival);
+    return result && !this.#endsLoginStep(result) ? result : undefined;
+  }
+
+  /** For an outcome that no turn will see. Other crawls still go by what it says of its host. */
+  discard({ slot }: OpenRequest, arrival: Arrival): void {
+    if (!slot) return;
+    this.#slots.release(slot, arrival);
+    this.#retryAfter.listener(slot, arrival);
+  }
+
+  /** A person has started the crawl, and may have fixed what was wrong. */
+  restart(): void {
+    this.renewBudget();
+    this.#login.resetFailures();
+    this.retryHosts();
+  }
+
+  renewBudget(): void {
+    this.#budget.renew();
+  }
+
+  /** Gives every host a new chance. */
+  retryHosts(): void {
+    this.#monitor.reset();
+    this.wake();
+  }
+
+  /** Something has changed for every host: the settings, or the crawl's state. */
+  wake(): void {
+    this.#scheduler.scheduleAll();
+  }
+
+  beginRound(): void {
+    this.#monitor.reset();
+    this.withdraw();
+  }
+
+  cancelRound(): void {
+    this.#login.abandon();
+  }
+
+  save(): void {
+    this.#login.save();
+  }
+
+  /** Call this after the frontier is saved. */
+  tidy(crawling: boolean): void {
+    this.#scheduler.tidy();
+    if (this.#claimsHosts && !crawling && this.#inFlight.size === 0) this.withdraw();
+  }
+
+  /** A crawl that makes no requests no longer binds others to its pace. */
+  withdraw(): void {
+    this.#scheduler.withdraw();
+    this.#claimsHosts = false;
+  }
+
+  /** The login's own requests give no items and leave no records. */
+  #endsLoginStep(result: PageResult): boolean {
+    const isLogin = isLoginStep(result.request.options.step);
+    if (isLogin) this.#login.ended(result);
+    return isLogin;
+  }
+}

@@ -1,0 +1,117 @@
+// Tells a dead host from a dead network. A dead host is given up; while the network is down, every host is waited for.
+// Times are on the gate's clock.
+import { LIMITS } from '../../model/limits.js';
+import type { ErrorKind } from '../../model/outcome.js';
+import type { Settings } from '../../model/settings.js';
+
+/** One try that got no answer. */
+export interface NoAnswer {
+  readonly error: ErrorKind;
+  readonly message: string;
+  readonly startedAt: number;
+  readonly retries: number;
+  /** The origin has answered earlier in this round. */
+  readonly hasAnswered: boolean;
+}
+
+/** Why an origin's requests end without being sent. */
+export interface Closure {
+  readonly verdict: 'failed' | 'scope';
+  readonly reason: string;
+}
+
+/** The circuit breaker of an origin that doesn't answer. */
+interface Breaker {
+  failures: number;
+  readonly since: number;
+  lastFailureAt: number;
+  notBefore: number;
+}
+
+/** How many of the origins that answered last are asked whether the network is up. */
+const CANARIES = 3;
+/** With no canary, so many names that can't be looked up show that the network is down. */
+const OFFLINE_ORIGINS = 10;
+const LONGEST_PAUSE_FACTOR = 64;
+/** Where the errors don't point at this machine, the canaries may just have died too: wait this many `retryPause`s. */
+const DOUBTFUL_OUTAGE_FACTOR = 600;
+
+export class HostHealth {
+  readonly #breakers = new Map<string, Breaker>();
+  readonly #closures = new Map<string, Closure & { readonly until: number }>();
+  readonly #probe: (origin: string) => void;
+  #canaries: string[] = [];
+  #lastAnswerAt = -Infinity;
+  networkDown = false;
+
+  /** `probe` asks an origin for its robots.txt. The result comes back as `answered` or `unanswered`. */
+  constructor(probe: (origin: string) => void) {
+    this.#probe = probe;
+  }
+
+  answered(origin: string, now: number): void {
+    this.#lastAnswerAt = now;
+    // What went unanswered during an outage says nothing about those hosts.
+    if (this.networkDown) this.#breakers.clear();
+    this.networkDown = false;
+    if (this.#breakers.size > 0) this.#breakers.delete(origin);
+    if (!this.#canaries.includes(origin)) this.#canaries = [origin, ...this.#canaries].slice(0, CANARIES);
+  }
+
+  unanswered(origin: string, failure: NoAnswer, settings: Settings, now: number): void {
+    const breaker = this.#breakers.get(origin) ?? { failures: 0, since: now, lastFailureAt: -Infinity, notBefore: now };
+    this.#breakers.set(origin, breaker);
+    // Requests that were open together count once.
+    if (failure.startedAt < breaker.lastFailureAt) return;
+    breaker.lastFailureAt = now;
+    const pauseMs = settings.retryPause * Math.min(2 ** breaker.failures++, LONGEST_PAUSE_FACTOR);
+    // After a time-out the gate backs off already.
+    if (failure.error !== 'timeout') breaker.notBefore = now + pauseMs;
+
+    const patient = failure.error === 'timeout' || (failure.hasAnswered && failure.retries > 0);
+    if (breaker.failures <= failure.retries + (patient ? LIMITS.hostPatience.value : 0)) return;
+    if (this.#mayBeTheNetwork(origin, breaker, failure, settings, now)) return;
+    this.#breakers.delete(origin);
+    const reason = `${failure.message} (the host was given up after ${breaker.failures} ${breaker.failures === 1 ? 'try' : 'tries'})`;
+    this.close(origin, { verdict: 'failed', reason }, now);
+  }
+
+  close(origin: string, closure: Closure, now: number): void {
+    this.#canaries = this.#canaries.filter((canary) => canary !== origin);
+    this.#closures.set(origin, { ...closure, until: now + LIMITS.hostGivenUp.value });
+  }
+
+  closure(origin: string, now: number): Closure | undefined {
+    const closure = this.#closures.get(origin);
+    if (!closure || closure.until > now) return closure;
+    this.#closures.delete(origin);
+    return undefined;
+  }
+
+  /** Set for an origin that doesn't answer. It gets one request at a time, from then on. */
+  notBefore(origin: string): number | undefined {
+    return this.#breakers.get(origin)?.notBefore;
+  }
+
+  /** Gives every host a new chance. */
+  reset(): void {
+    this.#breakers.clear();
+    this.#closures.clear();
+    this.networkDown = false;
+  }
+
+  #mayBeTheNetwork(origin: string, { since }: Breaker, failure: NoAnswer, settings: Settings, now: number): boolean {
+    if (this.#lastAnswerAt > since) return false;
+    const offline = failure.error === 'offline';
+    if (now - since > (offline ? LIMITS.outage.value : settings.retryPause * DOUBTFUL_OUTAGE_FACTOR)) return false;
+    const canaries = this.#canaries.filter((canary) => canary !== origin);
+    const unasked = canaries.find((canary) => !this.#breakers.has(canary));
+    if (unasked !== undefined) {
+      this.#probe(unasked);
+      return true;
+    }
+    this.networkDown =
+      canaries.length > 0 || (offline && (failure.hasAnswered || this.#breakers.size >= OFFLINE_ORIGINS));
+    return this.networkDown;
+  }
+}

@@ -1,0 +1,52 @@
+// The last step before a request goes out: it waits for its host's turn, and takes a slot at the gate.
+import type { Outcome } from '../../model/outcome.js';
+import type { CrawlConfig } from '../config.js';
+import type { Arrival, Slot } from '../in-flight.js';
+import type { Robots } from './robots.js';
+import type { HostQueue, HostScheduler } from './scheduler.js';
+
+/** Before when the queue may send nothing, on the gate's clock. `Infinity`: until one of its open requests ends. */
+export type Wait = (queue: HostQueue) => number | undefined;
+
+interface Dependencies {
+  readonly waits: readonly Wait[];
+  readonly config: () => CrawlConfig;
+  readonly scheduler: HostScheduler;
+  readonly robots: Pick<Robots, 'pace'>;
+}
+
+function isOverload(outcome: Outcome): boolean {
+  return outcome.kind === 'status'
+    ? outcome.status === 429 || outcome.status === 503
+    : outcome.kind === 'error' && outcome.error === 'timeout';
+}
+
+export class Slots {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  /** Takes a slot, or arranges for the queue to be looked at again. */
+  acquire(queue: HostQueue, generation: number): Slot | undefined {
+    const { waits, scheduler, robots } = this.#deps;
+    const { now } = scheduler;
+    let notBefore = now;
+    for (const wait of waits) notBefore = Math.max(notBefore, wait(queue) ?? now);
+    const freeAt = notBefore > now ? notBefore : scheduler.claimOf(queue).tryEnter(robots.pace(queue));
+    if (freeAt !== undefined) return void scheduler.schedule(queue, freeAt);
+    queue.open++;
+    return { queue, takenAt: now, generation };
+  }
+
+  readonly release = ({ queue }: Slot, { outcome, at }: Arrival): void => {
+    const { config, scheduler } = this.#deps;
+    const { tookMs = 0, sinceMs = 0 } = outcome.timing ?? {};
+    const overloadPauseMs = isOverload(outcome) ? config().settings.retryPause : undefined;
+    queue.open--;
+    queue.claim?.leave({ endedAt: at - sinceMs, tookMs, overloadPauseMs });
+    scheduler.schedule(queue, at);
+    scheduler.touch(queue);
+  };
+}

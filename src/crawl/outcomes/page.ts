@@ -1,0 +1,69 @@
+// The outcomes that end a request at once: the page was read, is unchanged, is gone, or lies at a refused address.
+import type { Archive } from '../../archive/archive.js';
+import { LinkReader } from '../../model/links.js';
+import type { Outcome } from '../../model/outcome.js';
+import type { PageContent } from '../../model/records.js';
+import { hostOf } from '../../model/url-parts.js';
+import type { CrawlConfig } from '../config.js';
+import type { Admission } from '../pipeline/admission.js';
+import { type Answer, done, type Rule } from './rule.js';
+
+export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): Rule {
+  function contentOf({ job, prior }: Answer, { response, output, record }: Outcome & { kind: 'page' }): PageContent {
+    const { status, type, bytes, etag, lastModified, bodyHash, textHash } = response;
+    const { items, reports, listing, rules } = output;
+    const earlier = prior?.content;
+    const fromArchive = !job.slot || (job.archived !== undefined && bodyHash === earlier?.bodyHash);
+    return {
+      url: job.url,
+      status,
+      type,
+      bytes,
+      etag,
+      lastModified,
+      bodyHash,
+      textHash,
+      checkedAt: job.slot ? now() : (earlier?.checkedAt ?? 0),
+      input: job.input,
+      usedDepth: output.usedDepth,
+      items,
+      linkCount: new LinkReader(output.links).count,
+      reports,
+      listing,
+      rules,
+      archived: fromArchive ? job.archived : record && archive.append(record),
+    };
+  }
+
+  return (answer) => {
+    const { outcome, request, prior } = answer;
+    if (outcome.kind === 'page') {
+      const { output, response } = outcome;
+      const content = contentOf(answer, outcome);
+      return done({ kind: 'read', request, prior, output, content, scriptOnly: response.scriptOnly });
+    }
+    if (outcome.kind !== 'unchanged') return undefined;
+    const known = prior!.content!;
+    const { etag = known.etag, lastModified = known.lastModified } = outcome;
+    const content = Object.assign({}, known, { etag, lastModified, checkedAt: now() });
+    return done({ kind: 'unchanged', request, prior, confirmed: true, content });
+  };
+}
+
+export const goneRule: Rule = ({ outcome, request, prior }) =>
+  outcome.kind === 'status' && (outcome.status === 404 || outcome.status === 410)
+    ? done({ kind: 'gone', request, prior, status: outcome.status })
+    : undefined;
+
+export function privateAddressRule(
+  config: () => CrawlConfig,
+  admission: Pick<Admission, 'scopeMayHaveChanged'>,
+  startUrlsRead: () => boolean,
+): Rule {
+  return ({ job, outcome, request, prior }) => {
+    if (outcome.kind !== 'error' || outcome.error !== 'private') return undefined;
+    // A start URL or a setting may have allowed its host since the job went out, or may be about to.
+    if (!startUrlsRead() || config().scope.mayBePrivate(hostOf(job.url))) admission.scopeMayHaveChanged();
+    return done({ kind: 'skipped', request, prior, skip: { verdict: 'scope', reason: outcome.message } });
+  };
+}

@@ -1,0 +1,70 @@
+// Asks the rules about each outcome, and carries out the first disposition.
+import type { Frontier } from '../../frontier/frontier.js';
+import { OperationError } from '../../model/errors.js';
+import type { CrawlObserver } from '../../model/observer.js';
+import type { Outcome } from '../../model/outcome.js';
+import type { CrawlRequest } from '../../model/request.js';
+import type { HostMonitor } from '../hosts/monitor.js';
+import type { Robots } from '../hosts/robots.js';
+import type { Arrival, OpenPage, OpenRequest } from '../in-flight.js';
+import type { PageResult } from '../result.js';
+import { withAttempt } from './attempts.js';
+import { type Disposition, done, type Listener, type Rule } from './rule.js';
+
+interface Dependencies {
+  readonly listeners: readonly Listener[];
+  readonly rules: readonly Rule[];
+  readonly now: () => number;
+  readonly observer: Pick<CrawlObserver, 'request' | 'response'>;
+  readonly frontier: Pick<Frontier, 'again' | 'finish'>;
+  readonly robots: Pick<Robots, 'receive'>;
+  readonly monitor: Pick<HostMonitor, 'probed'>;
+}
+
+function disposeOfHook(request: CrawlRequest, outcome: Outcome): Disposition {
+  if (outcome.kind === 'hook') return done({ kind: 'hook', request, output: outcome.output });
+  return outcome.kind === 'error' ? done({ kind: 'hook', request, error: outcome.message }) : { kind: 'lost', request };
+}
+
+export class Receiver {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  /** Gives the request's result, unless it goes on. */
+  receive(job: OpenRequest, arrival: Arrival): PageResult | undefined {
+    const { listeners, observer, frontier, robots, monitor } = this.#deps;
+    const { outcome } = arrival;
+    if (job.slot) {
+      for (const listener of listeners) listener(job.slot, arrival, job.queued?.request);
+      const bytes = outcome.kind === 'page' ? outcome.response.bytes : 0;
+      if (outcome.timing) observer.response(outcome.timing.tookMs / 1000, bytes);
+    }
+    if (outcome.kind === 'error' && outcome.error === 'setup') throw new OperationError(outcome.message);
+    if (job.kind === 'robots')
+      return void (job.queued ? monitor.probed(job.slot.queue, job.queued) : robots.receive(job.slot, outcome));
+
+    const { queued } = job;
+    const disposition = job.kind === 'hook' ? disposeOfHook(queued.request, outcome) : this.#dispose(job, outcome);
+    if (disposition.kind === 'done') {
+      frontier.finish(queued);
+      return disposition.result;
+    }
+    const { kind, request } = disposition;
+    if (kind !== 'lost') observer.request(request.options.step, kind === 'retry' ? 'retried' : 'redirected');
+    frontier.again(queued, request, kind === 'retry' ? disposition.dueAt : undefined);
+    return undefined;
+  }
+
+  #dispose(job: OpenPage, outcome: Outcome): Disposition {
+    const request = withAttempt(job.request, job.url, outcome, this.#deps.now());
+    const answer = { job, outcome, request, prior: job.queued.prior };
+    for (const rule of this.#deps.rules) {
+      const disposition = rule(answer);
+      if (disposition) return disposition;
+    }
+    throw new Error(`A page job ended as "${outcome.kind}".`);
+  }
+}

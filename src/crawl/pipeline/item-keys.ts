@@ -1,0 +1,32 @@
+import { digest } from '../../model/identity.js';
+import { mask } from '../../model/secrets.js';
+import { finalUrlOf, itemsOf, type PageResult } from '../result.js';
+
+const LONGEST_READABLE_BODY = 200;
+
+export interface KeyedItem {
+  readonly key: string;
+  /** The key's digest, under which the ledger stores it. */
+  readonly slot: string;
+  readonly json: string;
+}
+
+/** The step, the final URL, and whatever else tells the request apart. */
+function defaultStem(result: PageResult): string {
+  const { id, options, hook, parentUrl } = result.request;
+  const { step, method, body, bodyEncoding, dedupeKey, dedupe } = options;
+  let stem = `${step}${hook ? `.${hook.name}` : ''} ${method === undefined ? '' : `${method} `}${finalUrlOf(result)}`;
+  if (body) stem += ` ${bodyEncoding || body.length > LONGEST_READABLE_BODY ? digest(body) : body}`;
+  if (dedupeKey !== undefined) stem += ` as ${dedupeKey}`;
+  // Several requests may share the parent's URL too, and only the id tells those apart.
+  if (dedupe === false) stem += ` via ${parentUrl ?? 'the start'} (${id})`;
+  return stem;
+}
+
+export function keyItems(result: PageResult, secrets: readonly string[]): KeyedItem[] {
+  let stem: string | undefined;
+  return itemsOf(result).map(({ key: given, json }, place) => {
+    const key = given ?? `${(stem ??= mask(defaultStem(result), secrets))} #${place}`;
+    return { key, slot: digest(key), json };
+  });
+}

@@ -1,0 +1,188 @@
+// The item ledger: each key's current item. It decides what is new, changed or a repeat, and only it writes the outbox.
+//
+// Invariant: a key is in this round's outbox exactly when its ledger entry has this round's number.
+import type { CrawlObserver } from '../../model/observer.js';
+import type { OutboxEvent, OutboxSpan, StoredChunk } from '../../model/outbox.js';
+import type { LedgerEntry, Progress } from '../../model/records.js';
+import type { Draft } from '../../store/draft.js';
+import type { CrawlKeys } from '../../store/keys.js';
+import type { CrawlConfig } from '../config.js';
+import { finalUrlOf } from '../result.js';
+import type { Round } from '../state.js';
+import type { Entry } from './entry.js';
+import { type KeyedItem, keyItems } from './item-keys.js';
+import type { Tally } from './tally.js';
+
+/** A chunk is cut at about this many characters, so that a sink never has to read much at once. */
+const CHUNK_SIZE = 2 ** 20;
+const CHUNKS_TRIMMED_AT_ONCE = 2000;
+
+interface Dependencies {
+  readonly draft: Draft;
+  readonly keys: CrawlKeys;
+  readonly config: () => CrawlConfig;
+  readonly round: () => Round;
+  readonly now: () => number;
+  readonly tally: Pick<Tally, 'count'>;
+  readonly observer: Pick<CrawlObserver, 'items'>;
+}
+
+/** The alarm, as the ledger sees it. It looks at each page before the page's items enter, and may keep some back. */
+export interface Watcher {
+  readonly withholds: boolean;
+  watch(entry: Entry, before: readonly (LedgerEntry | undefined)[]): void;
+}
+
+export class Ledger {
+  readonly #deps: Dependencies;
+  #size: number;
+  #span: OutboxSpan;
+  #trimmed: number;
+  #events: OutboxEvent[] = [];
+  #eventsSize = 0;
+
+  constructor(stored: Pick<Progress, 'ledgerSize' | 'outbox' | 'outboxTrimmed'>, deps: Dependencies) {
+    this.#size = stored.ledgerSize;
+    this.#span = stored.outbox;
+    this.#trimmed = stored.outboxTrimmed;
+    this.#deps = deps;
+  }
+
+  /** How many keys it has. */
+  get size(): number {
+    return this.#size;
+  }
+
+  get span(): OutboxSpan {
+    return this.#span;
+  }
+
+  /** Chunks below this number are deleted. */
+  get trimmed(): number {
+    return this.#trimmed;
+  }
+
+  /** Chunks of earlier rounds are still to be deleted. */
+  get trimming(): boolean {
+    return this.#trimmed < this.#span.first;
+  }
+
+  beginRound(): void {
+    this.#span = { ...this.#span, first: this.#span.end };
+    this.#send({ type: 'round' }, 0);
+  }
+
+  async enter(entries: readonly Entry[], alarm: Watcher): Promise<void> {
+    const { draft, keys, config, round, tally } = this.#deps;
+    const pages = entries.map((page) => ({ page, items: keyItems(page.result, config().secrets) }));
+    const slots = pages.flatMap(({ items }) => items.map(({ slot }) => slot));
+    const read = async (table: typeof keys.ledger): Promise<Map<string, LedgerEntry | undefined>> => {
+      const stored = await draft.getManyJson<LedgerEntry>(slots.map((slot) => table.key(slot)));
+      return new Map(slots.map((slot, i) => [slot, stored[i]]));
+    };
+    const current = await read(keys.ledger);
+    const withheld = alarm.withholds ? await read(keys.withheld) : new Map<string, LedgerEntry>();
+
+    for (const { page, items } of pages) {
+      alarm.watch(
+        page,
+        items.map(({ slot }) => current.get(slot)),
+      );
+      items.forEach((item, place) => {
+        const before = current.get(item.slot);
+        const entry = this.#entryFor(item, page, before);
+        const first = before?.round === round().number ? before : withheld.get(item.slot);
+        if (first) {
+          // Two requests that end at one URL are no conflict, even if they say it a little differently.
+          if (first.json !== entry.json && (first.url !== entry.url || first.page === entry.page))
+            tally.count('conflicts');
+        } else if (page.withheld?.has(place)) {
+          withheld.set(item.slot, entry);
+          draft.putJson(keys.withheld.key(item.slot), entry);
+        } else {
+          current.set(item.slot, entry);
+          this.#deliver(item.slot, entry, before);
+        }
+      });
+    }
+  }
+
+  /** Delivers items that the alarm had kept back. */
+  async release(withheld: readonly (readonly [slot: string, entry: LedgerEntry])[]): Promise<void> {
+    const { draft, keys } = this.#deps;
+    const current = await draft.getManyJson<LedgerEntry>(withheld.map(([slot]) => keys.ledger.key(slot)));
+    withheld.forEach(([slot, entry], i) => {
+      draft.delete(keys.withheld.key(slot));
+      if (current[i]?.round !== entry.round) this.#deliver(slot, entry, current[i]);
+    });
+  }
+
+  remove(slot: string, { key, json }: LedgerEntry): void {
+    const { draft, keys, tally } = this.#deps;
+    draft.delete(keys.ledger.key(slot));
+    this.#size--;
+    tally.count('removed');
+    this.#send({ type: 'removed', key, before: json }, json.length);
+  }
+
+  /** Writes what this turn has decided, and deletes some chunks of earlier rounds. */
+  save(): void {
+    const { draft, keys } = this.#deps;
+    this.#cutChunk();
+    const end = Math.min(this.#span.first, this.#trimmed + CHUNKS_TRIMMED_AT_ONCE);
+    while (this.#trimmed < end) draft.delete(keys.outbox.key(this.#trimmed++));
+  }
+
+  /** There are events that no commit has carried yet. */
+  get unsaved(): boolean {
+    return this.#events.length > 0;
+  }
+
+  #entryFor({ key, json }: KeyedItem, { result }: Entry, before: LedgerEntry | undefined): LedgerEntry {
+    const changedAt = before?.json === json ? before.changedAt : this.#deps.now();
+    return {
+      key,
+      json,
+      url: finalUrlOf(result),
+      page: result.request.id,
+      round: this.#deps.round().number,
+      changedAt,
+    };
+  }
+
+  #deliver(slot: string, entry: LedgerEntry, before: LedgerEntry | undefined): void {
+    const { draft, keys, tally, observer } = this.#deps;
+    const { key, url, json } = entry;
+    draft.putJson(keys.ledger.key(slot), entry);
+    tally.count('items');
+    observer.items(1);
+    if (!before) {
+      this.#size++;
+      tally.count('added');
+      this.#send({ type: 'item', key, url, json, change: 'added' }, json.length);
+    } else if (before.json !== json) {
+      tally.count('changed');
+      this.#send(
+        { type: 'item', key, url, json, change: 'changed', before: before.json },
+        json.length + before.json.length,
+      );
+    } else this.#send({ type: 'item', key, url, json }, json.length);
+  }
+
+  #send(event: OutboxEvent, size: number): void {
+    this.#events.push(event);
+    this.#eventsSize += size + (event.type === 'round' ? 1 : event.key.length);
+    if (this.#eventsSize >= CHUNK_SIZE) this.#cutChunk();
+  }
+
+  #cutChunk(): void {
+    if (this.#events.length === 0) return;
+    const { draft, keys, round } = this.#deps;
+    const { end, size } = this.#span;
+    const sizeAfter = size + this.#eventsSize;
+    draft.putJson<StoredChunk>(keys.outbox.key(end), { round: round().number, events: this.#events, sizeAfter });
+    this.#span = { ...this.#span, end: end + 1, size: sizeAfter };
+    this.#events = [];
+    this.#eventsSize = 0;
+  }
+}

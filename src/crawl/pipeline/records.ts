@@ -1,0 +1,225 @@
+// Page records: how each request ended, and what a later round, `why` and replay need of it. Only this file writes them.
+import { digest } from '../../model/identity.js';
+import type { CrawlObserver, Log } from '../../model/observer.js';
+import type { ArchivedResponse, FailureRecord, PageRecord } from '../../model/records.js';
+import type { CrawlRequest, LinkOptions } from '../../model/request.js';
+import type { Skip } from '../../politeness/scope.js';
+import type { Draft } from '../../store/draft.js';
+import type { CrawlKeys } from '../../store/keys.js';
+import { finalUrlOf, type HookResult, type ReadResult, type UnchangedResult } from '../result.js';
+import type { Round } from '../state.js';
+import type { Entry, Stage } from './entry.js';
+import { listingPositionOf } from './listings.js';
+import type { Tally } from './tally.js';
+
+interface Dependencies {
+  readonly draft: Draft;
+  readonly keys: CrawlKeys;
+  readonly round: () => Round;
+  readonly now: () => number;
+  readonly tally: Tally;
+  readonly observer: Pick<CrawlObserver, 'request'>;
+  readonly log: Log;
+}
+
+type Conclusion = Pick<PageRecord, 'verdict' | 'reason'> & Partial<PageRecord>;
+
+export const responseSlot = (url: string, { method = 'GET', body = '' }: LinkOptions): string =>
+  digest(`${method}\n${url}\n${body}`);
+
+/** The request that made a record, to be queued again. Its tree, if it had one, has ended. */
+export function requestOf(id: string, record: PageRecord): CrawlRequest {
+  const { url, options, depth, parent, parentUrl, anchor, position, listing } = record;
+  return {
+    id,
+    url,
+    options,
+    depth,
+    parent,
+    parentUrl,
+    anchor,
+    position,
+    listing: listing?.id === id ? undefined : listing,
+  };
+}
+
+export class PageRecords {
+  readonly #deps: Dependencies;
+
+  constructor(deps: Dependencies) {
+    this.#deps = deps;
+  }
+
+  get(id: string): Promise<PageRecord | undefined> {
+    return this.#deps.draft.getJson<PageRecord>(this.#deps.keys.pages.key(id));
+  }
+
+  getMany(ids: readonly string[]): Promise<(PageRecord | undefined)[]> {
+    const { draft, keys } = this.#deps;
+    return draft.getManyJson<PageRecord>(ids.map((id) => keys.pages.key(id)));
+  }
+
+  /** The request has ended in this round, and is in its counts. */
+  hasEnded(record: PageRecord | undefined): boolean {
+    return record?.round === this.#deps.round().number && !record.reopened;
+  }
+
+  amend(id: string, record: PageRecord, changes: Partial<PageRecord>): void {
+    this.#deps.draft.putJson<PageRecord>(this.#deps.keys.pages.key(id), { ...record, ...changes });
+  }
+
+  /** The request is to be queued again, and fetched however fresh it is. */
+  reopen(id: string, record: PageRecord): void {
+    if (this.hasEnded(record)) this.#deps.tally.uncount(record);
+    this.amend(id, record, { reopened: true });
+  }
+
+  /** Forgets that the request failed, and that its `failed` threw. */
+  async forgetFailure(id: string): Promise<void> {
+    const { draft, keys, round, tally } = this.#deps;
+    const hookKey = keys.failures.key(`${id}.failed`);
+    const ofHook = await draft.getJson<FailureRecord>(hookKey);
+    if (ofHook?.round === round().number) tally.uncountFailure(ofHook.error);
+    if (ofHook) draft.delete(hookKey);
+    draft.delete(keys.failures.key(id));
+  }
+
+  /** Deletes all that is stored of a page that the site no longer has. */
+  async forget(id: string, record: PageRecord | undefined): Promise<void> {
+    const { draft, keys } = this.#deps;
+    for (const table of [keys.marks, keys.pages, keys.links, keys.listings, keys.failures]) draft.delete(table.key(id));
+    if (!record) return;
+    if (record.content?.archived) draft.delete(keys.responses.key(responseSlot(record.url, record.options)));
+    const urls = [record.url, record.attempts?.at(-1)?.url ?? record.url];
+    const aliases = urls.map((url) => keys.aliases.key(digest(url)));
+    const owners = await draft.getMany(aliases);
+    for (const [i, alias] of aliases.entries()) if (owners[i]?.toString() === id) draft.delete(alias);
+  }
+
+  recordSkip(request: CrawlRequest, skip: Skip, kept?: Partial<PageRecord>): void {
+    this.#write(request, { ...skip, ...kept });
+    this.#deps.tally.countSkip(request.url, skip);
+    this.#deps.observer.request(request.options.step, 'skipped');
+  }
+
+  readonly stage: Stage = async (entries) => {
+    const { draft, keys, tally, observer } = this.#deps;
+    for (const entry of entries) {
+      const { result } = entry;
+      const { request, prior } = result;
+      if (result.kind === 'hook') {
+        await this.#recordHook(result);
+        continue;
+      }
+      if (finalUrlOf(result) !== request.url) draft.put(keys.aliases.key(digest(finalUrlOf(result))), request.id);
+      const unvisited = result.kind === 'skipped' && result.unvisited;
+      if (unvisited || entry.cut !== undefined) tally.countCut();
+      if (prior?.verdict === 'failed' && !unvisited) draft.delete(keys.failures.key(request.id));
+
+      switch (result.kind) {
+        case 'read':
+        case 'unchanged':
+          this.#recordPage(entry, result);
+          break;
+        case 'failed': {
+          const { error, failedPage, tries } = result;
+          this.#write(request, { verdict: 'failed', reason: error, content: prior?.content, failedPage });
+          this.#recordFailure(request.id, request, error, tries);
+          tally.countStep(request.options.step);
+          break;
+        }
+        case 'gone':
+          this.#write(request, { verdict: 'gone', reason: `status ${result.status}` });
+          if (prior?.content) draft.delete(keys.links.key(request.id));
+          tally.count('gone');
+          observer.request(request.options.step, 'gone');
+          break;
+        case 'skipped':
+          this.recordSkip(
+            request,
+            result.skip,
+            unvisited ? { cut: result.skip.reason, content: prior?.content } : undefined,
+          );
+          break;
+      }
+    }
+  };
+
+  #write(request: CrawlRequest, conclusion: Conclusion): void {
+    const { draft, keys, round, now } = this.#deps;
+    const { id, url, options, depth, parent, parentUrl, anchor, position, listing, attempts } = request;
+    draft.putJson<PageRecord>(keys.pages.key(id), {
+      url,
+      options,
+      depth,
+      parent,
+      parentUrl,
+      anchor,
+      position,
+      listing,
+      attempts,
+      round: round().number,
+      at: now(),
+      ...conclusion,
+    });
+  }
+
+  #recordFailure(slot: string, { url, options: { step } }: CrawlRequest, error: string, attempts: number): void {
+    const { draft, keys, round, tally, observer, log } = this.#deps;
+    draft.putJson<FailureRecord>(keys.failures.key(slot), { url, step, error, attempts, round: round().number });
+    tally.countFailure(url, error);
+    observer.request(step, 'failed');
+    log.warn({ url, step, error, attempts }, 'request failed');
+  }
+
+  #recordPage(entry: Entry, result: ReadResult | UnchangedResult): void {
+    const { draft, keys, tally, observer } = this.#deps;
+    const { request, content } = result;
+    const { step } = request.options;
+    const unchanged = result.kind === 'unchanged' || undefined;
+    const reason =
+      result.kind === 'read'
+        ? `status ${content.status}`
+        : result.confirmed
+          ? 'unchanged'
+          : 'still fresh, so not asked for';
+    const { depth, cut, missing } = entry;
+    // Its `done` won't run again, so keep the items from earlier rounds.
+    const failedBefore = request.doneRan && result.prior?.hookFailed ? result.prior : undefined;
+    this.#write(request, {
+      verdict: 'fetched',
+      reason,
+      unchanged,
+      depth,
+      cut: cut ?? failedBefore?.cut,
+      hookFailed: failedBefore?.hookFailed,
+      listing: listingPositionOf(result),
+      content: (missing ?? content.missing) ? { ...content, missing } : content,
+    });
+    tally.count(unchanged ? 'unchanged' : 'fetched');
+    tally.countStep(step);
+    tally.countOutput(result.kind === 'read' ? result.output : content);
+    observer.request(step, unchanged ? 'unchanged' : 'fetched');
+    if (result.kind !== 'read') return;
+
+    if (result.scriptOnly) tally.countScriptOnly();
+    const { links } = result.output;
+    if (content.linkCount > 0)
+      draft.put(keys.links.key(request.id), Buffer.from(links.buffer, links.byteOffset, links.byteLength));
+    else if (result.prior?.content?.linkCount) draft.delete(keys.links.key(request.id));
+    if (content.archived) {
+      const slot = responseSlot(request.url, request.options);
+      draft.putJson<ArchivedResponse>(keys.responses.key(slot), { url: content.url, ref: content.archived });
+    }
+  }
+
+  /** A hook has no record of its own. If it failed, what it gave before is kept through its page's. */
+  async #recordHook({ request, output, error }: HookResult): Promise<void> {
+    if (output) this.#deps.tally.countOutput(output);
+    if (error === undefined) return;
+    const { name } = request.hook!;
+    this.#recordFailure(`${request.id}.${name}`, request, `${name}: ${error}`, 1);
+    const record = await this.get(request.id);
+    if (record) this.amend(request.id, record, { cut: `its ${name} failed`, hookFailed: true });
+  }
+}

@@ -1,0 +1,68 @@
+import type { EmittedItem, StepOutput } from '../model/outcome.js';
+import type { ArchivedResponse, PageContent, PageRecord } from '../model/records.js';
+import type { CrawlRequest } from '../model/request.js';
+import type { Skip } from '../politeness/scope.js';
+
+interface ResultBase {
+  /** With its last attempt added. */
+  readonly request: CrawlRequest;
+  readonly prior?: PageRecord | null;
+}
+
+/** A step ran on the page, from the network or from the archive. */
+export interface ReadResult extends ResultBase {
+  readonly kind: 'read';
+  readonly content: PageContent;
+  readonly output: StepOutput;
+  readonly scriptOnly?: true;
+}
+
+/** The page gives what it gave before. */
+export interface UnchangedResult extends ResultBase {
+  readonly kind: 'unchanged';
+  readonly content: PageContent;
+  /** The server said so. Otherwise the page was fresh, and it wasn't asked. */
+  readonly confirmed: boolean;
+}
+
+/** A `done` or a `failed` ran, or threw. */
+export interface HookResult extends ResultBase {
+  readonly kind: 'hook';
+  readonly output?: StepOutput;
+  readonly error?: string;
+}
+
+export interface FailedResult extends ResultBase {
+  readonly kind: 'failed';
+  readonly error: string;
+  readonly tries: number;
+  /** The host is down or overloaded, which may pass. */
+  readonly outage?: boolean;
+  readonly failedPage?: ArchivedResponse;
+}
+
+export interface SkippedResult extends ResultBase {
+  readonly kind: 'skipped';
+  readonly skip: Skip;
+  /** No rule is against the page, so what it gave before is kept. */
+  readonly unvisited?: true;
+}
+
+/** How a request ended, wherever that was decided. Each one passes the same stages (pipeline/pipeline.ts). */
+export type PageResult =
+  | ReadResult
+  | UnchangedResult
+  | HookResult
+  | FailedResult
+  | SkippedResult
+  | (ResultBase & { readonly kind: 'gone'; readonly status: number });
+
+export const contentOf = (result: PageResult): PageContent | undefined =>
+  result.kind === 'read' || result.kind === 'unchanged' ? result.content : undefined;
+
+export const itemsOf = (result: PageResult): readonly EmittedItem[] =>
+  (result.kind === 'hook' ? result.output : contentOf(result))?.items ?? [];
+
+/** The URL after redirects. */
+export const finalUrlOf = (result: PageResult): string =>
+  contentOf(result)?.url ?? result.request.hop?.url ?? result.request.url;
