@@ -62,7 +62,7 @@ export interface PageJob extends JobBase {
   readonly route: Route;
   /** The jar's `Cookie` header for this URL. `options.cookies` is still to be applied. */
   readonly cookie?: string;
-  /** Only when the page is rendered: the jar's cookies, and the hosts that subresources may reach though they are private. */
+  /** Set exactly when the page is to be rendered: the jar's cookies, and the hosts that subresources may reach though they are private. */
   readonly browser?: { readonly cookies: readonly BrowserCookie[]; readonly privateHosts: readonly string[] };
   readonly known?: Validators;
   /**

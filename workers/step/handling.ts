@@ -21,13 +21,6 @@ function rulesFor({ options: { step, role, filter = SAVE_ALL } }: PageJob, runti
     : runtime.step(step);
 }
 
-/** The request's word beats the step's, and that beats the setting. */
-function renderFor({ options }: PageJob, ofStep: CheckedRender | undefined, everywhere: boolean): CheckedRender {
-  if (options.role === 'download' || options.role === 'sitemap' || options.step === LOGIN_REPLY_STEP) return false;
-  if (options.render === undefined) return ofStep ?? (everywhere && {});
-  return options.render && { ...ofStep, ...options.render };
-}
-
 export class Handling {
   readonly run?: Handler;
   readonly render?: Exclude<CheckedRender, false>;
@@ -51,7 +44,8 @@ export class Handling {
       this.run = (page) =>
         (this.#fitsStep(page.type) && !isSitemapXml(page.bytes) ? rules : runtime.step(sitemapStep)).run?.(page);
     }
-    this.render = renderFor(job, rules.render, runtime.context.settings.render) || undefined;
+    // The coordinator has decided whether it renders. The request's options beat the step's.
+    this.render = job.browser && { ...rules.render, ...job.options.render };
     this.save = rules.save?.({ params: runtime.params });
     this.expired = isLoginStep(job.options.step) ? undefined : runtime.spider.login?.expired;
   }

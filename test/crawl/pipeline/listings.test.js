@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { crawlRig } from '../support/crawl-rig.js';
-import { storeFront, ware } from '../support/store-front.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { storeFront, ware } from '../../support/store-front.js';
 
 async function afterFirstRound(t, options) {
   const shop = await storeFront(t, 30);

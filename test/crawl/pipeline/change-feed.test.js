@@ -1,9 +1,9 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
-import { crawlRig } from '../support/crawl-rig.js';
-import { anchors, page, startSite } from '../support/site.js';
-import { storeFront, ware } from '../support/store-front.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { anchors, page, startSite } from '../../support/site.js';
+import { storeFront, ware } from '../../support/store-front.js';
 
 const PAGES = 14;
 const number = fc.integer({ min: 0, max: PAGES - 1 });

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { crawlRig } from '../support/crawl-rig.js';
-import { page, startSite } from '../support/site.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { page, startSite } from '../../support/site.js';
 
 test('under dedupe: false the default key names the parent, and stays the same over rounds and retries', async (t) => {
   const routes = { '/a': page('A'), '/b': page('B'), '/terms': page('Terms') };

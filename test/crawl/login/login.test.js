@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { exitCodeFor } from '#src/model/status.js';
-import { crawlRig, titlesOf } from '../support/crawl-rig.js';
-import { anchors, page, startSite } from '../support/site.js';
+import { crawlRig, titlesOf } from '../../support/crawl-rig.js';
+import { anchors, page, startSite } from '../../support/site.js';
 
 /** Each login is good for `allowance` pages. A wrong password gets `refusal`. */
 async function club(t, { allowance = Infinity, size = 30, extra = [], refusal = { status: 403 } } = {}) {

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { crawlRig } from '../support/crawl-rig.js';
-import { anchors, page, startSite } from '../support/site.js';
-import { storeFront, ware } from '../support/store-front.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { anchors, page, startSite } from '../../support/site.js';
+import { storeFront, ware } from '../../support/store-front.js';
 
 const wares = (paths) => paths.filter((path) => path.startsWith('/ware')).length;
 

@@ -2,9 +2,9 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import net from 'node:net';
 import test from 'node:test';
-import { crawlRig, titlesOf, titlesSpider } from '../support/crawl-rig.js';
-import { eventually } from '../support/folder.js';
-import { anchors, branching, page, startSite, unusedPort } from '../support/site.js';
+import { crawlRig, titlesOf, titlesSpider } from '../../support/crawl-rig.js';
+import { eventually } from '../../support/folder.js';
+import { anchors, branching, page, startSite, unusedPort } from '../../support/site.js';
 
 const numbered = (count) => Array.from({ length: count }, (_, n) => `/p${n}`);
 const rests = (visits) => visits.slice(1).map((visit, i) => visit.began - visits[i].ended);
@@ -160,4 +160,18 @@ test('credentials stay at their origin through redirects', async (t) => {
     [undefined, undefined],
     [undefined, undefined],
   ]);
+});
+
+test('a short Retry-After does not replace a long one in the store', async (t) => {
+  const site = await startSite(t, async ({ path }) => {
+    await new Promise((resolve) => setTimeout(resolve, path === '/long' ? 100 : 300));
+    return { status: 429, headers: { 'retry-after': path === '/long' ? '600' : '1' } };
+  });
+  const rig = await crawlRig(t, titlesSpider(`${site.origin}/long`, `${site.origin}/short`), {
+    robots: false,
+    retries: 0,
+  });
+  await rig.run();
+  const [until] = await rig.table('holds');
+  assert.ok(until - Date.now() > 500_000 && until - Date.now() <= 600_001, `it is held for ${until - Date.now()} ms`);
 });

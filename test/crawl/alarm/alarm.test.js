@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { crawlRig } from '../support/crawl-rig.js';
-import { storeFront, ware } from '../support/store-front.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { storeFront, ware } from '../../support/store-front.js';
 
 async function learnt(t, size, options, prepare = () => undefined) {
   const shop = await storeFront(t, size);

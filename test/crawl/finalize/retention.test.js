@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { crawlRig } from '../support/crawl-rig.js';
-import { anchors, page, startSite } from '../support/site.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { anchors, page, startSite } from '../../support/site.js';
 
 test('a page that its first finder drops is kept while a page out of sight links it', async (t) => {
   const routes = {
