@@ -6,7 +6,7 @@ import { builtinBundle, installBundle } from '#src/bundle/bundle.js';
 import { workerFaultOf } from '#src/cluster/worker-faults.js';
 import { resolveSettings } from '#src/model/settings.js';
 import { Pool } from '#src/pool/pool.js';
-import { scratchFolder } from '../support/folder.js';
+import { eventually, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { logged } from '../support/service.js';
 import { anchors, page, startSite, unusedPort } from '../support/site.js';
@@ -50,6 +50,28 @@ test('misconfigured workers stop a crawl only while there is no other', { skip }
   assert.doesNotMatch(leader.stderr.slice(before), /No worker can run/);
 });
 
+test("a killed worker's POST is not sent again, but one still in its queue is sent", { skip }, async (t) => {
+  const { folder, coordinator, worker, ctl, ask, count } = await startCluster(t, { lease: '10s' });
+  const site = await startSite(t, {
+    '/': page('Home', anchors(['/taken', '/waiting'])),
+    '/taken': () => new Promise(() => {}),
+    '/waiting': page('Waiting'),
+  });
+  folder.write('orders.js', orderingSpider(site.origin));
+  const [, doomed] = await Promise.all([coordinator('a'), worker()]);
+  await ctl('a', 'add', 'orders.js', '-o', 'items.jsonl', '-s', 'hostConcurrency=1', ...FAST);
+  await eventually('the first POST has arrived', () => posts(site).length === 1);
+  await doomed.kill();
+  await ctl('a', 'set', 'orders', 'hostConcurrency=2');
+  await eventually('the second is queued', async () => (await count('bullmq.job where attempts_started = 0')) === 1);
+  await worker();
+
+  await folder.crawlctl(['wait', '--state', 'a']).expect(3);
+  assert.deepEqual(posts(site), ['/taken', '/waiting']);
+  assert.deepEqual(folder.rows('items.jsonl'), [{ title: 'Waiting' }]);
+  assert.match(JSON.stringify(await ask('a', 'why', `${site.origin}/taken`)), /POST/);
+});
+
 test('a setup error counts as unsent only if it comes before the request', async (t) => {
   const folder = scratchFolder(t);
   const site = await startSite(t, () => page('File'));
@@ -75,6 +97,7 @@ test('a setup error counts as unsent only if it comes before the request', async
       url: `${origin}/`,
       requestUrl: `${origin}/`,
       options: { step: 'page', ...options },
+      browser: options.render && { cookies: [], privateHosts: [] },
       depth: 0,
       route: { allowPrivate: true, sendCredentials: false },
     };
