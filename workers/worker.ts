@@ -3,7 +3,7 @@ import type { MessagePort } from 'node:worker_threads';
 import { messageOf } from '../src/model/errors.js';
 import type { Job } from '../src/model/job.js';
 import type { Outcome } from '../src/model/outcome.js';
-import { type JobBatch, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
+import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
 import { holdsMoreThan } from './memory.js';
 import { maskKnownSecrets } from './step/known-secrets.js';
 import { runJob } from './step/run-job.js';
@@ -63,7 +63,7 @@ export async function setUp(setup: ThreadSetup): Promise<boolean> {
 }
 
 /** No outcome waits for the rest of its batch. The task lasts until the last one, so Piscina knows when the thread is idle. */
-export async function runBatch({ jobs }: { jobs: JobBatch }): Promise<void> {
+export async function runBatch({ jobs }: { jobs: SlottedJobs }): Promise<void> {
   await Promise.all(jobs.map(([slot, job]) => serve(slot, job)));
 }
 

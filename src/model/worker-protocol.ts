@@ -14,7 +14,7 @@ export interface ThreadSetup {
 }
 
 /** A slot is a small number that names a job while it is open on its thread. */
-export type JobBatch = (readonly [slot: number, job: Job])[];
+export type SlottedJobs = (readonly [slot: number, job: Job])[];
 
 export type ThreadMessage =
   | Outcome

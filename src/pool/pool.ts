@@ -5,7 +5,7 @@ import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import { attribute, explain, likeliest, patienceMs, Suspects } from './fault-attribution.js';
 import { OutcomeBatcher } from './outcome-batcher.js';
-import { type Fault, isUnrepeatable, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
+import { type Fault, isUnsafeToRepeat, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
 import { WorkerSet } from './worker-set.js';
 
 export interface PoolOptions {
@@ -135,7 +135,7 @@ export class Pool {
       }
       // A new thread holds nothing that an earlier suspect left behind, but it is too costly to give each one its own.
       const used = this.#isolation;
-      if (used && (isUnrepeatable(task.job) || this.#suspects.isRepeated(task.job))) {
+      if (used && (isUnsafeToRepeat(task.job) || this.#suspects.isRepeated(task.job))) {
         this.#withdraw(used);
         void used.close();
       }

@@ -8,7 +8,7 @@ import { codeOf, messageOf } from '../model/errors.js';
 import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import { packageFile } from '../model/version.js';
-import { type JobBatch, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../model/worker-protocol.js';
+import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../model/worker-protocol.js';
 
 const ENTRY = packageFile('dist/workers/worker.js').href;
 const FLUSH_MS = 2000;
@@ -50,7 +50,7 @@ function faultOf(error: unknown): Fault {
 }
 
 /** Whether sending the job's request twice may do harm. */
-export function isUnrepeatable(job: Job): boolean {
+export function isUnsafeToRepeat(job: Job): boolean {
   return job.kind === 'page' && (job.options.method === 'POST' || job.options.method === 'PATCH');
 }
 
@@ -87,7 +87,7 @@ export class Thread {
   readonly #ending = new AbortController();
   readonly #open = new Map<string, OpenJob>();
   readonly #freeSlots: number[] = [];
-  #batch: JobBatch = [];
+  #batch: SlottedJobs = [];
   /** The first uncaught error, and the attempts that may have thrown one. */
   #uncaught: { readonly fault: Fault; readonly suspects: Set<string> } | undefined;
   #worker: Worker | undefined;
@@ -222,7 +222,7 @@ export class Thread {
       this.#finish(message);
     }
     if (!this.#uncaught || this.dead) return;
-    const awaited = ({ slot, task }: OpenJob): boolean => isUnrepeatable(task.job) && !this.#status.isUnsent(slot);
+    const awaited = ({ slot, task }: OpenJob): boolean => isUnsafeToRepeat(task.job) && !this.#status.isUnsent(slot);
     if (![...this.#open.values()].some(awaited)) this.end();
     else if (message.kind === 'uncaught') this.#events.onDraining();
   }
@@ -230,7 +230,7 @@ export class Thread {
   #finish(outcome: Outcome): void {
     const { slot, task } = this.#open.get(outcome.attempt)!;
     // The error may have cut its work short. So it stays open, to be run again alone.
-    if (this.#uncaught?.suspects.has(outcome.attempt) && !isUnrepeatable(task.job)) return;
+    if (this.#uncaught?.suspects.has(outcome.attempt) && !isUnsafeToRepeat(task.job)) return;
     this.#open.delete(outcome.attempt);
     this.#freeSlots.push(slot);
     this.finished++;
