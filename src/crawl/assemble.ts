@@ -4,7 +4,7 @@ import { Jar } from '../cookies/jar.js';
 import { Frontier } from '../frontier/frontier.js';
 import type { Write } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
-import type { Progress } from '../model/records.js';
+import type { Progress } from '../model/progress.js';
 import type { CrawlStatus } from '../model/status.js';
 import { readStartHosts } from '../politeness/scope.js';
 import { Draft } from '../store/draft.js';

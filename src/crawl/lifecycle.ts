@@ -5,7 +5,7 @@ import type { Frontier } from '../frontier/frontier.js';
 import { OperationError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { Log } from '../model/observer.js';
-import type { RoundRecord } from '../model/records.js';
+import type { RoundRecord } from '../model/progress.js';
 import type { RoundResult } from '../model/status.js';
 import type { Draft } from '../store/draft.js';
 import type { CrawlKeys } from '../store/keys.js';

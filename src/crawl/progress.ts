@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Store } from '../model/backend.js';
-import type { Progress } from '../model/records.js';
+import type { Progress } from '../model/progress.js';
 import type { CrawlStatus, RoundCounts, RoundFindings } from '../model/status.js';
 import { keysOfCrawl } from '../store/keys.js';
 import { getJson } from '../store/reading.js';

@@ -5,7 +5,7 @@ import { OperationError, UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { PackedLinks } from '../model/links.js';
 import type { Outcome } from '../model/outcome.js';
-import type { Progress } from '../model/records.js';
+import type { Progress } from '../model/progress.js';
 import { globalKeys } from '../store/keys.js';
 import type { CrawlConfig } from './config.js';
 import type { Fetcher } from './fetcher.js';

@@ -1,5 +1,5 @@
 // A crawl's life as a state machine. `transition` is pure, and nothing else makes a new state.
-import type { Progress } from '../model/records.js';
+import type { Progress } from '../model/progress.js';
 import type { Hold, RoundResult } from '../model/status.js';
 
 /** The latest round. Before the first, its number is 0. */

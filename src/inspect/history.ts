@@ -1,5 +1,5 @@
 import type { StoredChunk } from '../model/outbox.js';
-import type { RoundRecord } from '../model/records.js';
+import type { RoundRecord } from '../model/progress.js';
 import { isoOf } from '../protocol/moment.js';
 import type { Shape } from '../protocol/routes.js';
 import { readProgress } from '../crawl/progress.js';

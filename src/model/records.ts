@@ -1,10 +1,8 @@
-// What a crawl stores, as JSON. src/store/keys.ts says under which key.
+// What a crawl stores of its pages and items, as JSON. src/store/keys.ts says under which key.
 import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
-import type { OutboxSpan } from './outbox.js';
 import type { EmittedItem, ListingFacts, StepOutput } from './outcome.js';
 import type { Attempt, LinkOptions, ListingPosition } from './request.js';
-import type { CrawlState, Hold, RoundCounts, RoundFindings, RoundResult } from './status.js';
 
 /** Where a gzipped WARC record lies in a crawl's archive. */
 export interface ArchiveRef {
@@ -102,58 +100,4 @@ export interface RobotsRecord {
 export interface ArchivedResponse {
   readonly url: string;
   readonly ref: ArchiveRef;
-}
-
-export interface RoundRecord {
-  readonly round: number;
-  readonly startedAt: number;
-  readonly endedAt: number;
-  readonly result: RoundResult;
-  readonly counts: RoundCounts;
-}
-
-/** A crawl's progress. Each commit puts it together from the owners of its fields (src/crawl/assemble.ts). */
-export interface Progress {
-  readonly state: CrawlState;
-  readonly round: number;
-  /** The round has begun and not ended. */
-  readonly open: boolean;
-  /** The round reads the archive, not the network. */
-  readonly replay: boolean;
-  readonly startedAt: number | null;
-  readonly endedAt: number | null;
-  readonly result: RoundResult | null;
-  readonly lastSuccessAt: number | null;
-  /** Why it is stopped, where no user asked for that. */
-  readonly stopReason: string | null;
-  /** It stopped because it can't go on until a person acts. */
-  readonly blocked: boolean;
-  /** It has stopped because `maxPages` is spent. */
-  readonly outOfPages: boolean;
-  readonly hold: Hold | null;
-  /** The spider and params under which it was held. */
-  readonly heldInput: string | null;
-  /** The round is being given up. */
-  readonly cancelling: boolean;
-  /** Requests were dropped unseen, so the round removes nothing and moves no watermark. */
-  readonly incomplete: boolean;
-  /** Some page's links were left out on purpose, so the round is expected to give less than the crawl has. */
-  readonly cutShort: boolean;
-  /** The digest of the scope settings, and whether the scope has changed since a request was skipped. */
-  readonly scope: { digest: string; changed: boolean };
-  /** Pages since the crawl was last started, for `maxPages`. */
-  readonly spent: number;
-  /** Waiting and open requests, by step. */
-  readonly queuedSteps: Readonly<Record<string, number>>;
-  /** How many keys the ledger has. */
-  readonly ledgerSize: number;
-  readonly counts: RoundCounts;
-  readonly findings: RoundFindings;
-  readonly outbox: OutboxSpan;
-  /** Chunks below this number are deleted. */
-  readonly outboxTrimmed: number;
-  /** How far the start URLs are read. `source` tells which ones they are. */
-  readonly start: { source: string; offset: number; done: boolean };
-  /** How far the work at the round's end has come. */
-  readonly closing: { phase: number; after: string | null } | null;
 }

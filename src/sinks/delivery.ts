@@ -3,7 +3,7 @@ import type { Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
 import type { OutboxSpan } from '../model/outbox.js';
-import type { Progress } from '../model/records.js';
+import type { Progress } from '../model/progress.js';
 import { secretsOf } from '../model/secrets.js';
 import type { Settings } from '../model/settings.js';
 import type { SinkStatus } from '../model/status.js';

@@ -1,7 +1,8 @@
 // What is left to do when a round's frontier has run dry, or when the round is given up. Each task walks one table,
 // a batch at a time, and the position reached is stored: a kill in the middle costs nothing.
 import type { Frontier } from '../../frontier/frontier.js';
-import type { LedgerEntry, Progress } from '../../model/records.js';
+import type { Progress } from '../../model/progress.js';
+import type { LedgerEntry } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';

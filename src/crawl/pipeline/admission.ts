@@ -4,7 +4,7 @@ import { NEW, SeenSet, UNSURE } from '../../frontier/seen.js';
 import type { Store } from '../../model/backend.js';
 import { digest } from '../../model/identity.js';
 import { type Link, LinkReader, type PackedLinks } from '../../model/links.js';
-import type { Progress } from '../../model/records.js';
+import type { Progress } from '../../model/progress.js';
 import type { CrawlRequest, LinkOptions } from '../../model/request.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { Skip, StartHost } from '../../politeness/scope.js';

@@ -3,7 +3,8 @@
 // Invariant: a key is in this round's outbox exactly when its ledger entry has this round's number.
 import type { CrawlObserver } from '../../model/observer.js';
 import type { OutboxEvent, OutboxSpan, StoredChunk } from '../../model/outbox.js';
-import type { LedgerEntry, Progress } from '../../model/records.js';
+import type { Progress } from '../../model/progress.js';
+import type { LedgerEntry } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';

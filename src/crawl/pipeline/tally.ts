@@ -1,6 +1,7 @@
 // A round's counts, and the findings from which its summary is written.
 import type { StepOutput } from '../../model/outcome.js';
-import type { PageRecord, Progress } from '../../model/records.js';
+import type { Progress } from '../../model/progress.js';
+import type { PageRecord } from '../../model/records.js';
 import type { RoundCounts, RoundFindings } from '../../model/status.js';
 import type { Skip } from '../../politeness/scope.js';
 import { noCounts, noFindings } from '../progress.js';
