@@ -10,7 +10,7 @@ import { SCAN_STRIDE, type Subject } from './subject.js';
 
 const USUAL_PAGE = 50;
 
-/** Each item's JSON, a stretch at a time. */
+/** Each item's JSON, a batch at a time. */
 async function* stretches({ store, keys }: Subject, period: Period): AsyncGenerator<string[]> {
   for await (const stored of scanPages(store, keys.ledger.all, SCAN_STRIDE)) {
     const entries = stored.map(([, value]) => parseStored<LedgerEntry>(value));

@@ -39,6 +39,6 @@ export function writeFailure(what: string, error: unknown): unknown {
   if (!(error instanceof Error && 'syscall' in error)) return error;
   const problem = isDiskFull(error)
     ? `the disk is full (${systemReason(error)}). Free some space`
-    : `${systemReason(error)}. Mend that`;
+    : `${systemReason(error)}. Fix that`;
   return new OperationError(`Can't write ${what}: ${problem}, then run again. Nothing is lost.`, { cause: error });
 }

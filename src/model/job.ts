@@ -87,7 +87,7 @@ export interface RobotsJob extends JobBase {
   readonly privateHosts?: readonly string[];
 }
 
-/** Turn start URLs into links: the given ones, or else the next stretch of the spider's own. */
+/** Turn start URLs into links: the given ones, or else the next batch of the spider's own. */
 export interface StartJob extends JobBase {
   readonly kind: 'start';
   readonly urls?: readonly string[];

@@ -100,7 +100,7 @@ export type Ending =
   | { readonly kind: 'error'; readonly error: ErrorKind; readonly message: string; readonly record?: Uint8Array }
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }
-  /** `nextOffset` is left out after the last stretch. */
+  /** `nextOffset` is left out after the last batch. */
   | { readonly kind: 'start'; readonly links: PackedLinks; readonly nextOffset?: number }
   | { readonly kind: 'hook'; readonly output: StepOutput }
   | { readonly kind: 'described'; readonly outline: SpiderOutline }

@@ -86,7 +86,7 @@ export class Logs {
     };
     const kept = this.#kept.get(crawl) ?? [];
     this.#kept.set(crawl, kept);
-    // Dropping a stretch now and then is cheaper than shifting for each line.
+    // Dropping a batch now and then is cheaper than shifting for each line.
     if (kept.push(entry) > LIMITS.keptLogLines.value * 1.1) kept.splice(0, kept.length - LIMITS.keptLogLines.value);
     this.write(entry);
     for (const follower of this.#followers) follower(entry);

@@ -10,14 +10,14 @@ test('retry and enqueue reopen the round, and append only new keys', async (t) =
   const site = await startSite(t, routes);
   const rig = await crawlRig(t, titlesSpider(`${site.origin}/`));
   assert.equal((await rig.run()).result, 'partial');
-  routes['/bad'] = page('Mended', anchors(['/']));
+  routes['/bad'] = page('Fixed', anchors(['/']));
   const crawl = await rig.open();
   assert.equal(await crawl.retry('/other*'), 0);
   assert.equal(await crawl.retry(), 1);
   assert.equal(await crawl.enqueue([`${site.origin}/extra#x`, `${site.origin}/extra`, `${site.origin}/`]), 2);
   const { round, result, counts, findings } = await crawl.settled();
   assert.deepEqual([round, result, counts.fetched, counts.failed, findings.failures], [1, 'complete', 3, 0, {}]);
-  assert.deepEqual([titlesOf(rig.items()), await rig.table('failures')], [['Extra', 'Home', 'Mended'], []]);
+  assert.deepEqual([titlesOf(rig.items()), await rig.table('failures')], [['Extra', 'Home', 'Fixed'], []]);
   await assert.rejects(crawl.enqueue([`${site.origin}/`], { step: 'ayn' }), /Did you mean "any"/);
 });
 

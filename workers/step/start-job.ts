@@ -1,4 +1,4 @@
-// Turns start URLs into links, a stretch at a time.
+// Turns start URLs into links, a batch at a time.
 import type { StartJob } from '../../src/model/job.js';
 import type { Ending } from '../../src/model/outcome.js';
 import { Effects } from './effects.js';
@@ -7,11 +7,11 @@ import type { Runtime } from './runtime.js';
 import { StartCursor } from './start-cursor.js';
 import { readStartEntry } from './start-entry.js';
 
-const STRETCH = 5000;
+const BATCH = 5000;
 /** A slow `start` hands over what it has, so the crawl begins; and it hands over nothing now and then, so a stop is heard. */
 const PATIENCE = { someMs: 200, noneMs: 1000 };
 
-/** Where this thread stopped reading. Without it, each stretch would read all the earlier ones again. */
+/** Where this thread stopped reading. Without it, each batch would read all the earlier ones again. */
 const places = new WeakMap<Runtime, { readonly round: number; readonly cursor: StartCursor }>();
 
 function takeCursor({ round, offset }: StartJob, runtime: Runtime): StartCursor {
@@ -36,7 +36,7 @@ export async function runStartJob(job: StartJob, runtime: Runtime): Promise<Endi
   const cursor = urls ? undefined : takeCursor(job, runtime);
   const patience = { ...PATIENCE, silenceMs: runtime.context.settings.stepTimeout };
   try {
-    const read = (): unknown => (cursor ? cursor.read(offset, STRETCH, patience, take) : urls?.forEach(take));
+    const read = (): unknown => (cursor ? cursor.read(offset, BATCH, patience, take) : urls?.forEach(take));
     await runtime.watch(attempt, read, 2 * PATIENCE.noneMs);
     if (!cursor || cursor.finished) return { kind: 'start', links: requests.pack() };
     places.set(runtime, { round, cursor });

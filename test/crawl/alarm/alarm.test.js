@@ -14,7 +14,7 @@ async function learnt(t, size, options, prepare = () => undefined) {
 const unpriced = (items) => items.filter(({ price }) => price === null).length;
 
 for (const size of [8, 150]) {
-  test(`a field that goes empty on ${size} pages holds the crawl until the spider is mended`, async (t) => {
+  test(`a field that goes empty on ${size} pages holds the crawl until the spider is fixed`, async (t) => {
     const { shop, rig } = await learnt(t, size);
     shop.priceTag = 'em';
     const { state, hold } = await rig.run();
@@ -26,7 +26,7 @@ for (const size of [8, 150]) {
     assert.deepEqual(
       [(await rig.run()).state, rig.changes(3)],
       ['held', []],
-      'an edit that mends nothing is held again',
+      'an edit that fixes nothing is held again',
     );
     rig.spider = shop.spider({ price: 'em' });
     assert.deepEqual([(await rig.run()).result, rig.items().length, rig.feed().length], ['complete', size, size]);

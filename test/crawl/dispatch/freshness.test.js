@@ -94,7 +94,7 @@ test('a replay covers pages behind the watermark, asks no server, and removes no
   assert.deepEqual(rig.changes(4), []);
 });
 
-test('the page behind a failed step is kept with the archive off, and a replay mends it', async (t) => {
+test('the page behind a failed step is kept with the archive off, and a replay fixes it', async (t) => {
   const shop = await storeFront(t, 3);
   const rig = await crawlRig(t, shop.spider({ extra: ", ...(page.title === 'w2' && page.no.such)" }));
   assert.equal((await rig.run()).counts.failed, 1);

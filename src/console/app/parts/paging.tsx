@@ -5,7 +5,7 @@ import { Button } from './button.js';
 
 export const PAGE_SIZE = 50;
 
-interface Stretch<Row, Cursor> {
+interface Batch<Row, Cursor> {
   readonly rows: readonly Row[];
   readonly next: Cursor | null;
 }
@@ -16,7 +16,7 @@ export interface Paged<Row> extends Loading<{ readonly rows: readonly Row[] }> {
 
 /** A new `filter` goes back to the first page. A new `version` loads the same page again. */
 export function usePaged<Row, Cursor>(
-  load: (cursor: Cursor | undefined) => Promise<Stretch<Row, Cursor>>,
+  load: (cursor: Cursor | undefined) => Promise<Batch<Row, Cursor>>,
   filter: string,
   version: unknown,
 ): Paged<Row> {
@@ -49,7 +49,7 @@ export function usePaged<Row, Cursor>(
 /** For routes that take an offset. One row more than a page tells whether another follows. */
 export function byOffset<Row>(
   load: (slice: { offset: number; limit: number }) => Promise<Row[]>,
-): (offset?: number) => Promise<Stretch<Row, number>> {
+): (offset?: number) => Promise<Batch<Row, number>> {
   return async (offset = 0) => {
     const rows = await load({ offset, limit: PAGE_SIZE + 1 });
     return { rows: rows.slice(0, PAGE_SIZE), next: rows.length > PAGE_SIZE ? offset + PAGE_SIZE : null };

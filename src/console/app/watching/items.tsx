@@ -18,7 +18,7 @@ export type Entry = Shape<'ItemPage'>['items'][number];
 export function useEntries(route: 'items' | 'downloads', { crawl, version }: TabProps, typed: string): Paged<Entry> {
   const search = useSettled(typed);
   async function load(after: string | undefined): Promise<{ rows: readonly Entry[]; next: string | null }> {
-    // The daemon searches a stretch at a time, and a stretch may hold no match.
+    // The daemon searches a batch at a time, and a batch may hold no match.
     for (;;) {
       const { items, next } = await ask(route, { crawl, search, after, limit: PAGE_SIZE });
       if (items.length > 0 || next === null) return { rows: items, next };
