@@ -55,10 +55,6 @@ export function inParts<Member>(members: readonly Member[], textOf: (member: Mem
 export const hostOf = (job: Job): string | undefined =>
   job.kind === 'page' || job.kind === 'robots' ? new URL(job.url).hostname : undefined;
 
-/** A POST or a PATCH, for which it matters whether it has gone out. */
-export const isUnsafeToRepeat = (job: Job): boolean =>
-  job.kind === 'page' && (job.options.method === 'POST' || job.options.method === 'PATCH');
-
 export function packBatches(jobs: readonly Job[], leader: string, startBy: number): JobBatch[] {
   const contexts = [...new Set(jobs.map(({ context }) => context))];
   const encoded = jobs.map((job) => ({

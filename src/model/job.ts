@@ -126,3 +126,8 @@ export interface DescribeJob extends JobBase {
 }
 
 export type Job = PageJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;
+
+/** Sending it twice may act twice, so it matters whether it has gone out. */
+export const isUnsafeMethod = (method: string | undefined): boolean => method === 'POST' || method === 'PATCH';
+
+export const isUnsafeToRepeat = (job: Job): boolean => job.kind === 'page' && isUnsafeMethod(job.options.method);

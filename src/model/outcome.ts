@@ -80,7 +80,7 @@ export interface SetCookie {
   readonly sentAt?: number;
 }
 
-export type Ending =
+export type OutcomeBody =
   /** The step ran, or the file was saved or filtered out. */
   | {
       readonly kind: 'page';
@@ -107,7 +107,7 @@ export type Ending =
   /** The job's thread or machine went away through no fault of the job. `unsent`: its request is known not to have gone out. */
   | { readonly kind: 'lost'; readonly unsent?: true };
 
-export type Outcome = Ending & {
+export type Outcome = OutcomeBody & {
   readonly attempt: string;
   readonly timing?: Timing;
   /** They count even if the step failed. */

@@ -1,11 +1,11 @@
 // Runs jobs in Piscina's threads, which it reuses and expires. Every job gets one outcome, whatever becomes of its thread.
 import { Piscina } from 'piscina';
-import type { Job } from '../model/job.js';
+import { isUnsafeToRepeat, type Job } from '../model/job.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import { attribute, explain, likeliest, patienceMs, Suspects } from './fault-attribution.js';
 import { OutcomeBatcher } from './outcome-batcher.js';
-import { type Fault, isUnsafeToRepeat, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
+import { type Fault, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
 import { WorkerSet } from './worker-set.js';
 
 export interface PoolOptions {

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort, receiveMessageOnPort, type Worker } from 'node:worker_threads';
 import { Piscina, type PiscinaTask } from 'piscina';
 import { codeOf, messageOf } from '../model/errors.js';
-import type { Job } from '../model/job.js';
+import { isUnsafeToRepeat, type Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import { packageFile } from '../model/version.js';
 import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../model/worker-protocol.js';
@@ -47,11 +47,6 @@ interface OpenJob {
 
 function faultOf(error: unknown): Fault {
   return codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY' ? { kind: 'heap' } : { kind: 'throw', message: messageOf(error) };
-}
-
-/** Whether sending the job's request twice may do harm. */
-export function isUnsafeToRepeat(job: Job): boolean {
-  return job.kind === 'page' && (job.options.method === 'POST' || job.options.method === 'PATCH');
 }
 
 /** Piscina's load balancer: each task names its thread. A new thread's first task finds none, so Piscina starts one. */

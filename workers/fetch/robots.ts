@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../src/model/errors.js';
 import type { JobContext, RobotsJob, Route } from '../../src/model/job.js';
 import { LIMITS } from '../../src/model/limits.js';
-import type { Ending, Outcome } from '../../src/model/outcome.js';
+import type { OutcomeBody, Outcome } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
 import { isSuccess, redirectOf, statusOutcome } from './status.js';
@@ -14,7 +14,7 @@ import { streamResponse, type OpenResponse } from './stream.js';
 
 export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Promise<Outcome> {
   let began = performance.now();
-  let answer: Ending = { kind: 'status', status: 404 };
+  let answer: OutcomeBody = { kind: 'status', status: 404 };
   let url = job.url;
   try {
     const cookies = new HopCookies();

@@ -1,6 +1,6 @@
 // What a response's head asks of the crawler: to go elsewhere, or to come back later.
 import { LIMITS } from '../../src/model/limits.js';
-import type { Ending } from '../../src/model/outcome.js';
+import type { OutcomeBody } from '../../src/model/outcome.js';
 import { declaredType } from '../page/media-type.js';
 import { FetchError } from './error.js';
 import type { ResponseHead } from './http/head.js';
@@ -55,7 +55,7 @@ export function retryAfterOf(headers: Readonly<Record<string, string>>): number 
   return Math.min(Math.max(Math.ceil(wait), 0), LIMITS.hostHold.value);
 }
 
-export function statusOutcome({ status, headers }: ResponseHead): Ending {
+export function statusOutcome({ status, headers }: ResponseHead): OutcomeBody {
   const retryAfterMs = retryAfterOf(headers);
   return retryAfterMs === undefined ? { kind: 'status', status } : { kind: 'status', status, retryAfterMs };
 }

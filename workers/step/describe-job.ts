@@ -1,6 +1,6 @@
 // Checks a spider against its params, and tells the coordinator what it needs to know of it.
 import type { DescribeJob } from '../../src/model/job.js';
-import type { Ending } from '../../src/model/outcome.js';
+import type { OutcomeBody } from '../../src/model/outcome.js';
 import type { SpiderOutline, StepOutline } from '../../src/model/outline.js';
 import { didYouMean } from '../../src/model/suggest.js';
 import type { CheckedStep } from '../../src/spider/check.js';
@@ -110,7 +110,7 @@ async function describe({ lenient }: DescribeJob, runtime: Runtime): Promise<Spi
   };
 }
 
-export async function runDescribeJob(job: DescribeJob, runtime: Runtime): Promise<Ending> {
+export async function runDescribeJob(job: DescribeJob, runtime: Runtime): Promise<OutcomeBody> {
   try {
     const outline = await runtime.watch(job.attempt, () => describe(job, runtime));
     // Through JSON, so that it equals the stored outline, with no `undefined` in it.

@@ -2,7 +2,7 @@
 import { decodeResponse, encodeResponse } from '../../src/archive/record.js';
 import { digest } from '../../src/model/identity.js';
 import type { PageJob } from '../../src/model/job.js';
-import type { Ending, Outcome, ResponseFacts } from '../../src/model/outcome.js';
+import type { OutcomeBody, Outcome, ResponseFacts } from '../../src/model/outcome.js';
 import { isLoginStep } from '../../src/model/request.js';
 import { saveBytes } from '../fetch/download.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
@@ -17,7 +17,7 @@ import type { Runtime } from './runtime.js';
 import { Transport, type Received } from './transport.js';
 
 /** A response, and all that is needed to deal with it. */
-interface Visit {
+interface Reading {
   readonly job: PageJob;
   readonly handling: Handling;
   readonly effects: Effects;
@@ -26,7 +26,7 @@ interface Visit {
   readonly fromArchive: boolean;
 }
 
-function recordOf({ job, effects, response, fromArchive }: Visit): Uint8Array | undefined {
+function recordOf({ job, effects, response, fromArchive }: Reading): Uint8Array | undefined {
   if (isLoginStep(job.options.step) || job.options.role === 'download' || response.saved) return undefined;
   if (fromArchive) return job.archived;
   const { url, status, headers, body } = response;
@@ -34,7 +34,7 @@ function recordOf({ job, effects, response, fromArchive }: Visit): Uint8Array | 
 }
 
 /** On a page of its own, so that nothing `expired` does can count as the step's. */
-async function showsExpiry({ job, handling, effects, response, content }: Visit): Promise<boolean> {
+async function showsExpiry({ job, handling, effects, response, content }: Reading): Promise<boolean> {
   const aside = new Effects(effects.runtime);
   aside.logs = effects.logs ??= [];
   aside.end();
@@ -43,7 +43,7 @@ async function showsExpiry({ job, handling, effects, response, content }: Visit)
   );
 }
 
-function factsOf({ response: { status, headers, body, saved }, content }: Visit): ResponseFacts {
+function factsOf({ response: { status, headers, body, saved }, content }: Reading): ResponseFacts {
   // A step that takes other statuses may say something else of the same bytes.
   const bodyHash = saved?.bodyHash ?? (status === 200 ? digest(body) : `${status} ${digest(body)}`);
   const { etag, 'last-modified': lastModified } = headers;
@@ -57,8 +57,8 @@ function factsOf({ response: { status, headers, body, saved }, content }: Visit)
   };
 }
 
-async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
-  const { job, handling, effects, response, content, fromArchive } = visit;
+async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeBody> {
+  const { job, handling, effects, response, content, fromArchive } = reading;
   const { status, body, saved, bodySkipped, url } = response;
   const saves = !bodySkipped && handling.saves(status, content.type);
   const reads = !bodySkipped && !saves && handling.reads(content.type);
@@ -80,37 +80,39 @@ async function runStep(visit: Visit, facts: ResponseFacts): Promise<Ending> {
     );
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
-    const record = job.archive && !fromArchive ? recordOf(visit) : undefined;
+    const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     return { kind: 'page', response: { textHash, scriptOnly, ...facts }, output, record };
   } catch (error) {
-    return { ...effects.runtime.failure('step', error), record: recordOf(visit) };
+    return { ...effects.runtime.failure('step', error), record: recordOf(reading) };
   }
 }
 
 /** No step sees the `Refresh` header of a response that is passed over for its type, so it counts as a redirect. */
-function unreadRefresh({ job, handling, response, content }: Visit): string | undefined {
+function unreadRefresh({ job, handling, response, content }: Reading): string | undefined {
   if (response.headers.refresh === undefined || job.options.method !== undefined) return undefined;
   if (handling.reads(content.type) || handling.saves(response.status, content.type)) return undefined;
   const target = content.links().at(-1)?.href.split('#', 1)[0];
   return target !== response.url && target?.startsWith('http') ? target : undefined;
 }
 
-async function conclude(visit: Visit): Promise<Ending> {
-  const { job, handling, response, fromArchive } = visit;
+async function conclude(reading: Reading): Promise<OutcomeBody> {
+  const { job, handling, response, fromArchive } = reading;
   const { status } = response;
-  if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(visit))) return { kind: 'expired' };
+  if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(reading))) return { kind: 'expired' };
   const taken = handling.takes(status, response.headers);
-  const location = taken ? unreadRefresh(visit) : redirectOf(response, response.url);
+  const location = taken ? unreadRefresh(reading) : redirectOf(response, response.url);
   if (location !== undefined)
-    return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(visit) : undefined };
+    return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(reading) : undefined };
   if (!taken) return statusOutcome({ ...response, setCookies: [] });
-  const facts = factsOf(visit);
+  const facts = factsOf(reading);
   // With `archived`, the spider has changed, so the same bytes may give other results.
   const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;
-  return unchanged ? { kind: 'unchanged', etag: facts.etag, lastModified: facts.lastModified } : runStep(visit, facts);
+  return unchanged
+    ? { kind: 'unchanged', etag: facts.etag, lastModified: facts.lastModified }
+    : runStep(reading, facts);
 }
 
-async function visitPage(job: PageJob, transport: Transport, effects: Effects): Promise<Ending> {
+async function readPage(job: PageJob, transport: Transport, effects: Effects): Promise<OutcomeBody> {
   const { archived, known } = job;
   const handling = new Handling(job, effects.runtime);
   const fetches = !archived || known !== undefined;
@@ -129,11 +131,11 @@ async function visitPage(job: PageJob, transport: Transport, effects: Effects): 
 export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcome> {
   const transport = new Transport(job, runtime);
   const effects = new Effects(runtime);
-  let ending: Ending;
+  let outcome: OutcomeBody;
   try {
-    ending = await visitPage(job, transport, effects);
+    outcome = await readPage(job, transport, effects);
   } catch (error) {
-    ending =
+    outcome =
       error instanceof FetchError
         ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
         : runtime.failure('step', error);
@@ -144,6 +146,6 @@ export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcom
     timing: transport.timing(),
     cookies: transport.cookies,
     logs: effects.logs,
-    ...ending,
+    ...outcome,
   };
 }

@@ -1,7 +1,7 @@
 // One crawl as a thread sees it: the context of its jobs, with its spider loaded.
 import type { JobContext } from '../../src/model/job.js';
 import { LIMITS } from '../../src/model/limits.js';
-import type { Ending, ErrorKind } from '../../src/model/outcome.js';
+import type { OutcomeBody, ErrorKind } from '../../src/model/outcome.js';
 import { mask, secretsOf } from '../../src/model/secrets.js';
 import type { WrittenSettings } from '../../src/model/settings.js';
 import type { CheckedSpider, CheckedStep } from '../../src/spider/check.js';
@@ -21,7 +21,7 @@ export interface LoadedSpider {
   settingsFor?(params: Params): WrittenSettings | undefined;
 }
 
-export type ErrorEnding = Extract<Ending, { kind: 'error' }>;
+export type ErrorEnding = Extract<OutcomeBody, { kind: 'error' }>;
 
 export class Runtime {
   readonly spider: CheckedSpider;

@@ -1,6 +1,6 @@
 // Turns start URLs into links, a batch at a time.
 import type { StartJob } from '../../src/model/job.js';
-import type { Ending } from '../../src/model/outcome.js';
+import type { OutcomeBody } from '../../src/model/outcome.js';
 import { Effects } from './effects.js';
 import { NO_OPTIONS, Requests } from './requests.js';
 import type { Runtime } from './runtime.js';
@@ -22,7 +22,7 @@ function takeCursor({ round, offset }: StartJob, runtime: Runtime): StartCursor 
   return new StartCursor(runtime.spider.start, runtime.params);
 }
 
-export async function runStartJob(job: StartJob, runtime: Runtime): Promise<Ending> {
+export async function runStartJob(job: StartJob, runtime: Runtime): Promise<OutcomeBody> {
   const { attempt, urls, offset, round, routed } = job;
   const [step = ''] = runtime.spider.steps.keys();
   const base = { baseUrl: 'http://start.invalid/', charset: 'utf-8' };

@@ -1,10 +1,9 @@
 // Keeps one crawl's jobs away from the workers that can't run them.
 import { BoundedMap } from '../../model/bounded-map.js';
-import type { Job } from '../../model/job.js';
+import { isUnsafeToRepeat, type Job } from '../../model/job.js';
 import type { Log } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
 import { identityOf } from '../../pool/fault-attribution.js';
-import { isUnsafeToRepeat } from '../wire.js';
 import { classOf, crawlOf, EJECTION_MS, type WorkerFault, workerFaultOf } from '../worker-faults.js';
 import type { WorkerLoad } from './placement.js';
 

@@ -1,16 +1,16 @@
 // What one try of a request came to, and the list of its tries that `why` shows.
 import { LIMITS } from '../../model/limits.js';
-import type { Ending, Outcome } from '../../model/outcome.js';
+import type { OutcomeBody, Outcome } from '../../model/outcome.js';
 import type { CrawlRequest } from '../../model/request.js';
 
 const LONGEST_RESULT = 300;
 const REDIRECTED = 'redirected';
 
 /** No connection was made, so the fault is the host's and not the request's. */
-export const neverConnected = (ending: Ending): boolean =>
-  ending.kind === 'error' && (ending.error === 'unreachable' || ending.error === 'offline');
+export const neverConnected = (outcome: OutcomeBody): boolean =>
+  outcome.kind === 'error' && (outcome.error === 'unreachable' || outcome.error === 'offline');
 
-export function describeOutcome(outcome: Ending): string {
+export function describeOutcome(outcome: OutcomeBody): string {
   switch (outcome.kind) {
     case 'page':
       return `status ${outcome.response.status}`;

@@ -1,8 +1,9 @@
 // Whether a request that went wrong is sent again. `decideRetry` is the only judge of that once it may have been sent.
 import type { Archive } from '../../archive/archive.js';
+import { isUnsafeMethod } from '../../model/job.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Log } from '../../model/observer.js';
-import type { Ending } from '../../model/outcome.js';
+import type { OutcomeBody } from '../../model/outcome.js';
 import type { LinkOptions } from '../../model/request.js';
 import type { Settings } from '../../model/settings.js';
 import type { CrawlConfig } from '../config.js';
@@ -10,12 +11,9 @@ import type { HostMonitor } from '../hosts/monitor.js';
 import { describeOutcome, neverConnected } from './attempts.js';
 import { failed, type Rule } from './rule.js';
 
-type Failure = Extract<Ending, { kind: 'status' | 'error' | 'lost' }>;
+type Failure = Extract<OutcomeBody, { kind: 'status' | 'error' | 'lost' }>;
 type RetryDecision =
   { readonly retry: true; readonly pauseMs: number } | { readonly retry: false; readonly reason: string };
-
-/** Sending it twice may act twice. */
-const isUnsafeToRepeat = ({ method }: Partial<LinkOptions>): boolean => method === 'POST' || method === 'PATCH';
 
 /** The same request may work later. */
 export function mayPass(failure: Failure): boolean {
@@ -34,7 +32,7 @@ export function decideRetry(
   const reason = describeOutcome(failure);
   if (!mayPass(failure)) return { retry: false, reason };
   const { method, retries = settings.retries, retryPause = settings.retryPause } = options;
-  if (isUnsafeToRepeat(options) && options.retries === undefined) {
+  if (isUnsafeMethod(method) && options.retries === undefined) {
     return { retry: false, reason: `${reason} (a ${method} is sent again only if its request sets "retries")` };
   }
   if (failures > retries) return { retry: false, reason };
@@ -48,7 +46,7 @@ export function decideRetry(
 export const lostRule: Rule = ({ job, outcome, request }) => {
   const isFree =
     outcome.kind === 'lost'
-      ? outcome.unsent === true || !job.slot || !isUnsafeToRepeat(request.hop?.options ?? request.options)
+      ? outcome.unsent === true || !job.slot || !isUnsafeMethod((request.hop ?? request).options.method)
       : neverConnected(outcome);
   return isFree ? { kind: 'lost', request } : undefined;
 };
