@@ -5,9 +5,10 @@ import { randomUUID } from 'node:crypto';
 import { createPostgresBackend, FlowProducer, type PostgresConnectionOptions, Worker } from 'bullmq';
 import type { Log } from '../model/observer.js';
 import type { Sql } from '../store/postgres.js';
+import { isUnsafeToRepeat } from '../model/job.js';
 import type { Database } from './database.js';
 import { pause } from './waiting.js';
-import { isUnsafeToRepeat, type JobBatch, unpackBatch } from './wire.js';
+import { type JobBatch, unpackBatch } from './wire.js';
 
 const PREFIX = 'crawld-';
 /** The leader limits a worker's requests, and a job batch has at least one. */
