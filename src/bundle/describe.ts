@@ -8,7 +8,7 @@ import { resolveSettings } from '../model/settings.js';
 
 export type RunJob = (job: Job) => Promise<Outcome>;
 
-const TRIES_WHEN_LOST = 3;
+export const TRIES_WHEN_LOST = 3;
 
 /** Runs a job that no coordinator looks after. */
 export async function runAlone(run: RunJob, jobFor: (attempt: string) => Job): Promise<Outcome> {

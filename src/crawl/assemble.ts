@@ -4,6 +4,7 @@ import { Jar } from '../cookies/jar.js';
 import { Frontier } from '../frontier/frontier.js';
 import type { Write } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
+import { LIMITS } from '../model/limits.js';
 import type { Progress } from '../model/progress.js';
 import type { CrawlStatus } from '../model/status.js';
 import { readStartHosts } from '../politeness/scope.js';
@@ -107,6 +108,7 @@ export async function assemble(
       ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
       hasRead: () => tally.hasRead,
       startUrlsRead: () => startUrls.done,
+      loginTries: LIMITS.loginTries.value,
       onLoginFailure: (why) => lifecycle.loginFailed(why),
     },
   );

@@ -61,6 +61,7 @@ interface Dependencies {
   readonly startUrlsRead: () => boolean;
   /** A host's turn may have come sooner than was thought. */
   readonly nudge: () => void;
+  readonly loginTries: number;
   readonly onLoginFailure: (why: string) => void;
 }
 
@@ -94,6 +95,7 @@ export class Fetcher {
       ...{ draft, keys, config, round, log, frontier, jar },
       hasRead: deps.hasRead,
       onEnd: () => scheduler.scheduleAll(),
+      tries: deps.loginTries,
       onFailure: deps.onLoginFailure,
     });
     const slots = new Slots({ config, scheduler, robots, waits: [robots.notBefore, monitor.notBefore] });

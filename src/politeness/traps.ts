@@ -18,9 +18,9 @@ const LONG_PATH = new RegExp(`^(?:/[^/]*){${Math.min(REPEATS, 2 * (CYCLES + 1))}
 const ESCAPED_AGAIN = new RegExp(`%(?:25){${NESTING}}|(?:amp(?:;|%(?:25)*3B)){${NESTING + 1}}`, 'i');
 const INNER_QUERY = /(?:\?|%(?:25)*3F)[\w.-]{1,64}(?:=|%(?:25)*3D)/gi;
 
-/** `traps` is the setting. The rule `urlLength` is a limit, and can't be turned off. */
+/** `traps` is the setting. */
 export function trapRuleOn(rule: string, traps: readonly string[]): boolean {
-  return rule === 'urlLength' || traps.includes('true') || traps.includes(rule);
+  return traps.includes('true') || traps.includes(rule);
 }
 
 function overused(parts: readonly string[]): string | undefined {
@@ -70,9 +70,10 @@ const trap = (rule: string, cause: string | undefined): Trap | undefined =>
 
 /** `url` is as the URL standard writes it. `traps` is the setting. */
 export function findTrap(url: string, traps: readonly string[]): Trap | undefined {
+  // This is a limit, so it can't be turned off.
   if (url.length > LIMITS.urlLength.value) {
     return {
-      rule: 'urlLength',
+      rule: 'length',
       reason: `the URL has more than ${LIMITS.urlLength.value} characters (limit urlLength)`,
     };
   }

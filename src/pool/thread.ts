@@ -84,7 +84,7 @@ export class Thread {
   readonly #freeSlots: number[] = [];
   #batch: SlottedJobs = [];
   /** The first uncaught error, and the attempts that may have thrown one. */
-  #uncaught: { readonly fault: Fault; readonly suspects: Set<string> } | undefined;
+  #uncaught: { readonly fault: Extract<Fault, { message: string }>; readonly suspects: Set<string> } | undefined;
   #worker: Worker | undefined;
   #utilization: EventLoopUtilization | undefined;
   #finishedBefore = 0;
@@ -168,7 +168,7 @@ export class Thread {
       suspects ? { ...job, activity: suspects.has(job.task.job.attempt) ? 'called' : 'waiting' } : job,
     );
     this.#open.clear();
-    this.#port.close();
+    this.#port.removeAllListeners('message').close();
     this.#ending.abort();
     // It may have had no task to abort.
     void this.#worker?.terminate();
@@ -223,12 +223,18 @@ export class Thread {
   }
 
   #finish(outcome: Outcome): void {
-    const { slot, task } = this.#open.get(outcome.attempt)!;
-    // The error may have cut its work short. So it stays open, to be run again alone.
-    if (this.#uncaught?.suspects.has(outcome.attempt) && !isUnsafeToRepeat(task.job)) return;
-    this.#open.delete(outcome.attempt);
-    this.#freeSlots.push(slot);
+    const { attempt } = outcome;
+    const open = this.#open.get(attempt);
+    if (!open) return;
+    // The error may have cut its work short. So it stays open, to be run again alone, or fails if it can't be repeated.
+    const cutBy = this.#uncaught?.suspects.has(attempt) ? this.#uncaught.fault : undefined;
+    if (cutBy && !isUnsafeToRepeat(open.task.job)) return;
+    this.#open.delete(attempt);
+    this.#freeSlots.push(open.slot);
     this.finished++;
-    this.#events.onOutcome(task, outcome);
+    if (!cutBy) return this.#events.onOutcome(open.task, outcome);
+    const message = `the spider's code left an error uncaught while this step ran: ${cutBy.message}`;
+    const { timing, cookies, logs } = outcome;
+    this.#events.onOutcome(open.task, { attempt, timing, cookies, logs, kind: 'error', error: 'step', message });
   }
 }

@@ -1,18 +1,20 @@
 // Fetches a trial's page with a crawl's own fetcher, so the same checks and rules apply. Nothing is stored or retried.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runAlone, type RunJob } from '../bundle/describe.js';
+import { runAlone, type RunJob, TRIES_WHEN_LOST } from '../bundle/describe.js';
 import { Jar } from '../cookies/jar.js';
 import type { CrawlConfig } from '../crawl/config.js';
 import { Jobs } from '../crawl/dispatch/jobs.js';
 import { Fetcher } from '../crawl/fetcher.js';
-import { InFlight } from '../crawl/in-flight.js';
+import { InFlight, type OpenRequest } from '../crawl/in-flight.js';
 import { describeOutcome } from '../crawl/outcomes/attempts.js';
+import { mayPass } from '../crawl/outcomes/retry.js';
 import { Frontier } from '../frontier/frontier.js';
 import type { Store } from '../model/backend.js';
 import { OperationError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import type { Outcome } from '../model/outcome.js';
 import { type CrawlRequest, currentUrl, isLoginStep } from '../model/request.js';
+import { formatDuration } from '../model/units.js';
 import { Capacity } from '../politeness/capacity.js';
 import type { HostGate } from '../politeness/gate.js';
 import { Draft } from '../store/draft.js';
@@ -39,6 +41,13 @@ function errorOf(outcome: Outcome): string | null {
   return outcome.kind === 'expired'
     ? 'login.expired is true of the page, so the login did not work'
     : describeOutcome(outcome);
+}
+
+/** A trial tries nothing again, so it ends at its page's outcome or at the first failure on the way there. */
+function endsTrial(job: OpenRequest, outcome: Outcome): boolean {
+  if (outcome.kind === 'lost' || outcome.kind === 'redirect') return false;
+  if (job.kind === 'robots') return outcome.kind === 'error' || (outcome.kind === 'status' && mayPass(outcome));
+  return outcome.kind !== 'page' || !isLoginStep(job.queued.request.options.step);
 }
 
 /** Runs the step on a page that is at hand, with no network. */
@@ -89,50 +98,60 @@ export async function fetchPage(
       hasRead: () => false,
       startUrlsRead: () => true,
       nudge: () => woken.abort(),
+      // One failed login is all that a trial may cost the account.
+      loginTries: 1,
       onLoginFailure(why) {
         throw new OperationError(`the login failed: ${why}`);
       },
     },
   );
 
-  let hops: string[] = [];
-  const reach = (request: CrawlRequest): string[] =>
-    (hops = [...hops.slice(0, request.hop?.count ?? 0), currentUrl(request)]);
+  let hops = [config.definition.outline.loginUrl ?? page.url];
+  const reach = (request: CrawlRequest): void =>
+    void (hops = [...hops.slice(0, request.hop?.count ?? 0), currentUrl(request)]);
+  const failure = (error: string, outcome?: Outcome): Fetched => ({
+    hops,
+    outcome,
+    error: fetcher.loggingIn ? `the login failed: ${error}` : error,
+  });
   frontier.push(page);
   try {
-    for (;;) {
+    for (let lost = 0; lost < TRIES_WHEN_LOST;) {
       woken = new AbortController();
       const [unsent] = await fetcher.dispatch();
-      if (unsent?.kind === 'failed') return { hops: reach(unsent.request), error: unsent.error };
-      if (unsent?.kind === 'skipped')
-        return { hops: reach(unsent.request), error: `it is refused: ${unsent.skip.reason}` };
-      if (fetcher.networkDown) throw new OperationError('the network seems to be down');
+      if (unsent) reach(unsent.request);
+      if (unsent?.kind === 'failed') return failure(unsent.error);
+      if (unsent?.kind === 'skipped') return failure(`it is refused: ${unsent.skip.reason}`);
       const [job] = inFlight.takeJobs();
       if (!job) {
-        const waitMs = Math.min(fetcher.nextHostIn, fetcher.nextRetryIn, LIMITS.hostHold.value);
-        await sleep(Math.max(1, waitMs), undefined, { signal: woken.signal }).catch(ignore);
+        const waitMs = Math.min(fetcher.nextHostIn, fetcher.nextRetryIn);
+        if (waitMs < Infinity && waitMs > config.settings.timeout)
+          return failure(
+            `its host may not be asked for another ${formatDuration(Math.ceil(waitMs / 1000) * 1000)}, by Retry-After, Crawl-delay or delay`,
+          );
+        await sleep(Math.max(1, Math.min(waitMs, LIMITS.hostHold.value)), undefined, { signal: woken.signal }).catch(
+          ignore,
+        );
         continue;
       }
       const outcome = await run(job);
-      const open = inFlight.complete(job.attempt)!;
+      const open = inFlight.complete(job.attempt) as OpenRequest;
       const arrival = { outcome, at: gate.clock() };
-      if (open.kind === 'start') continue;
-      if (open.kind === 'page') {
-        reach(open.request);
-        const isLogin = isLoginStep(open.request.options.step);
-        const goesOn = outcome.kind === 'redirect' || outcome.kind === 'lost' || (isLogin && outcome.kind === 'page');
-        // One failed login is all that a trial may cost the account.
-        if (!goesOn) {
-          fetcher.discard(open, arrival);
-          return { hops, outcome, error: isLogin ? `the login failed: ${errorOf(outcome)}` : errorOf(outcome) };
-        }
+      if (open.kind === 'page') reach(open.request);
+      if (endsTrial(open, outcome)) {
+        fetcher.discard(open, arrival);
+        if (job.kind === 'robots') return failure(`${job.url} is unreachable: ${describeOutcome(outcome)}`);
+        const error = errorOf(outcome);
+        return error === null ? { hops, outcome, error } : failure(error, outcome);
       }
+      lost = outcome.kind === 'lost' ? lost + 1 : 0;
       const result = fetcher.receive(open, arrival);
-      if (result?.kind === 'failed') return { hops, error: result.error };
+      if (result?.kind === 'failed') return failure(result.error);
     }
+    return failure(`its thread or worker went away ${TRIES_WHEN_LOST} times in a row`);
   } catch (error) {
     if (!(error instanceof OperationError)) throw error;
-    return { hops: hops.length > 0 ? hops : [page.url], error: error.message };
+    return { hops, error: error.message };
   } finally {
     fetcher.withdraw();
   }

@@ -93,7 +93,8 @@ test("a POST that has gone out survives another job's uncaught error, and new jo
     return outcome.kind === 'page' && threadOf(outcome) !== before;
   });
   release();
-  assert.deepEqual((await Promise.all(posts)).map(threadOf), [before, before]);
+  assert.deepEqual(threadOf(await posts[0]), before);
+  assert.match((await posts[1]).message, /left an error uncaught while this step ran/);
   assert.equal(lossOf(await throwing), 'maybe sent');
   assert.equal(site.paths().filter((path) => path === '/plain/held').length, 1);
   assert.equal(threadCount(), 1);

@@ -43,6 +43,8 @@ interface Dependencies {
   readonly hasRead: () => boolean;
   /** The requests that waited for a login may go on. */
   readonly onEnd: () => void;
+  /** Logins in a row that may be refused or bring no page. */
+  readonly tries: number;
   /** It has failed so often that the account is at risk. */
   readonly onFailure: (why: string) => void;
 }
@@ -168,6 +170,6 @@ export class Login {
   #countFailure(strikes: number, why: string): void {
     this.#session.credentials = '';
     this.#session.strikes += strikes;
-    if (this.#session.strikes >= LIMITS.loginTries.value) this.#deps.onFailure(why);
+    if (this.#session.strikes >= this.#deps.tries) this.#deps.onFailure(why);
   }
 }
