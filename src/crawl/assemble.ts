@@ -17,6 +17,7 @@ import { CrawlConfig } from './config.js';
 import type { CrawlEnvironment } from './environment.js';
 import { Fetcher } from './fetcher.js';
 import { Finalizer } from './finalize/finalizer.js';
+import { History } from './history/history.js';
 import { InFlight } from './in-flight.js';
 import { Lifecycle } from './lifecycle.js';
 import { Outputs } from './outputs.js';
@@ -63,6 +64,7 @@ export async function assemble(
   checkStepsRemain(firstConfig, decodeState(stored), frontier.steps);
   const jar = await Jar.load(store, keys, firstConfig.settings.cookieFile);
   const [alarmState, session] = await Promise.all([Alarm.read(store, keys), Fetcher.readLogin(store, keys)]);
+  const historyState = await History.read(store, keys, stored);
 
   // The parts read these, and only their owners below write them.
   const config = (): CrawlConfig => updater.config;
@@ -75,7 +77,8 @@ export async function assemble(
   const outputs = new Outputs(stored.outbox, { store, log, onProgress: nudge, onFatal: crash });
   const tally = new Tally(stored);
   const records = new PageRecords({ draft, keys, round, now, tally, observer, log });
-  const ledger = new Ledger(stored, { draft, keys, config, round, now, tally, observer });
+  const history = new History(historyState, { draft, keys, config, round, now });
+  const ledger = new Ledger(stored, { draft, keys, config, round, now, tally, history, observer });
   const alarm = new Alarm(alarmState, { draft, keys, config, round, tally, ledger });
   const admission = new Admission(stored.scope, startHosts, {
     store,
@@ -98,6 +101,7 @@ export async function assemble(
     admission,
     records,
     ledger,
+    history,
     alarm,
     tally,
   });
@@ -149,7 +153,7 @@ export async function assemble(
 
   let storedProgress = JSON.stringify(progress());
   function takeWrites(): Write[] {
-    for (const owner of [frontier, fetcher, alarm, ledger]) owner.save();
+    for (const owner of [frontier, fetcher, alarm, ledger, history]) owner.save();
     const json = JSON.stringify(progress());
     if (json !== storedProgress) draft.put(keys.progress, (storedProgress = json));
     return draft.take().concat(jar.takeWrites());

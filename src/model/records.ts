@@ -79,6 +79,8 @@ export interface LedgerEntry {
   /** The last round that gave it. */
   readonly round: number;
   readonly changedAt: number;
+  /** The change that added it, or `null` once it has changed. An item from before the state's history has neither. */
+  readonly addition?: readonly [round: number, number: number] | null;
 }
 
 /** A request that failed for good in `round`. */

@@ -84,6 +84,7 @@ export const SETTINGS = {
   downloads: setting(text, './downloads', 'The folder for `page.download`.', { privileged: true }),
   columns: setting(listOf(text), '', 'The columns of CSV files.', { shownDefault: "the first item's fields" }),
   keepRounds: setting(orWord('all', count(0)), 'all', "How many earlier rounds' files to keep."),
+  keepChanges: setting(orWord('all', duration), '90d', "How long a round's changes are kept for `crawlctl changes`, `history` and `why`."),
   maxBacklog: setting(size, '64MB', 'How far a sink may fall behind before the crawl waits for it.'),
   sinkTimeout: setting(timeLimit, '60s', 'The time for a database or a sink module to take one batch. Then it is tried again.'),
   archive: setting(flag, 'false', 'Keep responses in the state folder, as WARC 1.1 gzipped per record.'),

@@ -117,5 +117,14 @@ export function keysOfCrawl(crawl: string) {
     ledger: byName(`${root}i/`),
     /** A `LedgerEntry` that the redesign alarm keeps back, by the digest of the item's key. */
     withheld: byName(`${root}w/`),
+
+    /** `HistoryState` (src/crawl/history/history.ts). */
+    history: `${root}history`,
+    /** `LogChunk`, by round and the number of its first change. */
+    changeLog: table(`${root}log/`, (round: number, first: number) => `${sortable(round)}/${sortable(first)}`),
+    /** `StoredChange`, by the digest of the item's key and the change's number. */
+    itemChanges: (slot: string) => byNumber(`${root}change/${slot}/`),
+    /** The digest of a removed item's key, by its page's request id or URL digest, and the change's number. */
+    removals: (page: string) => byNumber(`${root}removal/${page}/`),
   } as const;
 }

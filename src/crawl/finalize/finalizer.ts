@@ -8,6 +8,7 @@ import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
 import type { Alarm } from '../alarm/alarm.js';
 import type { CrawlConfig } from '../config.js';
+import type { History } from '../history/history.js';
 import type { Admission } from '../pipeline/admission.js';
 import type { Ledger } from '../pipeline/ledger.js';
 import { advanceWatermark, type ListingRecord } from '../pipeline/listings.js';
@@ -34,6 +35,7 @@ interface Dependencies {
   readonly records: PageRecords;
   readonly ledger: Ledger;
   readonly alarm: Pick<Alarm, 'withholds'>;
+  readonly history: Pick<History, 'pruning'>;
   readonly tally: Tally;
 }
 
@@ -68,7 +70,7 @@ export class Finalizer {
     const retention = new Retention(draft, keys, round);
     const requeue = requeueTasks({ draft, keys, config, round, admission, records, retention });
     const removal = removalTasks({ draft, keys, round, records, ledger, tally, retention });
-    this.#ending = [...requeue, releaseWithheld(deps), ...removal, advanceWatermarks(deps)];
+    this.#ending = [...requeue, releaseWithheld(deps), ...removal, advanceWatermarks(deps), deps.history.pruning];
     this.#cancelling = ROUND_TABLES.map((table) => clear(draft, keys[table]));
     this.#requeueing = requeue.length;
     this.#retention = retention;

@@ -66,7 +66,8 @@ const removeItems = ({ keys, round, records, ledger, tally, retention }: Depende
       .filter(({ entry }) => entry.round < round().number);
     const pages = await records.getMany(unseen.map(({ entry }) => entry.page));
     for (const [i, { key, entry }] of unseen.entries())
-      if (!(await retention.keepsItemsOf(entry.page, pages[i]))) ledger.remove(keys.ledger.rest(key), entry);
+      if (!(await retention.keepsItemsOf(entry.page, pages[i])))
+        ledger.remove(keys.ledger.rest(key), entry, 'the round did not find it on the site');
   },
 });
 

@@ -8,6 +8,7 @@ import type { LedgerEntry } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';
+import type { History } from '../history/history.js';
 import { finalUrlOf } from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry } from './entry.js';
@@ -25,6 +26,7 @@ interface Dependencies {
   readonly round: () => Round;
   readonly now: () => number;
   readonly tally: Pick<Tally, 'count'>;
+  readonly history: Pick<History, 'added' | 'changed' | 'removed'>;
   readonly observer: Pick<CrawlObserver, 'items'>;
 }
 
@@ -118,8 +120,11 @@ export class Ledger {
     });
   }
 
-  remove(slot: string, { key, json }: LedgerEntry): void {
-    const { draft, keys, tally } = this.#deps;
+  /** `evidence` is a sentence that says how the site showed that the item has gone. */
+  remove(slot: string, entry: LedgerEntry, evidence: string): void {
+    const { draft, keys, tally, history } = this.#deps;
+    const { key, json } = entry;
+    history.removed(slot, entry, evidence);
     draft.delete(keys.ledger.key(slot));
     this.#size--;
     tally.count('removed');
@@ -152,22 +157,25 @@ export class Ledger {
   }
 
   #deliver(slot: string, entry: LedgerEntry, before: LedgerEntry | undefined): void {
-    const { draft, keys, tally, observer } = this.#deps;
+    const { draft, keys, tally, observer, history } = this.#deps;
     const { key, url, json } = entry;
-    draft.putJson(keys.ledger.key(slot), entry);
+    let addition = before?.addition;
     tally.count('items');
     observer.items(1);
     if (!before) {
       this.#size++;
       tally.count('added');
+      addition = history.added(slot);
       this.#send({ type: 'item', key, url, json, change: 'added' }, json.length);
     } else if (before.json !== json) {
       tally.count('changed');
+      addition = history.changed(slot, entry, before);
       this.#send(
         { type: 'item', key, url, json, change: 'changed', before: before.json },
         json.length + before.json.length,
       );
     } else this.#send({ type: 'item', key, url, json }, json.length);
+    draft.putJson<LedgerEntry>(keys.ledger.key(slot), { ...entry, addition });
   }
 
   #send(event: OutboxEvent, size: number): void {
