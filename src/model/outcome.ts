@@ -94,6 +94,8 @@ export type OutcomeBody =
   | { readonly kind: 'redirect'; readonly status: number; readonly location: string; readonly record?: Uint8Array }
   /** A status that the step doesn't accept. */
   | { readonly kind: 'status'; readonly status: number; readonly retryAfterMs?: number }
+  /** An answer that stands in for the page, such as a challenge or an empty body. */
+  | { readonly kind: 'blocked'; readonly reason: string; readonly retryAfterMs?: number }
   /** `login.expired` was true of the response. */
   | { readonly kind: 'expired' }
   /** `record` is the page behind a failed step. */

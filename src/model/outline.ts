@@ -22,6 +22,8 @@ export interface StepOutline {
   readonly listingPages?: number;
   readonly archive?: boolean;
   readonly render?: boolean;
+  /** The step has turned the detection of blocked pages off. */
+  readonly blocked?: false;
   readonly hasDone: boolean;
   readonly hasFailed: boolean;
 }

@@ -63,6 +63,12 @@ function save(given: unknown): OfParams<DownloadFilter> {
   return () => ({ types });
 }
 
+function blocked(given: unknown): string | false | Handler {
+  if (typeof given === 'function') return callable<Handler>()(given);
+  if (given === false || (typeof given === 'string' && given !== '')) return given;
+  return refuse(given, 'a CSS selector, a function of the page, or false');
+}
+
 const STEP_KEYS = {
   run: callable<Handler>(),
   match: (given: unknown) => (Array.isArray(given) ? listOf(pattern)(given) : [pattern(given)]),
@@ -72,6 +78,7 @@ const STEP_KEYS = {
   archive: flag,
   render,
   statuses: listOf(wholeNumber(200, 999)),
+  blocked,
   types: mediaTypes,
   save,
   done: callable<NonNullable<Step['done']>>(),

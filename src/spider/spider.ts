@@ -26,6 +26,8 @@ export interface Step<StepName extends string = string> {
   render?: StepRender;
   /** Statuses that the step takes besides 2xx. */
   statuses?: readonly number[];
+  /** Marks further answers that stand in for the page: a CSS selector, or a function. `false` turns detection off. */
+  blocked?: string | false | ((page: Page<never>) => unknown);
   /** The media types that the step reads, such as `text/html` or `text/*`. Other bodies are not downloaded. */
   types?: readonly string[];
   /** The media types that are saved as downloads instead of read. */

@@ -1,4 +1,5 @@
 // Checks a spider against its params, and tells the coordinator what it needs to know of it.
+import { messageOf } from '../../src/model/errors.js';
 import type { DescribeJob } from '../../src/model/job.js';
 import type { OutcomeBody } from '../../src/model/outcome.js';
 import type { SpiderOutline, StepOutline } from '../../src/model/outline.js';
@@ -6,6 +7,7 @@ import { didYouMean } from '../../src/model/suggest.js';
 import type { CheckedStep } from '../../src/spider/check.js';
 import { Mistake, within } from '../../src/spider/mistake.js';
 import type { Params } from '../../src/spider/page.js';
+import { checkCss } from '../page/selection.js';
 import type { Runtime } from './runtime.js';
 import { StartCursor } from './start-cursor.js';
 import { absoluteUrl, readStartEntry } from './start-entry.js';
@@ -17,7 +19,18 @@ const NAMING_ENTRIES = 20;
 function outlineStep([name, step]: [string, CheckedStep]): StepOutline {
   const { refresh = 0, revisitLinks = true, listingPages, archive, render, done, failed } = step;
   const rendered = render === undefined ? undefined : render !== false;
-  return { name, refresh, revisitLinks, listingPages, archive, render: rendered, hasDone: !!done, hasFailed: !!failed };
+  const blocked = step.blocked === false ? false : undefined;
+  return {
+    name,
+    refresh,
+    revisitLinks,
+    listingPages,
+    archive,
+    render: rendered,
+    blocked,
+    hasDone: !!done,
+    hasFailed: !!failed,
+  };
 }
 
 function missingParams(names: readonly string[], path: string[]): Mistake {
@@ -34,6 +47,17 @@ function checkParamNames({ spider, context }: Runtime): void {
   for (const name of Object.keys(context.params)) {
     const hint = declared.includes(name) || spider.secrets?.includes(name) ? '' : didYouMean(name, unset);
     if (hint) throw new Mistake(`the spider has no param "${name}".${hint}`, ['params']);
+  }
+}
+
+function checkBlockedSelectors({ spider }: Runtime): void {
+  for (const [name, { blocked }] of spider.steps) {
+    if (typeof blocked !== 'string') continue;
+    try {
+      checkCss(blocked);
+    } catch (error) {
+      throw new Mistake(messageOf(error), ['steps', name, 'blocked']);
+    }
   }
 }
 
@@ -72,6 +96,7 @@ async function describe({ lenient }: DescribeJob, runtime: Runtime): Promise<Spi
   const { name, steps, start, login, sitemapStep, secrets = [] } = spider;
   loaded.audit?.();
   checkParamNames(runtime);
+  checkBlockedSelectors(runtime);
   const missing = new Set(Object.keys(spider.params ?? {}).filter((param) => !Object.hasOwn(params, param)));
   if (missing.size > 0 && !lenient) throw missingParams([...missing], ['params']);
 

@@ -27,6 +27,8 @@ export class Handling {
   readonly save?: DownloadFilter;
   /** `login.expired`, where it is to be asked. */
   readonly expired?: Handler;
+  /** The step's own `blocked`. */
+  readonly blocked: Rules['blocked'];
   readonly #rules: Rules;
   readonly #isDownload: boolean;
   readonly #hasMiddleware: boolean;
@@ -38,6 +40,7 @@ export class Handling {
     this.#isDownload = job.options.role === 'download';
     this.#hasMiddleware = runtime.spider.middleware !== undefined;
     this.run = rules.run;
+    this.blocked = rules.blocked;
     const { sitemapStep } = runtime.spider;
     if (sitemapStep !== undefined && job.depth === 0 && !job.options.role && !isLoginStep(job.options.step)) {
       this.#startUrl = job.url;

@@ -4,11 +4,13 @@ import { digest } from '../../src/model/identity.js';
 import type { PageJob } from '../../src/model/job.js';
 import type { OutcomeBody, Outcome, ResponseFacts } from '../../src/model/outcome.js';
 import { isLoginStep } from '../../src/model/request.js';
+import type { Handler } from '../../src/spider/spider.js';
 import { saveBytes } from '../fetch/download.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
 import { trySend } from '../thread.js';
+import { blockedByBody, blockedByHead, blockedByStep } from './blocked/blocked.js';
 import { Effects } from './effects.js';
 import { Handling } from './handling.js';
 import { LivePage, type PageResponse } from './page.js';
@@ -33,14 +35,12 @@ function recordOf({ job, effects, response, fromArchive }: Reading): Uint8Array 
   return encodeResponse({ url, status, headers, body, date: Date.now() }, effects.runtime.secrets);
 }
 
-/** On a page of its own, so that nothing `expired` does can count as the step's. */
-async function showsExpiry({ job, handling, effects, response, content }: Reading): Promise<boolean> {
+/** On a page of its own, so that nothing `expired` or `blocked` does can count as the step's. */
+async function isTrueOf({ job, effects, response, content }: Reading, question: Handler): Promise<boolean> {
   const aside = new Effects(effects.runtime);
   aside.logs = effects.logs ??= [];
   aside.end();
-  return Boolean(
-    await effects.runtime.watch(job.attempt, () => handling.expired!(new LivePage(job, response, content, aside))),
-  );
+  return Boolean(await effects.runtime.watch(job.attempt, () => question(new LivePage(job, response, content, aside))));
 }
 
 function factsOf({ response: { status, headers, body, saved }, content }: Reading): ResponseFacts {
@@ -98,12 +98,19 @@ function unreadRefresh({ job, handling, response, content }: Reading): string | 
 async function conclude(reading: Reading): Promise<OutcomeBody> {
   const { job, handling, response, fromArchive } = reading;
   const { status } = response;
-  if (!fromArchive && handling.mayShowExpiry(status) && (await showsExpiry(reading))) return { kind: 'expired' };
+  const challenge = blockedByHead(reading);
+  if (challenge) return challenge;
+  if (!fromArchive && handling.mayShowExpiry(status) && (await isTrueOf(reading, handling.expired!)))
+    return { kind: 'expired' };
   const taken = handling.takes(status, response.headers);
   const location = taken ? unreadRefresh(reading) : redirectOf(response, response.url);
   if (location !== undefined)
     return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(reading) : undefined };
   if (!taken) return statusOutcome({ ...response, setCookies: [] });
+  const blocked =
+    blockedByBody(reading) ??
+    (handling.blocked && (await blockedByStep(reading, (question) => isTrueOf(reading, question))));
+  if (blocked) return blocked;
   const facts = factsOf(reading);
   // With `archived`, the spider has changed, so the same bytes may give other results.
   const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;

@@ -31,7 +31,8 @@ export class RetryAfter {
   }
 
   readonly listener = ({ queue }: Slot, { outcome }: Arrival): void => {
-    if (outcome.kind !== 'status' || !outcome.retryAfterMs || outcome.status < 408) return;
+    const isRefusal = outcome.kind === 'blocked' || (outcome.kind === 'status' && outcome.status >= 408);
+    if (!isRefusal || !outcome.retryAfterMs) return;
     const { draft, keys, now, gate } = this.#deps;
     const hostname = hostnameOfQueue(queue);
     // The gate keeps the longest hold, and the store gets the gate's, so a short one never replaces a long one.

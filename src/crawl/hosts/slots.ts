@@ -16,6 +16,7 @@ interface Dependencies {
 }
 
 function isOverload(outcome: Outcome): boolean {
+  if (outcome.kind === 'blocked') return true;
   return outcome.kind === 'status'
     ? outcome.status === 429 || outcome.status === 503
     : outcome.kind === 'error' && outcome.error === 'timeout';

@@ -18,6 +18,8 @@ export function describeOutcome(outcome: OutcomeBody): string {
       return `${REDIRECTED} (${outcome.status}) to ${outcome.location}`;
     case 'status':
       return `status ${outcome.status}`;
+    case 'blocked':
+      return `blocked: ${outcome.reason}`;
     case 'error':
       return outcome.message;
     case 'expired':

@@ -11,13 +11,16 @@ import type { HostMonitor } from '../hosts/monitor.js';
 import { describeOutcome, neverConnected } from './attempts.js';
 import { failed, type Rule } from './rule.js';
 
-type Failure = Extract<OutcomeBody, { kind: 'status' | 'error' | 'lost' }>;
+type Failure = Extract<OutcomeBody, { kind: 'status' | 'blocked' | 'error' | 'lost' }>;
 type RetryDecision =
   { readonly retry: true; readonly pauseMs: number } | { readonly retry: false; readonly reason: string };
 
+const isFailure = (outcome: OutcomeBody): outcome is Failure =>
+  outcome.kind === 'status' || outcome.kind === 'blocked' || outcome.kind === 'error' || outcome.kind === 'lost';
+
 /** The same request may work later. */
 export function mayPass(failure: Failure): boolean {
-  if (failure.kind === 'lost') return true;
+  if (failure.kind === 'lost' || failure.kind === 'blocked') return true;
   if (failure.kind === 'status') return failure.status === 408 || failure.status === 429 || failure.status >= 500;
   return failure.error === 'network' || failure.error === 'timeout' || failure.error === 'browser';
 }
@@ -63,7 +66,7 @@ interface Dependencies {
 export function retryRule({ config, now, log, archive, monitor }: Dependencies): Rule {
   return (answer) => {
     const { job, outcome, request } = answer;
-    if (outcome.kind !== 'status' && outcome.kind !== 'error' && outcome.kind !== 'lost') return undefined;
+    if (!isFailure(outcome)) return undefined;
     const { url, slot } = job;
     const error = outcome.kind === 'error' ? outcome : undefined;
     const failures = (request.failures ?? 0) + 1;

@@ -130,6 +130,10 @@ const step = z
     archive: help(z.boolean(), "Keep this step's responses."),
     render: render.optional(),
     statuses: help(oneOrMore(z.int()), 'Statuses to take besides 2xx.'),
+    blocked: help(
+      z.union([text, z.literal(false), z.strictObject(selector)]),
+      'What marks further answers that stand in for the page. false turns detection off.',
+    ),
     types: help(oneOrMore(text), 'The media types to read. Other bodies are not downloaded.'),
     save: help(oneOrMore(text), 'The media types to save as downloads instead.'),
   })

@@ -4,11 +4,12 @@ import type { DeclaredStep } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
+import type { Step } from '../../../src/spider/spider.js';
 import { LivePage } from '../page.js';
 import { compileFields } from './field.js';
 import { compileDownload, compileFollow, compileNext } from './links.js';
 import { listOf, type Place } from './place.js';
-import { compileEach, compileRegex } from './select.js';
+import { compileEach, compileRegex, compileSelector, hasSelector, spread } from './select.js';
 
 type Rule = (page: Page) => void;
 
@@ -57,9 +58,18 @@ function compileRules<Written extends object>(
   );
 }
 
+/** A `path` marks a page where it finds a value that is not null, false or empty. */
+function compileBlocked(written: DeclaredStep['blocked'], place: Place): Step['blocked'] {
+  if (typeof written === 'string') compileSelector({ css: written }, place);
+  if (typeof written !== 'object') return written;
+  if (!hasSelector(written)) throw place.mistake('give css, xpath or path');
+  const find = compileSelector(written, place);
+  return (page) => spread(find({ page })).some(Boolean);
+}
+
 /** A step as a code spider would write it. `checkSpider` checks the options that both kinds share. */
 export function compileStep(step: DeclaredStep, place: Place): object {
-  const { each, fields, key, follow, next, download, match, statuses, types, save, ...shared } = step;
+  const { each, fields, key, follow, next, download, match, statuses, types, save, blocked, ...shared } = step;
   const rules = [
     ...compileItems(step, place),
     ...compileRules(download, place.at('download'), compileDownload),
@@ -73,6 +83,7 @@ export function compileStep(step: DeclaredStep, place: Place): object {
     ...shared,
     match: match && patterns,
     statuses: statuses && listOf(statuses),
+    blocked: compileBlocked(blocked, place.at('blocked')),
     types: types && listOf(types),
     save: save && listOf(save),
     run(page: Page): void {
