@@ -2,17 +2,24 @@
 import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import { ageOf, isFromTheFuture } from '../model/clock.js';
 import { unlessMissing, writeFailure } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { Mutex } from '../model/mutex.js';
 import type { ArchiveRef } from '../model/records.js';
 import { membersOf, readAt } from './member.js';
 import { responseDate } from './record.js';
-import { repairFile, OPEN_MARK, WARC_NAME, WarcFile } from './warc-file.js';
+import { repairFile, OPEN_MARK, stampOf, WARC_NAME, WarcFile } from './warc-file.js';
 
 export interface Retention {
   readonly maxAgeMs?: number | null;
   readonly maxBytes?: number | null;
+}
+
+interface ArchiveFile {
+  readonly name: string;
+  readonly size: number;
+  readonly writtenAt: number;
 }
 
 /** Whole files are deleted, so one holds at most this share of what is kept. */
@@ -102,7 +109,7 @@ export class Archive {
   #isFull({ size, begunAt }: WarcFile): boolean {
     const { maxAgeMs, maxBytes } = this.#retention;
     const largest = Math.min(LIMITS.archiveFile.value, (maxBytes ?? Infinity) * FILE_SHARE);
-    return size >= largest || Date.now() - begunAt >= (maxAgeMs ?? Infinity) * FILE_SHARE;
+    return size >= largest || ageOf(begunAt, Date.now()) >= (maxAgeMs ?? Infinity) * FILE_SHARE;
   }
 
   #exclusively(work: () => Promise<void>): Promise<void> {
@@ -141,14 +148,28 @@ export class Archive {
     const maxBytes = this.#retention.maxBytes ?? Infinity;
     if (maxAgeMs === Infinity && maxBytes === Infinity) return;
     let total = 0;
+    for (const { name, size, writtenAt } of await this.#newestFirst()) {
+      total += size;
+      const isOver = total > maxBytes || Date.now() - writtenAt > maxAgeMs;
+      if (isOver && !this.#open.has(name)) await fs.rm(path.join(this.#folder, name), { force: true });
+    }
+    this.#exists.clear();
+  }
+
+  /** A file that was written while the clock was ahead is dated now, so that it ages from here on. */
+  async #newestFirst(): Promise<ArchiveFile[]> {
+    const files: ArchiveFile[] = [];
+    const now = new Date();
     for (const name of (await this.#names()).reverse()) {
       const file = path.join(this.#folder, name);
       const stats = WARC_NAME.test(name) && (await unlessMissing(fs.stat(file)));
       if (!stats) continue;
-      total += stats.size;
-      const isOver = total > maxBytes || Date.now() - stats.mtimeMs > maxAgeMs;
-      if (isOver && !this.#open.has(name)) await fs.rm(file, { force: true });
+      const isAhead = isFromTheFuture(stats.mtimeMs, now.getTime());
+      if (isAhead) await unlessMissing(fs.utimes(file, now, now));
+      files.push({ name, size: stats.size, writtenAt: isAhead ? now.getTime() : stats.mtimeMs });
     }
-    this.#exists.clear();
+    // Its name is from the future too.
+    const rank = ({ name, writtenAt }: ArchiveFile): string => [name, stampOf(writtenAt)].sort()[0]!;
+    return files.sort((a, b) => rank(b).localeCompare(rank(a)));
   }
 }

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import fs, { type FileHandle } from 'node:fs/promises';
 import path from 'node:path';
+import { isFromTheFuture } from '../model/clock.js';
 import { unlessMissing } from '../model/errors.js';
 import type { ArchiveRef } from '../model/records.js';
 import { isWhole, membersOf } from './member.js';
@@ -15,10 +16,13 @@ const MARK_EVERY_BYTES = 4 * 2 ** 20;
 
 let lastStamp = 0;
 
+export const stampOf = (time: number): string => new Date(time).toISOString().replace(/\D/g, '');
+
 /** Names sort by age, and the random part keeps those of different machines apart. */
 function newName(): string {
-  lastStamp = Math.max(Date.now(), lastStamp + 1);
-  return `${new Date(lastStamp).toISOString().replace(/\D/g, '')}-${randomBytes(6).toString('hex')}.warc.gz`;
+  const now = Date.now();
+  lastStamp = isFromTheFuture(lastStamp, now) ? now : Math.max(now, lastStamp + 1);
+  return `${stampOf(lastStamp)}-${randomBytes(6).toString('hex')}.warc.gz`;
 }
 
 export class WarcFile {

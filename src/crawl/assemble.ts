@@ -105,7 +105,7 @@ export async function assemble(
     alarm,
     tally,
   });
-  const lastResponseAgoMs = stored.open ? 0 : now() - (stored.endedAt ?? -Infinity);
+  const lastResponseAgoMs = stored.open ? 0 : Math.max(0, now() - (stored.endedAt ?? -Infinity));
   const fetcher = new Fetcher(
     { session, spent: stored.spent, lastResponseAgoMs },
     {

@@ -4,6 +4,7 @@ import type { StepOutline } from '../model/outline.js';
 import { type LinkOptions, LOGIN_REPLY_STEP, LOGIN_STEP } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
 import type { Settings, WrittenSettings } from '../model/settings.js';
+import { digestOfHeaders } from '../model/vary.js';
 import { Scope, type StartHosts } from '../politeness/scope.js';
 
 /** All that follows from a crawl's definition. An update replaces it whole. */
@@ -63,6 +64,18 @@ export class CrawlConfig {
   inputOf({ role, data, filter }: LinkOptions): string {
     if (role === 'download') return digest(JSON.stringify([this.settings.downloads, data, filter]));
     return data === undefined ? this.input : digest(this.input + JSON.stringify(data));
+  }
+
+  /** Changes with what the user gives as the headers that a `Vary` names. The jar doesn't count, as sites renew its cookies. */
+  configuredHeaders(names: readonly string[], options: LinkOptions): string {
+    const { userAgent, basicAuth, headers, cookieFile } = this.settings;
+    const given: Record<string, unknown> = {
+      'user-agent': userAgent,
+      authorization: basicAuth,
+      ...headers,
+      ...options.headers,
+    };
+    return digestOfHeaders(names, { ...given, cookie: [given.cookie, options.cookies, cookieFile] });
   }
 
   /** The request's word beats the step's, and that beats the setting. */

@@ -176,7 +176,7 @@ export class Fetcher {
 
   /** In how many milliseconds the pause before some retry ends. */
   get nextRetryIn(): number {
-    return this.#frontier.nextDueAt - this.#now();
+    return this.#frontier.nextRetryIn(this.#now());
   }
 
   restoreHolds(store: Store): Promise<void> {

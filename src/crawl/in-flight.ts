@@ -6,6 +6,7 @@ import type { Outcome } from '../model/outcome.js';
 import type { ArchiveRef } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Share } from '../politeness/capacity.js';
+import type { CrawlConfig } from './config.js';
 import type { HostQueue } from './hosts/scheduler.js';
 
 /** A slot at the host gate. A job that reads the archive has none. */
@@ -24,6 +25,8 @@ export interface OpenPage {
   readonly url: string;
   /** The spider and params that the job runs under. */
   readonly input: string;
+  /** As it was when the job was made. */
+  readonly config: Pick<CrawlConfig, 'configuredHeaders'>;
   readonly archived?: ArchiveRef;
   readonly slot?: Slot;
 }

@@ -1,4 +1,5 @@
 import type { Store } from '../model/backend.js';
+import { pauseLeft } from '../model/clock.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Draft } from '../store/draft.js';
 import { type CrawlKeys, fromSortable } from '../store/keys.js';
@@ -46,8 +47,13 @@ export class Delayed {
     if (--this.count === 0) this.nextDueAt = Infinity;
   }
 
+  /** How long until the next one is due. */
+  dueIn(now: number): number {
+    return this.nextDueAt === Infinity ? Infinity : pauseLeft(this.nextDueAt, now);
+  }
+
   async takeDue(now: number): Promise<CrawlRequest[]> {
-    if (this.nextDueAt > now) return [];
+    if (this.dueIn(now) > 0) return [];
     const { delayed } = this.#keys;
     const range = { gte: delayed.key(this.nextDueAt, ''), lt: delayed.all.lt };
     const { entries, last } = await this.#draft.scan(range, undefined, MOST_AT_ONCE);
@@ -55,7 +61,7 @@ export class Delayed {
     this.nextDueAt = last === undefined ? Infinity : dueAtOf(this.#keys, last);
     for (const [key, stored] of entries) {
       const dueAt = dueAtOf(this.#keys, key);
-      if (dueAt > now) {
+      if (pauseLeft(dueAt, now) > 0) {
         this.nextDueAt = dueAt;
         break;
       }

@@ -63,8 +63,8 @@ export class Frontier {
     return this.#inSubqueues + this.#delayed.count;
   }
 
-  get nextDueAt(): number {
-    return this.#delayed.nextDueAt;
+  nextRetryIn(now: number): number {
+    return this.#delayed.dueIn(now);
   }
 
   queues(): Iterable<string> {

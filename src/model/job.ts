@@ -2,6 +2,7 @@
 import type { JsonObject, JsonValue } from './json.js';
 import type { LinkOptions } from './request.js';
 import type { Settings } from './settings.js';
+import type { Variant } from './vary.js';
 
 /** What all jobs of a crawl share. */
 export interface JobContext {
@@ -37,6 +38,8 @@ export interface Validators {
   readonly etag?: string;
   readonly lastModified?: string;
   readonly bodyHash: string;
+  /** Set where the response had `Vary`. */
+  readonly variant?: Variant;
 }
 
 export interface BrowserCookie {

@@ -3,6 +3,7 @@ import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { PackedLinks } from './links.js';
 import type { SpiderOutline } from './outline.js';
+import type { Variant } from './vary.js';
 
 export interface EmittedItem {
   /** Left out for the default key, which the ledger makes. */
@@ -112,6 +113,8 @@ export type OutcomeBody =
 export type Outcome = OutcomeBody & {
   readonly attempt: string;
   readonly timing?: Timing;
+  /** Set where the response had `Vary`. */
+  readonly variant?: Variant;
   /** They count even if the step failed. */
   readonly cookies?: readonly SetCookie[];
   /** From `page.log`. */

@@ -22,6 +22,8 @@ export interface PageContent extends Validators {
   readonly checkedAt: number;
   /** The digest of the spider's behaviour, the params and the request's data. */
   readonly input: string;
+  /** With `variant`: the digest of what the settings and the request gave as those headers. */
+  readonly configured?: string;
   readonly usedDepth?: true;
   readonly textHash?: string;
   readonly items: readonly EmittedItem[];

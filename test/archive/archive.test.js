@@ -146,3 +146,15 @@ test('the oldest files go when the archive is too large, or they are too old', a
   await archive.prune({ maxAgeMs: 3_600_000 });
   assert.deepEqual([await namesIn(archive), archive.has(refs[5]), files().at(-1)], ['ghijkl', false, 'notes.txt']);
 });
+
+test('a file that was written while the clock was ahead ages from now on', async (t) => {
+  const { folder, open } = setUp(t);
+  const archive = open();
+  const { file } = archive.append(record('a'));
+  await archive.close();
+  const nextYear = new Date(Date.now() + 365 * 86_400_000);
+  fs.utimesSync(folder.path(file), nextYear, nextYear);
+  await archive.prune({ maxAgeMs: 3_600_000 });
+  assert.equal(await namesIn(archive), 'a');
+  assert.ok(fs.statSync(folder.path(file)).mtimeMs <= Date.now());
+});

@@ -78,7 +78,7 @@ export async function crawlRig(t, spider, settings = {}) {
     params: {},
     store,
     keys,
-    /** Set `gate` and `capacity` to share them between openings, and `store` or `run` to come between the parts. */
+    /** Set `gate` and `capacity` to share them between openings, and `store` or `run` to come between the parts. `now` is the clock. */
     wiring: {},
     runJob: pool.run,
     archiveFolder,
@@ -105,7 +105,7 @@ export async function crawlRig(t, spider, settings = {}) {
       crawl = undefined;
       const { gate = new HostGate(), capacity = new Capacity(32), run = pool.run } = rig.wiring;
       const backend = localBackend(crash ? crashing(crash) : (rig.wiring.store ?? store), run);
-      const shared = { gate, capacity, defaults, log, observer };
+      const shared = { gate, capacity, now: rig.wiring.now, defaults, log, observer };
       const env = { ...shared, backend, archiveFolder, onRest: ignore, onCrash: ignore };
       return (crawl = await Crawl.open(await rig.definition(), env));
     },

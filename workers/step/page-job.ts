@@ -151,6 +151,7 @@ export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcom
   return {
     attempt: job.attempt,
     timing: transport.timing(),
+    variant: transport.variant,
     cookies: transport.cookies,
     logs: effects.logs,
     ...outcome,

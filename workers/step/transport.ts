@@ -2,8 +2,10 @@
 import type { PageJob } from '../../src/model/job.js';
 import type { EmittedItem, SetCookie, Timing } from '../../src/model/outcome.js';
 import { formatDuration, LONGEST_TIMER_MS } from '../../src/model/units.js';
+import type { Variant } from '../../src/model/vary.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import type { Drive, FetchResponse } from '../../src/spider/spider.js';
+import { forVariant, variantOf } from '../fetch/conditional.js';
 import { fetchOrSave, requestForFile, type Saved } from '../fetch/download.js';
 import { parseHttpDate } from '../fetch/status.js';
 import { fetchResponse } from '../fetch/fetch.js';
@@ -26,6 +28,7 @@ export interface Received extends FetchResponse {
 /** One job's dealings with the network. Its cookies and timing count however the job ends. */
 export class Transport {
   cookies?: SetCookie[];
+  variant?: Variant;
   readonly #job: PageJob;
   readonly #runtime: Runtime;
   #began?: number;
@@ -53,7 +56,15 @@ export class Transport {
     }
   }
 
+  /** Middleware has set its headers by now. */
   async #send(request: HttpRequest, handling: Handling): Promise<Received> {
+    const { known } = this.#job;
+    const response = await this.#fetch(forVariant(request, known), handling);
+    this.variant = variantOf(request, response, known);
+    return response;
+  }
+
+  async #fetch(request: HttpRequest, handling: Handling): Promise<Received> {
     const choose = handling.choose.bind(handling);
     const wantsBody: WantsBody = (status, headers) => choose(status, headers) === 'read';
     // What the browser is not shown can still be saved, but from memory.

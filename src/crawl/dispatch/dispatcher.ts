@@ -114,7 +114,16 @@ export class Dispatcher {
         const { url, ref: archived, record } = decision;
         const input = config().inputOf(request.options);
         const job = jobs.page(request, url, undefined, record);
-        inFlight.add(job, { kind: 'page', queued: this.#take(queued), request, url, input, archived, slot: undefined });
+        inFlight.add(job, {
+          kind: 'page',
+          queued: this.#take(queued),
+          request,
+          url,
+          input,
+          config: config(),
+          archived,
+          slot: undefined,
+        });
         return true;
       }
       case 'robots':
@@ -144,6 +153,7 @@ export class Dispatcher {
       request,
       url,
       input,
+      config: config(),
       archived: record && archived,
       slot,
     });

@@ -1,13 +1,16 @@
 // How much work a page needs, given what an earlier round learnt of it.
+import { isDeepStrictEqual } from 'node:util';
 import type { Archive } from '../../archive/archive.js';
 import { isPageRequest } from '../../frontier/queues.js';
+import { ageOf } from '../../model/clock.js';
 import type { SpiderOutline } from '../../model/outline.js';
 import type { ArchivedResponse, ArchiveRef, PageContent, PageRecord } from '../../model/records.js';
-import { currentUrl } from '../../model/request.js';
+import { currentUrl, type LinkOptions } from '../../model/request.js';
 import type { CrawlConfig } from '../config.js';
 import { type Candidate, type Check, type Decision, end } from './check.js';
 
 const FETCH: Decision = { kind: 'fetch' };
+const NEVER = Number.MAX_SAFE_INTEGER;
 
 const contentOf = ({ request, prior }: Candidate): PageContent | undefined =>
   prior?.content && isPageRequest(request) ? prior.content : undefined;
@@ -28,6 +31,16 @@ export async function rerun(
   return record && { kind: 'rerun', url, ref, record };
 }
 
+const isFresh = ({ checkedAt }: PageContent, refresh: number, now: number): boolean =>
+  refresh === NEVER || ageOf(checkedAt, now) < refresh;
+
+/** The server has said that the page depends on a header which the user has changed since. */
+const asksForOtherVariant = (
+  { variant, configured }: PageContent,
+  options: LinkOptions,
+  config: CrawlConfig,
+): boolean => variant !== undefined && configured !== config.configuredHeaders(variant.names, options);
+
 /** A page that is still fresh is not asked for. */
 export function freshnessCheck(
   config: () => CrawlConfig,
@@ -39,9 +52,11 @@ export function freshnessCheck(
     const content = contentOf(candidate);
     if (!content || prior?.verdict !== 'fetched' || prior.reopened || request.attempts) return undefined;
     const { options } = request;
-    const fresh = request.keep === true || now() - content.checkedAt < (config().step(options.step)?.refresh ?? 0);
-    if (!fresh) return undefined;
+    const fresh = request.keep === true || isFresh(content, config().step(options.step)?.refresh ?? 0, now());
+    if (!fresh || asksForOtherVariant(content, options, config())) return undefined;
     if (content.input === config().inputOf(options)) return reuse(candidate, content);
+    // Other data, such as a new date on the list, may mean that the page has changed. Only the server can tell.
+    if (!isDeepStrictEqual(options.data, prior.options.data)) return undefined;
     const ref = copyOf(content, archive);
     return ref && rerun({ url: content.url, ref }, archive);
   };
@@ -60,16 +75,21 @@ export function fetchCheck(config: () => CrawlConfig, archive: Pick<Archive, 'ha
     if (!archived && (!sameInput || config().archives(options))) return FETCH;
 
     // Validators speak of what the server sent to a GET: not of what scripts made of it, nor of a POST's answer.
-    const { etag, lastModified, bodyHash } = content;
+    const { etag, lastModified, bodyHash, variant } = content;
     const conditional = (request.hop?.options ?? options).method === undefined && !config().renders(options);
-    const known = conditional ? { etag, lastModified, bodyHash } : { bodyHash };
+    const known = conditional ? { etag, lastModified, bodyHash, variant } : { bodyHash };
     return { kind: 'fetch', known, archived: sameInput ? undefined : archived };
   };
 }
 
 /** From when a round will ask the server for the page again. `null` is never. */
-export function dueAt({ verdict, content, options, at }: PageRecord, outline: SpiderOutline): number | null {
+export function dueAt(
+  { verdict, content, options, at }: PageRecord,
+  outline: SpiderOutline,
+  now = Date.now(),
+): number | null {
   if (verdict !== 'fetched' || !content) return at;
   const refresh = outline.steps.find(({ name }) => name === options.step)?.refresh ?? 0;
-  return refresh === Number.MAX_SAFE_INTEGER ? null : content.checkedAt + refresh;
+  if (refresh === NEVER) return null;
+  return content.checkedAt > now ? now : content.checkedAt + refresh;
 }

@@ -1,5 +1,6 @@
 // `Retry-After` holds a whole host, in all crawls and over a restart.
 import type { Store } from '../../model/backend.js';
+import { pauseLeft } from '../../model/clock.js';
 import { LIMITS } from '../../model/limits.js';
 import type { HostGate } from '../../politeness/gate.js';
 import type { Draft } from '../../store/draft.js';
@@ -25,7 +26,8 @@ export class RetryAfter {
   async restore(store: Store): Promise<void> {
     const { draft, keys, now, gate } = this.#deps;
     for await (const [key, until] of scanJson<number>(store, keys.holds.all)) {
-      if (until > now()) gate.hold(keys.holds.rest(key), Math.min(until - now(), LIMITS.hostHold.value));
+      const left = pauseLeft(until, now());
+      if (left > 0) gate.hold(keys.holds.rest(key), left);
       else draft.delete(key);
     }
   }

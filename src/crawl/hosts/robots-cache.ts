@@ -1,3 +1,4 @@
+import { ageOf } from '../../model/clock.js';
 import { LIMITS } from '../../model/limits.js';
 import type { RobotsRecord } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
@@ -48,7 +49,7 @@ export class RobotsCache {
   }
 
   isCurrent(origin: string, now: number): boolean {
-    return now - (this.#cached.get(origin)?.fetchedAt ?? -Infinity) < LIMITS.robotsAge.value;
+    return ageOf(this.#cached.get(origin)?.fetchedAt ?? -Infinity, now) < LIMITS.robotsAge.value;
   }
 
   save(origin: string, text: string, now: number): void {

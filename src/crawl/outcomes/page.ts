@@ -8,8 +8,16 @@ import type { CrawlConfig } from '../config.js';
 import type { Admission } from '../pipeline/admission.js';
 import { type Answer, done, type Rule } from './rule.js';
 
+/** A step that ran on the archive's copy leaves the variant as it was. */
+function variantOf({ job, outcome: { variant }, request, prior }: Answer): Pick<PageContent, 'variant' | 'configured'> {
+  if (!job.slot) return { variant: prior?.content?.variant, configured: prior?.content?.configured };
+  return { variant, configured: variant && job.config.configuredHeaders(variant.names, request.options) };
+}
+
 export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): Rule {
-  function contentOf({ job, prior }: Answer, { response, output, record }: Outcome & { kind: 'page' }): PageContent {
+  function contentOf(answer: Answer, { response, output, record }: Outcome & { kind: 'page' }): PageContent {
+    const { job, prior } = answer;
+    const { variant, configured } = variantOf(answer);
     const { status, type, bytes, etag, lastModified, bodyHash, textHash } = response;
     const { items, reports, listing, rules } = output;
     const earlier = prior?.content;
@@ -25,6 +33,8 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
       textHash,
       checkedAt: job.slot ? now() : (earlier?.checkedAt ?? 0),
       input: job.input,
+      variant,
+      configured,
       usedDepth: output.usedDepth,
       items,
       linkCount: new LinkReader(output.links).count,
@@ -45,7 +55,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
     if (outcome.kind !== 'unchanged') return undefined;
     const known = prior!.content!;
     const { etag = known.etag, lastModified = known.lastModified } = outcome;
-    const content = Object.assign({}, known, { etag, lastModified, checkedAt: now() });
+    const content = Object.assign({}, known, { etag, lastModified, checkedAt: now() }, variantOf(answer));
     return done({ kind: 'unchanged', request, prior, confirmed: true, content });
   };
 }

@@ -1,4 +1,5 @@
 // Listings: how far `next` goes, and the watermark that lets a later round stop early.
+import { ageOf } from '../../model/clock.js';
 import { LinkReader } from '../../model/links.js';
 import type { ListingFacts } from '../../model/outcome.js';
 import type { ListingPosition } from '../../model/request.js';
@@ -65,8 +66,9 @@ function beginPass(
   now: number,
 ): Pass {
   const { watermark, pass } = stored ?? {};
-  const overdue = watermark && facts?.fullEvery !== undefined && now - watermark.fullAt >= facts.fullEvery;
-  const full = round.replay || watermark?.input !== input || overdue === true;
+  const overdue = watermark && facts?.fullEvery !== undefined && ageOf(watermark.fullAt, now) >= facts.fullEvery;
+  const setByWrongClock = watermark !== undefined && watermark.newest >= now + FUTURE_SLACK_MS;
+  const full = round.replay || watermark?.input !== input || overdue === true || setByWrongClock;
   // The archived pages of a listing that was cut short are of different days, so there may be gaps between them.
   const gaps = round.replay && (pass?.cut ?? pass?.broken);
   return { round: round.number, input, full, ...(gaps && { cut: true }) };

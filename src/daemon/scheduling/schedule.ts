@@ -1,4 +1,5 @@
 // When a crawl's next round is due. It follows from the stored round alone, so one missed while down runs once.
+import { isFromTheFuture } from '../../model/clock.js';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
 import type { CrawlStatus } from '../../model/status.js';
@@ -56,19 +57,25 @@ export async function parseSchedule(written: string, timezone?: string): Promise
   }
 }
 
-/**
- * A crawl that is running, paused, held or stopped is not due: it waits for its round's end or for a person.
- * The exception is one that has spent `maxPages`, which gets as many again. `lastRun` is when this process last
- * started it and saw it rest.
- */
+/** A schedule would start it: it is between rounds, has spent `maxPages` and gets as many again, or is held and looks again. */
+export const awaitsSchedule = ({ state, outOfPages }: CrawlStatus): boolean =>
+  state === 'idle' || state === 'held' || outOfPages;
+
+/** `lastRun` is when this process last started the crawl and saw it rest. */
 export function nextRunAt(
   schedule: Schedule,
-  { state, blocked, outOfPages, startedAt, endedAt }: CrawlStatus,
+  status: CrawlStatus,
   lastRun: { readonly startedAt: number; readonly endedAt: number },
+  now: number,
 ): number | undefined {
-  if (blocked) return undefined;
-  if (state !== 'idle' && !outOfPages) return undefined;
+  const { state, blocked, startedAt, endedAt } = status;
+  if (blocked || !awaitsSchedule(status)) return undefined;
   if (startedAt === null) return 0;
-  const began = Math.max(Date.parse(startedAt), lastRun.startedAt);
-  return schedule.after(began, Math.max(began, endedAt === null ? 0 : Date.parse(endedAt), lastRun.endedAt));
+  // Times from a clock that was ahead are left out, so the round is due at once, as a missed one is.
+  const latest = (...times: number[]): number => Math.max(0, ...times.filter((time) => !isFromTheFuture(time, now)));
+  const began = latest(Date.parse(startedAt), lastRun.startedAt);
+  const ended = latest(began, endedAt === null ? 0 : Date.parse(endedAt), lastRun.endedAt);
+  const dueAt = schedule.after(began, ended);
+  // A site that has just been found unwell is left alone for a whole interval, however long the look took.
+  return state === 'held' && dueAt !== undefined && dueAt <= ended ? schedule.after(ended, ended) : dueAt;
 }

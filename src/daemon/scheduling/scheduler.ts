@@ -3,7 +3,7 @@ import type { Crawl } from '../../crawl/crawl.js';
 import type { Store } from '../../model/backend.js';
 import type { CrawlStatus } from '../../model/status.js';
 import { keysOfCrawl } from '../../store/keys.js';
-import { nextRunAt, type Schedule } from './schedule.js';
+import { awaitsSchedule, nextRunAt, type Schedule } from './schedule.js';
 
 /** Timers do not follow the wall clock when it is set or the machine sleeps, so a long wait is taken in parts. */
 const LONGEST_WAIT_MS = 60_000;
@@ -12,9 +12,6 @@ export type CrawlAction = 'start' | 'pause' | 'resume' | 'stop' | 'cancel';
 
 type Halt = 'paused' | 'stopped';
 const HALTS: Partial<Record<CrawlAction, Halt>> = { pause: 'paused', stop: 'stopped' };
-
-/** A schedule would start it: nothing runs, and nothing waits for a person. */
-const awaitsSchedule = ({ state, outOfPages }: CrawlStatus): boolean => state === 'idle' || outOfPages;
 
 export class Scheduler {
   #schedule?: Schedule;
@@ -45,23 +42,23 @@ export class Scheduler {
     this.#schedule = schedule;
   }
 
-  /** The state of a crawl that was halted between two scheduled runs, of which it knows nothing itself. */
+  /** The state of a crawl that was halted between two scheduled runs, of which it knows nothing itself. A hold stays in view. */
   haltOf(status: CrawlStatus): Halt | undefined {
-    return this.#schedule && awaitsSchedule(status) ? this.#halt : undefined;
+    return status.state !== 'held' && this.#isHalted(status) ? this.#halt : undefined;
   }
 
   dueAt(): number | undefined {
     const crawl = this.#halt ? undefined : this.openCrawl();
-    return crawl && this.#schedule && nextRunAt(this.#schedule, crawl.status(), this.#lastRun);
+    return crawl && this.#schedule && nextRunAt(this.#schedule, crawl.status(), this.#lastRun, Date.now());
   }
 
   /** Has the crawl do as a person says, and halts or releases the schedule with it. */
   async steer(crawl: Crawl, action: CrawlAction): Promise<void> {
     const [halt, before] = [HALTS[action], this.#halt];
     if (!halt) {
-      if (action !== 'resume' || !this.haltOf(crawl.status())) await crawl[action]();
+      if (action !== 'resume' || !this.#isHalted(crawl.status())) await crawl[action]();
       if (before) await this.#setHalt(undefined);
-    } else if (!this.#schedule || crawl.status().state === 'held') await crawl[action]();
+    } else if (!this.#schedule) await crawl[action]();
     else {
       await this.#setHalt(halt);
       await this.#starting;
@@ -92,6 +89,10 @@ export class Scheduler {
     clearTimeout(this.#timer);
   }
 
+  #isHalted(status: CrawlStatus): boolean {
+    return this.#schedule !== undefined && this.#halt !== undefined && awaitsSchedule(status);
+  }
+
   #setHalt(halt: Halt | undefined): Promise<void> {
     this.#halt = halt;
     this.arm();
@@ -102,6 +103,9 @@ export class Scheduler {
     const crawl = this.openCrawl();
     if (!crawl || (this.dueAt() ?? Infinity) > Date.now()) return this.arm();
     this.#lastRun.startedAt = Date.now();
-    this.#starting = crawl.start().catch((error: unknown) => this.onCrash(crawl, error));
+    this.#starting = crawl.start().then(
+      () => this.arm(),
+      (error: unknown) => this.onCrash(crawl, error),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { crawlRig } from '../../support/crawl-rig.js';
 import { anchors, page, startSite } from '../../support/site.js';
 import { storeFront, ware } from '../../support/store-front.js';
@@ -105,4 +106,99 @@ test('the page behind a failed step is kept with the archive off, and a replay f
     [['added', 'w2']],
   );
   assert.deepEqual(shop.asked(), []);
+});
+
+const YEAR = 365 * 86_400_000;
+const onePage = (origin, step = '', request = '') => `{ start: [{ url: '${origin}/', ${request} }],
+  steps: { a: { ${step} run: (page) => page.emit({ title: page.title }) } } }`;
+
+/** Gives every variant the same tag, as many servers do. */
+const varying =
+  (vary, name, more) =>
+  ({ headers }) => ({
+    status: headers['if-none-match'] ? 304 : 200,
+    headers: { vary, etag: '"1"', ...more?.() },
+    body: page(headers[name] ?? 'none'),
+  });
+
+test('a request whose data has changed is asked for, though the archive has a fresh copy', async (t) => {
+  let stamp = 1;
+  const site = await startSite(t, { '/': () => page(stamp), '/post': () => page(`Post ${stamp}`) });
+  const spider = `{ start: ['${site.origin}/'], steps: {
+    list: (page) => page.follow('/post', { step: 'post', data: { stamp: page.title } }),
+    post: { refresh: 'never', run: (page) => page.emit({ title: page.title }) } } }`;
+  const rig = await crawlRig(t, spider, { archive: true });
+  await rig.run();
+  stamp = 2;
+  await rig.run();
+  assert.deepEqual(rig.items(), [{ title: 'Post 2' }]);
+});
+
+test('neither validators nor freshness outlast a change of a header that Vary names', async (t) => {
+  const cases = [
+    [
+      'Accept-Encoding, Accept-Language',
+      'accept-language',
+      { settings: { headers: { 'accept-language': 'de' } } },
+      'de',
+    ],
+    ['User-Agent', 'user-agent', { settings: { userAgent: 'other' } }, 'other'],
+    ['X-Shop', 'x-shop', { request: "headers: { 'X-Shop': '7' }" }, '7'],
+    ['Cookie', 'cookie', { request: "cookies: { money: 'EUR' }" }, 'money=EUR'],
+    ['*', 'x-shop', { settings: { headers: { 'x-shop': '8' } } }, '8'],
+  ];
+  for (const [vary, name, { settings, request }, title] of cases) {
+    const site = await startSite(t, { '/': varying(vary, name) });
+    const rig = await crawlRig(t, onePage(site.origin, "refresh: 'never',"), { archive: true });
+    await rig.run();
+    await rig.run();
+    rig.spider = onePage(site.origin, "refresh: 'never',", request);
+    rig.settings = { archive: true, ...settings };
+    await rig.run();
+    await rig.run();
+    assert.deepEqual([rig.items(), site.paths().length], [[{ title }], 2], vary);
+  }
+});
+
+test("validators are used while the named headers stay, the jar's cookies among them", async (t) => {
+  for (const [vary, statuses] of [
+    ['Accept-Language', [200, 304, 304]],
+    ['Cookie', [200, 200, 304]],
+    ['*', [200, 200, 200]],
+  ]) {
+    const site = await startSite(t, { '/': varying(vary, 'none', () => ({ 'set-cookie': 'a=1' })) });
+    const rig = await crawlRig(t, onePage(site.origin), { robots: false });
+    for (let round = 0; round < 3; round++) await rig.run();
+    assert.deepEqual(
+      site.visits.map(({ status }) => status),
+      statuses,
+      vary,
+    );
+  }
+});
+
+test('a clock that was a year ahead keeps no page or robots.txt fresh, and no host resting', async (t) => {
+  const site = await startSite(t, { '/': page('Home') });
+  const rig = await crawlRig(t, onePage(site.origin, "refresh: '1d',"), { delay: '1ms' });
+  rig.wiring.now = () => Date.now() + YEAR;
+  await rig.run();
+  rig.wiring.now = undefined;
+  await rig.run();
+  await rig.run();
+  assert.deepEqual(
+    site.visits.map(({ path }) => path),
+    ['/robots.txt', '/', '/robots.txt', '/'],
+  );
+});
+
+test('a retry and a Retry-After from a clock that was a year ahead are over', async (t) => {
+  const busy = [{ status: 503, headers: { 'retry-after': '3600' } }];
+  const site = await startSite(t, { '/': () => busy.pop() ?? page('Home') });
+  const rig = await crawlRig(t, onePage(site.origin), { retryPause: '1h' });
+  rig.wiring.now = () => Date.now() + YEAR;
+  await (await rig.open()).start();
+  while ((await rig.table('holds')).length === 0) await sleep(10);
+  rig.wiring.now = undefined;
+  assert.equal((await rig.run()).result, 'complete');
+  assert.deepEqual(rig.items(), [{ title: 'Home' }]);
 });

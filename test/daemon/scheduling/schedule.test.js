@@ -4,8 +4,15 @@ import { nextRunAt, parseSchedule } from '#src/daemon/scheduling/schedule.js';
 
 const NEVER_HERE = { startedAt: 0, endedAt: 0 };
 
-async function next(written, timezone, status) {
-  const at = nextRunAt(await parseSchedule(written, timezone), { state: 'idle', reason: null, ...status }, NEVER_HERE);
+const NOW = Date.parse('2030-12-01T00:00:00Z');
+
+async function next(written, timezone, status, lastRun = NEVER_HERE) {
+  const at = nextRunAt(
+    await parseSchedule(written, timezone),
+    { state: 'idle', reason: null, ...status },
+    lastRun,
+    NOW,
+  );
   return at && new Date(at).toISOString();
 }
 
@@ -38,12 +45,36 @@ test('an hour that the clocks repeat gives one round', async () => {
   );
 });
 
-test('only an idle crawl, or one that has spent maxPages, is due', async () => {
+test('only an idle or held crawl, or one that has spent maxPages, is due', async () => {
   const round = ran('2030-01-01T00:00:00Z');
-  for (const state of ['running', 'paused', 'held', 'stopped'])
+  for (const state of ['running', 'paused', 'stopped'])
     assert.equal(await next('1h', undefined, { ...round, state }), undefined);
   assert.ok(await next('1h', undefined, { ...round, state: 'stopped', outOfPages: true }));
   assert.equal(await next('1h', undefined, ran(null)), 0);
+});
+
+test('a held crawl is due at its usual times, and never at once after a look', async () => {
+  const held = { state: 'held', startedAt: '2030-01-01T00:00:00Z', endedAt: null };
+  const looked = (from, to) => ({
+    startedAt: Date.parse(`2030-01-02T${from}Z`),
+    endedAt: Date.parse(`2030-01-02T${to}Z`),
+  });
+  assert.equal(await next('1h', undefined, held), '2030-01-01T01:00:00.000Z');
+  assert.equal(await next('1h', undefined, held, looked('05:00', '05:10')), '2030-01-02T06:00:00.000Z');
+  assert.equal(await next('1h', undefined, held, looked('05:00', '07:10')), '2030-01-02T08:10:00.000Z');
+  assert.equal(await next('@hourly', 'UTC', held, looked('05:00', '07:10')), '2030-01-02T08:00:00.000Z');
+});
+
+test('after a clock that was a year ahead one round is due at once, and the next as usual', async () => {
+  const ahead = { state: 'held', ...ran('2031-12-01T00:00:00Z') };
+  const [then, justNow] = [Date.parse(ahead.startedAt), NOW - 1000].map((at) => ({ startedAt: at, endedAt: at }));
+  for (const [written, after] of [
+    ['1h', '2030-12-01T00:59:59.000Z'],
+    ['TZ=UTC 0 9 * * *', '2030-12-01T09:00:00.000Z'],
+  ]) {
+    assert.ok(Date.parse(await next(written, undefined, { ...ahead, state: 'idle' }, then)) < NOW);
+    assert.equal(await next(written, undefined, ahead, justNow), after);
+  }
 });
 
 test('a wrong schedule says what is wrong', async () => {
