@@ -5,6 +5,7 @@ import { digest, requestId } from '../model/identity.js';
 import type { PageRecord, Verdict } from '../model/records.js';
 import { decodeMark } from '../store/marks.js';
 import { parseStored } from '../store/reading.js';
+import { lastRemoval, type Removal } from './history.js';
 import type { Subject } from './subject.js';
 
 export interface Trace {
@@ -62,25 +63,33 @@ async function traceOf({ store, keys, definition }: Subject, id: string, url: st
   return [{ id, round, record: since && parseStored<PageRecord>(since) }];
 }
 
-/** One for each step that has met the URL, and one for a POST to it or a redirect that ended there. The news comes first. */
-export async function tracesOf(subject: Subject, url: string): Promise<Trace[]> {
-  const { store, keys, definition } = subject;
+/** The id that a request for the URL has in each step, and that of a POST to it or a redirect that ended there. */
+async function idsOf({ store, keys, definition }: Subject, url: string): Promise<string[]> {
   const [alias] = await store.getMany([keys.aliases.key(digest(url))]);
   const ids = new Set([
     ...definition.outline.steps.map(({ name }) => requestId(url, { step: name })),
     requestId(url, { step: '', role: 'download' }),
     ...(alias ? [alias.toString()] : []),
   ]);
-  const traces = (await Promise.all([...ids].map((id) => traceOf(subject, id, url)))).flat();
+  return [...ids];
+}
+
+/** One for each request that has met the URL. The news comes first. */
+export async function tracesOf(subject: Subject, url: string): Promise<Trace[]> {
+  const traces = (await Promise.all((await idsOf(subject, url)).map((id) => traceOf(subject, id, url)))).flat();
   const rank = ({ waiting, record }: Trace): number => NEWS.indexOf(waiting ? 'queued' : record?.verdict);
   return traces.sort((a, b) => b.round - a.round || rank(a) - rank(b));
 }
 
-export async function lookUp(subject: Subject, typed: string): Promise<{ url: string; traces: Trace[] }> {
+export async function lookUp(
+  subject: Subject,
+  typed: string,
+): Promise<{ url: string; traces: Trace[]; removal?: Removal }> {
   const readings = readingsOf(typed, subject.definition.startHosts);
   for (const url of readings) {
     const traces = await tracesOf(subject, url);
-    if (traces.length > 0) return { url, traces };
+    const removal = await lastRemoval(subject, [...(await idsOf(subject, url)), digest(url)]);
+    if (traces.length > 0 || removal) return { url, traces, removal };
   }
   // The scheme that the crawl has met is the likelier one.
   const robots = await subject.store.getMany(readings.map((url) => subject.keys.robots.key(new URL(url).origin)));

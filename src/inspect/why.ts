@@ -11,6 +11,7 @@ import type { Shape } from '../protocol/routes.js';
 import { dueAt } from '../crawl/dispatch/freshness.js';
 import { readProgress } from '../crawl/progress.js';
 import { getJson } from '../store/reading.js';
+import type { Removal } from './history.js';
 import { lookUp, neighboursOf, tracesOf, type Trace } from './lookup.js';
 import type { Subject } from './subject.js';
 
@@ -86,9 +87,7 @@ function verdictOf({ waiting, record }: Trace, round: number): Pick<Why, 'verdic
   return { verdict: record!.verdict, reason: remarks.filter(Boolean).join('; ') };
 }
 
-/** `nextRoundAt` is from the crawl's schedule, if it has one. */
-export async function explainUrl(subject: Subject, typed: string, nextRoundAt: string | null): Promise<Why> {
-  const { url, traces } = await lookUp(subject, typed);
+async function explainTraces(subject: Subject, url: string, traces: Trace[], nextRoundAt: string | null): Promise<Why> {
   const [trace, ...others] = traces.filter(({ waiting, record }) => waiting ?? record);
   if (!trace) return explainUnseen(subject, url, traces.length > 0);
 
@@ -112,4 +111,26 @@ export async function explainUrl(subject: Subject, typed: string, nextRoundAt: s
     finalUrl: verdict === 'fetched' ? (trace.record?.content?.url ?? null) : null,
     others: others.map((other) => ({ step: requestOf(other).options.step, ...verdictOf(other, round) })),
   };
+}
+
+function describeRemoval({ round, rows, evidence }: Removal): string {
+  return `round ${round} removed ${rows === 1 ? 'one row' : `${rows.toLocaleString('en')} rows`} of this page: ${evidence}`;
+}
+
+/** Whether the removal still explains the page: it has given no rows since, and nothing newer is wrong with it. */
+function staysRemoved({ waiting, record }: Trace, { round }: Removal): boolean {
+  if (waiting) return false;
+  if (record?.verdict === 'fetched') return record.round < round || record.content?.items.length === 0;
+  return record?.verdict !== 'failed';
+}
+
+/** `nextRoundAt` is from the crawl's schedule, if it has one. */
+export async function explainUrl(subject: Subject, typed: string, nextRoundAt: string | null): Promise<Why> {
+  const { url, traces, removal } = await lookUp(subject, typed);
+  const why = await explainTraces(subject, url, traces, nextRoundAt);
+  if (!removal) return why;
+  const told = describeRemoval(removal);
+  if (!traces.every((trace) => staysRemoved(trace, removal))) return { ...why, reason: `${why.reason}; ${told}` };
+  const now = why.verdict === 'unseen' ? '' : `; round ${why.round} says of the page: ${why.verdict}, ${why.reason}`;
+  return { ...why, verdict: 'removed', reason: told + now, round: removal.round };
 }

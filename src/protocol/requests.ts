@@ -56,6 +56,8 @@ export const REQUESTS = {
   SettingsChange: object({ settings, folder }),
 
   Slice: object(slice),
+  RoundChoice: object({ round: whole.optional().describe('By default the latest.'), ...slice }),
+  ItemChoice: object({ key: z.string().describe("The item's key, as the change feed has it."), ...slice }),
   Period: object(period),
   OneUrl: object({ url: text }),
   UrlMatch: object({

@@ -11,7 +11,18 @@ const byName = <Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString,
 const item = byName(z.unknown());
 const role = z.enum(ROLES);
 const result = z.enum(['complete', 'partial', 'cancelled']);
-const verdict = z.enum(['fetched', 'queued', 'failed', 'gone', 'robots', 'scope', 'depth', 'trap', 'unseen']);
+const verdict = z.enum([
+  'fetched',
+  'queued',
+  'failed',
+  'gone',
+  'robots',
+  'scope',
+  'depth',
+  'trap',
+  'unseen',
+  'removed',
+]);
 
 const counts = object({
   fetched: count,

@@ -67,7 +67,8 @@ export const ROUTES = {
 
   export: { method: 'GET', path: `${CRAWL}/export`, role: 'viewer', request: 'Export', gives: { file: ['application/jsonl', 'text/csv'] }, summary: 'All current items, bare.' },
   items: { method: 'GET', path: `${CRAWL}/items`, role: 'viewer', request: 'ItemSearch', gives: { one: 'ItemPage' }, summary: 'One page of the current items, perhaps searched.' },
-  changes: { method: 'GET', path: `${CRAWL}/changes`, role: 'viewer', request: 'Slice', gives: { lines: 'Change' }, summary: "The latest round's changes, as the change feed has them." },
+  changes: { method: 'GET', path: `${CRAWL}/changes`, role: 'viewer', request: 'RoundChoice', gives: { lines: 'Change' }, summary: "One round's changes, as the change feed has them." },
+  history: { method: 'GET', path: `${CRAWL}/history`, role: 'viewer', request: 'ItemChoice', gives: { lines: 'Change' }, summary: "One item's changes, oldest first." },
   rounds: { method: 'GET', path: `${CRAWL}/rounds`, role: 'viewer', gives: { lines: 'Round' }, summary: 'The rounds that have ended, oldest first.' },
   pages: { method: 'GET', path: `${CRAWL}/pages`, role: 'viewer', request: 'PageFilter', gives: { lines: 'Page' }, summary: 'The page records.' },
   children: { method: 'GET', path: `${CRAWL}/pages/{id}/children`, role: 'viewer', request: 'Slice', gives: { lines: 'Page' }, summary: 'The pages that this one found first, in link order.' },

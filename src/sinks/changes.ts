@@ -14,6 +14,12 @@ export interface Change {
 
 const parse = (json: string | undefined): JsonObject | null => JSON.parse(json ?? 'null') as JsonObject | null;
 
+/** `before` and `json` are the item's JSON text, where there was and is one. */
+export function changeBetween(key: string, round: number, before?: string, json?: string): Change {
+  const change = json === undefined ? 'removed' : before === undefined ? 'added' : 'changed';
+  return { change, key, round, item: parse(json), before: parse(before) };
+}
+
 /** `undefined` for an event that changes nothing. */
 export function changeOf(event: OutboxEvent, round: number): Change | undefined {
   if (event.type === 'round') return undefined;

@@ -34,6 +34,14 @@ async function assertResumes(folder, site) {
   assert.deepEqual((await folder.ask('export')).sort(byTitle), [...books, { total: 67 }].sort(byTitle));
   const changes = (await folder.ask('changes')).map(({ change, key }) => `${change} ${key}`);
   assert.deepEqual(changes.sort(), ['added g', 'changed a', 'changed d', 'changed total', 'removed f']);
+  for (const [key, expected] of Object.entries({ b: '', a: ', 2 changed', d: ', 2 changed', f: ', 2 removed' })) {
+    const history = (await folder.ask('history', key)).map(({ round, change }) => `${round} ${change}`);
+    // A change that format 1 had already made counts as the item's addition.
+    assert.ok(
+      [`1 added${expected}`, ...(key === 'a' ? ['2 added'] : [])].includes(history.join(', ')),
+      `${key}: ${history}`,
+    );
+  }
   assert.match((await folder.crawlctl(['show', `${SITE}/b`, '--body']).expect(0)).stdout, /<b>2<\/b>/);
   assert.deepEqual(
     (await folder.ask('user', 'list')).map(({ name }) => name),

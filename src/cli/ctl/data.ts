@@ -17,6 +17,7 @@ import {
   sinceOption,
   splitCrawl,
   untilOption,
+  wholeNumber,
   type Invocation,
   type PeriodOptions,
 } from './command.js';
@@ -92,6 +93,17 @@ async function dump({ client, out, words, options }: Invocation<PeriodOptions & 
   await out.object(saved, ({ bytes }) => `Wrote ${file} (${formatSize(bytes)}).`);
 }
 
+async function history({ client, out, words, options }: Invocation<{ limit?: number }>): Promise<void> {
+  // A key can be any text, a crawl's name too, so only their order tells the two apart.
+  const [crawl, [key]] = words.length === 2 ? [words[0]!, [words[1]]] : await splitCrawl(client, words, 1, 1);
+  const { KEY: _key, ...columns } = CHANGE_COLUMNS;
+  await out.list(
+    client.lines('history', { crawl, key: key!, ...options }),
+    { ROUND: ({ round }) => round, ...columns },
+    'It has not changed in the rounds that are kept.',
+  );
+}
+
 export function registerData(program: Command): void {
   program
     .command('export [crawl]')
@@ -106,11 +118,12 @@ export function registerData(program: Command): void {
 
   program
     .command('changes [crawl]')
-    .description('what the latest round added, changed and removed')
+    .description('what a round added, changed and removed')
+    .option('--round <n>', 'an earlier round, within keepChanges; default: the latest', wholeNumber)
     .addOption(limitOption())
-    .addHelpText('after', examples('changes shop'))
+    .addHelpText('after', examples('changes shop', 'changes shop --round 7 --json'))
     .action(
-      action<{ limit?: number }>(async ({ client, out, words, options }) =>
+      action<{ round?: number; limit?: number }>(async ({ client, out, words, options }) =>
         out.list(
           client.lines('changes', { crawl: await crawlOr(client, words[0]), ...options }),
           CHANGE_COLUMNS,
@@ -118,6 +131,14 @@ export function registerData(program: Command): void {
         ),
       ),
     );
+
+  program
+    .command('history [crawl] [key]')
+    .usage('[options] [crawl] <key>')
+    .description("one item's changes, oldest first")
+    .addOption(limitOption())
+    .addHelpText('after', examples('history s7', "history shop 'product https://shop.example/item/7 #0'"))
+    .action(action(history));
 
   program
     .command('pages [crawl]')

@@ -128,7 +128,8 @@ function whyLines(why: Shape<'Why'>): string[] {
     Reason: why.reason,
     'Ends at': why.finalUrl === url ? null : why.finalUrl,
     Request:
-      why.step && `step ${why.step}, depth ${why.depth}, round ${why.round}${why.label ? `, label ${why.label}` : ''}`,
+      why.step &&
+      `step ${why.step}, depth ${why.depth}${why.verdict === 'removed' ? '' : `, round ${why.round}`}${why.label ? `, label ${why.label}` : ''}`,
     Via: why.via,
     'Link text': anchor || null,
     Attempts: attempts.map(({ at, url: hop, result, ms }) =>

@@ -1,10 +1,11 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { findDownload, isDownload } from '../../inspect/downloads.js';
-import { latestChanges, listRounds } from '../../inspect/history.js';
+import { changesOfItem, changesOfRound } from '../../inspect/history.js';
 import { exportCsv, exportLines, pageOfItems } from '../../inspect/items.js';
 import { listChildren, listPages } from '../../inspect/pages.js';
 import { failuresByCause, listFailures, listWaiting } from '../../inspect/requests.js';
+import { listRounds } from '../../inspect/rounds.js';
 import { sliced } from '../../inspect/slice.js';
 import { explainUrl } from '../../inspect/why.js';
 import { parsePeriod } from '../../protocol/moment.js';
@@ -29,7 +30,8 @@ export const reading = {
     return { type, fileName: `${crawl}.${format}`, body: encode(subjectOf(daemon, crawl), parsePeriod(period)) };
   },
   items: ({ crawl, ...search }, { daemon }) => pageOfItems(subjectOf(daemon, crawl), search),
-  changes: ({ crawl, ...slice }, { daemon }) => sliced(latestChanges(subjectOf(daemon, crawl)), slice),
+  changes: ({ crawl, round, ...slice }, { daemon }) => sliced(changesOfRound(subjectOf(daemon, crawl), round), slice),
+  history: ({ crawl, key, ...slice }, { daemon }) => sliced(changesOfItem(subjectOf(daemon, crawl), key), slice),
   rounds: ({ crawl }, { daemon }) => listRounds(subjectOf(daemon, crawl)),
 
   pages: ({ crawl, ...filter }, { daemon }) => sliced(listPages(subjectOf(daemon, crawl), filter), filter),

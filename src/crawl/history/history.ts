@@ -18,7 +18,9 @@ import type { Round } from '../state.js';
 const CHANGES_A_CHUNK = 32;
 
 export interface HistoryState {
-  /** The first round whose changes are all kept. */
+  /** The first round that was recorded from its start. */
+  readonly began: number;
+  /** Rounds before this one are deleted, or about to be. */
   readonly firstRound: number;
   /** The number that the next change will get. */
   readonly next: number;
@@ -32,9 +34,8 @@ export interface StoredChange {
   readonly before?: string;
   /** When `before` came about, if that was before the state had a history. */
   readonly beforeAt?: number;
-  /** Of a removal: why, and where the item was last seen. */
+  /** Of a removal: how the site showed it. */
   readonly evidence?: string;
-  readonly url?: string;
 }
 
 /** Changes with consecutive numbers, all of one round. */
@@ -57,17 +58,18 @@ interface Dependencies {
 
 export class History {
   readonly #deps: Dependencies;
+  readonly #began: number;
   #firstRound: number;
   #next: number;
   #chunk: LogChunk | undefined;
   #saved: HistoryState | undefined;
 
-  /** A state that has no history yet begins one with its next round. */
   static async read(store: Store, keys: CrawlKeys, { round }: Pick<Progress, 'round'>): Promise<HistoryState> {
-    return (await getJson<HistoryState>(store, keys.history)) ?? { firstRound: round + 1, next: 0 };
+    return (await getJson<HistoryState>(store, keys.history)) ?? { began: round + 1, firstRound: 1, next: 0 };
   }
 
   constructor(stored: HistoryState, deps: Dependencies) {
+    this.#began = stored.began;
     this.#firstRound = stored.firstRound;
     this.#next = stored.next;
     this.#deps = deps;
@@ -86,7 +88,7 @@ export class History {
 
   removed(slot: string, before: LedgerEntry, evidence: string): void {
     const { draft, keys } = this.#deps;
-    const number = this.#replace(slot, before, { evidence, url: before.url });
+    const number = this.#replace(slot, before, { evidence });
     // Its page is about to be forgotten, and may be asked about by the URL before or after its redirects.
     for (const page of [before.page, digest(before.url)]) {
       draft.put(keys.removals(page).key(number), slot);
@@ -99,7 +101,7 @@ export class History {
     this.#cutChunk();
     if (round().number === 0 || (this.#saved?.next === this.#next && this.#saved.firstRound === this.#firstRound))
       return;
-    draft.putJson(keys.history, (this.#saved = { firstRound: this.#firstRound, next: this.#next }));
+    draft.putJson(keys.history, (this.#saved = { began: this.#began, firstRound: this.#firstRound, next: this.#next }));
   }
 
   /** Deletes the rounds that are older than `keepChanges`, oldest first and each whole. The latest round stays. */

@@ -16,6 +16,7 @@ const VERDICTS: Record<Answer['verdict'], readonly [string, Tone]> = {
   queued: ['Queued', 'busy'],
   failed: ['Failed', 'bad'],
   gone: ['Gone', 'warn'],
+  removed: ['Rows removed', 'warn'],
   robots: ['Refused by robots.txt', 'plain'],
   scope: ['Out of scope', 'plain'],
   depth: ['Too deep', 'plain'],
