@@ -3,13 +3,13 @@ import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { ageOf, isFromTheFuture } from '../model/clock.js';
-import { unlessMissing, writeFailure } from '../model/errors.js';
+import { OperationError, unlessMissing, writeFailure } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
 import { Mutex } from '../model/mutex.js';
 import type { ArchiveRef } from '../model/records.js';
-import { membersOf, readAt } from './member.js';
+import { isWhole, membersOf, readAt } from './member.js';
 import { responseDate } from './record.js';
-import { repairFile, OPEN_MARK, stampOf, WARC_NAME, WarcFile } from './warc-file.js';
+import { readOpenMark, repairFile, OPEN_MARK, stampOf, WARC_NAME, WarcFile } from './warc-file.js';
 
 export interface Retention {
   readonly maxAgeMs?: number | null;
@@ -83,12 +83,22 @@ export class Archive {
   /** The response records on disk, oldest first, still gzipped. The bounds are epoch milliseconds, both included. */
   async *records({ since, until }: { since?: number; until?: number } = {}): AsyncGenerator<Uint8Array> {
     for (const name of await this.#names()) {
-      const handle = WARC_NAME.test(name) && (await unlessMissing(fs.open(path.join(this.#folder, name))));
+      if (!WARC_NAME.test(name)) continue;
+      const file = path.join(this.#folder, name);
+      const marked = await readOpenMark(file);
+      const handle = await unlessMissing(fs.open(file));
       if (!handle) continue;
       try {
+        const wholeBytes = marked ?? (await handle.stat()).size;
+        let offset = 0;
         for await (const record of membersOf(handle)) {
           const date = responseDate(record);
+          if (date === undefined && !isWhole(record)) break;
           if (date !== undefined && date >= (since ?? date) && date <= (until ?? date)) yield record;
+          offset += record.length;
+        }
+        if (offset < wholeBytes) {
+          throw new OperationError(`${file} is damaged at byte ${offset}. Restore it from a backup, or delete it.`);
         }
       } finally {
         await handle.close();
@@ -101,7 +111,8 @@ export class Archive {
     return this.#exclusively(async () => {
       // No commit refers to a record that was not flushed, so failing to write it loses nothing.
       if (this.#open.size > 0) await this.#writeOut().catch(() => undefined);
-      for (const file of this.#open.values()) await file.close();
+      // A mark that is left only makes the next start look at the file.
+      await Promise.allSettled([...this.#open.values()].map((file) => file.close()));
       this.#open.clear();
     });
   }

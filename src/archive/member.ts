@@ -2,6 +2,7 @@
 // so a file can be walked without inflating it.
 import type { FileHandle } from 'node:fs/promises';
 import zlib from 'node:zlib';
+import { messageOf, OperationError } from '../model/errors.js';
 
 const PLAIN_HEADER_BYTES = 10;
 /** Deflate, FEXTRA, no time, unknown system; then the extra field's size, the subfield "Cl" and its size. */
@@ -19,7 +20,15 @@ export function packMember(content: Buffer): Uint8Array {
 }
 
 /** Throws if the member is damaged. */
-export const unpackMember = (member: Uint8Array): Buffer => zlib.gunzipSync(member);
+export function unpackMember(member: Uint8Array): Buffer {
+  try {
+    return zlib.gunzipSync(member);
+  } catch (error) {
+    throw new OperationError(
+      `The archived response is damaged (${messageOf(error)}). \`crawld verify\` names the file and the way out.`,
+    );
+  }
+}
 
 function unlessDamaged(inflate: () => Buffer): Buffer | undefined {
   try {

@@ -64,7 +64,8 @@ export class WarcFile {
       }
       await handle.datasync();
     } catch (error) {
-      await handle.truncate(start);
+      // If this fails too, the same bytes are written there again, or the repair cuts them off.
+      await handle.truncate(start).catch(() => undefined);
       throw error;
     }
     for (const offset of offsets) this.#unwritten.delete(offset);
@@ -82,11 +83,31 @@ export class WarcFile {
     const folderPath = path.dirname(this.#path);
     await fs.mkdir(folderPath, { recursive: true });
     await fs.writeFile(this.#path + OPEN_MARK, '0');
-    const handle = await fs.open(this.#path, 'wx');
-    const folder = await fs.open(folderPath);
-    await folder.sync().finally(() => folder.close());
-    return handle;
+    // An earlier try may have made the file, and failed to sync its name.
+    const handle = await fs.open(this.#path, 'w');
+    try {
+      const folder = await fs.open(folderPath);
+      await folder.sync().finally(() => folder.close());
+      return handle;
+    } catch (error) {
+      await handle.close();
+      throw error;
+    }
   }
+}
+
+/** How much of an open file is surely whole. `undefined` once it is finished. */
+export async function readOpenMark(file: string): Promise<number | undefined> {
+  const mark = await unlessMissing(fs.readFile(file + OPEN_MARK, 'utf8'));
+  return mark === undefined ? undefined : Number(mark) || 0;
+}
+
+export async function endOfWholeRecords(handle: FileHandle, offset: number): Promise<number> {
+  for await (const member of membersOf(handle, offset)) {
+    if (!isWhole(member)) break;
+    offset += member.length;
+  }
+  return offset;
 }
 
 /** Cuts a torn record off the end of a file whose writer was killed. No commit can refer to such a record. */
@@ -95,11 +116,7 @@ export async function repairFile(file: string): Promise<void> {
   if (handle) {
     try {
       const { size } = await handle.stat();
-      let whole = Number(await unlessMissing(fs.readFile(file + OPEN_MARK, 'utf8'))) || 0;
-      for await (const member of membersOf(handle, whole)) {
-        if (!isWhole(member)) break;
-        whole += member.length;
-      }
+      const whole = await endOfWholeRecords(handle, (await readOpenMark(file)) ?? 0);
       const writerLives = (await handle.stat()).size !== size;
       if (writerLives) return;
       if (whole === 0) await fs.rm(file, { force: true });

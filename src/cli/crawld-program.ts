@@ -8,6 +8,7 @@ import * as run from './run/command.js';
 import * as serve from './serve/command.js';
 import * as settings from './settings.js';
 import * as trial from './try.js';
+import * as verify from './verify.js';
 import * as work from './work/command.js';
 
 const EXAMPLES = `
@@ -27,6 +28,7 @@ export function crawldProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'crawld: ')) })
     .addHelpText('after', EXAMPLES);
-  for (const command of [run, images, create, check, trial, serve, work, migrate, settings]) command.register(program);
+  for (const command of [run, images, create, check, trial, serve, work, migrate, verify, settings])
+    command.register(program);
   return program;
 }

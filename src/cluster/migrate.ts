@@ -39,7 +39,7 @@ async function refuseConflicts(target: Store, entries: readonly Entry[]): Promis
 }
 
 async function copy(source: Store, everything: AsyncIterable<readonly Entry[]>, target: Store): Promise<Migrated> {
-  const { definitions, users, erasing, format } = globalKeys;
+  const { definitions, users, erasing } = globalKeys;
   const [crawlEntries, userEntries] = [await entriesOf(source, definitions.all), await entriesOf(source, users.all)];
   // These go last and together, so that a copy that is cut short shows nothing, and can be made again.
   const owners = [...crawlEntries, ...userEntries];
@@ -55,7 +55,7 @@ async function copy(source: Store, everything: AsyncIterable<readonly Entry[]>, 
   let keys = owners.length;
   for await (const page of everything) {
     for (const [key, value] of page) {
-      if (key === format || skipped.some(({ gte }) => key.startsWith(gte))) continue;
+      if (skipped.some(({ gte }) => key.startsWith(gte))) continue;
       batch.push({ key, value });
       keys++;
       bytes += key.length + value.length;

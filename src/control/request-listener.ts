@@ -16,6 +16,8 @@ import { refuseCrossSite, SignIns } from './sign-in.js';
 
 /** What answers the calls. A node of a cluster gives its own, which takes each call to the leader. */
 export interface ControlTarget {
+  /** Rejects while the store takes no writes. A cluster's leader that can't write loses its lease instead. */
+  checkReady?(): Promise<void>;
   /** Where the users are. */
   readonly store: Store;
   readonly log: Log;
@@ -70,6 +72,7 @@ export function requestListener(
   async function readiness(): Promise<Reply> {
     const call = { route: 'overview', input: {}, caller: LOCAL_CALLER } as const;
     try {
+      await control.checkReady?.();
       const { status, body } = await control.pass(call, AbortSignal.timeout(READY_WITHIN_MS));
       for await (const chunk of body) void chunk;
       if (status === 200 && !closing.aborted) return jsonReply({ ready: true });

@@ -29,6 +29,7 @@ interface ControlServer {
 const localTarget = (daemon: Daemon): ControlTarget => ({
   store: daemon.store,
   log: daemon.log,
+  checkReady: () => daemon.store.batch([]),
   pass: async (call, signal) => (await import('./answer.js')).answer({ daemon }, call, signal),
 });
 

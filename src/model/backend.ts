@@ -17,7 +17,7 @@ export interface KeyRange {
 export type Entry = readonly [key: string, value: Buffer];
 
 export interface Store {
-  /** All or nothing, in order, and on disk when it resolves. */
+  /** All or nothing, in order, and on disk when it resolves. An empty one rejects if the store takes no writes now. */
   batch(writes: readonly Write[]): Promise<void>;
   getMany(keys: readonly string[]): Promise<(Buffer | undefined)[]>;
   /** The first `limit` entries of the range. Fewer mean that the range has no more. */

@@ -1,23 +1,32 @@
-import type { Store } from '../model/backend.js';
+import type { Store, Write } from '../model/backend.js';
 import { OperationError } from '../model/errors.js';
 import { VERSION } from '../model/version.js';
 import { globalKeys } from './keys.js';
 
-/** Raise it with any change to keys or values that an older release would misread. */
-export const FORMAT = 1;
+/**
+ * Raise it with any change to keys or values that an older release would misread.
+ * Format 2 only adds to format 1, so the migration is one atomic write of the new number.
+ */
+export const FORMAT = 2;
 
-/** Whether the store is marked with a format yet. Throws if this release can't read it. `place` names the store. */
-export async function checkFormat(store: Pick<Store, 'getMany'>, place: string): Promise<boolean> {
-  const [stored] = await store.getMany([globalKeys.format]);
-  if (stored === undefined) return false;
+export const formatWrite: Write = { key: globalKeys.format, value: String(FORMAT) };
+
+/** Throws if this release can't read the format. `place` names the store. */
+export function parseFormat(stored: Buffer, place: string): number {
   const format = stored.toString();
-  if (Number(format) <= FORMAT) return true;
+  if (Number(format) <= FORMAT) return Number(format);
   throw new OperationError(
     `The state in ${place} has format ${format}, which is newer than crawld ${VERSION} can read (${FORMAT}). Upgrade crawld.`,
   );
 }
 
-/** As `checkFormat`, and marks a new store. */
+/** `undefined` for a new store. */
+export async function readFormat(store: Pick<Store, 'getMany'>, place: string): Promise<number | undefined> {
+  const [stored] = await store.getMany([globalKeys.format]);
+  return stored && parseFormat(stored, place);
+}
+
+/** Marks a new or older store with this release's format. */
 export async function claimFormat(store: Store, place: string): Promise<void> {
-  if (!(await checkFormat(store, place))) await store.batch([{ key: globalKeys.format, value: String(FORMAT) }]);
+  if ((await readFormat(store, place)) !== FORMAT) await store.batch([formatWrite]);
 }

@@ -33,6 +33,8 @@ const byNumber = (prefix: string): Table<[value: number]> => table(prefix, sorta
 export const globalKeys = {
   /** The format version, as digits. */
   format: 'format',
+  /** Empty. It is in a LevelDB store that began in format 1, and so may have values with no checksum. */
+  bareValues: 'bare-values',
   /** `CrawlDefinition`, by crawl. */
   definitions: byName('definition/'),
   /** `Bundle`, by hash. */

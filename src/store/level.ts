@@ -1,104 +1,195 @@
-// The store of a single machine.
+// The store of a single machine. After a failed write it takes no other until it has opened LevelDB anew, which it does
+// as soon as the disk allows. Reads go on meanwhile. Once it has found damage, it refuses everything.
 import fs from 'node:fs/promises';
-import { Level } from 'level';
 import type { Entry, KeyRange, Store, Write } from '../model/backend.js';
-import { codeOf, messageOf, OperationError } from '../model/errors.js';
-import { claimFormat } from './format.js';
+import type { OperationError } from '../model/errors.js';
+import { LIMITS } from '../model/limits.js';
+import { Mutex } from '../model/mutex.js';
+import { formatWrite, readFormat, FORMAT } from './format.js';
+import { globalKeys } from './keys.js';
+import { Database, type Put } from './leveldb/database.js';
+import { explain, isDamage } from './leveldb/errors.js';
+import { decodeValue, encodeValue } from './leveldb/values.js';
 
 export interface ClosableStore extends Store {
   close(): Promise<void>;
 }
 
-/** Another process holds the state. */
-export class StateLockedError extends OperationError {}
-
-const MB = 2 ** 20;
-
-const TUNING = {
-  writeBufferSize: 16 * MB,
-  cacheSize: 8 * MB,
-  // LevelDB maps each open table into memory, so the product of these two bounds what they add to resident memory.
-  maxOpenFiles: 74,
-  maxFileSize: 2 * MB,
-};
-
-function explain(error: unknown, folder: string): OperationError {
-  const cause = (error as Error).cause ?? error;
-  const detail = messageOf(cause);
-  if (codeOf(cause) === 'LEVEL_LOCKED') {
-    return new StateLockedError(
-      `The state in ${folder} is in use by another crawld. Stop that one, or choose another folder with --state.`,
-    );
-  }
-  if (/no space left|quota exceeded|file too large/i.test(detail)) {
-    return new OperationError(
-      `The disk that holds ${folder} is full. Free some space and start again: nothing is lost.`,
-    );
-  }
-  if (codeOf(cause) === 'LEVEL_CORRUPTION' || detail.startsWith('Corruption')) {
-    return new OperationError(
-      `The state in ${folder} is damaged (${detail}). Restore a backup, or move the folder away to start afresh.`,
-    );
-  }
-  return new OperationError(
-    `The state in ${folder} can't be used (${detail}). Check the folder, or choose another with --state.`,
-  );
+export interface StoreEvents {
+  /** It takes no writes for now, or none at all if it is damaged. */
+  onFailure(error: OperationError): void;
+  onRecovery(): void;
 }
 
+const PAGE_BYTES = 4 * 2 ** 20;
+const FIRST_PAUSE_MS = 1000;
+
+const putOf = ({ key, value }: Write): Put => [key, value === undefined ? undefined : encodeValue(key, value)];
+
 class LevelStore implements ClosableStore {
+  events?: StoreEvents;
+  #db: Database;
+  /** Writing, reopening and closing. */
+  readonly #changes = new Mutex();
+  /** The batches that wait for the write in flight. They share the next one, and its sync. */
+  #group?: { readonly batches: Put[][]; readonly written: Promise<void> };
+  readonly #reads = new Set<Promise<unknown>>();
+  #reopening?: Promise<unknown>;
+  #failure?: OperationError;
+  /** Set for good, by damage or by `close`. */
+  #refusal?: OperationError;
+  #retry?: NodeJS.Timeout;
+  #recoveriesInARow = 0;
+  #hasBareValues = false;
+  /** It goes with the first write, so that reading a state doesn't shut the release out that made it. */
+  #upgrade: Put[] = [];
+
   constructor(
-    private readonly db: Level<string, Buffer>,
+    db: Database,
     private readonly folder: string,
     private readonly durable: boolean,
-  ) {}
+  ) {
+    this.#db = db;
+  }
+
+  async claimFormat(): Promise<void> {
+    const format = await readFormat(this, this.folder);
+    if (format === undefined) return this.batch([formatWrite]);
+    if (format < FORMAT) this.#upgrade = [formatWrite, { key: globalKeys.bareValues, value: '' }].map(putOf);
+    this.#hasBareValues = format < FORMAT || (await this.getMany([globalKeys.bareValues]))[0] !== undefined;
+  }
 
   async batch(writes: readonly Write[]): Promise<void> {
-    if (this.db.status !== 'open') this.#fail(new Error('it is closed'));
-    const batch = this.db.batch();
-    for (const { key, value } of writes) {
-      if (value === undefined) batch.del(key);
-      else batch.put(key, value as Buffer);
+    const refusal = this.#refusal ?? (writes.length === 0 ? this.#failure : undefined);
+    if (refusal) throw refusal;
+    if (writes.length === 0) return;
+    const puts = writes.map(putOf);
+    if (!this.#group) {
+      const batches: Put[][] = [];
+      const written = this.#changes.run(() => {
+        this.#group = undefined;
+        return this.#commit([this.#upgrade, ...batches].flat());
+      });
+      this.#group = { batches, written };
     }
-    await batch.write({ sync: this.durable }).catch(this.#fail);
+    this.#group.batches.push(puts);
+    return this.#group.written;
   }
 
   getMany(keys: readonly string[]): Promise<(Buffer | undefined)[]> {
-    return this.db.getMany(keys as string[]).catch(this.#fail);
+    return this.#read(async ({ level }) => {
+      const found: (Buffer | undefined)[] = await level.getMany(keys as string[]);
+      return found.map((stored, index) => stored && decodeValue(keys[index]!, stored, this.#hasBareValues));
+    });
   }
 
-  async range({ gte, lt }: KeyRange, limit: number): Promise<Entry[]> {
-    const options = { gte, lt, limit, highWaterMarkBytes: 4 * MB };
-    try {
-      return await this.db.iterator(options).all();
-    } catch (error) {
-      return this.#fail(error);
-    }
+  range({ gte, lt }: KeyRange, limit: number): Promise<Entry[]> {
+    const options = { gte, lt, limit, highWaterMarkBytes: PAGE_BYTES };
+    return this.#read(async ({ level }) => this.#decoded(await level.iterator(options).all()));
   }
 
-  /** Everything, as it is when the first page is asked for. */
+  /** All data, as it is when the first page is asked for. The tables are checked first, as a copy would hide damage. */
   async *snapshot(): AsyncGenerator<Entry[]> {
-    const iterator = this.db.iterator({ fillCache: false, highWaterMarkBytes: 4 * MB } as object);
+    const iterator = await this.#read(async ({ level, scrubber }) => {
+      const opened = level.iterator({ fillCache: false, highWaterMarkBytes: PAGE_BYTES } as object);
+      await scrubber.checkAll();
+      return opened;
+    });
+    const nextPage = async (): Promise<Entry[]> => this.#decoded(await iterator.nextv(10_000));
     try {
-      for (let page; (page = await iterator.nextv(10_000).catch(this.#fail)).length > 0;) yield page;
+      for (let page; (page = await this.#read(nextPage)).length > 0;) {
+        yield page.filter(([key]) => key !== globalKeys.bareValues && key !== globalKeys.format);
+      }
     } finally {
       await iterator.close();
     }
   }
 
   close(): Promise<void> {
-    return this.db.close();
+    return this.#changes.run(async () => {
+      this.#refusal = explain(new Error('it is closed'), this.folder);
+      clearTimeout(this.#retry);
+      await Promise.allSettled(this.#reads);
+      await this.#db.close();
+      // If this fails, the next start finds the failed write whole or not at all, as after a kill.
+      await this.#db.rollBack().catch(() => undefined);
+    });
   }
 
-  readonly #fail = (error: unknown): never => {
-    throw explain(error, this.folder);
-  };
-}
+  #decoded(entries: [string, Buffer][]): Entry[] {
+    for (const entry of entries) entry[1] = decodeValue(entry[0], entry[1], this.#hasBareValues);
+    return entries;
+  }
 
-/** LevelDB would take a folder that has lost its `CURRENT` file for an empty one, and delete the tables in it. */
-async function refuseHeadless(folder: string): Promise<void> {
-  const files = await fs.readdir(folder);
-  if (!files.includes('CURRENT') && files.some((file) => /\.(ldb|log)$/.test(file) && /^\d+\./.test(file))) {
-    throw new Error('Corruption: the file CURRENT is missing');
+  async #read<Result>(read: (db: Database) => Promise<Result>): Promise<Result> {
+    while (this.#reopening) await this.#reopening;
+    const refusal = this.#refusal ?? (this.#db.isOpen ? undefined : this.#failure);
+    if (refusal) throw refusal;
+    const reading = read(this.#db);
+    this.#reads.add(reading);
+    try {
+      return await reading;
+    } catch (error) {
+      throw isDamage(error) ? this.#fail(error) : explain(error, this.folder);
+    } finally {
+      this.#reads.delete(reading);
+    }
+  }
+
+  async #commit(puts: readonly Put[]): Promise<void> {
+    // A write also fails for a compaction that failed long ago, so it gets a second try after a reopen.
+    for (let isLastTry = this.#failure !== undefined; ; isLastTry = true) {
+      try {
+        if (this.#failure) await this.#reopen();
+        await this.#db.scrubber.step();
+        if (this.#refusal) throw this.#refusal;
+        await this.#db.write(puts, this.durable);
+        [this.#upgrade, this.#recoveriesInARow] = [[], 0];
+        return this.#recovered();
+      } catch (error) {
+        const failure = this.#fail(error);
+        if (isLastTry || this.#refusal) throw failure;
+      }
+    }
+  }
+
+  async #reopen(): Promise<void> {
+    if (this.#refusal) throw this.#refusal;
+    // A store that is closed can't even be read, so it stays open until there is room.
+    await this.#db.checkRoom();
+    const reopening = Promise.allSettled(this.#reads).then(async () => (this.#db = await this.#db.reopen()));
+    this.#reopening = reopening.catch(() => undefined).then(() => (this.#reopening = undefined));
+    await reopening;
+  }
+
+  #fail(error: unknown): OperationError {
+    if (this.#refusal) return this.#refusal;
+    const failure = explain(error, this.folder);
+    const isNews = failure.message !== this.#failure?.message;
+    this.#failure = failure;
+    if (isDamage(error)) this.#refusal = failure;
+    if (isNews) this.events?.onFailure(failure);
+    clearTimeout(this.#retry);
+    const pauseMs = Math.min(FIRST_PAUSE_MS * 2 ** this.#recoveriesInARow, LIMITS.storePause.value);
+    if (!this.#refusal) this.#retry = setTimeout(() => void this.#changes.run(() => this.#recover()), pauseMs).unref();
+    return failure;
+  }
+
+  async #recover(): Promise<void> {
+    if (!this.#failure) return;
+    try {
+      await this.#reopen();
+      this.#recoveriesInARow++;
+      this.#recovered();
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #recovered(): void {
+    if (!this.#failure || this.#refusal) return;
+    this.#failure = undefined;
+    this.events?.onRecovery();
   }
 }
 
@@ -107,19 +198,17 @@ async function open(folder: string, durable: boolean): Promise<LevelStore> {
     // The state holds cookies and passwords.
     await fs.mkdir(folder, { recursive: true, mode: 0o700 });
     if ((await fs.stat(folder)).mode & 0o077) await fs.chmod(folder, 0o700);
-    await refuseHeadless(folder);
-    const db = new Level<string, Buffer>(folder, { keyEncoding: 'utf8', valueEncoding: 'buffer', ...TUNING });
-    await db.open();
-    return new LevelStore(db, folder, durable);
+    return new LevelStore(await Database.open(folder), folder, durable);
   } catch (error) {
     throw explain(error, folder);
   }
 }
 
+/** Refuses a store that is damaged, in use or of a newer format. */
 export async function openLevelStore(folder: string): Promise<LevelStore> {
   const store = await open(folder, true);
   try {
-    await claimFormat(store, folder);
+    await store.claimFormat();
     return store;
   } catch (error) {
     await store.close();

@@ -51,15 +51,16 @@ async function assertResumes(folder, site) {
 
 for (let format = 1; format <= FORMAT; format++) {
   const stored = path.join(import.meta.dirname, `format-${format}`);
+  const skip = format === FORMAT && !fs.existsSync(stored) && 'needs a state from make-state.js';
 
-  test(`a LevelDB state of format ${format} opens and resumes`, async (t) => {
+  test(`a LevelDB state of format ${format} opens and resumes`, { skip }, async (t) => {
     const { site, env } = await serveBooks(t, () => SECOND);
     const folder = unpack(t, stored);
     await logged(folder.crawld(['serve'], env), /serving/);
     await assertResumes(folder, site);
   });
 
-  test(`a PostgreSQL state of format ${format} opens and resumes`, { skip: needs('postgresql') }, async (t) => {
+  test(`a PostgreSQL state of format ${format} opens and resumes`, { skip: skip || needs('postgresql') }, async (t) => {
     const { site, env } = await serveBooks(t, () => SECOND);
     const folder = unpack(t, stored, 'archive');
     const db = await startPostgres(t);

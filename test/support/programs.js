@@ -16,6 +16,7 @@ export const PACKAGES = {
   systemd: ['systemd-analyze', 'systemd-notify'],
   iproute2: ['ip'],
   nftables: ['nft'],
+  'util-linux': ['prlimit'],
   openssl: ['openssl'],
   'postgresql-doc-15': [`${POSTGRES_MANUAL}/index.html`],
 };

@@ -7,7 +7,7 @@ import { OperationError } from '../../model/errors.js';
 import type { Reply } from '../../protocol/call.js';
 import { LOCAL_CALLER } from '../../protocol/roles.js';
 import type { RouteName } from '../../protocol/routes.js';
-import { StateLockedError } from '../../store/level.js';
+import { StateLockedError } from '../../store/leveldb/errors.js';
 import { isOfCluster, noProcess } from './state.js';
 
 export interface OpenState {

@@ -5,7 +5,9 @@ import type { Entry } from '../../model/backend.js';
 import { codeOf, messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { makeFolder } from '../../model/folder.js';
 import { openLevelStore } from '../../store/level.js';
-import { archivesFolder, bundleFolder, makeStateFolder, storeFolder } from '../state-folder.js';
+import { DiskFullError } from '../../store/leveldb/errors.js';
+import { archivesFolder, bundleFolder, storeFolder } from '../state-folder.js';
+import { PartialBackup } from './partial-backups.js';
 
 async function refuseUnfit(folder: string, stateFolder: string): Promise<void> {
   if (
@@ -29,8 +31,9 @@ async function syncFile(file: string): Promise<void> {
 async function copyFolder(from: string, to: string): Promise<number> {
   let bytes = 0;
   await fs.mkdir(to, { recursive: true, mode: 0o700 });
-  for (const entry of await fs.readdir(from, { withFileTypes: true })) {
-    const [source, target] = [path.join(from, entry.name), path.join(to, entry.name)];
+  // In reverse order a WARC file comes after its open mark, which then never claims more than the copy holds.
+  for (const name of (await fs.readdir(from)).sort().reverse()) {
+    const [source, target] = [path.join(from, name), path.join(to, name)];
     try {
       const stats = await fs.stat(source);
       if (stats.isDirectory()) bytes += await copyFolder(source, target);
@@ -71,19 +74,31 @@ export async function writeBackup(
 ): Promise<{ folder: string; bytes: number }> {
   const folder = path.resolve(target);
   await refuseUnfit(folder, stateFolder);
-  let partial: string | undefined;
+  let bytes: number;
+  const partial = new PartialBackup(stateFolder, folder);
   try {
     await makeFolder(path.dirname(folder));
-    partial = await fs.mkdtemp(`${folder}.partial-`);
-    await makeStateFolder(partial);
+    await partial.make();
+    for (const part of [storeFolder, bundleFolder, archivesFolder]) await makeFolder(part(partial.path), 0o700);
     // The store goes first. The archive only grows, so a later copy has every record that the store points to.
-    let bytes = await copyStore(snapshot(), storeFolder(partial));
-    for (const part of [bundleFolder, archivesFolder]) bytes += await copyFolder(part(stateFolder), part(partial));
-    await fs.rename(partial, folder);
-    await syncFile(path.dirname(folder));
-    return { folder, bytes };
+    bytes = await copyStore(snapshot(), storeFolder(partial.path));
+    for (const part of [bundleFolder, archivesFolder]) bytes += await copyFolder(part(stateFolder), part(partial.path));
+    await syncFile(partial.path);
+    await fs.rename(partial.path, folder);
   } catch (error) {
-    if (partial) await fs.rm(partial, { recursive: true, force: true });
-    throw new OperationError(`The backup to ${folder} failed, and nothing of it is left: ${messageOf(error)}`);
+    const left = await partial.remove().then(
+      () => 'nothing of it is left',
+      () => `${partial.path} is left until crawld next starts`,
+    );
+    const reason = error instanceof DiskFullError ? 'the disk is full' : messageOf(error);
+    throw new OperationError(`The backup to ${folder} failed, and ${left}: ${reason}`);
   }
+  // Only the link is left, which the next start would remove too.
+  await partial.remove().catch(() => undefined);
+  await syncFile(path.dirname(folder)).catch((error: unknown) => {
+    throw new OperationError(
+      `The backup to ${folder} failed, as a power cut may take it away, though it is whole: ${messageOf(error)}`,
+    );
+  });
+  return { folder, bytes };
 }

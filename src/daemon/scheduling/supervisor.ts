@@ -200,6 +200,8 @@ export class Supervisor {
     this.#refuseIfClosed();
     let crawl: Crawl;
     try {
+      // A crawl that can't commit would only fetch the same pages again.
+      if (this.#crash) await this.#store.batch([]);
       this.#scheduler.setSchedule(await this.#scheduleOf(this.#definition));
       await this.#bundles.reinstall(this.#definition);
       crawl = await this.#open(this.#definition);
