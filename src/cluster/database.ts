@@ -2,7 +2,10 @@
 import pg from 'pg';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
+import { connectEitherWay, tlsAdvice } from '../model/tls-mode.js';
+import { connectionStrings, isRefusedByRule, parsePostgresUrl } from '../store/postgres-url.js';
 import type { Sql } from '../store/postgres.js';
+import { sharesSessions } from './pooler.js';
 import { pause, sharedAbort, unlessAborted } from './waiting.js';
 
 const MAX_CONNECTIONS = 8;
@@ -38,7 +41,7 @@ function isTransient(error: unknown): boolean {
 
 /** The URL with no password or options, for messages. Throws if it is no PostgreSQL URL. */
 export function nameOfDatabase(url: string): string {
-  const parsed = /^postgres(ql)?:\/\//.test(url) ? URL.parse(url.replace('@/', '@localhost/')) : null;
+  const parsed = /^postgres(ql)?:\/\//.test(url) ? parsePostgresUrl(url) : null;
   if (!parsed) throw new UsageError('--cluster takes a PostgreSQL URL, such as postgres://crawld@db.example/crawld.');
   return `postgres://${parsed.host}${parsed.pathname}`;
 }
@@ -48,24 +51,30 @@ export class Database implements Sql {
   /** False from a failed try until one works. */
   reachable = true;
 
-  readonly #pool: pg.Pool;
+  /** One for each way to connect. */
+  readonly #pools: pg.Pool[];
   readonly #clients = new Set<pg.PoolClient>();
   readonly #closing = sharedAbort();
+  #poolerCheck?: Promise<void>;
 
   constructor(private readonly options: DatabaseOptions) {
     this.name = nameOfDatabase(options.url);
-    this.#pool = new pg.Pool({
-      connectionString: options.url,
+    const settings = {
       application_name: 'crawld',
       max: MAX_CONNECTIONS,
       connectionTimeoutMillis: CONNECT_MS,
       query_timeout: QUERY_MS,
       keepAlive: true,
       keepAliveInitialDelayMillis: IDLE_MS,
-    });
-    // Whoever uses a broken connection next gets the error.
-    this.#pool.on('error', () => undefined);
-    this.#pool.on('remove', (client) => this.#clients.delete(client));
+    };
+    this.#pools = connectionStrings(options.url).map(
+      (connectionString) => new pg.Pool({ ...settings, connectionString }),
+    );
+    for (const pool of this.#pools) {
+      // Whoever uses a broken connection next gets the error.
+      pool.on('error', () => undefined);
+      pool.on('remove', (client) => this.#clients.delete(client));
+    }
   }
 
   get closed(): AbortSignal {
@@ -112,12 +121,37 @@ export class Database implements Sql {
   close(): void {
     if (this.closed.aborted) return;
     this.#closing.abort(new OperationError('crawld is stopping.'));
-    void this.#pool.end();
+    for (const pool of this.#pools) void pool.end();
     this.dropConnections();
   }
 
+  #borrow(): Promise<pg.PoolClient> {
+    return connectEitherWay(this.#pools, (pool) => pool.connect(), isRefusedByRule);
+  }
+
+  async #refusePooler(): Promise<void> {
+    const borrowed: pg.PoolClient[] = [];
+    const open = async (): Promise<pg.PoolClient> => {
+      const client = await this.#borrow();
+      borrowed.push(client);
+      this.#clients.add(client.on('error', () => undefined));
+      this.closed.throwIfAborted();
+      return client;
+    };
+    if (!(await sharesSessions(open).finally(() => borrowed.forEach((client) => client.release(true))))) return;
+    throw new UsageError(
+      `${this.name} is a pooler in transaction or statement mode, and a cluster needs LISTEN and session settings. ` +
+        'Connect to PostgreSQL itself, or use pool_mode = session.',
+    );
+  }
+
   async #connect(): Promise<pg.PoolClient> {
-    const client = await this.#pool.connect();
+    // This comes first, as such a pooler would pass the settings below on to its other clients.
+    await (this.#poolerCheck ??= this.#refusePooler().catch((error: unknown) => {
+      this.#poolerCheck = undefined;
+      throw error;
+    }));
+    const client = await this.#borrow();
     if (this.#clients.has(client)) return client;
     this.#clients.add(client.on('error', () => undefined));
     try {
@@ -159,7 +193,8 @@ export class Database implements Sql {
 
   #explain(error: unknown): unknown {
     // BullMQ reads the code of the errors that its own SQL raises.
-    if (error instanceof OperationError || codeOf(error) === 'BM001') return error;
-    return new OperationError(`${this.name} refused: ${messageOf(error)}.`, { cause: error });
+    if (error instanceof OperationError || error instanceof UsageError || codeOf(error) === 'BM001') return error;
+    const message = `${this.name} refused: ${messageOf(error)}. ${tlsAdvice(error) ?? ''}`;
+    return new OperationError(message.trim(), { cause: error });
   }
 }

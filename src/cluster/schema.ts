@@ -2,6 +2,7 @@
 import { runMigrations } from 'bullmq';
 import { claimFormat } from '../store/format.js';
 import { postgresStore, STATE_TABLE } from '../store/postgres.js';
+import { addReplicaIdentity, tablesWithoutIdentity } from '../store/replica-identity.js';
 import { type Database, ADVISORY_LOCK } from './database.js';
 import { refuseOtherVersions } from './nodes.js';
 
@@ -48,5 +49,8 @@ export async function prepareDatabase(database: Database, signal?: AbortSignal):
     await claimFormat(postgresStore(client), database.name);
     await client.query('commit');
     await runMigrations(client);
+    // The database may publish all its tables, now or while the nodes run.
+    const ours = "relnamespace in ('crawld'::regnamespace, 'bullmq'::regnamespace)";
+    for (const table of await tablesWithoutIdentity(client, ours)) await addReplicaIdentity(client, table);
   }, signal);
 }

@@ -6,6 +6,7 @@ import { eventually } from '../support/folder.js';
 import { startMariadb } from '../support/mariadb.js';
 import { item, Outbox } from '../support/outbox.js';
 import { needs } from '../support/programs.js';
+import { checkFirstTable } from './mysql-first-table.js';
 import { checkSqlSink, PASSWORD } from './sql-contract.js';
 
 /** Passes traffic on to the server until the client commits. To the server, the client is then frozen. */
@@ -24,6 +25,7 @@ async function freezingProxy(t, port) {
 
 test('the MySQL sink', { skip: needs('mariadb') }, async (suite) => {
   const db = await startMariadb(suite, { password: PASSWORD });
+  await db.asRoot('SET GLOBAL innodb_force_primary_key = ON');
   await checkSqlSink(suite, db);
 
   await suite.test('a writer that freezes in its transaction does not block the next for good', async (t) => {
@@ -34,4 +36,16 @@ test('the MySQL sink', { skip: needs('mariadb') }, async (suite) => {
     await (await outbox.open({ sinks: [`${db.url}?table=frozen`] })).settled();
     assert.deepEqual(await db.query('SELECT item_key FROM frozen'), [{ item_key: 'a' }]);
   });
+
+  await suite.test('a URL that asks for TLS is refused by a server without it', async (t) => {
+    for (const option of ['sslmode=require', 'ssl-mode=REQUIRED', 'sslMode=VERIFY_IDENTITY', 'ssl={}']) {
+      await assert.rejects(new Outbox(t).open({ sinks: [`${db.url}?table=plain&${option}`] }), {
+        name: 'UsageError',
+        message: /does not support secure connection\. Turn TLS on at the server/,
+      });
+    }
+  });
+
+  await db.asRoot('SET GLOBAL innodb_force_primary_key = OFF');
+  await checkFirstTable(suite, db, 'LONGTEXT', 'utf8mb4_nopad_bin');
 });

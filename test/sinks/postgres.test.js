@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
-import { item, Outbox } from '../support/outbox.js';
+import { item, items, Outbox, removal } from '../support/outbox.js';
 import { startPostgres } from '../support/postgres.js';
 import { needs } from '../support/programs.js';
 import { checkSqlSink, PASSWORD } from './sql-contract.js';
@@ -26,5 +26,31 @@ test('the PostgreSQL sink', { skip: needs('postgresql') }, async (suite) => {
     const outbox = await new Outbox(t).beginRound(item('a')).deliver(outputs);
     await assert.rejects(outbox.beginRound(item('a'), item('b')).deliver(outputs), /check constraint.*Fix the table/);
     assert.deepEqual(await db.query('SELECT item, round FROM mine."Goods"'), [{ item: { key: 'a' }, round: '1' }]);
+  });
+
+  const makeAsFirstRelease = (table) =>
+    db.query(`CREATE TABLE ${table} (item_key text NOT NULL, item jsonb NOT NULL, url text NOT NULL, round integer NOT NULL,
+      updated_at timestamptz NOT NULL DEFAULT now(), EXCLUDE USING hash (item_key WITH =))`);
+
+  await suite.test('a publication stops no table, new or old, even if it is made during a round', async (t) => {
+    await makeAsFirstRelease('mine."Old"');
+    const outbox = new Outbox(t).beginRound(...items('a', 'b'));
+    const delivery = await outbox.open({ sinks: [`${db.url}?table=mine.Old`, `${db.url}?table=young`] });
+    await delivery.settled();
+    await db.query('CREATE PUBLICATION everything FOR ALL TABLES');
+    await delivery.settled(outbox.beginRound(item('a', { price: 2 }), removal('b')).span);
+    for (const table of ['mine."Old"', 'young'])
+      assert.deepEqual(await db.query(`SELECT item FROM ${table}`), [{ item: { price: 2 } }]);
+  });
+
+  await suite.test("a published table that is another user's is refused with the statement to run", async (t) => {
+    await makeAsFirstRelease('theirs');
+    await db.query("CREATE USER writer PASSWORD 'quill'; GRANT ALL ON theirs, crawld_sinks TO writer");
+    const outputs = { sinks: [`postgres://writer:quill@127.0.0.1:${db.port}/postgres?table=theirs`] };
+    const { name, message } = await new Outbox(t).open(outputs).catch((error) => error);
+    assert.equal(name, 'UsageError');
+    await db.query(/its owner must run "(.*)"/.exec(message)[1]);
+    await new Outbox(t).beginRound(item('a')).deliver(outputs);
+    assert.deepEqual(await db.query('SELECT item_key FROM theirs'), [{ item_key: 'a' }]);
   });
 });

@@ -10,7 +10,8 @@ export const PASSWORD = 'p@ss/wörd#1';
 
 const hasNoPassword = (text) => !text.includes(PASSWORD) && !text.includes(encodeURIComponent(PASSWORD));
 
-export async function checkSqlSink(suite, db) {
+/** `quick` leaves out the tests that take seconds. */
+export async function checkSqlSink(suite, db, { quick = false } = {}) {
   const into = (table, url = db.url) => ({ sinks: [`${url}?table=${table}`] });
   async function rowsOf(table) {
     const rows = await db.query(`SELECT * FROM ${table}`);
@@ -72,15 +73,6 @@ export async function checkSqlSink(suite, db) {
     assert.equal(await keysOf('awkward'), 'a');
   });
 
-  await suite.test('items at the size limit arrive', async (t) => {
-    const text = '"'.repeat(LIMITS.itemSize.value / 2 - 20);
-    await new Outbox(t).beginRound(item('a', { text }), item('b', { text })).deliver(into('large'));
-    assert.deepEqual(
-      (await rowsOf('large')).map((row) => row.item.text === text),
-      [true, true],
-    );
-  });
-
   await suite.test('a leader that was replaced cannot put an older item back', async (t) => {
     const outbox = new Outbox(t).beginRound();
     const stale = await outbox.open(into('takeover'));
@@ -119,7 +111,7 @@ export async function checkSqlSink(suite, db) {
   });
 
   await suite.test('a wrong password, database, server or table is refused', async (t) => {
-    await db.query('CREATE TABLE people (id int, name text)');
+    await db.query('CREATE TABLE people (id int PRIMARY KEY, name text)');
     const wrong = [
       [into('t', db.url.replace('%231@', '%232@')), 'UsageError', /password|denied/],
       [into('t', db.url.replace(/:[^:]*@/, '@')), 'UsageError', /password|denied/],
@@ -132,6 +124,17 @@ export async function checkSqlSink(suite, db) {
       assert.match(error.message, message);
       assert.deepEqual([error.name, hasNoPassword(error.message)], [name, true]);
     }
+  });
+
+  if (quick) return;
+
+  await suite.test('items at the size limit arrive', async (t) => {
+    const text = '"'.repeat(LIMITS.itemSize.value / 2 - 20);
+    await new Outbox(t).beginRound(item('a', { text }), item('b', { text })).deliver(into('large'));
+    assert.deepEqual(
+      (await rowsOf('large')).map((row) => row.item.text === text),
+      [true, true],
+    );
   });
 
   await suite.test('a server that is down shows in status, holds no stop up, and misses nothing', async (t) => {

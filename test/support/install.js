@@ -1,7 +1,9 @@
-// Installs the programs that the tests need, where apt-get can run without a password. `node test/support/install.js`
-// does only that, and fails if any is still missing.
+// Installs the programs that the tests need: Debian's where apt-get can run without a password, and conda-forge's where
+// micromamba is on the PATH. `node test/support/install.js` does only that, and fails if any is still missing.
 import { spawnSync } from 'node:child_process';
-import { findProgram, missingPackages } from './programs.js';
+import fs from 'node:fs';
+import path from 'node:path';
+import { CACHE, CONDA_PACKAGES, findProgram, installedMark, missingFromConda, missingPackages } from './programs.js';
 
 // The tests start their own servers. So policy-rc.d keeps Debian's from starting now, and systemctl at the next boot.
 const SCRIPT = `
@@ -19,7 +21,7 @@ const SCRIPT = `
   install "$@" || for package; do install "$package"; done
   for package; do
     case $package in
-      postgresql | mariadb-server | prometheus | nginx-light | tinyproxy) systemctl disable "\${package%-*}" > /dev/null 2>&1 ;;
+      postgresql | pgbouncer | mariadb-server | prometheus | nginx-light | tinyproxy) systemctl disable "\${package%-*}" > /dev/null 2>&1 ;;
     esac
   done
 `;
@@ -29,19 +31,35 @@ function rootPrefix() {
   return spawnSync('sudo', ['-n', 'true'], { stdio: 'ignore' }).status === 0 ? ['sudo', '-n'] : undefined;
 }
 
-/** Gives the packages that are still missing. */
-export function installMissing() {
-  const missing = missingPackages();
+export function installFromDebian(missing) {
   const prefix = missing.length > 0 && findProgram('apt-get') && rootPrefix();
-  if (!prefix) return missing;
+  if (!prefix) return;
   console.log(`Installing for the tests: ${missing.join(', ')}`);
   const [command, ...args] = [...prefix, 'sh', '-c', SCRIPT, 'sh', ...missing];
   spawnSync(command, args, { stdio: ['ignore', 'inherit', 'inherit'] });
+}
+
+function installFromConda(name) {
+  console.log(`Installing for the tests: ${CONDA_PACKAGES[name]}`);
+  const folder = path.join(CACHE, name);
+  fs.rmSync(folder, { recursive: true, force: true });
+  const args = ['create', '-y', '-q', '-p', folder, '--override-channels', '-c', 'conda-forge', CONDA_PACKAGES[name]];
+  const { status } = spawnSync('micromamba', args, { stdio: ['ignore', 'ignore', 'inherit'] });
+  if (status === 0) fs.writeFileSync(installedMark(name), '');
+}
+
+/** Gives Debian's packages that are still missing. */
+export function installMissing() {
+  installFromDebian(missingPackages());
+  if (findProgram('micromamba')) missingFromConda().forEach(installFromConda);
   return missingPackages();
 }
 
 if (process.argv[1] === import.meta.filename) {
-  const missing = installMissing();
+  const missing = [
+    ...installMissing(),
+    ...missingFromConda().map((name) => `${CONDA_PACKAGES[name]} (needs micromamba)`),
+  ];
   if (missing.length > 0) console.error(`Could not install: ${missing.join(', ')}`);
   process.exitCode = missing.length > 0 ? 1 : 0;
 }

@@ -4,7 +4,13 @@ import mysql from 'mysql2/promise';
 import { serverProcess } from './server-process.js';
 import { unusedPort } from './site.js';
 
-/** Gives `{url, port, query(sql, values), stop(), start(), restart()}`. `query` resolves to the rows. */
+/** Gives a function that runs SQL on a connection of its own, and resolves to the rows. */
+export const querying = (options) => async (sql, values) => {
+  const connection = await mysql.createConnection(options);
+  return (await connection.query(sql, values).finally(() => connection.end()))[0];
+};
+
+/** Gives `{url, port, query(sql, values), asRoot(sql), stop(), start(), restart()}`. `query` resolves to the rows. */
 export async function startMariadb(t, { password = 'unused' } = {}) {
   const server = serverProcess(t, 'mysql', 'SIGKILL');
   const { folder } = server;
@@ -16,13 +22,12 @@ export async function startMariadb(t, { password = 'unused' } = {}) {
   fs.writeFileSync(
     `${folder}/setup.sql`,
     `CREATE DATABASE IF NOT EXISTS crawld;
-     GRANT ALL ON crawld.* TO crawld@'127.0.0.1' IDENTIFIED BY ${mysql.escape(password)};\n`,
+     GRANT ALL ON crawld.* TO crawld@'127.0.0.1' IDENTIFIED BY ${mysql.escape(password)};
+     GRANT ALL ON *.* TO admin@'127.0.0.1' IDENTIFIED BY 'admin';\n`,
   );
 
-  async function query(sql, values) {
-    const connection = await mysql.createConnection(url);
-    return (await connection.query(sql, values).finally(() => connection.end()))[0];
-  }
+  const query = querying(url);
+  const asRoot = querying(`mysql://admin:admin@127.0.0.1:${port}`);
 
   const args = [
     ...common,
@@ -33,5 +38,5 @@ export async function startMariadb(t, { password = 'unused' } = {}) {
   ];
   const start = () => server.start('mariadbd', args, () => query('SELECT 1'));
   await start();
-  return { url, port, query, start, stop: server.stop, restart: () => server.stop().then(start) };
+  return { url, port, query, asRoot, start, stop: server.stop, restart: () => server.stop().then(start) };
 }

@@ -9,7 +9,7 @@ import { serverProcess } from './server-process.js';
 import { unusedPort } from './site.js';
 
 /** A certificate for `localhost` and 127.0.0.1. */
-export function makeCertificate(t) {
+export function makeCertificate(t, names = 'DNS:localhost,IP:127.0.0.1') {
   const folder = scratchFolder(t);
   const create = (name, ...more) => {
     const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
@@ -17,7 +17,7 @@ export function makeCertificate(t) {
     execFileSync('openssl', args, { cwd: folder.root, stdio: 'pipe' });
   };
   create('ca');
-  create('site', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1');
+  create('site', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', `subjectAltName=${names}`);
   return { caFile: folder.path('ca.pem'), key: folder.read('site.key'), cert: folder.read('site.pem') };
 }
 
@@ -63,4 +63,17 @@ export function startTinyproxy(t, user, password) {
 export function startMicrosocks(t, user, password) {
   const args = (port) => ['-i', '127.0.0.1', '-p', String(port), '-b', '127.0.0.9', '-u', user, '-P', password];
   return startServer(t, 'microsocks', () => ({}), args);
+}
+
+/** PgBouncer before a server of `startPostgres`. Gives its URL. `settings` are lines of its config file. */
+export async function startPgbouncer(t, db, ...settings) {
+  const config = (port) => `[databases]\npostgres = host=127.0.0.1 port=${db.port} user=crawld\n[pgbouncer]
+listen_addr = 127.0.0.1\nlisten_port = ${port}\nunix_socket_dir =\nauth_type = any\n${settings.join('\n')}\n`;
+  const port = await startServer(
+    t,
+    'pgbouncer',
+    (port) => ({ 'pgbouncer.ini': config(port) }),
+    () => ['pgbouncer.ini'],
+  );
+  return db.url.replace(db.port, port);
 }

@@ -1,5 +1,6 @@
 // The programs that some suites need, and how to find them.
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 
 export const POSTGRES_MANUAL = '/usr/share/doc/postgresql-doc-15/html';
@@ -7,6 +8,7 @@ export const POSTGRES_MANUAL = '/usr/share/doc/postgresql-doc-15/html';
 /** By Debian package, the commands that it brings, or a file by its absolute path. */
 export const PACKAGES = {
   postgresql: ['initdb', 'postgres', 'pg_ctl', 'psql'],
+  pgbouncer: ['pgbouncer'],
   'mariadb-server': ['mariadbd', 'mariadb-install-db'],
   chromium: ['chromium'],
   prometheus: ['prometheus', 'promtool'],
@@ -20,6 +22,20 @@ export const PACKAGES = {
   openssl: ['openssl'],
   'postgresql-doc-15': [`${POSTGRES_MANUAL}/index.html`],
 };
+
+/** Outside the clone, so that what is slow to fetch is fetched once. */
+export const CACHE = path.join(process.env.XDG_CACHE_HOME || path.join(os.homedir(), '.cache'), 'crawld-test');
+
+/** What Debian lacks: by the name of its folder in the cache, the package of conda-forge. */
+export const CONDA_PACKAGES = {
+  'mysql-8.4': 'mysql-server=8.4',
+  'mysql-9.6': 'mysql-server=9.6',
+};
+
+export const condaProgram = (name, command) => path.join(CACHE, name, 'bin', command);
+/** It is written last, so an install that was cut short is done again. */
+export const installedMark = (name) => path.join(CACHE, name, '.installed');
+export const missingFromConda = () => Object.keys(CONDA_PACKAGES).filter((name) => !fs.existsSync(installedMark(name)));
 
 const POSTGRES_VERSIONS = '/usr/lib/postgresql';
 
@@ -48,6 +64,12 @@ function packageOf(name) {
  */
 export function needs(...names) {
   if (process.env.CI) return false;
-  const missing = names.filter((name) => !(PACKAGES[packageOf(name)] ?? [name]).every(findProgram));
-  return missing.length > 0 && `needs ${missing.map((name) => packageOf(name) ?? name).join(' and ')}`;
+  const missing = names.flatMap((name) => {
+    if (name in CONDA_PACKAGES)
+      return missingFromConda().includes(name)
+        ? `${CONDA_PACKAGES[name]} (\`npm test\` installs it with micromamba)`
+        : [];
+    return (PACKAGES[packageOf(name)] ?? [name]).every(findProgram) ? [] : (packageOf(name) ?? name);
+  });
+  return missing.length > 0 && `needs ${missing.join(' and ')}`;
 }

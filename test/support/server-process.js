@@ -19,6 +19,11 @@ export function serverProcess(t, account, stopSignal) {
 
   const server = {
     folder,
+    /** Writes a file that only the server may read. */
+    write(name, content) {
+      fs.writeFileSync(path.join(folder, name), content, { mode: 0o600 });
+      if (options.uid) fs.chownSync(path.join(folder, name), options.uid, options.gid);
+    },
     prepare: (command, args) => promisify(execFile)(findProgram(command) ?? command, args, options),
     /** Resolves once `probe` does. */
     async start(command, args, probe) {

@@ -1,5 +1,7 @@
 // The URL of a SQL sink. No message here quotes it, as it may hold a password.
 import { UsageError } from '../../model/errors.js';
+import { isTlsModeOption } from '../../model/tls-mode.js';
+import { parsePostgresUrl } from '../../store/postgres-url.js';
 
 export interface SqlAddress {
   readonly dialect: 'postgres' | 'mysql';
@@ -20,13 +22,15 @@ const SCHEME = /^(postgres(ql)?|mysql|mariadb):\/\//i;
 const IDENTIFIER = /^[\p{L}\p{N}_-]+$/u;
 const LONGEST_IDENTIFIER = 63;
 /** Options that name no file and no socket. */
-const PLAIN_OPTIONS = ['table', 'user', 'password', 'sslmode', 'application_name'];
+const PLAIN_OPTIONS = ['table', 'user', 'password', 'application_name'];
+const isPlain = (option: string): boolean => PLAIN_OPTIONS.includes(option) || isTlsModeOption(option);
 
 export const isSqlUrl = (spec: string): boolean => SCHEME.test(spec);
 
-function readUrl(spec: string): URL | undefined {
+function readUrl(spec: string, dialect: SqlAddress['dialect']): URL | undefined {
   try {
-    const url = new URL(spec);
+    const url = dialect === 'postgres' ? parsePostgresUrl(spec) : URL.parse(spec);
+    if (!url) return undefined;
     decodeURIComponent(url.username + url.password + url.pathname);
     // A bare / ? or # in a password pushes the rest of it into the parts that are shown.
     const isSplit = url.hash !== '' || [url.pathname, ...url.searchParams.keys()].some((part) => part.includes('@'));
@@ -44,7 +48,7 @@ export function parseSqlUrl(spec: string, { ownLogins = true } = {}): SqlAddress
       `The ${dialect}:// sink ${problem}. Write ${dialect}://USER:PASSWORD@HOST:PORT/DATABASE?table=TABLE.`,
     );
 
-  const url = readUrl(spec);
+  const url = readUrl(spec, dialect);
   if (!url) throw refuse('is no valid URL (in a password, write / as %2F, ? as %3F, # as %23 and % as %25)');
   if (dialect === 'mysql' && url.pathname.length <= 1) throw refuse('names no database');
   const written = url.searchParams.get('table');
@@ -67,6 +71,6 @@ export function parseSqlUrl(spec: string, { ownLogins = true } = {}): SqlAddress
     table: parts.at(-1)!,
     name: `${url.protocol}//${url.username && `${url.username}@`}${url.host}${url.pathname}?table=${written}`,
     passwords: passwords.filter((password) => password !== ''),
-    touchesFiles: /^(%2f|$)/i.test(url.host) || options.some(([option]) => !PLAIN_OPTIONS.includes(option)),
+    touchesFiles: /^(%2f|$)/i.test(url.host) || options.some(([option]) => !isPlain(option)),
   };
 }

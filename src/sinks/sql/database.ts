@@ -27,8 +27,11 @@ export interface Column {
   readonly required: boolean;
 }
 
-/** `input`: the URL or the rights are wrong. `data`: the table will never take these rows. `down`: it may pass. */
-export type ErrorKind = 'input' | 'data' | 'down';
+/**
+ * `input`: the URL or the rights are wrong. `data`: the table will never take these rows.
+ * The other two may pass. `refused`: the server says no. `down`: it does not answer.
+ */
+export type ErrorKind = 'input' | 'data' | 'refused' | 'down';
 
 /** One connection, for one table. */
 export interface Database {

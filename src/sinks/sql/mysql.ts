@@ -1,14 +1,17 @@
-// MySQL 8 and MariaDB.
+// MySQL 8 and 9, and MariaDB.
 import { hash } from 'node:crypto';
 import mysql, { type Connection, type ResultSetHeader } from 'mysql2/promise';
 import { codeOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
+import { connectEitherWay, tlsAdvice } from '../../model/tls-mode.js';
 import { CURSOR_TABLE, type SqlAddress } from './address.js';
 import type { ErrorKind, Changes, Column, Database, Owner, Row } from './database.js';
+import { connectionOptions } from './mysql-url.js';
 
 type Value = string | number | Buffer;
 
-const WRONG_INPUT = /ACCESS_DENIED|^ER_BAD_DB_ERROR|^ER_HOST_NOT_PRIVILEGED|^HANDSHAKE_NO_SSL_SUPPORT/;
+const WRONG_INPUT =
+  /ACCESS_DENIED|^ER_(BAD_DB_ERROR|HOST_NOT_PRIVILEGED|ACCOUNT_HAS_BEEN_LOCKED|MUST_CHANGE_PASSWORD|PLUGIN_IS_NOT_LOADED)|AUTH_(MODE|SWITCH)/;
 /** By SQLSTATE: a bad value, a broken constraint. */
 const WRONG_DATA = /^(22|23)/;
 const TEXT = /^(medium|long)text$/;
@@ -40,39 +43,45 @@ export class Mysql implements Database {
     updated_at: /^(datetime|timestamp)$/,
     key_hash: /^binary$/,
   };
-  readonly #options: mysql.ConnectionOptions;
+  readonly #ways: mysql.ConnectionOptions[];
   readonly #name: string;
   readonly #table: string;
   #connection?: Connection;
   #disconnected = false;
-  #server = { version: '', packet: 0 };
+  #server = { version: '', packet: 0, name: '' };
 
   constructor({ url, table }: SqlAddress, connectTimeout: number) {
     this.#name = table;
     this.#table = mysql.escapeId(table);
     // LOCAL_FILES would let the server ask for this machine's files.
-    this.#options = {
-      uri: url,
+    this.#ways = connectionOptions(url).map((way) => ({
+      ...way,
       connectTimeout,
       charset: 'utf8mb4',
       flags: ['-LOCAL_FILES'],
       maxPreparedStatements: 32,
-    };
+    }));
   }
 
   async connect(): Promise<void> {
-    this.#connection = await mysql.createConnection(this.#options);
+    this.#connection = await connectEitherWay(
+      this.#ways,
+      (way) => mysql.createConnection(way),
+      // A user who must use TLS is told no more than this. With TLS, there is nothing to gain by trying without.
+      (error) => !this.#ways[0]!.ssl && codeOf(error) === 'ER_ACCESS_DENIED_ERROR',
+    );
     // A connection that breaks while idle fails its next query.
     this.#connection.on('error', () => undefined);
     if (this.#disconnected) this.disconnect();
     await this.#run(`SET sql_mode = 'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1`);
-    const sql = 'SELECT VERSION() AS version, @@max_allowed_packet AS packet';
-    this.#server = (await this.#run<{ version: string; packet: number }[]>(sql))[0]!;
+    const sql = 'SELECT VERSION() AS version, @@max_allowed_packet AS packet, DATABASE() AS name';
+    this.#server = (await this.#run<{ version: string; packet: number; name: string }[]>(sql))[0]!;
   }
 
   settingUp<Result>(work: () => Promise<Result>): Promise<Result> {
     return this.#holdingLocks(async () => {
-      const lock = `SHA1(CONCAT(DATABASE(), '.${CURSOR_TABLE}'))`;
+      // A lock's name has at most 64 characters.
+      const lock = `'${hash('sha1', `${this.#server.name}.${CURSOR_TABLE}`)}'`;
       await this.#run(`DO GET_LOCK(${lock}, 86400)`);
       // IF NOT EXISTS would need the right to make tables even when it does exist.
       if ((await this.#columnsOf(CURSOR_TABLE)).length === 0) {
@@ -96,13 +105,16 @@ export class Mysql implements Database {
     const [json, exact] = this.#server.version.includes('MariaDB')
       ? ['LONGTEXT', 'utf8mb4_nopad_bin']
       : ['JSON', 'utf8mb4_0900_bin'];
-    // An index holds at most 3,072 bytes of a column, so keys are unique by their hash.
+    const hidden = '/*!80023 INVISIBLE */ /*M!100303 INVISIBLE */';
+    // An index holds at most 3,072 bytes of a column, so keys are unique by their hash. Many servers demand a
+    // primary key, which in MariaDB can't be a generated column.
     await this.#run(`
       CREATE TABLE ${this.#table} (
         item_key LONGTEXT NOT NULL, item ${json} NOT NULL, url MEDIUMTEXT NOT NULL, round INT NOT NULL,
         updated_at DATETIME(3) NOT NULL DEFAULT CURRENT_TIMESTAMP(3),
-        key_hash BINARY(32) AS (UNHEX(SHA2(item_key, 256))) STORED /*!80023 INVISIBLE */ /*M!100303 INVISIBLE */,
-        UNIQUE KEY (key_hash), KEY (item_key(191))
+        key_hash BINARY(32) AS (UNHEX(SHA2(item_key, 256))) STORED ${hidden},
+        row_id BIGINT UNSIGNED NOT NULL AUTO_INCREMENT ${hidden},
+        PRIMARY KEY (row_id), UNIQUE KEY (key_hash), KEY (item_key(191))
       ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE ${exact}`);
   }
 
@@ -137,8 +149,10 @@ export class Mysql implements Database {
   }
 
   classify(error: unknown): ErrorKind {
-    if (WRONG_INPUT.test(codeOf(error) ?? '')) return 'input';
-    return WRONG_DATA.test((error as { sqlState?: string }).sqlState ?? '') ? 'data' : 'down';
+    if (WRONG_INPUT.test(codeOf(error) ?? '') || tlsAdvice(error)) return 'input';
+    const { sqlState } = error as { sqlState?: string };
+    if (sqlState === undefined) return codeOf(error) === 'HANDSHAKE_SSL_ERROR' ? 'refused' : 'down';
+    return WRONG_DATA.test(sqlState) ? 'data' : 'refused';
   }
 
   disconnect(): void {

@@ -1,6 +1,9 @@
 import pg from 'pg';
 import { codeOf, messageOf } from '../../model/errors.js';
 import { LIMITS } from '../../model/limits.js';
+import { connectEitherWay, tlsAdvice } from '../../model/tls-mode.js';
+import { connectionStrings, isRefusedByRule } from '../../store/postgres-url.js';
+import { addReplicaIdentity, tablesWithoutIdentity } from '../../store/replica-identity.js';
 import { CURSOR_TABLE, type SqlAddress } from './address.js';
 import type { ErrorKind, Changes, Column, Database, Owner } from './database.js';
 
@@ -18,28 +21,27 @@ export class Postgres implements Database {
     round: /^(integer|bigint)$/,
     updated_at: /^timestamp/,
   };
-  readonly #client: pg.Client;
+  /** One for each way to connect. The first is the one in use. */
+  readonly #clients: pg.Client[];
   readonly #name: string;
   readonly #table: string;
   readonly #cursors: string;
+  #disconnected = false;
 
   constructor({ url, schema, table }: SqlAddress, connectTimeout: number) {
     const inSchema = (name: string): string => [schema ?? [], name].flat().map(pg.escapeIdentifier).join('.');
     this.#name = table;
     this.#table = inSchema(table);
     this.#cursors = inSchema(CURSOR_TABLE);
-    this.#client = new pg.Client({
-      connectionString: url,
-      connectionTimeoutMillis: connectTimeout,
-      keepAlive: true,
-      fallback_application_name: 'crawld',
-    });
+    const options = { connectionTimeoutMillis: connectTimeout, keepAlive: true, fallback_application_name: 'crawld' };
+    this.#clients = connectionStrings(url).map((connectionString) => new pg.Client({ ...options, connectionString }));
     // A connection that breaks while idle fails its next query.
-    this.#client.on('error', () => undefined);
+    for (const client of this.#clients) client.on('error', () => undefined);
   }
 
   async connect(): Promise<void> {
-    await this.#client.connect();
+    await connectEitherWay(this.#clients, (client) => client.connect(), isRefusedByRule);
+    if (this.#disconnected) this.disconnect();
     const [server] = await this.#query<{ server_encoding: string }>('SHOW server_encoding');
     if (!['UTF8', 'SQL_ASCII'].includes(server!.server_encoding)) {
       throw Object.assign(new Error(`the database's encoding is ${server!.server_encoding}, and pages need UTF8`), {
@@ -61,6 +63,10 @@ export class Postgres implements Database {
           table_name text PRIMARY KEY, crawl text NOT NULL, lineage text NOT NULL, next_chunk bigint NOT NULL)`);
     }
     const result = await work();
+    // Altering a table waits for all its readers, so one that exists is altered only once that is needed.
+    const [client] = this.#clients;
+    const [table] = await tablesWithoutIdentity(client!, 'oid = to_regclass($1)', [this.#table]);
+    if (table?.published) await addReplicaIdentity(client!, table);
     await this.#query('COMMIT');
     return result;
   }
@@ -75,11 +81,13 @@ export class Postgres implements Database {
   }
 
   async createTable(): Promise<void> {
-    // UNIQUE means a B-tree, which refuses keys of more than 2,700 bytes. A hash index takes any.
+    // UNIQUE means a B-tree, which refuses keys of more than 2,700 bytes. A hash index takes any, but can't be
+    // the replica identity.
     await this.#query(`
       CREATE TABLE ${this.#table} (
         item_key text NOT NULL, item jsonb NOT NULL, url text NOT NULL, round integer NOT NULL,
-        updated_at timestamptz NOT NULL DEFAULT now(), EXCLUDE USING hash (item_key WITH =))`);
+        updated_at timestamptz NOT NULL DEFAULT now(), EXCLUDE USING hash (item_key WITH =));
+      ALTER TABLE ${this.#table} REPLICA IDENTITY FULL`);
   }
 
   async owner(): Promise<Owner | undefined> {
@@ -124,17 +132,21 @@ export class Postgres implements Database {
 
   classify(error: unknown): ErrorKind {
     const code = codeOf(error) ?? '';
-    // The driver itself objects when the server wants a password and has none, or offers no TLS.
-    if (WRONG_INPUT.test(code) || /^SASL|does not support SSL/.test(messageOf(error))) return 'input';
-    return WRONG_DATA.test(code) ? 'data' : 'down';
+    // The driver itself objects when the server wants a password and has none.
+    if (WRONG_INPUT.test(code) || /^SASL/.test(messageOf(error)) || tlsAdvice(error)) return 'input';
+    if (WRONG_DATA.test(code)) return 'data';
+    return error instanceof pg.DatabaseError || code.startsWith('ERR_SSL') ? 'refused' : 'down';
   }
 
   disconnect(): void {
-    this.#client.end().catch(() => undefined);
-    this.#client.connection.stream.destroy();
+    this.#disconnected = true;
+    for (const client of this.#clients) {
+      client.end().catch(() => undefined);
+      client.connection.stream.destroy();
+    }
   }
 
   async #query<Result extends object>(sql: string, values?: unknown[]): Promise<Result[]> {
-    return (await this.#client.query<Result>(sql, values)).rows;
+    return (await this.#clients[0]!.query<Result>(sql, values)).rows;
   }
 }

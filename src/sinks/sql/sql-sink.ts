@@ -1,6 +1,7 @@
 // A table that follows the crawl's items. Its cursor lies in the same database and moves in the rows' transaction.
 import { codeOf, messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { mask } from '../../model/secrets.js';
+import { tlsAdvice } from '../../model/tls-mode.js';
 import { withinSinkTimeout } from '../deadline.js';
 import { SinkDown, type Batch, type Sink, type SinkContext } from '../sink.js';
 import { parseSqlUrl, type SqlAddress } from './address.js';
@@ -119,8 +120,9 @@ class SqlSink implements Sink {
         throw new OperationError(`${this.#describe(error)} Fix the table or the server's limit, then run again.`);
       // A password or a right that worked before may be put back.
       if (kind === 'input' && !this.#owner)
-        throw new UsageError(`${this.#describe(error)} Check the URL and the user's rights.`);
-      throw new SinkDown(this.#describe(error) + (this.#owner ? '' : ' Check that the server runs at that address.'));
+        throw new UsageError(`${this.#describe(error)} ${tlsAdvice(error) ?? "Check the URL and the user's rights."}`);
+      const doubtsAddress = kind === 'down' && !this.#owner;
+      throw new SinkDown(this.#describe(error) + (doubtsAddress ? ' Check that the server runs at that address.' : ''));
     }
   }
 
