@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { OperationError, systemReason } from '../model/errors.js';
 import { makeFolder } from '../model/folder.js';
+import { sandboxAdvice } from '../model/service-sandbox.js';
 
 export const storeFolder = (stateFolder: string): string => path.join(stateFolder, 'store');
 export const bundleFolder = (stateFolder: string): string => path.join(stateFolder, 'bundles');
@@ -20,7 +21,7 @@ export async function makeStateFolder(stateFolder: string): Promise<void> {
     await Promise.all([storeFolder, bundleFolder, archivesFolder].map((part) => makeClosedFolder(part(stateFolder))));
   } catch (error) {
     throw new OperationError(
-      `Can't make the state folder ${stateFolder}: ${systemReason(error)}. Choose another with --state.`,
+      `Can't make the state folder ${stateFolder}: ${systemReason(error)}. Choose another with --state.${sandboxAdvice(stateFolder, error)}`,
     );
   }
 }

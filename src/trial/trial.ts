@@ -1,7 +1,5 @@
 // Runs one step on one page and stores nothing: `crawld try`, and the same through the API.
 import fs from 'node:fs/promises';
-import os from 'node:os';
-import path from 'node:path';
 import { encodeResponse } from '../archive/record.js';
 import { CrawlConfig } from '../crawl/config.js';
 import type { CrawlDefinition } from '../model/definition.js';
@@ -10,6 +8,7 @@ import type { JobContext } from '../model/job.js';
 import type { JsonObject } from '../model/json.js';
 import { LinkReader } from '../model/links.js';
 import type { Bundle, SpiderOutline } from '../model/outline.js';
+import { TRIAL_FOLDER } from '../model/service-sandbox.js';
 import type { WrittenSettings } from '../model/settings.js';
 import { hostOf } from '../model/url-parts.js';
 import { HostGate } from '../politeness/gate.js';
@@ -81,7 +80,7 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
   const from = trial.from === undefined ? url : parseStartUrl(trial.from);
   const startHosts = [from, loginUrl ?? from, ...outline.firstStartUrls].map(hostOf);
   // A step's `save` and a screenshot do write files.
-  const downloads = await fs.mkdtemp(path.join(os.tmpdir(), 'crawld-trial-'));
+  const downloads = await fs.mkdtemp(TRIAL_FOLDER);
   try {
     const loginLacksParams = loginUrl !== undefined && missingParams.length > 0;
     const definition: CrawlDefinition = {

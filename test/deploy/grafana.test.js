@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import test, { describe } from 'node:test';
 import { promisify } from 'node:util';
+import { parse } from 'yaml';
 import { METRICS } from '#src/telemetry/metric-table.js';
 import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
@@ -11,6 +12,16 @@ import { startService } from '../support/service.js';
 import { branching, startSite, unusedPort } from '../support/site.js';
 
 const read = (file) => fs.readFileSync(`${PROJECT}/grafana/${file}`, 'utf8');
+
+test("Grafana's provisioning replaces no file and no data source of the user's", () => {
+  for (const kind of ['dashboards', 'datasources'])
+    assert.deepEqual(fs.readdirSync(`${PROJECT}/grafana/provisioning/${kind}`), ['crawld.yaml']);
+  const { datasources } = parse(read('provisioning/datasources/crawld.yaml'));
+  assert.deepEqual(
+    datasources.map(({ name, uid, isDefault }) => [name, uid, isDefault]),
+    [['crawld', 'crawld', undefined]],
+  );
+});
 
 describe('monitoring', { skip: needs('prometheus'), concurrency: 2 }, () => {
   test('the alert rules pass their unit tests, and name only metrics that exist', async () => {

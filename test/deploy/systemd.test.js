@@ -5,7 +5,7 @@ import test from 'node:test';
 import { Systemd } from '#src/daemon/systemd.js';
 import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
-import { startService } from '../support/service.js';
+import { logged, startService } from '../support/service.js';
 
 const skip = needs('systemd', 'perl');
 
@@ -61,4 +61,30 @@ test('the watchdog starves while the store does not answer', { skip }, async (t)
   await systemd.notify('STATUS=last');
   await eventually('all is heard', () => socket.heard.includes('STATUS=last'));
   assert.equal(socket.feeds(), 2);
+});
+
+test('both units outlive a process that the kernel kills', () => {
+  for (const unit of ['crawld', 'crawld-worker'])
+    assert.match(fs.readFileSync(`${PROJECT}/deploy/${unit}.service`, 'utf8'), /^OOMPolicy=continue$/m);
+});
+
+test("the unit's first reload command fails for a broken config file, or an output that can't be written", async (t) => {
+  const folder = scratchFolder(t);
+  const [, command] = /^ExecReload=\S+ crawld (.*)/m.exec(fs.readFileSync(`${PROJECT}/deploy/crawld.service`, 'utf8'));
+  const check = () => folder.crawld(command.replace('/etc/crawld/', '').split(' '), { MAINPID: '1' });
+  folder.write('crawld.yaml', 'crawl: {}');
+  assert.match((await check().expect(2)).stderr, /crawld\.yaml:1: crawl: there is no such key/);
+  folder.write('crawld.yaml', "crawls: { a: { start: 'http://127.0.0.1/', out: crawld.yaml/a.csv } }");
+  assert.match((await check().expect(2)).stderr, /crawld\.yaml:1: crawls\.a: Can't write/);
+});
+
+test('a reload says which credentials it could not refresh', async (t) => {
+  const folder = scratchFolder(t);
+  fs.mkdirSync(folder.path('credentials'));
+  folder.write('credentials/login', 'me:secret');
+  folder.write('crawld.yaml', 'settings: { basicAuth: { file: login } }');
+  const env = { CREDENTIALS_DIRECTORY: folder.path('credentials') };
+  const service = await startService(folder, ['--config', 'crawld.yaml'], env);
+  service.child.kill('SIGHUP');
+  await logged(service, /a change to login needs a restart/);
 });

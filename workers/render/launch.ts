@@ -7,6 +7,7 @@ import path from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import type { Browser } from 'playwright-core';
 import { messageOf } from '../../src/model/errors.js';
+import { isUnderSystemd } from '../../src/model/service-sandbox.js';
 import { FetchError } from '../fetch/error.js';
 
 const START_MS = 120_000;
@@ -69,8 +70,9 @@ function launchFailure(executablePath: string, log: string): FetchError {
   if (/signal=SIG(KILL|TERM)|Timeout \d+ms/.test(log))
     return new FetchError('browser', 'Chromium was stopped or hung while it started');
   if (/sandboxing failed|No usable sandbox|SUID sandbox/i.test(log)) {
-    const advice =
-      "Allow unprivileged user namespaces, or install Chromium's sandbox helper (Debian: `apt install chromium-sandbox`)";
+    const advice = isUnderSystemd()
+      ? "Under systemd, copy crawld's deploy/render.conf to the unit's drop-in folder, and allow unprivileged user namespaces"
+      : "Allow unprivileged user namespaces, or install Chromium's sandbox helper (Debian: `apt install chromium-sandbox`)";
     return new FetchError('setup', `Chromium can't start its sandbox. ${advice}`);
   }
   const cause = [...log.matchAll(/\[err\] (.+)/g)].at(-1)?.[1] ?? 'it exited at once';

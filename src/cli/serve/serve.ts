@@ -5,6 +5,7 @@ import { poolFor } from '../../daemon/pool-for.js';
 import { Mutex } from '../../model/mutex.js';
 import { Systemd } from '../../daemon/systemd.js';
 import { messageOf, UsageError } from '../../model/errors.js';
+import { markAsDaemon, refusePrivateTmp } from '../../model/service-sandbox.js';
 import { VERSION } from '../../model/version.js';
 import { logProgress } from '../../telemetry/progress.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
@@ -31,7 +32,7 @@ async function configOf(options: ServeOptions): Promise<ServeConfig> {
   if ((cert === undefined) !== (key === undefined)) throw new UsageError('--tls-cert and --tls-key go together.');
   const file: Config =
     options.config === undefined
-      ? { settings: {}, crawls: [] }
+      ? { settings: {}, crawls: [], credentials: [] }
       : (await import('../../daemon/config/config.js')).readConfig(options.config);
   const config = {
     state: stateFolderOf(options.state ?? file.state),
@@ -41,6 +42,7 @@ async function configOf(options: ServeOptions): Promise<ServeConfig> {
     cluster: options.cluster ?? file.cluster,
     settings: { ...file.settings, ...givenSettings(options) },
     crawls: file.crawls,
+    credentials: file.credentials,
     hasFile: options.config !== undefined,
   };
   if (config.tls && config.listen === undefined)
@@ -57,13 +59,20 @@ function needRestart(before: ServeConfig, now: ServeConfig): string[] {
   ];
 }
 
+function credentialsNotice({ credentials }: ServeConfig): string {
+  if (credentials.length === 0) return '';
+  return `systemd loads credentials only at a start, so a change to ${credentials.join(', ')} needs a restart.`;
+}
+
 export async function serve(options: ServeOptions): Promise<void> {
   const { logs } = openStderr(options, true);
   const log = logs.process;
+  markAsDaemon();
   if (options.check && options.config === undefined) throw new UsageError('--check needs --config FILE.');
   if (options.check) {
     const config = await configOf(options);
-    await checkConfig(config, logs);
+    // systemd sets MAINPID for ExecReload. Only there has the check the service's own view of the folders.
+    await checkConfig(config, logs, process.env.MAINPID !== undefined);
     return void process.stdout.write(`The config is sound. It declares ${counted(config.crawls.length, 'crawl')}.\n`);
   }
 
@@ -77,6 +86,9 @@ export async function serve(options: ServeOptions): Promise<void> {
 
   async function start(): Promise<Service> {
     const config = await configOf(options);
+    await refusePrivateTmp(config.state).catch((error: unknown) => {
+      throw new UsageError(`Can't keep the state in ${config.state}: ${messageOf(error)}.`);
+    });
     const pool = poolFor(config.state, config.settings, logs);
     cleanup.defer(() => pool.close());
     let started: Service | undefined = undefined;
@@ -104,8 +116,10 @@ export async function serve(options: ServeOptions): Promise<void> {
         const next = await configOf(options);
         await service.reload(next);
         for (const key of needRestart(config, next)) log.warn({}, `The new "${key}" takes effect at the next start.`);
+        const notice = credentialsNotice(next);
+        if (notice) log.warn({}, notice);
         log.info({ crawls: next.crawls.length }, `${options.config} was read again.`);
-        void systemd.notify('READY=1', 'STATUS=');
+        void systemd.notify('READY=1', `STATUS=${notice}`);
       } catch (error) {
         log.error({}, `The config file was not reloaded, and the old one stays in force. ${messageOf(error)}`);
         void systemd.notify('READY=1', 'STATUS=The last reload failed. The log says why.');

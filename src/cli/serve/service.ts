@@ -39,14 +39,18 @@ export interface Service {
 }
 
 /** In a state of its own, so that it works beside the running service. */
-export async function checkConfig({ settings: defaults, crawls }: ServeConfig, logs: Logs): Promise<void> {
+export async function checkConfig(
+  { settings: defaults, crawls }: ServeConfig,
+  logs: Logs,
+  withOutputs = false,
+): Promise<void> {
   const { stateFolder, remove } = await temporaryState();
   try {
     const local = await openLocal(
       { mode: 'offline', stateFolder, defaults, logs },
       poolFor(stateFolder, defaults, logs),
     );
-    await checkDeclared(local.daemon, crawls).finally(() => local.close());
+    await checkDeclared(local.daemon, crawls, { withOutputs }).finally(() => local.close());
   } finally {
     await remove();
   }

@@ -6,6 +6,7 @@ import { work, type WorkerIncarnation } from '../../cluster/worker/worker.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
 import { Systemd } from '../../daemon/systemd.js';
 import { UsageError } from '../../model/errors.js';
+import { markAsDaemon } from '../../model/service-sandbox.js';
 import { resolveSettings, settingNamed, type WrittenSettings } from '../../model/settings.js';
 import type { Readings } from '../../telemetry/metrics.js';
 import { givenSettings, type ProcessOptions } from '../options.js';
@@ -39,6 +40,7 @@ export async function workUntilStopped(options: WorkOptions): Promise<void> {
   const written = ownSettings(options);
   const { threads, threadIdle, threadMemory, concurrency, lease } = resolveSettings(written);
   const log = openStderr(options, true).logs.process;
+  markAsDaemon();
   const systemd = new Systemd(log);
   const stop = new AbortController();
   onStopSignal(() => {

@@ -1,9 +1,11 @@
 // A backup is a state folder as a kill at one moment would have left it.
+import { existsSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { Entry } from '../../model/backend.js';
 import { codeOf, messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { makeFolder } from '../../model/folder.js';
+import { refusePrivateTmp, sandboxAdvice } from '../../model/service-sandbox.js';
 import { openLevelStore } from '../../store/level.js';
 import { DiskFullError } from '../../store/leveldb/errors.js';
 import { archivesFolder, bundleFolder, storeFolder } from '../state-folder.js';
@@ -18,7 +20,8 @@ async function refuseUnfit(folder: string, stateFolder: string): Promise<void> {
       `${folder} is inside the state folder. Choose a folder elsewhere, or one in ${path.join(stateFolder, 'backups')}.`,
     );
   }
-  const files = await fs.readdir(folder).catch((error: unknown) => (codeOf(error) === 'ENOENT' ? [] : undefined));
+  // Of a folder that is out of reach, the write tells more.
+  const files = existsSync(folder) ? await fs.readdir(folder).catch(() => undefined) : [];
   if (files?.length !== 0) throw new OperationError(`${folder} exists already. A backup needs a new or empty folder.`);
 }
 
@@ -77,6 +80,7 @@ export async function writeBackup(
   let bytes: number;
   const partial = new PartialBackup(stateFolder, folder);
   try {
+    await refusePrivateTmp(folder);
     await makeFolder(path.dirname(folder));
     await partial.make();
     for (const part of [storeFolder, bundleFolder, archivesFolder]) await makeFolder(part(partial.path), 0o700);
@@ -91,7 +95,7 @@ export async function writeBackup(
       () => `${partial.path} is left until crawld next starts`,
     );
     const reason = error instanceof DiskFullError ? 'the disk is full' : messageOf(error);
-    throw new OperationError(`The backup to ${folder} failed, and ${left}: ${reason}`);
+    throw new OperationError(`The backup to ${folder} failed, and ${left}: ${reason}.${sandboxAdvice(folder, error)}`);
   }
   // Only the link is left, which the next start would remove too.
   await partial.remove().catch(() => undefined);

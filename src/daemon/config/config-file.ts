@@ -7,7 +7,7 @@ import { resolveSettings, type WrittenSettings } from '../../model/settings.js';
 import { readTextFile } from '../../model/text-file.js';
 import { YamlText } from '../../spider/yaml-text.js';
 import { configSchema, source } from './schema.js';
-import { valueOfFile, valueOfVariable } from './secret-source.js';
+import { credentialNamed, valueOfFile, valueOfVariable } from './secret-source.js';
 
 type KeyPath = readonly PropertyKey[];
 
@@ -16,6 +16,8 @@ const withoutNulls = (_key: unknown, value: unknown): unknown => value ?? undefi
 
 export class ConfigFile {
   readonly folder: string;
+  /** The systemd credentials that have been read. */
+  readonly credentials = new Set<string>();
   readonly #yaml: YamlText;
 
   constructor(private readonly file: string) {
@@ -56,6 +58,7 @@ export class ConfigFile {
   value<Value>(keyPath: KeyPath, written: Value | z.infer<typeof source>): Value | string {
     const { data } = source.safeParse(written);
     if (!data) return written as Value;
+    if ('file' in data && credentialNamed(data.file)) this.credentials.add(data.file);
     return this.at(keyPath, () => ('env' in data ? valueOfVariable(data.env) : valueOfFile(data.file, this.folder)));
   }
 

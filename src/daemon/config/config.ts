@@ -35,6 +35,8 @@ export interface Config {
   readonly cluster?: string;
   readonly settings: WrittenSettings;
   readonly crawls: readonly DeclaredCrawl[];
+  /** The systemd credentials that values came from. */
+  readonly credentials: readonly string[];
 }
 
 function declaredCrawl(file: ConfigFile, name: string, written: z.infer<typeof crawlSchema>): DeclaredCrawl {
@@ -76,5 +78,6 @@ export function readConfig(fileName: string): Config {
     cluster: cluster && file.value<string>(['cluster'], cluster),
     settings: file.settings(['settings'], settings),
     crawls: Object.entries(crawls).map(([name, crawl]) => declaredCrawl(file, name, crawl)),
+    credentials: [...file.credentials],
   };
 }

@@ -6,7 +6,7 @@ import { formatDuration } from '../../model/units.js';
 import type { DeclaredCrawl } from './config.js';
 import type { Daemon } from '../daemon.js';
 import type { CrawlSpec } from '../definitions/crawl-spec.js';
-import { exclusiveOutputs } from '../definitions/dry-run.js';
+import { checkOutputs, exclusiveOutputs } from '../definitions/dry-run.js';
 
 const RETRY_MS = 30_000;
 
@@ -30,6 +30,7 @@ async function specOf({ location: _location, spider, start, urls, out, ...rest }
 export async function checkDeclared(
   daemon: Pick<Daemon, 'check' | 'logs'>,
   crawls: readonly DeclaredCrawl[],
+  { withOutputs = false } = {},
 ): Promise<CrawlSpec[]> {
   const specs = [];
   const writers = new Map<string, string>();
@@ -40,6 +41,7 @@ export async function checkDeclared(
         if (writers.has(output))
           throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
         writers.set(output, crawl.name);
+        if (withOutputs) await checkOutputs([output], []);
       }
       specs.push(spec);
     } catch (error) {

@@ -10,10 +10,14 @@ export function valueOfVariable(variable: string): string {
   return value;
 }
 
-/** The text less its last line break. A bare name is first looked for among the service's systemd credentials. */
-export function valueOfFile(file: string, folder: string): string {
+/** The path of the service's systemd credential, if `file` is the bare name of one. */
+export function credentialNamed(file: string): string | undefined {
   const credentials = process.env.CREDENTIALS_DIRECTORY;
   const credential = credentials && path.basename(file) === file ? path.join(credentials, file) : undefined;
-  const found = credential && fs.existsSync(credential) ? credential : path.resolve(folder, file);
-  return readTextFile(found).replace(/\r?\n$/, '');
+  return credential && fs.existsSync(credential) ? credential : undefined;
+}
+
+/** The text less its last line break. A bare name is first looked for among the service's systemd credentials. */
+export function valueOfFile(file: string, folder: string): string {
+  return readTextFile(credentialNamed(file) ?? path.resolve(folder, file)).replace(/\r?\n$/, '');
 }

@@ -6,6 +6,7 @@ import type { CrawlEnvironment } from '../../crawl/environment.js';
 import type { Store } from '../../model/backend.js';
 import type { CrawlDefinition } from '../../model/definition.js';
 import { unlessMissing, UsageError } from '../../model/errors.js';
+import { refusePrivateTmp } from '../../model/service-sandbox.js';
 import { refusal } from '../../sinks/files/paths.js';
 import { isStream, kindOf, sinkName } from '../../sinks/spec.js';
 import { keysOfCrawl } from '../../store/keys.js';
@@ -42,6 +43,7 @@ export function exclusiveOutputs({ sinks, changes }: Pick<CrawlDefinition, 'sink
 
 /** Throws if the file can't be written, or can't be made in the nearest folder that exists. It makes nothing. */
 async function checkCreatable(file: string): Promise<void> {
+  await refusePrivateTmp(file);
   for (let entry = file; ; entry = path.dirname(entry)) {
     const stats = await unlessMissing(fs.lstat(entry));
     if (!stats) continue;

@@ -5,15 +5,19 @@ import path from 'node:path';
 import { codeOf, isDiskFull, systemReason, unlessMissing, UsageError, writeFailure } from '../../model/errors.js';
 import { makeFolder } from '../../model/folder.js';
 import { digest } from '../../model/identity.js';
+import { refusePrivateTmp, sandboxAdvice } from '../../model/service-sandbox.js';
 
 /** The error for an output that can't be opened. */
 export function refusal(file: string, error: unknown): unknown {
   if (isDiskFull(error)) return writeFailure(file, error);
-  return new UsageError(`Can't write ${file}: ${systemReason(error)}. Name another output, or fix this one.`);
+  const advice =
+    sandboxAdvice(file, error) || (error instanceof UsageError ? '' : ' Name another output, or fix this one.');
+  return new UsageError(`Can't write ${file}: ${systemReason(error)}.${advice}`);
 }
 
 /** Makes the file's folder and follows symbolic links, also to a file that does not exist yet. */
 export async function locate(file: string): Promise<string> {
+  await refusePrivateTmp(file);
   const existing = await unlessMissing(fs.realpath(file));
   if (existing) return existing;
   await makeFolder(path.dirname(file));

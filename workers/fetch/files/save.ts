@@ -4,6 +4,7 @@ import { createReadStream } from 'node:fs';
 import { link, lstat, open, rename } from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
+import { refusePrivateTmp, sandboxAdvice } from '../../../src/model/service-sandbox.js';
 import type { Settings } from '../../../src/model/settings.js';
 import { FetchError, tooLarge } from '../error.js';
 import { openPartial } from './partial.js';
@@ -28,6 +29,7 @@ export interface FileToSave {
 /** Nothing, if the file turns out smaller than `minBytes`. */
 export async function saveFile(file: FileToSave, { downloads, maxDownload }: Settings): Promise<SavedFile | undefined> {
   try {
+    await refusePrivateTmp(downloads);
     const partial = await openPartial(downloads, file.owner);
     try {
       const hash = createHash('sha256');
@@ -59,7 +61,11 @@ export async function saveFile(file: FileToSave, { downloads, maxDownload }: Set
         : (error as { dest?: string }).dest && codeOf(error) === 'ENOENT'
           ? 'network'
           : 'setup';
-    throw new FetchError(kind, `can't save to the downloads folder ${downloads}: ${messageOf(error)}`);
+    const advice = sandboxAdvice(downloads, error);
+    throw new FetchError(
+      kind,
+      `can't save to the downloads folder ${downloads}: ${messageOf(error)}${advice && `.${advice}`}`,
+    );
   }
 }
 

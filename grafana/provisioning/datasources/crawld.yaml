@@ -1,6 +1,8 @@
 apiVersion: 1
 datasources:
-  - name: Prometheus
+  # Grafana overwrites any data source of the same name.
+  - name: crawld
+    uid: crawld
     type: prometheus
     access: proxy
     url: http://127.0.0.1:9090
