@@ -7,6 +7,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { keysOfCrawl } from '#src/store/keys.js';
 import { openLevelStore } from '#src/store/level.js';
+import { checkManifestAndLogs, checkTables } from '#src/store/leveldb/check.js';
 
 const { values } = parseArgs({ options: { keys: { type: 'string', default: '20000000' } } });
 const URLS_A_BATCH = 2500;
@@ -58,6 +59,13 @@ try {
     const peakMb = Math.round(process.resourceUsage().maxRSS / 1024);
     console.log(`${2 * urls} keys: new URLs ${writing}; hits ${hits}; misses ${misses}; peak ${peakMb} MB`);
   }
+  await store.close();
+  const began = process.cpuUsage();
+  const { tables } = await checkManifestAndLogs(folder);
+  await checkTables(folder, tables);
+  const { user, system } = process.cpuUsage(began);
+  const megabytes = Math.round(tables.reduce((sum, { size }) => sum + size, 0) / 2 ** 20);
+  console.log(`The check before an open: ${megabytes} MB of tables in ${Math.round((user + system) / 1000)} CPU-ms`);
 } finally {
   await store.close();
   fs.rmSync(folder, { recursive: true });
