@@ -1,4 +1,5 @@
 // Works out from the first lines of a list where its URLs are.
+import { UsageError } from '../model/errors.js';
 import { splitRow } from './cells.js';
 import { hasScheme, startUrlOf } from './start-url.js';
 
@@ -6,7 +7,12 @@ export interface ListLayout {
   /** How many lines of titles and headers come before the URLs. */
   readonly skip: number;
   /** Left out where each line is one URL. */
-  readonly table?: { readonly delimiter: string; readonly column: number };
+  readonly table?: {
+    readonly delimiter: string;
+    readonly column: number;
+    /** The columns that the header names, or that hold pictures. A URL in any other would be missed. */
+    readonly known: readonly number[];
+  };
 }
 
 const DELIMITERS = ['\t', ';', ',', '|'];
@@ -14,6 +20,8 @@ const MOST_HEADINGS = 10;
 const SAMPLE_ROWS = 50;
 /** The best name for the URL column comes first. */
 const COLUMN_NAMES = [/^(?:start|page)?[ _-]?ur[li]s?$/i, /^(?:link|href|loc|address|web ?site|site|domain)s?$/i];
+const PICTURE_NAME = /image|img|photo|picture|thumb|logo|icon|avatar/i;
+const PICTURE_URL = /\.(?:png|jpe?g|gif|webp|avif|svg|ico)(?:[?#]|$)/i;
 
 export const isRemark = (line: string): boolean => line.startsWith('#') || /^[\s,;|"\ufeff]*$/.test(line);
 
@@ -27,18 +35,50 @@ const namesColumn = (line: string): boolean =>
 
 const cellsOf = (row: string, delimiter: string): string[] => splitRow(row, delimiter).cells;
 
-function urlColumn(header: readonly string[], rows: readonly string[][]): number | undefined {
+/** The columns that may be meant, of which there should be one, and those that hold pictures. */
+function urlColumns(header: readonly string[], rows: readonly string[][]): { likely: number[]; pictures: number[] } {
   const width = Math.max(...rows.map((row) => row.length));
-  const columns = Array.from({ length: width }, (_, column) => column).filter((column) =>
-    rows.some((row) => isUrl(row[column])),
+  const urlsIn = (column: number): string[] => rows.map((row) => row[column] ?? '').filter(isUrl);
+  const columns = Array.from({ length: width }, (_, column) => column).filter((column) => urlsIn(column).length > 0);
+  const withScheme = columns.filter((column) => urlsIn(column).some(hasScheme));
+  const pictures = columns.filter(
+    (column) => PICTURE_NAME.test(header[column] ?? '') || urlsIn(column).every((url) => PICTURE_URL.test(url)),
   );
-  const named = (name: RegExp): number | undefined => columns.find((column) => name.test(header[column] ?? ''));
-  const withScheme = columns.find((column) => rows.some((row) => hasScheme(row[column] ?? '')));
-  return COLUMN_NAMES.map(named).find((column) => column !== undefined) ?? withScheme ?? columns[0];
+  const ofPages = (among: number[]): number[] => among.filter((column) => !pictures.includes(column));
+  const named = (name: RegExp): number[] => columns.filter((column) => name.test(header[column] ?? ''));
+  const [bestNamed = [], wellNamed = []] = COLUMN_NAMES.map(named);
+  // `Website` says no more than `Product URL` beside it.
+  const rivals = ofPages(withScheme).filter((column) => /ur[li]|link/i.test(header[column] ?? ''));
+  const choices = [
+    bestNamed,
+    wellNamed.length > 0 ? [...new Set([...wellNamed, ...rivals])] : [],
+    ofPages(withScheme),
+    // Beside pictures, a name such as `Jo.Smith` may look like a page's address.
+    withScheme.length > 0 ? [...withScheme, ...ofPages(columns)] : ofPages(columns),
+    columns,
+  ];
+  return { likely: choices.find((choice) => choice.length > 0) ?? [], pictures };
+}
+
+function ambiguity(header: readonly string[], columns: readonly number[]): string {
+  const names = columns
+    .toSorted((a, b) => a - b)
+    .map((column) => (header[column] ? JSON.stringify(header[column]) : column + 1));
+  const advice =
+    header.length > 1
+      ? 'Name only the one to crawl "url"'
+      : 'Give one URL a line, or add a header that names one column "url"';
+  return `the columns ${names.join(' and ')} each hold URLs. ${advice}.`;
 }
 
 /** Commas and semicolons occur in URLs too, so it takes more than their presence to make a table. */
-function tableOf(heading: string, lines: string[], delimiter: string, namedCsv: boolean): ListLayout['table'] {
+function tableOf(
+  heading: string,
+  lines: string[],
+  delimiter: string,
+  namedCsv: boolean,
+  place: string,
+): ListLayout['table'] {
   const header = cellsOf(heading, delimiter);
   const rows = lines.map((line) => cellsOf(line, delimiter));
   const width = rows[0]!.length;
@@ -50,8 +90,12 @@ function tableOf(heading: string, lines: string[], delimiter: string, namedCsv: 
     headed ||
     (width > 1 && (header.length === width || noUrlAsWhole(lines[0]!))) ||
     (even && namedCsv && header.length === 1 && !COLUMN_NAMES[0]!.test(heading));
-  const column = isTable ? urlColumn(header, rows) : undefined;
-  return column === undefined ? undefined : { delimiter, column };
+  if (!isTable) return undefined;
+  const { likely, pictures } = urlColumns(header, rows);
+  const [column] = likely;
+  if (column === undefined) return undefined;
+  if (likely.length > 1) throw new UsageError(`${place}: ${ambiguity(header, likely)}`);
+  return { delimiter, column, known: [column, ...pictures, ...(header.length > 1 ? header.keys() : [])] };
 }
 
 const endsInQuotes = (row: string): boolean =>
@@ -83,8 +127,12 @@ export function layoutOf(head: readonly string[], fileName: string): ListLayout 
   const header = headings.findLastIndex(namesColumn);
   const skip = header < 0 ? filled[first]!.index : filled[header]!.next;
   const lines = filled.slice(first, first + SAMPLE_ROWS).map(({ line }) => line);
-  for (const delimiter of DELIMITERS) {
-    const table = tableOf(headings.at(header) ?? '', lines, delimiter, /\.[ct]sv$/i.test(fileName));
+  const place = `${fileName}:${filled[first]!.index + 1}`;
+  const heading = headings.at(header) ?? '';
+  // The header's own separator goes first, as a cell may hold another.
+  const inHeader = (delimiter: string): number => Number(header >= 0 && heading.includes(delimiter));
+  for (const delimiter of DELIMITERS.toSorted((a, b) => inHeader(b) - inHeader(a))) {
+    const table = tableOf(heading, lines, delimiter, /\.[ct]sv$/i.test(fileName), place);
     if (table) return { skip, table };
   }
   return { skip };

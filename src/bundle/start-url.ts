@@ -9,6 +9,14 @@ const DOMAIN = /.\.(?:\p{L}[\p{L}\p{M}]+|xn--[\w-]+)\.?$/u;
 
 export const hasScheme = (text: string): boolean => /^https?:[/\\]/i.test(text);
 
+/** A URL may hold others, as in `/proxy?urls=http://a,http://b`. After a bare separator, though, a second one starts. */
+function holdsSeveral(text: string): boolean {
+  if (/\s(?:https?:\/\/|www\.)/i.test(text)) return true;
+  return /^[,;|]/.test(
+    /(?:[,;|]["']?|[^,;|"'])(?:https?:\/\/|(?<=[,;|])www\.)/i.exec(text.replace(/^\W+/, ''))?.[0] ?? '',
+  );
+}
+
 /** Adds the scheme that a browser's address bar would try. Other words are no address. */
 function withScheme(text: string): string | undefined {
   if (hasScheme(text)) return text;
@@ -27,7 +35,7 @@ export function startUrlOf(text: string): string | undefined {
   const bare = text.replace(/[\u200b\ufeff]/g, '').trim();
   const written = withScheme(/^(?:<.*>|".*"|'.*'|“.*”)$/.test(bare) ? bare.slice(1, -1).trim() : bare);
   // U+FFFD stands for bytes that were no UTF-8.
-  if (written === undefined || /\ufffd|\shttps?:\/\//i.test(written)) return undefined;
+  if (written === undefined || written.includes('\ufffd') || holdsSeveral(written)) return undefined;
   return URL.parse(written)?.href.split('#', 1)[0];
 }
 
@@ -37,7 +45,8 @@ export function whyNoUrl(text: string): string {
   const limit = LIMITS.urlLength.value;
   if (text.length > limit) return `${shown}… has more than ${limit} characters (limit urlLength).`;
   if (/[\ufffd\0]/.test(text)) return `${shown} is not UTF-8 text. Save the file as UTF-8.`;
-  if (/\shttps?:\/\//i.test(text)) return `${shown} holds more than a URL. Give each URL alone.`;
+  if (holdsSeveral(text))
+    return `${shown} holds more than a URL. Give each URL alone. If it is one URL, write its comma as %2C.`;
   return `${shown} is not an http or https URL, such as https://example.com/page.`;
 }
 

@@ -55,7 +55,7 @@ async function* plainUrls(batches: AsyncIterable<string[]>, path: string, skip: 
 async function* columnUrls(
   batches: AsyncIterable<string[]>,
   path: string,
-  { skip, table: { delimiter, column } }: Required<ListLayout>,
+  { skip, table: { delimiter, column, known } }: Required<ListLayout>,
 ): AsyncGenerator<string[]> {
   const unclosed = (): UsageError =>
     new UsageError(`${path}:${rowStart}: a quote opens a cell and nothing closes it. Add or remove one.`);
@@ -74,6 +74,8 @@ async function* columnUrls(
       if (row?.open !== false) continue;
       // A row too short to reach the column must have its URL elsewhere.
       const cell = row.cells[column] ?? row.cells.find(hasScheme) ?? row.cells.join(delimiter);
+      if (row.cells.some((other, at) => other !== cell && !known.includes(at) && hasScheme(other)))
+        throw new UsageError(`${path}:${rowStart}: the line holds more than a URL. Give one URL a line.`);
       if (!isRemark(cell)) urls.push(urlAt(cell, path, rowStart));
     }
     yield urls;

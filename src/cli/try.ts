@@ -4,7 +4,7 @@ import type { Command } from 'commander';
 import { hasScheme } from '../bundle/start-url.js';
 import type { Trial, TrialResult } from '../trial/trial.js';
 import { messageOf, UsageError } from '../model/errors.js';
-import type { JsonObject } from '../model/json.js';
+import { type JsonObject, parseExact } from '../model/json.js';
 import { isRecord } from '../spider/shapes.js';
 import { escapeControls } from '../telemetry/escaping.js';
 import { repeated } from './assignments.js';
@@ -43,7 +43,7 @@ function pageOf(target: string | undefined, url: string | undefined): Pick<Trial
 
 function dataOf(written: string | undefined): JsonObject | undefined {
   try {
-    const data: unknown = written === undefined ? undefined : JSON.parse(written);
+    const data: unknown = written === undefined ? undefined : parseExact(written);
     if (data === undefined || isRecord(data)) return data as JsonObject | undefined;
     throw new Error('it is no object');
   } catch (error) {

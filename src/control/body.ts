@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { parseExact } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { formatSize } from '../model/units.js';
 import { Problem } from '../protocol/problem.js';
@@ -6,7 +7,7 @@ import type { Route } from '../protocol/routes.js';
 
 function parseObject(text: string): object {
   try {
-    const value: unknown = JSON.parse(text);
+    const value: unknown = parseExact(text);
     if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value;
   } catch {
     // The parser's message would quote the body, which may hold a secret.

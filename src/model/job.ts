@@ -65,6 +65,9 @@ export interface PageJob extends JobBase {
   readonly route: Route;
   /** The jar's `Cookie` header for this URL. `options.cookies` is still to be applied. */
   readonly cookie?: string;
+  /** `Referer` and `Origin`, where the request comes from a page. */
+  readonly referer?: string;
+  readonly origin?: string;
   /** Set exactly when the page is to be rendered: the jar's cookies, and the hosts that subresources may reach though they are private. */
   readonly browser?: { readonly cookies: readonly BrowserCookie[]; readonly privateHosts: readonly string[] };
   readonly known?: Validators;

@@ -4,6 +4,7 @@ import type { JsonValue } from './json.js';
 import type { PackedLinks } from './links.js';
 import type { SpiderOutline } from './outline.js';
 import type { Variant } from './vary.js';
+import type { ReferrerPolicies, ReferrerPolicy } from './referrer.js';
 
 export interface EmittedItem {
   /** Left out for the default key, which the ledger makes. */
@@ -27,6 +28,7 @@ export interface StepOutput {
   readonly items: readonly EmittedItem[];
   /** In the order that the step made them, with no id twice. */
   readonly links: PackedLinks;
+  readonly referrerPolicies?: ReferrerPolicies;
   readonly reports?: readonly JsonValue[];
   /** Set whenever the step called `next`. */
   readonly listing?: ListingFacts;
@@ -92,7 +94,13 @@ export type OutcomeBody =
   /** A 304, or the same body. Validators are given where the server sent new ones. */
   | { readonly kind: 'unchanged'; readonly etag?: string; readonly lastModified?: string }
   /** `location` is absolute and has no fragment. */
-  | { readonly kind: 'redirect'; readonly status: number; readonly location: string; readonly record?: Uint8Array }
+  | {
+      readonly kind: 'redirect';
+      readonly status: number;
+      readonly location: string;
+      readonly referrerPolicy?: ReferrerPolicy;
+      readonly record?: Uint8Array;
+    }
   /** A status that the step doesn't accept. */
   | { readonly kind: 'status'; readonly status: number; readonly retryAfterMs?: number }
   /** An answer that stands in for the page, such as a challenge or an empty body. */

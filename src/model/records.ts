@@ -2,6 +2,7 @@
 import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { EmittedItem, ListingFacts, StepOutput } from './outcome.js';
+import type { Referrer, ReferrerPolicies } from './referrer.js';
 import type { Attempt, LinkOptions, ListingPosition } from './request.js';
 
 /** Where a gzipped WARC record lies in a crawl's archive. */
@@ -28,6 +29,7 @@ export interface PageContent extends Validators {
   readonly textHash?: string;
   readonly items: readonly EmittedItem[];
   readonly linkCount: number;
+  readonly referrerPolicies?: ReferrerPolicies;
   readonly reports?: readonly JsonValue[];
   readonly listing?: ListingFacts;
   readonly rules?: StepOutput['rules'];
@@ -46,6 +48,8 @@ export interface PageRecord {
   readonly depth: number;
   readonly parent?: string;
   readonly parentUrl?: string;
+  /** Left out for a plain page that was fetched, as only a link leads to that again. */
+  readonly referrer?: Referrer;
   readonly anchor?: string;
   readonly position?: number;
   readonly listing?: ListingPosition;

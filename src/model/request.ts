@@ -1,4 +1,5 @@
 import type { JsonObject } from './json.js';
+import type { Referrer } from './referrer.js';
 
 export interface RenderOptions {
   readonly waitFor?: string;
@@ -24,6 +25,8 @@ export interface LinkOptions {
    */
   readonly role?: 'next' | 'download' | 'sitemap';
   readonly data?: JsonObject;
+  /** The large integers in `data` that a site wrote as numbers. A `json` body writes them so again. */
+  readonly integers?: readonly string[];
   readonly priority?: number;
   /** Upper case. Left out for GET. */
   readonly method?: string;
@@ -80,6 +83,7 @@ export interface CrawlRequest {
   readonly parent?: string;
   /** Only under `dedupe: false`, where the default key names it. */
   readonly parentUrl?: string;
+  readonly referrer?: Referrer;
   readonly anchor?: string;
   /** Its place among the parent's links. */
   readonly position?: number;
@@ -94,6 +98,7 @@ export interface CrawlRequest {
     readonly url: string;
     readonly options: LinkOptions;
     readonly count: number;
+    readonly referrer?: Referrer;
   };
   /** Tries that went wrong so far. */
   readonly failures?: number;

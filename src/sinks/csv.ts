@@ -6,13 +6,15 @@ import type { JsonObject, JsonValue } from '../model/json.js';
 const BYTE_ORDER_MARK = '\ufeff';
 /** Spreadsheets skip a leading tab or line break, and then find the formula. */
 const FORMULA = /^[\t\r\n]*[=+\-@]/;
+/** Such as -3.75, -1.299,00, -2e-3 or -5%. It holds nothing that a spreadsheet could run or add up. */
+const NEGATIVE_NUMBER = /^-(?:\d+(?:[.,'\u00a0\u202f ]\d{2,3})*(?:[.,]\d+)?|[.,]\d+)(?:e[+-]?\d+)?[\u00a0 ]?%?$/i;
 /** What some spreadsheets take for the end of a cell or a row, besides the comma. */
 const SEPARATOR = /[\r\n\t;]/;
 
 function cellOf(value: JsonValue | undefined): string {
   if (value === undefined || value === null) return '';
   if (typeof value !== 'string') return JSON.stringify(value);
-  return FORMULA.test(value) ? `'${value}` : value;
+  return FORMULA.test(value) && !NEGATIVE_NUMBER.test(value) ? `'${value}` : value;
 }
 
 function encodeRows(rows: string[][]): string {

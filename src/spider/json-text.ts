@@ -1,4 +1,6 @@
 // JSON.stringify drops or garbles what it can't write. A crawler must not, so each value is checked first.
+import { randomUUID } from 'node:crypto';
+import { isLargeInteger } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { describeValue, Mistake, type Path } from './mistake.js';
 import { isRecord } from './shapes.js';
@@ -22,7 +24,7 @@ function flawOfObject(value: object): Flaw | undefined {
 
 function findFlaw(value: unknown, ancestors: object[]): Flaw | undefined {
   if (typeof value === 'string' || typeof value === 'boolean' || value === null || value === undefined) return;
-  if (typeof value === 'number' && Number.isFinite(value)) return;
+  if ((typeof value === 'number' && Number.isFinite(value)) || typeof value === 'bigint') return;
   if (typeof value !== 'object') return flaw(`${describeValue(value)} is not JSON`);
   const own = flawOfObject(value);
   if (own) return own;
@@ -44,12 +46,39 @@ function findFlaw(value: unknown, ancestors: object[]): Flaw | undefined {
   return undefined;
 }
 
-/** Throws a `Mistake` that leads to the field at fault. A Date becomes ISO text, and an `undefined` field is left out. */
-export function jsonText(value: unknown): string {
+const exactly = (integer: bigint): string | number =>
+  isLargeInteger(String(integer)) ? String(integer) : Number(integer);
+
+/**
+ * Throws a `Mistake` that leads to the field at fault. A Date becomes ISO text, an `undefined` field is left out, and a
+ * BigInt that is too large for a number becomes text.
+ */
+export function jsonText(value: unknown, writeBigInt: (integer: bigint) => unknown = exactly): string {
   const found = findFlaw(value, []);
   if (found) throw new Mistake(found.problem, found.path);
-  return JSON.stringify(value) ?? 'null';
+  try {
+    return JSON.stringify(value) ?? 'null';
+  } catch {
+    // Only a BigInt is left to throw, and a replacer would slow every other item.
+    return JSON.stringify(value, (_, member: unknown) => (typeof member === 'bigint' ? writeBigInt(member) : member));
+  }
 }
+
+/** A request's body, where a BigInt is a number with all its digits. */
+export function jsonBodyText(value: unknown): string {
+  let mark: string | undefined;
+  const json = jsonText(value, (integer) => `${(mark ??= randomUUID())}${integer}`);
+  return mark === undefined ? json : json.replace(new RegExp(`"${mark}(-?\\d+)"`, 'g'), '$1');
+}
+
+/** A value, not a key, in what `JSON.stringify` wrote. A quote inside a string has a backslash before it. */
+const QUOTED_INTEGER = /(?<=^|[:,[])"(-?\d{16,})"(?!:)/g;
+
+export const largeIntegersIn = (json: string): string[] => [...json.matchAll(QUOTED_INTEGER)].map((found) => found[1]!);
+
+/** Takes the quotes off those of the text's values that are among `integers`. */
+export const withNumbers = (json: string, integers: ReadonlySet<string>): string =>
+  json.replace(QUOTED_INTEGER, (quoted, digits: string) => (integers.has(digits) ? digits : quoted));
 
 export function jsonObjectText(value: unknown): string {
   const json = jsonText(value);

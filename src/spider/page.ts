@@ -47,7 +47,7 @@ export interface RequestOptions<StepName extends string = string> {
   /** Names a group of links, for `crawlctl pages` and `why`. */
   label?: string;
   /** Requests to one step with the same key are duplicates, whatever their URLs. */
-  dedupeKey?: string | number;
+  dedupeKey?: string | number | bigint;
   /** `false`: this page gets a request of its own, even if another page made the same one. */
   dedupe?: boolean;
 }
@@ -71,7 +71,7 @@ export interface DownloadOptions extends Omit<RequestOptions, 'step' | 'render'>
 
 export interface EmitOptions {
   /** Identifies the item in the crawl. The default is made from the step, the URL and the item's place in the page. */
-  key?: string | number | null;
+  key?: string | number | bigint | null;
 }
 
 /** Takes what `console.log` takes. Its lines name the crawl, the step and the URL. */
@@ -102,15 +102,21 @@ export interface Page<StepName extends string = string> extends Visit {
   readonly depth: number;
   readonly text: string;
   readonly bytes: Buffer;
-  json<Shape = JsonValue>(): Shape;
+  /**
+   * The JSON in the body, or in `source`, such as a `script` element. `name` picks the value that a script assigns to that
+   * variable. An integer too large for a number is text.
+   */
+  json<Shape = JsonValue>(source?: string | Selection, name?: string): Shape;
+  /** A selection over HTML that came inside JSON or a feed. */
+  parse(html: string | null | undefined): Selection;
   /** The main content. */
   markdown(): string;
   xpath(expression: string): Selection;
   css(selector: string): Selection;
   /** Every link of the page, found without building a tree. */
   links(): readonly PageLink[];
-  /** The URLs of the page's images, as the page wrote them. */
-  images(): string[];
+  /** The URLs of the page's images, as the page wrote them. `largest`: of each picture's sizes, only the largest. */
+  images(options?: { largest?: boolean }): string[];
   /** The absolute form of a URL that the page wrote. */
   resolve(href: string | undefined): string | undefined;
   follow(target: Target, options?: RequestOptions<StepName>): void;

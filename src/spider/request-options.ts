@@ -4,7 +4,7 @@ import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { LinkOptions } from '../model/request.js';
 import { duration, headers, proxyUrl, timeLimit } from '../model/setting-types.js';
-import { jsonObjectText, jsonText } from './json-text.js';
+import { jsonBodyText, jsonObjectText } from './json-text.js';
 import { Mistake } from './mistake.js';
 import {
   fieldsOf,
@@ -85,7 +85,7 @@ const BODY_OPTIONS = {
       ? given
       : refuse(given, 'text or bytes (for an object, use json or form)'),
   form,
-  json: jsonText,
+  json: jsonBodyText,
 };
 
 const STEP_OPTIONS = {

@@ -18,7 +18,7 @@ export const text: Reader<string> = (given) =>
 export const flag: Reader<boolean> = (given) => (typeof given === 'boolean' ? given : refuse(given, 'true or false'));
 
 export const scalar: Reader<string> = (given) =>
-  typeof given === 'string' || typeof given === 'boolean' || (typeof given === 'number' && Number.isFinite(given))
+  typeof given === 'string' || typeof given === 'boolean' || typeof given === 'bigint' || Number.isFinite(given)
     ? String(given)
     : refuse(given, 'text or a number');
 

@@ -16,6 +16,7 @@ import {
   type YAMLError,
 } from 'yaml';
 import { messageOf, UsageError } from '../model/errors.js';
+import { isLargeInteger } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { jsonText } from './json-text.js';
 
@@ -74,6 +75,8 @@ function findFlaw(document: Document): { offset?: number; problem: string } | un
 
 /** Its errors are `UsageError`s that name the file and the line. */
 export class YamlText {
+  /** Those that are written as numbers, and read as text to keep their digits. */
+  readonly largeIntegers = new Set<string>();
   readonly #lines = new LineCounter();
   readonly #document: Document;
 
@@ -92,6 +95,12 @@ export class YamlText {
     }
     const flaw = findFlaw(this.#document);
     if (flaw) throw new UsageError(`${file}:${this.#lineAt(flaw.offset)}: ${flaw.problem}.`);
+    visit(this.#document, {
+      Scalar: (_, scalar) => {
+        const { value, source = '' } = scalar;
+        if (typeof value === 'number' && isLargeInteger(source)) this.largeIntegers.add((scalar.value = source));
+      },
+    });
   }
 
   /** Through JSON, so that aliases become copies and one that contains itself is refused. */

@@ -27,6 +27,9 @@ const FORMS = {
   'tabs with no header': `1\t${A}\tfirst\n2\t${B}\tsecond`,
   'an inch mark, and spaces after commas': `item, url\n5" nail, "${A}"\nhammer, ${B}`,
   'an empty first URL cell': `id,link\n1,\n2,"${A}"\n3,${B}`,
+  'a column of pictures first': `Name,Image URL,Product URL\nMug,https://cdn.example/1,"${A}"\nJug,,${B}`,
+  'pictures under another name': `Name;Bild;Seite\nMug;https://cdn.example/1.JPG?w=9;"${A}"\nJug;;${B}`,
+  'two URL columns, one named url': `Seller link\turl\nhttps://s.example/\t${A}\nhttps://t.example/\t${B}`,
   'notes in Latin-1': Buffer.from(`url\tnote\n${A}\tthé\n${B}\t`, 'latin1'),
 };
 for (const [name, content] of Object.entries(FORMS)) {
@@ -37,6 +40,27 @@ test('with no header, a bare comma parts columns only in a file named .csv', asy
   const folder = scratchFolder(t);
   assert.deepEqual(await read(folder, `${B}1,2\n${B}3,4`), [`${B}1,2`, `${B}3,4`]);
   assert.deepEqual(await read(folder, `${B}1,2\n${B}3,4`, 'urls.csv'), [`${B}1`, `${B}3`]);
+});
+
+test('a list that leaves in doubt which URLs are meant is refused', async (t) => {
+  const folder = scratchFolder(t);
+  const [C, D] = ['https://c.example/c?n=1', 'https://d.example/d'];
+  const cases = [
+    [`Name,Old URL,New URL\nMug,${C},${D}`, /:2: the columns "Old URL" and "New URL" each hold URLs\. Name only/],
+    [`Website;Product URL\n${C};${D}`, /:2: the columns "Website" and "Product URL"/],
+    [`${B}, ${C}, ${D}`, /:1: the columns 1 and 2 and 3 each hold URLs/],
+    [`${C}\t${D}`, /:1: the columns 1 and 2/],
+    ['c.example, d.example', /:1: the columns 1 and 2/],
+    ...[',', ';', '|', ' '].map((mark) => [`${B}\n${C}${mark}${D}`, /:2: .*holds more than a URL/]),
+    [`${C},${D}`, /:1: .*(holds more than a URL|each hold URLs)/],
+    [`url\n${C}, ${D}`, /:2: the line holds more than a URL/],
+    [`name,url\nMug,${C},${D}`, /:2: the line holds more than a URL/],
+    [`name,url\nMug,"${C};${D}"`, /:2: .*holds more than a URL/],
+    [`${`${B}\tshop\n`.repeat(60)}${C}\t${D}`, /:61: the line holds more than a URL/],
+  ];
+  for (const [content, message] of cases) await assert.rejects(read(folder, content), message, content);
+  const nested = [`${B}compare?urls=${C},${D}`, `${B}web/2020/${D}`];
+  assert.deepEqual(await read(folder, nested.join('\n')), nested);
 });
 
 test('an unreadable line is reported with its number', async (t) => {

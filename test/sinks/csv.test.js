@@ -10,7 +10,7 @@ test('formulas stay text, in the header too, and numbers stay numbers', () => {
   const row = {
     '=A1': '=1+1',
     b: '+1',
-    c: '-1',
+    c: '-1+2',
     d: '@x',
     e: '\t=1',
     f: -5,
@@ -22,8 +22,16 @@ test('formulas stay text, in the header too, and numbers stay numbers', () => {
   const columns = [...Object.keys(row), 'constructor'];
   assert.equal(
     csvHeader(columns) + csvRows([row], columns),
-    `\ufeff'=A1,b,c,d,e,f,g,h,i,j,constructor\n'=1+1,'+1,'-1,'@x,"'\t=1",-5,"a;=1","[1,{""x"":""茶""}]",,false,\n`,
+    `\ufeff'=A1,b,c,d,e,f,g,h,i,j,constructor\n'=1+1,'+1,'-1+2,'@x,"'\t=1",-5,"a;=1","[1,{""x"":""茶""}]",,false,\n`,
   );
+});
+
+test('text that is a plain negative number gets no apostrophe, and other text with a minus does', () => {
+  const cellOf = (text) => parse(csvRows([{ text }], ['text']))[0][0];
+  for (const text of ['-3.75', '-7', '-3,75', '-1,299.50', '-1 299,5', '-.5', '-2.5e-3', '-12%', '-12 %'])
+    assert.equal(cellOf(text), text);
+  for (const text of ['-', '-1-2', '-A1', '-1+A1', '-e1', '-1,2,3', '--1', '\t-1', '-1\n=A1', '-5 items'])
+    assert.equal(cellOf(text), `'${text}`);
 });
 
 test('any text is read back as it was', () => {

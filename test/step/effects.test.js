@@ -20,7 +20,7 @@ test('items keep their keys, and are copied when they are emitted', async () => 
 test('what is not JSON fails the request, naming the field and the line', async () => {
   const cases = [
     ['{ price: NaN }', /spider\.js:2: emit: price: NaN is not JSON/],
-    ['{ a: [{ n: 1n }] }', /a\[0\]\.n: a BigInt/],
+    ['{ a: [{ n: Infinity }] }', /a\[0\]\.n: Infinity/],
     ['{ f() {} }', /f: a function/],
     ['{ m: new Map() }', /m: a Map/],
     ['{ p: Promise.resolve() }', /p: a Promise.*Await/],

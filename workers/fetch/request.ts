@@ -39,6 +39,8 @@ export function requestFor(job: PageJob, settings: Settings): HttpRequest {
     ...headersFromSettings(settings, job.route),
     ...options.headers,
   };
+  if (job.referer !== undefined) headers.referer ??= job.referer;
+  if (job.origin !== undefined) headers.origin ??= job.origin;
   const cookie = cookieHeader(job, headers.cookie);
   if (cookie) headers.cookie = cookie;
   else if ('cookie' in headers) delete headers.cookie;

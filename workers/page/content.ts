@@ -1,8 +1,9 @@
 import { isAscii, isUtf8 } from 'node:buffer';
 import { digest } from '../../src/model/identity.js';
+import { policyOfHeader, type ReferrerPolicy } from '../../src/model/referrer.js';
 import { chooseEncoding } from './charset/choose.js';
 import { asUtf8 } from './charset/encodings.js';
-import { type ContentKind, declaredType, HTML_TYPES, kindOf, sniffType } from './media-type.js';
+import { type ContentKind, declaredType, HTML_TYPES, isFeedOrXml, kindOf, sniffType } from './media-type.js';
 import { parseUrl } from './resolve.js';
 import { forbidsFollowing, refreshTarget } from './scan/directives.js';
 import { LinkScan, type PageLink } from './scan/links.js';
@@ -49,8 +50,10 @@ export class Content {
       sniffType(this.#bytes, /^\s*nosniff/i.test(this.#headers['x-content-type-options'] ?? '')));
   }
 
+  /** How the body is read. Feeds are often served as HTML or as plain text. */
   get kind(): ContentKind {
-    return kindOf(this.type);
+    const kind = kindOf(this.type);
+    return kind !== 'xml' && kind !== 'json' && isFeedOrXml(this.#bytes) ? 'xml' : kind;
   }
 
   /** The Encoding standard's name, in lower case. */
@@ -73,6 +76,12 @@ export class Content {
     const href = this.#scanned()?.baseHref;
     const base = href === undefined ? undefined : parseUrl(href, this.#url, this.charset);
     return (this.#baseUrl = base === undefined || /^(?:data|javascript):/.test(base) ? this.#url : base);
+  }
+
+  /** The page's referrer policy, and those that its links and pictures have, by their addresses as written. */
+  get referrerPolicies(): { page?: ReferrerPolicy; own?: ReadonlyMap<string, ReferrerPolicy> } {
+    const scan = this.#scanned();
+    return { page: scan?.referrerPolicy ?? policyOfHeader(this.#headers['referrer-policy']), own: scan?.ownPolicies };
   }
 
   /** The page has scripts and almost no text or links. */
@@ -112,11 +121,11 @@ export class Content {
 
   #scanned(): LinkScan | undefined {
     if (!this.#scan && HTML_TYPES.includes(this.type))
-      this.#scan = new LinkScan(this.#asUtf8(), this.kind === 'xml', this.#expectsHash);
+      this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html', this.#expectsHash);
     return this.#scan;
   }
 
   #measured(scan: LinkScan): LinkScan {
-    return scan.measuresText ? scan : new LinkScan(this.#asUtf8(), this.kind === 'xml', true);
+    return scan.measuresText ? scan : new LinkScan(this.#asUtf8(), this.type !== 'text/html', true);
   }
 }

@@ -1,42 +1,91 @@
 import type { Selection } from '../../src/spider/selection.js';
+import { type Candidate, candidatesOf, lazySources, sourcesOfImage } from './image-sources.js';
 import { openSelection } from './selection.js';
 import type { TreeNode } from './tree/node.js';
 
-/** Where lazy-loading scripts keep an image's address until it scrolls into view. */
-const LAZY_SOURCES = `data-src data-original data-lazy-src data-lazy data-lazyload data-original-src data-actualsrc
-  data-echo data-url data-hi-res-src lazy-src`.split(/\s+/);
-const SOURCE_SETS = ['srcset', 'data-srcset', 'data-lazy-srcset', 'data-original-set'];
 const LAZY_BACKGROUNDS = ['data-bg', 'data-background-image'];
 const PREVIEW = /^(og:image(:url|:secure_url)?|twitter:image(:src)?)$/i;
 /** Some scripts use the same attributes as switches. */
 const NO_ADDRESS = /^((data|blob|about|javascript):|#|(true|false|\d)?$)/i;
+/** The children of one `picture` that are compared. */
+const MOST_SOURCES = 100;
+
+const CSS_STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
+const STYLE_TOKEN = new RegExp(
+  String.raw`/\*.*?(?:\*/|$)|(?<![\w-])(?:(?<property>[\w-]+)\s*:|(?!url\()(?<opens>[\w-]+)\()|(?<closes>\))|` +
+    String.raw`(?:url\((?<inUrl>\s*(?:${CSS_STRING})\s*|(?:[^()\\]|\\.)*)\)|(?<quoted>${CSS_STRING}))(?:\s*(?<density>[\d.]+)(?:x|dppx))?`,
+  'gis',
+);
+/** Not `cursor`, `filter` or `mask`. Themes hand pictures to their style sheets in custom properties. */
+const SHOWS_PICTURE = /^(?:background(?:-image)?|content|(?:list-style|border)-image(?:-source)?|--.+)$/i;
+
+const isAddress = (written: string | undefined): written is string => !NO_ADDRESS.test(written?.trim() ?? '');
+const attributesOf = (element: TreeNode) => (name: string) => element.attribute(name);
+const isImage = ({ name }: TreeNode): boolean => name === 'img' || name === 'amp-img';
+const isInPicture = ({ parent }: TreeNode): boolean => parent?.name === 'picture';
+const addressesIn = (written: (string | undefined)[]): string[] => [
+  ...new Set(written.filter(isAddress).map((url) => url.trim())),
+];
 
 /** The addresses of a page's images, as written, in document order, each once. */
-export function imageUrls(page: Selection): string[] {
-  const urls = new Set<string>();
-  for (const node of openSelection(page).document.nodes) {
-    if (node.attributes.length === 0) continue;
-    for (const written of imagesOf(node)) {
-      const url = written?.trim() ?? '';
-      if (!NO_ADDRESS.test(url)) urls.add(url);
-    }
-  }
-  return [...urls];
+export function imageUrls(page: Selection, { largest = false } = {}): string[] {
+  const elements = openSelection(page).document.nodes.filter((node) => node.attributes.length > 0);
+  if (largest) return addressesIn(elements.flatMap(largestOf));
+  return addressesIn(
+    elements.flatMap((node) => [
+      ...imagesOf(node),
+      ...styledPictures(node)
+        .flat()
+        .map(({ url }) => url),
+    ]),
+  );
+}
+
+/** The largest size of each picture that the selection has matched. */
+export function largestImages(selection: Selection): string[] {
+  const elements = openSelection(selection).matches.filter((match) => typeof match === 'object');
+  return addressesIn(elements.flatMap((node) => (node.name === 'picture' ? membersOf(node) : node)).flatMap(largestOf));
 }
 
 /** The one address that best shows an `img`. A lazy one has a placeholder in `src`, or nothing. */
 export function shownImage(image: TreeNode): string | undefined {
-  const candidates = [...read(image, LAZY_SOURCES), image.attribute('src'), ...sourceSetsOf(image)];
-  return candidates.find((url) => !NO_ADDRESS.test(url?.trim() ?? ''));
+  return [...lazySources(attributesOf(image)), ...sourcesOfImage(attributesOf(image))].find(isAddress);
+}
+
+/** Widths say more than densities. Of equals, the first is taken. */
+function pickLargest(candidates: Candidate[]): string | undefined {
+  return candidates
+    .filter(({ url }) => isAddress(url))
+    .sort((a, b) => (b.width ?? 0) - (a.width ?? 0) || (b.density ?? 1) - (a.density ?? 1))[0]?.url;
+}
+
+function membersOf(picture: TreeNode): TreeNode[] {
+  const members = [];
+  for (let child = picture.firstChild; child && members.length < MOST_SOURCES; child = child.next) members.push(child);
+  return members;
+}
+
+/** A `picture` with its `source` and `img` elements is one picture. */
+function largestOf(element: TreeNode): (string | undefined)[] {
+  const styled = styledPictures(element).map(pickLargest);
+  if (!isImage(element) && element.name !== 'source') return [...imagesOf(element), ...styled];
+  const family = isInPicture(element) ? membersOf(element.parent!) : [];
+  const members = family.includes(element) ? family.toReversed() : [element];
+  const candidates = members.flatMap((member) => {
+    const shown = isImage(member) ? shownImage(member) : undefined;
+    const sized = candidatesOf(attributesOf(member));
+    return shown === undefined ? sized : [...sized, { url: shown }];
+  });
+  return [pickLargest(candidates), ...styled];
 }
 
 function imagesOf(element: TreeNode): (string | undefined)[] {
   switch (element.name) {
     case 'img':
     case 'amp-img':
-      return [element.attribute('src'), ...read(element, LAZY_SOURCES), ...sourceSetsOf(element)];
+      return sourcesOfImage(attributesOf(element));
     case 'source':
-      return sourceSetsOf(element);
+      return candidatesOf(attributesOf(element)).map(({ url }) => url);
     case 'image':
       return read(element, ['href', 'xlink:href']);
     case 'video':
@@ -56,31 +105,34 @@ function read(element: TreeNode, names: readonly string[]): string[] {
   return names.flatMap((name) => element.attribute(name) ?? []);
 }
 
-function sourceSetsOf(element: TreeNode): string[] {
-  return read(element, SOURCE_SETS).flatMap(parseSourceSet);
-}
-
-/** As the standard reads `srcset`: a URL runs to white space and may hold commas; a bad descriptor drops its URL. */
-function parseSourceSet(text: string): string[] {
-  const urls: string[] = [];
-  const nextUrl = /[^ \t\n\f\r,][^ \t\n\f\r]*/g;
-  const descriptors = /(?:[^,(]+|\([^)]*\)?)*/y;
-  for (let url = nextUrl.exec(text)?.[0]; url !== undefined; url = nextUrl.exec(text)?.[0]) {
-    if (url.endsWith(',')) {
-      urls.push(url.replace(/(?<!,),+$/, ''));
-      continue;
-    }
-    descriptors.lastIndex = nextUrl.lastIndex;
-    if (areValid(descriptors.exec(text)![0].match(/[^ \t\n\f\r]+/g) ?? [])) urls.push(url);
-    nextUrl.lastIndex = descriptors.lastIndex;
+/** The pictures that an element's own `style` shows. Each `image-set()` is one picture in several sizes. */
+function styledPictures(element: TreeNode): Candidate[][] {
+  const style = element.attribute('style');
+  if (style === undefined || !/url\(|image-set\(/i.test(style)) return [];
+  const pictures: Candidate[][] = [];
+  let shows = false;
+  /** How many brackets deep the `image-set()` is that is being read. */
+  let depth = 0;
+  for (const { groups } of style.matchAll(STYLE_TOKEN)) {
+    const { property, inUrl, quoted, density, opens, closes } = groups!;
+    const written = inUrl ?? (depth === 1 ? quoted : undefined);
+    if (property !== undefined) shows = SHOWS_PICTURE.test(property);
+    else if (!shows) continue;
+    else if (written !== undefined) {
+      const candidate = {
+        url: unescapeCss(written.trim().replace(/^(["'])(.*)\1$/s, '$2')),
+        density: Number(density ?? 1),
+      };
+      if (depth > 0) pictures.at(-1)!.push(candidate);
+      else pictures.push([candidate]);
+    } else if (opens !== undefined && (depth > 0 || /image-set/i.test(opens))) {
+      if (depth++ === 0) pictures.push([]);
+    } else if (closes !== undefined && depth > 0) depth--;
   }
-  return urls;
+  return pictures;
 }
 
-function areValid(descriptors: string[]): boolean {
-  const units = descriptors.map((descriptor) => {
-    const isValid = /^(0*[1-9]\d*[wh]|(\d+(\.\d+)?|\.\d+)([eE][+-]?\d+)?x)$/.test(descriptor);
-    return isValid ? descriptor.at(-1) : '?';
-  });
-  return ['', 'x', 'w', 'wh', 'hw'].includes(units.join(''));
-}
+const unescapeCss = (text: string): string =>
+  text.replace(/\\(?:([\da-f]{1,6})\s?|([^]))/gi, (_, hex: string | undefined, character: string) =>
+    hex === undefined ? character : String.fromCodePoint(Math.min(parseInt(hex, 16), 0x10ffff)),
+  );

@@ -67,6 +67,12 @@ export class LinkCollector {
     return this.#target(href)?.url;
   }
 
+  /** For each link whose href is a key of `byHref`: its position, and that key's value. */
+  positionsOf<Value>(byHref: ReadonlyMap<string, Value>): [number, Value][] {
+    const byUrl = new Map([...byHref].map(([href, value]) => [this.resolve(href), value]));
+    return this.#links.flatMap(({ url }, position) => (byUrl.has(url) ? [[position, byUrl.get(url)!]] : []));
+  }
+
   pack(): PackedLinks {
     return packLinks(this.#links);
   }

@@ -89,6 +89,19 @@ export function sniffType(bytes: Buffer, nosniff: boolean): string {
 /** The types of web pages. XHTML is of the kind `xml`, but has a title and links. */
 export const HTML_TYPES: readonly string[] = ['text/html', 'application/xhtml+xml'];
 
+const PROLOG = /^(?:\xef\xbb\xbf)?(?:\s|<\?[^>]*>|<!--(?:(?!-->)[^])*-->|<!doctype (?!html)[^>[]*(?:\[[^\]]*\])?>)*/i;
+const FEED_ROOT = /^<(?:rss|(?:\w+:)?feed|rdf:RDF|opml|urlset|sitemapindex)[\s>]/;
+const FRAGMENT_ROOT = /^<(?:article|section|main|span|form|link|[uod]l|li|t[rd]|h\d)[\s>]/i;
+
+/** Whether the body is a feed, or declares itself XML and has no HTML element at its root, whatever its type says. */
+export function isFeedOrXml(bytes: Buffer): boolean {
+  const head = bytes.toString('latin1', 0, SNIFFED_BYTES);
+  const prolog = PROLOG.exec(head)![0];
+  const root = head.slice(prolog.length);
+  if (FEED_ROOT.test(root)) return true;
+  return /<\?xml\s+version/.test(prolog) && /^<\w/.test(root) && !HTML_START.test(root) && !FRAGMENT_ROOT.test(root);
+}
+
 export function kindOf(type: string): ContentKind {
   if (type === 'text/html') return 'html';
   if (/[/+]xml$/.test(type)) return 'xml';

@@ -99,8 +99,9 @@ export class Effects {
     return Object.assign(at('info'), { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') });
   }
 
-  output(links: StepOutput['links']): StepOutput {
+  output(links: StepOutput['links'], referrerPolicies: StepOutput['referrerPolicies']): StepOutput {
     const output: { -readonly [Key in keyof StepOutput]: StepOutput[Key] } = { items: this.items, links };
+    if (referrerPolicies) output.referrerPolicies = referrerPolicies;
     if (this.#reports) output.reports = this.#reports;
     if (this.listing) output.listing = this.listing;
     if (this.usedDepth) output.usedDepth = true;

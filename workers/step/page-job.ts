@@ -3,6 +3,7 @@ import { decodeResponse, encodeResponse } from '../../src/archive/record.js';
 import { digest } from '../../src/model/identity.js';
 import type { PageJob } from '../../src/model/job.js';
 import type { OutcomeBody, Outcome, ResponseFacts } from '../../src/model/outcome.js';
+import { policyOfHeader } from '../../src/model/referrer.js';
 import { isLoginStep } from '../../src/model/request.js';
 import type { Handler } from '../../src/spider/spider.js';
 import { saveBytes } from '../fetch/download.js';
@@ -104,8 +105,11 @@ async function conclude(reading: Reading): Promise<OutcomeBody> {
     return { kind: 'expired' };
   const taken = handling.takes(status, response.headers);
   const location = taken ? unreadRefresh(reading) : redirectOf(response, response.url);
-  if (location !== undefined)
-    return { kind: 'redirect', status, location, record: job.archive && !fromArchive ? recordOf(reading) : undefined };
+  if (location !== undefined) {
+    const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
+    const referrerPolicy = policyOfHeader(response.headers['referrer-policy']);
+    return { kind: 'redirect', status, location, referrerPolicy, record };
+  }
   if (!taken) return statusOutcome({ ...response, setCookies: [] });
   const blocked =
     blockedByBody(reading) ??

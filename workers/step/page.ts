@@ -5,13 +5,15 @@ import type { JsonObject, JsonValue } from '../../src/model/json.js';
 import { describeValue, Mistake } from '../../src/spider/mistake.js';
 import type { FormFields, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
 import type { Selection } from '../../src/spider/selection.js';
+import { fieldsOf, flag, refuse, scalar } from '../../src/spider/shapes.js';
 import type { Content } from '../page/content.js';
 import { formSubmission } from '../page/form.js';
 import { imageUrls } from '../page/images.js';
+import { rawTextOf, readOneJson } from '../page/json.js';
 import { toMarkdown } from '../page/markdown.js';
 import { parseUrl } from '../page/resolve.js';
 import { isSelection, selectDocument } from '../page/selection.js';
-import { parseHtml } from '../page/tree/parse-html.js';
+import { parseFragment, parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
 import { calling } from './error-text.js';
 import type { Effects } from './effects.js';
@@ -24,6 +26,8 @@ export interface PageResponse {
   readonly body: Buffer;
 }
 
+const readImageOptions = fieldsOf('option', { largest: flag });
+
 export class LivePage implements Page {
   readonly url: string;
   readonly requestUrl: string;
@@ -35,14 +39,20 @@ export class LivePage implements Page {
   readonly #content: Content;
   readonly #effects: Effects;
   readonly #requests: Requests;
+  readonly #integers: Set<string>;
   #data?: JsonObject;
   #document?: Selection;
   #json?: JsonValue;
 
   /** What the worker needs of a page, kept off the object that spiders see. */
-  static partsOf(page: Page): { effects: Effects; requests: Requests; baseUrl: () => string } {
+  static partsOf(page: Page): { effects: Effects; requests: Requests; integers: Set<string>; baseUrl: () => string } {
     const live = page as LivePage;
-    return { effects: live.#effects, requests: live.#requests, baseUrl: () => live.#content.baseUrl };
+    return {
+      effects: live.#effects,
+      requests: live.#requests,
+      integers: live.#integers,
+      baseUrl: () => live.#content.baseUrl,
+    };
   }
 
   constructor(job: PageJob, { url, status, headers, body }: PageResponse, content: Content, effects: Effects) {
@@ -55,7 +65,8 @@ export class LivePage implements Page {
     this.#body = body;
     this.#content = content;
     this.#effects = effects;
-    this.#requests = new Requests(effects, { id: job.id, url, options: job.options, base: content });
+    const integers = (this.#integers = new Set(job.options.integers));
+    this.#requests = new Requests(effects, { id: job.id, url, options: job.options, base: content, integers });
   }
 
   /** A copy, so that changing it doesn't change what `next` hands on. */
@@ -92,18 +103,29 @@ export class LivePage implements Page {
     return this.#effects.logger();
   }
 
-  readonly json = <Shape>(): Shape => {
-    try {
-      return (this.#json ??= JSON.parse(this.text) as JsonValue) as Shape;
-    } catch (error) {
-      throw new Error(`the response (${this.type}) is not JSON: ${messageOf(error)}`);
-    }
+  // A source that is `undefined`, as from a selector that matched nothing, must not stand for the body.
+  readonly json = <Shape>(...sources: unknown[]): Shape => {
+    if (sources.length === 0) return (this.#json ??= this.#readJson(this.text, `the response (${this.type})`)) as Shape;
+    return calling('json', () => {
+      const [source, name] = sources;
+      const text = isSelection(source) ? rawTextOf(source) : source;
+      if (typeof text !== 'string') refuse(text, 'text, or a selection that has matched');
+      return this.#readJson(text, 'the text', name === undefined ? name : scalar(name)) as Shape;
+    });
   };
+
+  readonly parse = (html: unknown): Selection =>
+    calling('parse', () => {
+      const text = html ?? '';
+      if (typeof text !== 'string') refuse(text, 'text');
+      return selectDocument(parseFragment(text));
+    });
 
   readonly css = (selector: string): Selection => this.#root().css(selector);
   readonly xpath = (expression: string): Selection => this.#root().xpath(expression);
   readonly markdown = (): string => toMarkdown(this.#root(), this.#content.baseUrl, { mainContent: true });
-  readonly images = (): string[] => imageUrls(this.#root());
+  readonly images = (options: unknown = {}): string[] =>
+    calling('images', () => imageUrls(this.#root(), readImageOptions(options)));
 
   readonly links = (): readonly PageLink[] => {
     const links = this.#content.links();
@@ -129,6 +151,14 @@ export class LivePage implements Page {
       const { baseUrl, charset } = this.#content;
       this.#requests.submit(formSubmission(form, fields, { url: this.url, baseUrl, charset }), options);
     });
+
+  #readJson(text: string, what: string, name?: string): JsonValue {
+    try {
+      return readOneJson(text, this.#integers, name);
+    } catch (error) {
+      throw new Error(`${what} is not JSON: ${messageOf(error)}`);
+    }
+  }
 
   #root(): Selection {
     return (this.#document ??= selectDocument(

@@ -17,5 +17,5 @@ export async function perform(
     effects.end();
   }
   if (runtime.spider.pipeline && effects.items.length > 0) await runtime.watch(attempt, () => runPipeline(effects));
-  return effects.output(requests.pack());
+  return effects.output(requests.pack(), requests.referrerPolicies());
 }

@@ -2,9 +2,11 @@
 import { matchesPath } from '../../src/model/glob.js';
 import type { JsonObject } from '../../src/model/json.js';
 import { packLinks, type PackedLinks } from '../../src/model/links.js';
+import type { ReferrerPolicies } from '../../src/model/referrer.js';
 import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions } from '../../src/model/request.js';
 import { pathOf } from '../../src/model/url-parts.js';
 import { checkStepName } from '../../src/spider/check.js';
+import { largeIntegersIn, withNumbers } from '../../src/spider/json-text.js';
 import { Mistake } from '../../src/spider/mistake.js';
 import {
   resolveOptions,
@@ -14,6 +16,7 @@ import {
   readSubmitOptions,
   type ResolvedOptions,
 } from '../../src/spider/request-options.js';
+import type { Content } from '../page/content.js';
 import { LinkCollector } from '../page/links.js';
 import { pagesAhead } from './ahead.js';
 import type { Effects } from './effects.js';
@@ -26,7 +29,9 @@ export interface Origin {
   readonly url: string;
   readonly options: Pick<LinkOptions, 'step' | 'data' | 'render'>;
   /** Asked only once there is a link, as it may cost a scan of the page. */
-  readonly base: { readonly baseUrl: string; readonly charset: string };
+  readonly base: Pick<Content, 'baseUrl' | 'charset'> & Partial<Pick<Content, 'referrerPolicies'>>;
+  /** The large integers that the site has written as numbers, on this page or on the way to it. */
+  readonly integers?: ReadonlySet<string>;
 }
 
 export interface Submission {
@@ -58,7 +63,7 @@ export class Requests {
   }
 
   follow(target: unknown, given: unknown): void {
-    this.add(target, given === undefined ? NO_OPTIONS : resolveOptions(readFollowOptions(given)));
+    this.add(target, given === undefined ? NO_OPTIONS : this.#resolve(readFollowOptions(given)));
   }
 
   next(target: unknown, given: unknown = {}): void {
@@ -67,7 +72,7 @@ export class Requests {
     const facts = listingFacts({ newest, oldest, earliest, overlap, fullEvery }, this.#effects);
     this.#effects.listing = { ...this.#effects.listing, ...facts };
     const { step, data, render } = this.#origin.options;
-    const { options, query } = resolveOptions(asked);
+    const { options, query } = this.#resolve(asked);
     const plan = { options: { step, data, render, ...options, role: 'next' as const } };
 
     const links: { href: string; anchor: string }[] = [];
@@ -85,7 +90,7 @@ export class Requests {
 
   download(target: unknown, given: unknown = {}): void {
     const { types, minBytes, ...asked } = readDownloadOptions(given);
-    const { options, query } = resolveOptions(asked);
+    const { options, query } = this.#resolve(asked);
     const filter = types || minBytes ? { types, minBytes } : undefined;
     const {
       url,
@@ -98,7 +103,7 @@ export class Requests {
 
   add(target: unknown, { options, query }: ResolvedOptions): void {
     if (this.#effects.ended) return;
-    if (this.#last?.options !== options) this.#last = { options, chosen: this.#routed(options) };
+    if (this.#last?.options !== options) this.#last = { options, chosen: this.#routed(this.#withIntegers(options)) };
     const { chosen } = this.#last;
     forEachTarget(target, (href, anchor) => this.#links().add(withQuery(href, query), anchor, chosen));
   }
@@ -107,6 +112,26 @@ export class Requests {
     const packed = this.#collector?.pack() ?? packLinks([]);
     this.#effects.grow(packed.length - [...this.#shared.keys()].reduce((sum, json) => sum + json.length, 0));
     return packed;
+  }
+
+  referrerPolicies(): ReferrerPolicies | undefined {
+    const { page, own } = (this.#collector && this.#origin.base.referrerPolicies) ?? {};
+    const links = own ? this.#collector!.positionsOf(own) : [];
+    return links.length > 0 ? { page, links: Object.fromEntries(links) } : page && { page };
+  }
+
+  #resolve(asked: Parameters<typeof resolveOptions>[0]): ResolvedOptions {
+    const { integers } = this.#origin;
+    if (asked.json === undefined || !integers?.size) return resolveOptions(asked);
+    return resolveOptions({ ...asked, json: withNumbers(asked.json, integers) });
+  }
+
+  /** Tells the next step which texts in its `data` stand for numbers. */
+  #withIntegers(options: Partial<LinkOptions>): Partial<LinkOptions> {
+    const known = this.#origin.integers;
+    if (!options.data || !known?.size) return options;
+    const integers = largeIntegersIn(JSON.stringify(options.data)).filter((digits) => known.has(digits));
+    return integers.length > 0 ? { ...options, integers } : options;
   }
 
   #routed(options: Partial<LinkOptions>): Routing {

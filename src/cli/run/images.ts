@@ -13,6 +13,7 @@ interface ImageOptions extends CrawlOptions {
   readonly domains?: string[];
   readonly types?: string;
   readonly minSize?: string;
+  readonly largest?: boolean;
 }
 
 const EXAMPLES = `
@@ -56,6 +57,7 @@ async function saveImages(targets: string[], options: ImageOptions): Promise<num
   if (depth !== undefined) set.push(`maxDepth=${parsed('--depth', count(0), depth)}`);
   if (types !== undefined) param.push(`types=${parsed('--types', listOf(text), types).join(',')}`);
   if (minSize !== undefined) param.push(`minSize=${parsed('--min-size', size, minSize)}B`);
+  if (options.largest) param.push('largest=true');
   if (options.domains) {
     const domains = parsed('--domains', listOf(hostPattern), options.domains.join(','));
     // `hosts` must name the list's hosts too, and the list may be a pipe that can be read only once.
@@ -82,6 +84,7 @@ export function register(program: Command): void {
     .option('--domains <A,B>', 'also follow links to these domains and their subdomains', repeated)
     .option('--types <A,B>', 'only these types, such as png,jpeg')
     .option('--min-size <SIZE>', 'leave out smaller images, such as 20KB')
+    .option('--largest', 'of a picture in several sizes, save only the largest')
     .addHelpText('after', EXAMPLES);
   withCrawlOptions(command).action(async (targets: string[], options: ImageOptions) => {
     process.exitCode = await saveImages(targets, options);

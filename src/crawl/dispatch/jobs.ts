@@ -1,8 +1,9 @@
 // Makes jobs. A job carries all that a worker needs, so the worker decides nothing about scope, cookies, credentials or rendering.
 import type { Jar } from '../../cookies/jar.js';
 import type { DoneJob, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
+import { originFor, type Referrer, refererFor } from '../../model/referrer.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
-import { hostOf } from '../../model/url-parts.js';
+import { hostOf, originOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import { sharesCredentials } from '../outcomes/redirect.js';
 import { wantsTextHash } from '../pipeline/same-content.js';
@@ -26,6 +27,8 @@ export class Jobs {
     const options = request.hop?.options ?? request.options;
     const fetches = known !== undefined || archived === undefined;
     const withJar = fetches && options.cookies !== false;
+    const referrer = this.#referrer(request);
+    const acts = options.method !== undefined && options.method !== 'HEAD';
     return {
       kind: 'page',
       attempt: this.#nextAttempt(),
@@ -37,6 +40,8 @@ export class Jobs {
       depth: request.depth,
       route: this.#route(request, url),
       cookie: withJar ? this.#jar.header(url) : undefined,
+      referer: referrer && refererFor(referrer, url),
+      origin: referrer && acts ? originFor(referrer, url) : undefined,
       browser:
         fetches && config.renders(options)
           ? { cookies: withJar ? this.#jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) }
@@ -69,6 +74,15 @@ export class Jobs {
     const shared = { attempt: this.#nextAttempt(), context: this.#config().jobContext, id, step, data };
     if (hook?.name === 'failed') return { kind: 'failed', ...shared, url: request.url, error: hook.error };
     return { kind: 'done', ...shared, url: currentUrl(request), ...summary! };
+  }
+
+  /** Of a URL that holds a secret, such as an API key, only the origin is told. */
+  #referrer(request: CrawlRequest): Referrer | undefined {
+    const { settings, secrets } = this.#config();
+    const referrer = request.hop?.referrer ?? request.referrer;
+    if (!referrer || !settings.referer) return undefined;
+    const { url } = referrer;
+    return secrets.some((secret) => url.includes(secret)) ? { ...referrer, url: `${originOf(url)}/` } : referrer;
   }
 
   #route(request: CrawlRequest, url: string): Route {

@@ -8,6 +8,7 @@ import { digest } from '../../model/identity.js';
 import { LIMITS } from '../../model/limits.js';
 import { LinkReader } from '../../model/links.js';
 import type { Log } from '../../model/observer.js';
+import { referrersBelow } from '../../model/referrer.js';
 import { type CrawlRequest, LOGIN_REPLY_STEP, LOGIN_STEP } from '../../model/request.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
@@ -127,9 +128,11 @@ export class Login {
     if (result.kind === 'failed' && result.outage && options.step === LOGIN_STEP && !config().renders(options))
       throw new OperationError(`The login page ${url} can't be fetched: ${result.error}.`);
     if (result.kind === 'read') {
-      for (const link of new LinkReader(result.output.links)) {
+      const referrerAt = referrersBelow(result.request, result.content);
+      for (const [position, link] of [...new LinkReader(result.output.links)].entries()) {
         session.pending++;
-        frontier.push({ id: link.id, url: link.url, options: { ...link.options, step: LOGIN_REPLY_STEP }, depth: 0 });
+        const reply = { ...link.options, step: LOGIN_REPLY_STEP };
+        frontier.push({ id: link.id, url: link.url, options: reply, depth: 0, referrer: referrerAt(position) });
       }
     } else session.refusal ??= `${url}: ${reasonOf(result)}`;
     if (--session.pending > 0) return;

@@ -38,6 +38,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
       usedDepth: output.usedDepth,
       items,
       linkCount: new LinkReader(output.links).count,
+      referrerPolicies: output.referrerPolicies,
       reports,
       listing,
       rules,

@@ -1,5 +1,7 @@
 // A redirect continues its request, as a browser would make the next hop.
 import type { Archive } from '../../archive/archive.js';
+import type { Outcome } from '../../model/outcome.js';
+import { redirected } from '../../model/referrer.js';
 import { type CrawlRequest, currentUrl, type LinkOptions } from '../../model/request.js';
 import type { Settings } from '../../model/settings.js';
 import { hostOf, originOf } from '../../model/url-parts.js';
@@ -26,7 +28,7 @@ function withoutHeaders(options: LinkOptions, names: RegExp): LinkOptions {
 /** The request's next hop, or why there is none. */
 function decideRedirect(
   request: CrawlRequest,
-  { status, location }: { readonly status: number; readonly location: string },
+  { status, location, referrerPolicy }: Outcome & { kind: 'redirect' },
   settings: Settings,
 ): { readonly hop: CrawlRequest['hop'] } | { readonly reason: string } {
   const count = (request.hop?.count ?? 0) + 1;
@@ -43,7 +45,9 @@ function decideRedirect(
   if (!sharesCredentials(currentUrl(request), location)) {
     options = { ...withoutHeaders(options, CREDENTIAL_HEADER), cookies: options.cookies === false ? false : undefined };
   }
-  return { hop: { url: location, options, count } };
+  const before = request.hop?.referrer ?? request.referrer;
+  const referrer = before && redirected(before, currentUrl(request), location, referrerPolicy);
+  return { hop: { url: location, options, count, referrer } };
 }
 
 export function redirectRule(config: () => CrawlConfig, archive: Pick<Archive, 'append'>): Rule {

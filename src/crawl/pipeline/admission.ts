@@ -5,6 +5,7 @@ import type { Store } from '../../model/backend.js';
 import { digest } from '../../model/identity.js';
 import { type Link, LinkReader, type PackedLinks } from '../../model/links.js';
 import type { Progress } from '../../model/progress.js';
+import { referrersBelow } from '../../model/referrer.js';
 import type { CrawlRequest, LinkOptions } from '../../model/request.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { Skip, StartHost } from '../../politeness/scope.js';
@@ -146,6 +147,7 @@ export class Admission {
       ({ link: { options } }) => options.step !== request.options.step || options.role === 'download',
     );
     const { likeness, trap } = watched ? this.#sameContent.judge(request.likeness, content, leadsOn) : {};
+    const referrerAt = referrersBelow(request, content);
     for (const { link, position, met } of newLinks) {
       const { id, url, options, anchor } = link;
       const page = options.role === 'next' ? entry.nextPages?.get(id) : undefined;
@@ -159,6 +161,7 @@ export class Admission {
         depth: depthBelow(depth, options),
         parent: request.id,
         parentUrl: options.dedupe === false ? request.url : undefined,
+        referrer: referrerAt(position),
         anchor: anchor || undefined,
         position,
         listing: page === undefined ? undefined : { id: listingPositionOf(result)!.id, page },
@@ -268,11 +271,12 @@ export class Admission {
     if (!ended) return false;
     records.amend(id, ended, { depth });
     if (ended.verdict !== 'fetched' || links === undefined || config.settings.maxDepth === null) return false;
+    const referrerAt = referrersBelow(ended, ended.content);
     for (const { link, position, met } of await this.#newLinks(new LinkReader(links as Buffer), depth + 1)) {
       const { url, options, anchor } = link;
       const child = { id: link.id, url, options, depth: depthBelow(depth, options), parent: id, anchor, position };
       const parentUrl = options.dedupe === false ? ended.url : undefined;
-      if (met && (await this.#metDeeper(child))) this.admit({ ...child, parentUrl });
+      if (met && (await this.#metDeeper(child))) this.admit({ ...child, parentUrl, referrer: referrerAt(position) });
     }
     return false;
   }

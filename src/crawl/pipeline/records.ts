@@ -29,7 +29,7 @@ export const responseSlot = (url: string, { method = 'GET', body = '' }: LinkOpt
 
 /** The request that made a record, to be queued again. Its tree, if it had one, has ended. */
 export function requestOf(id: string, record: PageRecord): CrawlRequest {
-  const { url, options, depth, parent, parentUrl, anchor, position, listing } = record;
+  const { url, options, depth, parent, parentUrl, referrer, anchor, position, listing } = record;
   return {
     id,
     url,
@@ -37,6 +37,7 @@ export function requestOf(id: string, record: PageRecord): CrawlRequest {
     depth,
     parent,
     parentUrl,
+    referrer,
     anchor,
     position,
     listing: listing?.id === id ? undefined : listing,
@@ -148,12 +149,14 @@ export class PageRecords {
   #write(request: CrawlRequest, conclusion: Conclusion): void {
     const { draft, keys, round, now } = this.#deps;
     const { id, url, options, depth, parent, parentUrl, anchor, position, listing, attempts } = request;
+    const plain = conclusion.verdict === 'fetched' && options.method === undefined && options.role !== 'download';
     draft.putJson<PageRecord>(keys.pages.key(id), {
       url,
       options,
       depth,
       parent,
       parentUrl,
+      referrer: plain ? undefined : request.referrer,
       anchor,
       position,
       listing,

@@ -63,9 +63,9 @@ export function positionInTree(
 }
 
 function hookFor(result: PageResult, depth: number, hook: CrawlRequest['hook']): CrawlRequest {
-  const { id, url, options, tree, parent, parentUrl } = result.request;
+  const { id, url, options, tree, parent, parentUrl, referrer } = result.request;
   const hop = { url: finalUrlOf(result), options, count: 0 };
-  return { id, url, options, depth, parent, parentUrl, tree, hook, hop };
+  return { id, url, options, depth, parent, parentUrl, referrer, tree, hook, hop };
 }
 
 export function treeStage({ draft, keys, config, frontier }: Dependencies): Stage {

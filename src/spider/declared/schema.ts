@@ -108,6 +108,7 @@ const download = z
     ...links,
     ...fetching,
     types: help(oneOrMore(text), 'Keep only these media types, such as image/*.'),
+    largest: help(z.boolean(), 'Of each picture that is matched, save the largest size in its srcset.'),
     minBytes: help(z.int(), 'Keep only files of at least this size.'),
   })
   .meta({ id: 'download' });

@@ -36,13 +36,29 @@ export function paramsIn(written: unknown, allowed: readonly Source[]): string[]
   });
 }
 
-function lookUp(written: string, values: Values): JsonValue {
+function valueNamed(written: string, values: Values): JsonValue {
   const { source, name } = parseName(written);
   const holder: Readonly<Record<string, JsonValue | undefined>> =
     source === 'value' ? { value: values.value } : (values[source] ?? {});
-  const found = Object.hasOwn(holder, name) ? holder[name] : undefined;
-  if (found === undefined || found === null) throw new Mistake(`\${${written}} has no value`);
+  return (Object.hasOwn(holder, name) ? holder[name] : undefined) ?? null;
+}
+
+function lookUp(written: string, values: Values): JsonValue {
+  const found = valueNamed(written, values);
+  if (found === null) throw new Mistake(`\${${written}} has no value`);
   return found;
+}
+
+/** The first placeholder inside `written` for which the page has given no value, such as `${data.cursor}`. */
+export function unfilledIn(written: unknown, values: Values): string | undefined {
+  if (typeof written === 'object' && written !== null)
+    return Object.values(written)
+      .map((member) => unfilledIn(member, values))
+      .find(Boolean);
+  if (typeof written !== 'string') return undefined;
+  const isUnfilled = (inside: string): boolean =>
+    parseName(inside).source === 'data' && valueNamed(inside, values) === null;
+  return [...written.matchAll(PLACEHOLDER)].find(([, inside]) => inside !== undefined && isUnfilled(inside))?.[0];
 }
 
 function fill(template: string, values: Values, escape: (text: string, before: string) => string): string {

@@ -1,5 +1,7 @@
 // Reads a page's title, base and links in one pass. This is the hottest code of a crawl.
 import { LIMITS } from '../../../src/model/limits.js';
+import { policyNamed, policyOfMeta, type ReferrerPolicy } from '../../../src/model/referrer.js';
+import { sourcesOfImage } from '../image-sources.js';
 import { forbidsFollowing, refreshTarget } from './directives.js';
 import { TAG_NAMES, TagCursor } from './tags.js';
 import { attributeText, tidyText } from './text.js';
@@ -28,9 +30,9 @@ const SKIPPED = `[^<]*(?:${OTHER_TAG}[^<]*){0,256}`;
 
 /** ASCII with no reference, and single spaces between its words. */
 const TIDY_TEXT = "[!-%'-;=-~]+(?: [!-%'-;=-~]+){0,32}";
-/** A whole `a` element with no `rel` and one run of text. */
+/** A whole `a` element with no `rel` or `referrerpolicy`, and one run of text. */
 const LINK =
-  `<a(?: (?!href=|rel=)${ATTRIBUTE}){0,8} href="([ !#-%'-~]*)"(?: (?!rel=)${ATTRIBUTE}){0,8}>` +
+  `<a(?: (?!href=|re[lf])${ATTRIBUTE}){0,8} href="([ !#-%'-~]*)"(?: (?!re[lf])${ATTRIBUTE}){0,8}>` +
   `(?:${OTHER_TAG}){0,4}(?:(${TIDY_TEXT})|([^<]+))(?:</a>|(?:${OTHER_TAG}){1,4}</a>)`;
 
 /**
@@ -51,6 +53,10 @@ export class LinkScan implements ElementHandler {
   /** A robots meta tag says so. */
   nofollow = false;
   hasScripts = false;
+  /** From a `meta` element. */
+  referrerPolicy: ReferrerPolicy | undefined = undefined;
+  /** Of the links and pictures that have their own, by their addresses as written. */
+  ownPolicies: Map<string, ReferrerPolicy> | undefined = undefined;
 
   readonly #tag: TagCursor;
   #refreshed = false;
@@ -99,6 +105,7 @@ export class LinkScan implements ElementHandler {
         break;
       case 'img':
         tag.hash(`${tag.attribute('src')} ${tag.attribute('data-src')}`);
+        this.#readImagePolicy();
         // It stands in for the text of a link that has none.
         if (this.#link?.anchor === '') this.#link.anchor = anchorText(tag.attribute('alt') ?? '');
         break;
@@ -167,14 +174,26 @@ export class LinkScan implements ElementHandler {
     const rel = this.#tag.attribute('rel');
     const nofollow = rel !== undefined && /(?:^|[\s,])nofollow(?:$|[\s,])/i.test(rel);
     const link = { href: attributeText(href), anchor: label === undefined ? '' : anchorText(label), nofollow };
+    const noreferrer = rel !== undefined && /(?:^|\s)noreferrer(?:$|\s)/i.test(rel);
+    const policy = noreferrer ? 'no-referrer' : policyNamed(this.#tag.attribute('referrerpolicy'));
+    if (policy) (this.ownPolicies ??= new Map()).set(link.href, policy);
     this.links.push(link);
     return link;
+  }
+
+  #readImagePolicy(): void {
+    const policy = policyNamed(this.#tag.attribute('referrerpolicy'));
+    if (!policy) return;
+    for (const url of sourcesOfImage((name) => this.#attribute(name)))
+      (this.ownPolicies ??= new Map()).set(url, policy);
   }
 
   #readMeta(): void {
     if (/^(?:robots|crawld)$/i.test(this.#tag.attribute('name') ?? '')) {
       this.nofollow ||= forbidsFollowing(this.#attribute('content') ?? '');
     }
+    if (this.#tag.attribute('name')?.toLowerCase() === 'referrer')
+      this.referrerPolicy = policyOfMeta(this.#attribute('content') ?? '') ?? this.referrerPolicy;
     if (this.#refreshed || this.#tag.attribute('http-equiv')?.toLowerCase() !== 'refresh') return;
     const href = refreshTarget(this.#attribute('content') ?? '');
     if (href === undefined) return;

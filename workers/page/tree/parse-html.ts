@@ -35,3 +35,8 @@ function parseNoscript(noscript: TreeNode, draft: Draft): void {
   for (const child of noscript.children()) child.detach();
   parseFully(text.value, draft, noscript);
 }
+
+/** HTML that came inside other data. Rows and cells with no table round them would lose their tags. */
+export function parseFragment(text: string): DocumentNode {
+  return parseHtml(/^\s*<t(?:[rdh]|head|body|foot)[\s>]/i.test(text) ? `<table>${text}</table>` : text);
+}

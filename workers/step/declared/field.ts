@@ -1,13 +1,14 @@
 // One field of a spider without code: what it finds, and what it makes of that.
-import type { JsonObject, JsonValue } from '../../../src/model/json.js';
+import { isLargeInteger, type JsonObject, type JsonValue } from '../../../src/model/json.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
-import { fillAll, fillText, textOf } from '../../../src/spider/declared/template.js';
+import { fillAll, fillText, textOf, unfilledIn } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import { toMarkdown } from '../../page/markdown.js';
 import { isSelection, targetsOf } from '../../page/selection.js';
 import { readDate, readNumber } from '../../page/values.js';
 import { LivePage } from '../page.js';
+import { embeddedHtml } from './embedded-html.js';
 import type { Place } from './place.js';
 import {
   captures,
@@ -36,6 +37,13 @@ function compileFrom(written: string, place: Place): Finder {
   return ({ page }) => (Object.hasOwn(page[record], name) && page[record][name] !== null ? [page[record][name]!] : []);
 }
 
+/** Reports a placeholder that has no value. It costs the field, not the page. */
+function isUnfilled(written: unknown, page: Page, place: Place): boolean {
+  const name = unfilledIn(written, page);
+  if (name !== undefined) LivePage.partsOf(page).effects.note(`${place.name}: ${name} has no value`);
+  return name !== undefined;
+}
+
 function compileSource(field: DeclaredField, place: Place, inEach: boolean): Finder {
   const { from, value, type, regex, attr } = field;
   const sources = [hasSelector(field), from !== undefined, value !== undefined].filter(Boolean).length;
@@ -45,7 +53,7 @@ function compileSource(field: DeclaredField, place: Place, inEach: boolean): Fin
   if (from !== undefined) return compileFrom(from, place.at('from'));
   if (value !== undefined) {
     place.at('value').template(value, ['data']);
-    return ({ page }) => [place.run(() => fillAll(value, page) as JsonValue)];
+    return ({ page }) => (isUnfilled(value, page, place) ? [] : [place.run(() => fillAll(value, page) as JsonValue)]);
   }
   if (sources === 1 || inEach) return compileSelector(field, place);
   if (type === 'markdown') return ({ page }) => [page.markdown()];
@@ -54,6 +62,8 @@ function compileSource(field: DeclaredField, place: Place, inEach: boolean): Fin
 }
 
 function contentOf(match: Match, { attr, type }: DeclaredField, page: Page): JsonValue | undefined {
+  const html = attr === undefined && (type === 'html' || type === 'markdown') ? embeddedHtml(match) : undefined;
+  if (html !== undefined) return type === 'html' ? html : contentOf(page.parse(html).css('body'), { type }, page);
   if (!isSelection(match)) return match;
   if (attr !== undefined) return match.attr(attr);
   if (type === 'html') return match.html();
@@ -68,6 +78,7 @@ function convert(content: JsonValue, field: DeclaredField, page: Page): Reading 
   if (type === undefined || (type === 'number' && typeof content === 'number')) return { value: content };
   const text = textOf(content);
   if (type === 'text' || type === 'html' || type === 'markdown') return { value: text };
+  if (type === 'number' && isLargeInteger(text)) return { value: text };
   if (text.trim() === '') return { value: null };
   if (type !== 'url') return type === 'number' ? readNumber(text, field) : readDate(text, field);
   const url = page.resolve(text);
@@ -99,6 +110,7 @@ export function compileField(field: DeclaredField, place: Place, inEach: boolean
   }
 
   function valueOf(content: JsonValue, page: Page): JsonValue {
+    if (template !== undefined && isUnfilled(template, page, place)) return null;
     const { params, data } = page;
     const filled =
       template === undefined ? content : place.run(() => fillText(template, { params, data, value: content }));

@@ -6,10 +6,12 @@ import type {
   DeclaredLinks,
   DeclaredNext,
 } from '../../../src/spider/declared/schema.js';
-import { fillAll, fillUrl, textOf, type Source } from '../../../src/spider/declared/template.js';
+import { fillAll, fillUrl, textOf, unfilledIn, type Source } from '../../../src/spider/declared/template.js';
+import { jsonText } from '../../../src/spider/json-text.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { NextOptions, Page, PageLink } from '../../../src/spider/page.js';
 import { resolveOptions, readDownloadOptions, readNextOptions } from '../../../src/spider/request-options.js';
+import { largestImages } from '../../page/images.js';
 import { isSelection, targetsOf } from '../../page/selection.js';
 import { readDate } from '../../page/values.js';
 import { readEarliest } from '../listing.js';
@@ -31,7 +33,7 @@ type Rule = (page: Page) => void;
 type Found = { readonly value: JsonValue; readonly anchor: string };
 type Request = { readonly links: readonly PageLink[]; readonly options: object };
 
-const hasPlaceholder = (written: unknown): boolean => JSON.stringify(written).includes('${');
+const hasPlaceholder = (written: unknown): boolean => jsonText(written).includes('${');
 
 /** Options that hold a placeholder are checked when they are filled. */
 export function checkRequestOptions(
@@ -48,17 +50,19 @@ export function checkRequestOptions(
   place.run(() => resolveOptions(read(Object.fromEntries(fixed))));
 }
 
+/** An API may say "no more" with `false` or with empty text. */
+const saysNoMore = (value: JsonValue): boolean => value === null || value === '' || value === false;
+
 function foundIn(match: Match, attr: string | undefined): Found[] {
   const [target] = isSelection(match) ? targetsOf(match) : [];
   const value = !isSelection(match) ? match : attr === undefined ? target?.href : match.attr(attr);
-  // An API may say "no more" with `false` or with empty text.
-  return value === undefined || value === '' || value === false ? [] : [{ value, anchor: target?.anchor ?? '' }];
+  return value === undefined || saysNoMore(value) ? [] : [{ value, anchor: target?.anchor ?? '' }];
 }
 
 function compileRequests(
   rule: DeclaredLinks,
   place: Place,
-  read?: typeof readDownloadOptions,
+  { read, largest, isNext }: { read?: typeof readDownloadOptions; largest?: boolean; isNext?: boolean } = {},
 ): (page: Page) => Request[] {
   const { css, xpath, path, each, url, attr, regex: pattern, data, ...options } = rule;
   const selects =
@@ -70,7 +74,7 @@ function compileRequests(
   const scopesOf = compileEach(each, place.at('each'));
   const find =
     hasSelector(rule) || each !== undefined
-      ? compileSelector({ css, xpath, path }, place)
+      ? compileSelector({ css, xpath, path }, place, 'fail')
       : ({ page }: Scope) => [page.text];
   const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
   const readData = data && compileFields(data, place.at('data'), each !== undefined);
@@ -78,6 +82,7 @@ function compileRequests(
 
   function findValues(scope: Scope): Found[] {
     const matches = find(scope);
+    if (largest && isSelection(matches)) return largestImages(matches).map((value) => ({ value, anchor: '' }));
     const found =
       isSelection(matches) && attr === undefined
         ? targetsOf(matches).map(({ href, anchor }) => ({ value: href, anchor }))
@@ -95,6 +100,15 @@ function compileRequests(
     const handedOn = readData?.(scope);
     // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.
     const known = { params, data: { ...own, ...handedOn } };
+    const unfilled = unfilledIn([url, options], known);
+    if (unfilled !== undefined) {
+      // A listing's last page has no cursor. Anywhere else a request is missed.
+      const remark = `${place.name}: ${unfilled} has no value, so no request is made`;
+      if (!isNext) LivePage.partsOf(scope.page).effects.note(remark, remark);
+      return [];
+    }
+    const cursors = isNext && !selects ? Object.values(handedOn ?? {}) : [];
+    if (cursors.length > 0 && cursors.every(saysNoMore)) return [];
     const linkOf = ({ value, anchor }: Found): PageLink => ({
       href: url === undefined ? textOf(value) : fillUrl(url, { ...known, value }),
       anchor,
@@ -121,8 +135,16 @@ export function compileFollow(rule: DeclaredLinks, place: Place): Rule {
   };
 }
 
-export function compileDownload({ types, ...rule }: DeclaredDownload, place: Place): Rule {
-  const requestsOf = compileRequests({ ...rule, ...(types && { types: listOf(types) }) }, place, readDownloadOptions);
+export function compileDownload({ types, largest, ...rule }: DeclaredDownload, place: Place): Rule {
+  if (
+    largest &&
+    ((rule.css ?? rule.xpath ?? rule.each) === undefined || (rule.attr ?? rule.regex ?? rule.path) !== undefined)
+  )
+    throw place.at('largest').mistake('largest needs css or xpath that matches pictures, and no attr, regex or path');
+  const requestsOf = compileRequests({ ...rule, ...(types && { types: listOf(types) }) }, place, {
+    read: readDownloadOptions,
+    largest,
+  });
   return (page) => {
     for (const { links, options } of requestsOf(page)) {
       const { data, ...asked } = options as { data?: unknown };
@@ -154,7 +176,7 @@ export function compileNext(written: DeclaredNext, place: Place): Rule {
   if ((dates ?? oldest) === undefined && (overlap ?? earliest) !== undefined)
     throw place.mistake('overlap and earliest need dates');
 
-  const requestsOf = compileRequests(rule, place);
+  const requestsOf = compileRequests(rule, place, { isNext: true });
   const newestTimes = compileTimes(dates ?? newest, place.at(dates === undefined ? 'newest' : 'dates'));
   const oldestTimes = compileTimes(oldest, place.at('oldest'));
   const extreme = (times: number[], pick: (a: number, b: number) => number): Date | undefined =>

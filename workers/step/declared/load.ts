@@ -67,13 +67,24 @@ function compile(declared: DeclaredSpider): Omit<LoadedSpider, 'placeOf'> {
   return { spider, settingsFor };
 }
 
+/** The large integers that the file writes as numbers are text by now. In a `json` body they must be numbers. */
+function withBigInts<Part>(part: Part, integers: ReadonlySet<string>, inBody = false): Part {
+  if (typeof part === 'string') return inBody && integers.has(part) ? (BigInt(part) as Part) : part;
+  if (typeof part !== 'object' || part === null || integers.size === 0) return part;
+  if (Array.isArray(part)) return part.map((member: unknown) => withBigInts(member, integers, inBody)) as Part;
+  const members = Object.entries(part as Record<string, unknown>);
+  return Object.fromEntries(
+    members.map(([key, member]) => [key, withBigInts(member, integers, inBody || key === 'json')]),
+  ) as Part;
+}
+
 export function loadDeclared({ code, file }: Bundle): LoadedSpider {
   const document = readDocument(code, file);
   const source = {
     placeOf: (error: unknown) => (error instanceof Mistake ? `${file}:${document.lineOf(error.path)}` : file),
   };
   try {
-    return { ...compile(validateDeclared(document.value)), ...source };
+    return { ...compile(withBigInts(validateDeclared(document.value), document.largeIntegers)), ...source };
   } catch (error) {
     throw new UsageError(errorText(error, source));
   }

@@ -22,7 +22,7 @@ function compileExpired({ expired }: DeclaredLogin, place: Place): Login['expire
   if (!hasSelector(expired) && (status ?? url) === undefined) throw place.mistake('give css, xpath, status or url');
   if (url !== undefined && !/^[/*]/.test(url))
     throw place.at('url').mistake('write a glob on the path, such as /login*');
-  const find = hasSelector(expired) ? compileSelector(expired, place) : () => [];
+  const find = hasSelector(expired) ? compileSelector(expired, place, 'fail') : () => [];
   return (page) =>
     listOf(status).includes(page.status) ||
     (url !== undefined && matchesPath(url, pathOf(page.url))) ||

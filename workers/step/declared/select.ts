@@ -1,11 +1,12 @@
 // The part of a rule that finds things: `css`, `xpath` and `path`, then `attr` and `regex`.
-import { messageOf } from '../../../src/model/errors.js';
 import type { JsonValue } from '../../../src/model/json.js';
 import { followJsonPath, parseJsonPath } from '../../../src/spider/declared/json-path.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import type { Page } from '../../../src/spider/page.js';
 import type { Selection } from '../../../src/spider/selection.js';
-import { checkCss, checkXPath, isSelection, openSelection } from '../../page/selection.js';
+import { type JsonReading, rawTextOf, readJson } from '../../page/json.js';
+import { checkCss, checkXPath, isSelection } from '../../page/selection.js';
+import { LivePage } from '../page.js';
 import type { Place } from './place.js';
 
 /** One node of the page's tree, or one value of its JSON. */
@@ -32,44 +33,66 @@ function nodeFinder({ css, xpath }: Selector, place: Place): ((scope: Scope) => 
     throw here.mistake(`${written} looks like XPath. Write { xpath: … }`);
   here.run(() => (kind === 'css' ? checkCss : checkXPath)(written));
   return ({ page, inside }) => {
+    if (typeof inside === 'string') return here.run(() => page.parse(inside)[kind](written));
     if (inside !== undefined && !isSelection(inside))
       throw here.mistake('each has found JSON here, so read it with path');
     return here.run(() => (inside ?? page)[kind](written));
   };
 }
 
-/** With `css` or `xpath` as well, `path` reads the JSON that the matches hold, as in a `script` element. */
-export function compileSelector(selector: Selector, place: Place): Finder {
+/** What a rule does if none of the blocks that it matched is JSON. Rows and links must not vanish for that, so theirs fail. */
+type IfUnreadable = 'report' | 'fail';
+
+/** The JSON that the matches hold. A block that can't be read is reported, and costs no other. */
+function jsonIn(matches: Iterable<Match>, page: Page, place: Place, ifUnreadable: IfUnreadable): JsonReading[] {
+  const { effects, integers } = LivePage.partsOf(page);
+  const readings = [...matches].map((match): JsonReading =>
+    isSelection(match) ? readJson(rawTextOf(match) ?? '', integers) : { values: [match] },
+  );
+  const noneRead = readings.every(({ values }) => values.length === 0);
+  const problem = (readings.find(({ broken }) => broken) ?? (noneRead ? readings[0] : undefined))?.problem;
+  if (problem === undefined) return readings;
+  const summary = 'what was matched is not JSON';
+  if (noneRead && ifUnreadable === 'fail') throw place.mistake(`${summary}: ${problem}`);
+  effects.note(`${place.name}: ${summary}`, `${place.name}: ${summary}: ${problem}`);
+  return readings;
+}
+
+/** Whether the rule stands in JSON, rather than in markup. */
+function readsJson({ page, inside }: Scope): boolean {
+  if (inside !== undefined) return !isSelection(inside);
+  if (/^\s*</.test(page.text)) return false;
+  try {
+    page.json();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/**
+ * With `css` or `xpath` as well, `path` reads the JSON that the matches hold, as in a `script` element. In JSON it is the
+ * other way round: they read the HTML that `path` finds.
+ */
+export function compileSelector(selector: Selector, place: Place, ifUnreadable: IfUnreadable = 'report'): Finder {
   const findNodes = nodeFinder(selector, place);
   if (selector.path === undefined)
     return findNodes ?? (({ page, inside }) => (inside === undefined ? page.xpath('/*') : [inside]));
   const here = place.at('path');
   const path = here.run(() => parseJsonPath(selector.path!));
+  const follow = (matches: Iterable<Match>, page: Page): JsonValue[] =>
+    jsonIn(matches, page, here, ifUnreadable).flatMap(({ values, named }) => {
+      const found = values.flatMap((root) => followJsonPath(path, root));
+      // The path may start with the name that a script assigns to.
+      return found.length === 0 && named ? followJsonPath(path, named) : found;
+    });
 
-  function jsonIn(match: Match): JsonValue {
-    if (!isSelection(match)) return match;
-    try {
-      return JSON.parse(rawTextOf(match)) as JsonValue;
-    } catch (error) {
-      throw here.mistake(`what was matched is not JSON: ${messageOf(error)}`);
-    }
-  }
   return (scope) => {
     const { page, inside } = scope;
-    const roots = findNodes
-      ? [...findNodes(scope)]
-      : [inside === undefined || path.fromTop ? here.run(() => page.json()) : inside];
-    return roots.flatMap((root) => followJsonPath(path, jsonIn(root)));
+    if (findNodes && !readsJson(scope)) return follow(findNodes(scope), page);
+    const found = follow([inside === undefined || path.fromTop ? here.run(() => page.json()) : inside], page);
+    return findNodes ? spread(found).flatMap((html) => [...findNodes({ page, inside: html })]) : found;
   };
-}
-
-/** `text()` collapses white space, which would change the strings inside JSON. */
-function rawTextOf(selection: Selection): string {
-  const {
-    document,
-    matches: [match = ''],
-  } = openSelection(selection);
-  return typeof match === 'string' ? match : document.textOf(match);
 }
 
 /** Where several things are wanted, a JSON list stands for its members. */
@@ -82,7 +105,7 @@ export function compileEach(written: string | Selector | undefined, place: Place
   if (written === undefined) return (page) => [{ page }];
   const selector = typeof written === 'string' ? { css: written } : written;
   if (!hasSelector(selector)) throw place.mistake('give css, xpath or path');
-  const find = compileSelector(selector, place);
+  const find = compileSelector(selector, place, 'fail');
   return (page) => spread(find({ page })).map((inside) => ({ page, inside }));
 }
 
