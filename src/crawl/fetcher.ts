@@ -17,6 +17,7 @@ import { Dispatcher } from './dispatch/dispatcher.js';
 import { fetchCheck, freshnessCheck } from './dispatch/freshness.js';
 import { hookCheck } from './dispatch/hooks.js';
 import { Jobs } from './dispatch/jobs.js';
+import { linkingPageCheck } from './dispatch/linking-page.js';
 import { robotsFileCheck, robotsRulesCheck, sitemapCheck } from './dispatch/robots.js';
 import { scopeCheck } from './dispatch/scope.js';
 import { HostMonitor } from './hosts/monitor.js';
@@ -113,6 +114,7 @@ export class Fetcher {
       unlessReplay(robotsFileCheck(robots)),
       sitemapCheck(config, robots, admission),
       robotsRulesCheck(robots),
+      linkingPageCheck(draft, keys, config),
       replayCheck(draft, keys, round, archive),
       freshnessCheck(config, now, archive),
       fetchCheck(config, archive),

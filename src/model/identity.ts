@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import type { LinkOptions } from './request.js';
+import { withoutSessionId } from './session-id.js';
 
 /** An id is 96 bits of SHA-256, in base64url. At a billion ids, the chance that any two collide is 6 in a trillion. */
 export const ID_BYTES = 12;
@@ -9,8 +10,9 @@ export function digest(content: string | Uint8Array): string {
   return hash('sha256', content, 'base64url').slice(0, ID_LENGTH);
 }
 
-/** Two requests are duplicates when their ids match. `url` has no fragment. For `dedupe: false`, see `ownRequestId`. */
-export function requestId(url: string, { step, role, dedupeKey, method, body }: LinkOptions): string {
+/** Two requests are duplicates when their ids match. The URL has no fragment. For `dedupe: false`, see `ownRequestId`. */
+export function requestId(linked: string, { step, role, dedupeKey, method, body, session }: LinkOptions): string {
+  const url = withoutSessionId(linked, session);
   // A file is the same file whichever step asks for it.
   const reader = role === 'download' ? '' : step;
   if (dedupeKey !== undefined) return digest(`${reader}\n\n${dedupeKey}`);

@@ -34,6 +34,8 @@ export interface StepOutput {
   readonly listing?: ListingFacts;
   /** The step read `page.depth`, so its items may differ where its pages don't. */
   readonly usedDepth?: true;
+  /** The parameter of the page's own URL that it has shown to be a session id. */
+  readonly session?: string;
   /** Each rule of a spider without code that ran, and whether it matched. */
   readonly rules?: Readonly<Record<string, boolean>>;
   /** Short remarks that the summary counts, such as `field price: a value is no number`. Their number is bounded. */

@@ -47,6 +47,8 @@ export interface LinkOptions {
   readonly label?: string;
   readonly dedupeKey?: string;
   readonly dedupe?: false;
+  /** The parameter of its URL that the linking page has shown to be a session id. */
+  readonly session?: string;
 }
 
 /** One try of a request, as `why` shows it. */

@@ -4,6 +4,7 @@ import { digest } from '../../src/model/identity.js';
 import type { JobContext, PageJob } from '../../src/model/job.js';
 import type { EmittedItem } from '../../src/model/outcome.js';
 import type { DownloadFilter } from '../../src/model/request.js';
+import { withoutSessionId } from '../../src/model/session-id.js';
 import type { Settings } from '../../src/model/settings.js';
 import { declaredType } from '../page/media-type.js';
 import { tooLarge } from './error.js';
@@ -26,7 +27,8 @@ function earlierFile(job: PageJob): SavedFile | undefined {
 }
 
 /** The URL, and what else tells two downloads from it apart. */
-function identityOf({ url, options: { method, body } }: PageJob): string {
+function identityOf({ url: linked, options: { method, body, session } }: PageJob): string {
+  const url = withoutSessionId(linked, session);
   return method === undefined && body === undefined ? url : `${url} ${method ?? 'GET'} ${digest(body ?? '')}`;
 }
 
@@ -109,13 +111,14 @@ async function save(
   if ((length ?? 0) > settings.maxDownload) throw tooLarge('maxDownload', settings.maxDownload);
 
   const identity = identityOf(job);
-  const name = fileNameFor(job.url, tagOf(identity), type, headers['content-disposition']);
+  const url = withoutSessionId(job.url, job.options.session);
+  const name = fileNameFor(url, tagOf(identity), type, headers['content-disposition']);
   const file = await saveFile(
     { name, body: bytes, owner, minBytes: filter?.minBytes, earlier: earlierFile(job) },
     settings,
   );
   if (!file) return refused(type);
-  const item = itemFor(identity, job.url, file, type, job.options.data?.page);
+  const item = itemFor(identity, url, file, type, job.options.data?.page);
   return { item, type, bytes: file.bytes, bodyHash: recordOf(file) };
 }
 

@@ -14,11 +14,13 @@ export interface LinkSource {
 export interface LinkRules {
   readonly dropTracking: boolean;
   readonly rewriteUrl?: (url: string) => string | URL | null;
+  /** Names the URL's parameter that holds the page's session id. */
+  readonly sessionIds?: { parameterOf(url: string): string | undefined };
 }
 
 function idOf(target: Target, options: LinkOptions): string {
-  const { step, role, method, body, dedupeKey } = options;
-  if (method !== undefined || body !== undefined || dedupeKey !== undefined) return requestId(target.url, options);
+  const { step, role, method, body, dedupeKey, session } = options;
+  if ((method ?? body ?? dedupeKey ?? session) !== undefined) return requestId(target.url, options);
   const reader = role === 'download' ? '' : step;
   if (target.reader !== reader) {
     // A digest is a slice, and a set compares slices far more slowly.
@@ -41,6 +43,8 @@ export class LinkCollector {
   readonly #ids = new Set<string>();
   /** How often each request was made under `dedupe: false`. */
   #occurrences?: Map<string, number>;
+  /** Links that share their options also share them with `session` added. */
+  #inSession?: Map<LinkOptions, LinkOptions>;
   #resolver?: Resolver;
 
   constructor(page: LinkSource, rules: LinkRules) {
@@ -52,7 +56,7 @@ export class LinkCollector {
   add(href: string, anchor: string, options: LinkOptions | ((url: string) => LinkOptions)): void {
     const target = this.#rewritten(this.#target(href));
     if (target === null) return;
-    const chosen = typeof options === 'function' ? options(target.url) : options;
+    const chosen = this.#withSession(target.url, typeof options === 'function' ? options(target.url) : options);
     const id = chosen.dedupe === false ? this.#ownId(idOf(target, chosen)) : idOf(target, chosen);
     if (this.#ids.has(id)) return;
     if (this.#links.length === LIMITS.linksPerPage.value) {
@@ -90,6 +94,14 @@ export class LinkCollector {
     if (typeof url !== 'string')
       throw new TypeError(`rewriteUrl gave ${typeof url}. Return a URL, or null to drop it.`);
     return url === target.url ? target : this.#target(url);
+  }
+
+  #withSession(url: string, options: LinkOptions): LinkOptions {
+    const session = this.#rules.sessionIds?.parameterOf(url);
+    if (session === undefined) return options;
+    const shared = (this.#inSession ??= new Map<LinkOptions, LinkOptions>());
+    if (shared.get(options)?.session !== session) shared.set(options, { ...options, session });
+    return shared.get(options)!;
   }
 
   #ownId(sharedId: string): string {

@@ -9,6 +9,7 @@ import { Mistake, within } from '../../src/spider/mistake.js';
 import type { Logger } from '../../src/spider/page.js';
 import { fieldsOf, scalar } from '../../src/spider/shapes.js';
 import type { Runtime } from './runtime.js';
+import type { SessionIds } from './session-ids.js';
 
 const MOST_NOTES = 20;
 
@@ -28,6 +29,8 @@ export class Effects {
   logs?: LogLine[];
   usedDepth?: true;
   listing?: ListingFacts;
+  /** Set where the handler has a page. */
+  sessionIds?: SessionIds;
   #reports?: JsonValue[];
   #rules?: Record<string, boolean>;
   #notes?: Set<string>;
@@ -105,6 +108,8 @@ export class Effects {
     if (this.#reports) output.reports = this.#reports;
     if (this.listing) output.listing = this.listing;
     if (this.usedDepth) output.usedDepth = true;
+    const session = this.sessionIds?.ownParameter;
+    if (session !== undefined) output.session = session;
     if (this.#rules) output.rules = this.#rules;
     if (this.#notes) output.notes = [...this.#notes];
     return output;

@@ -7,6 +7,7 @@ import { isSuccess, showsItsBody } from '../fetch/status.js';
 import { fitsTypes } from '../fetch/files/formats.js';
 import { declaredType } from '../page/media-type.js';
 import { isSitemapXml, mayBeSitemap } from '../page/sitemap-signs.js';
+import { expectsNoHtml, hadBody } from './blocked/in-place-of-file.js';
 import type { Runtime } from './runtime.js';
 
 type Rules = Partial<CheckedStep>;
@@ -29,6 +30,7 @@ export class Handling {
   readonly expired?: Handler;
   /** The step's own `blocked`. */
   readonly blocked: Rules['blocked'];
+  readonly #job: PageJob;
   readonly #rules: Rules;
   readonly #isDownload: boolean;
   readonly #hasMiddleware: boolean;
@@ -37,6 +39,7 @@ export class Handling {
 
   constructor(job: PageJob, runtime: Runtime) {
     const rules = (this.#rules = rulesFor(job, runtime));
+    this.#job = job;
     this.#isDownload = job.options.role === 'download';
     this.#hasMiddleware = runtime.spider.middleware !== undefined;
     this.run = rules.run;
@@ -82,11 +85,16 @@ export class Handling {
     const type = declaredType(headers['content-type'])?.type;
     // A login page can come in place of anything.
     if (this.expired && type === 'text/html') return 'read';
+    if (this.blocked !== false && this.#mayStandIn(type, headers)) return 'read';
     if (type === undefined) return this.#isDownload ? 'save' : 'read';
     if (this.saves(status, type)) return 'save';
     if (this.reads(type)) return 'read';
     // The filter looks at the bytes of a file whose label says little.
     return this.save && isSuccess(status) ? 'save' : 'skip';
+  }
+
+  #mayStandIn(type: string | undefined, headers: Readonly<Record<string, string>>): boolean {
+    return headers['content-length'] === '0' ? hadBody(this.#job) : type === 'text/html' && expectsNoHtml(this.#job);
   }
 
   #fitsStep(type: string): boolean {

@@ -5,6 +5,7 @@ import type { PageJob } from '../../src/model/job.js';
 import type { OutcomeBody, Outcome, ResponseFacts } from '../../src/model/outcome.js';
 import { policyOfHeader } from '../../src/model/referrer.js';
 import { isLoginStep } from '../../src/model/request.js';
+import { withoutSessionId } from '../../src/model/session-id.js';
 import type { Handler } from '../../src/spider/spider.js';
 import { saveBytes } from '../fetch/download.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
@@ -66,7 +67,14 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
   const asker = job.options.data?.page;
   const { settings } = effects.runtime.context;
   const file = saves
-    ? await saveBytes(url, body, content.type, typeof asker === 'string' ? asker : null, handling.save, settings)
+    ? await saveBytes(
+        withoutSessionId(url, job.options.session),
+        body,
+        content.type,
+        typeof asker === 'string' ? asker : null,
+        handling.save,
+        settings,
+      )
     : saved?.item;
   if (file) effects.items.push(file);
   if (response.items) effects.items.push(...response.items);

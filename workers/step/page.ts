@@ -18,12 +18,14 @@ import { parseXml } from '../page/tree/parse-xml.js';
 import { calling } from './error-text.js';
 import type { Effects } from './effects.js';
 import { Requests } from './requests.js';
+import { SessionIds } from './session-ids.js';
 
 export interface PageResponse {
   readonly url: string;
   readonly status: number;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Buffer;
+  readonly setCookies?: readonly string[];
 }
 
 const readImageOptions = fieldsOf('option', { largest: flag });
@@ -55,7 +57,9 @@ export class LivePage implements Page {
     };
   }
 
-  constructor(job: PageJob, { url, status, headers, body }: PageResponse, content: Content, effects: Effects) {
+  constructor(job: PageJob, response: PageResponse, content: Content, effects: Effects) {
+    const { url, status, headers, body } = response;
+    effects.sessionIds = new SessionIds(job, response, content);
     this.url = url;
     this.requestUrl = job.requestUrl;
     this.status = status;

@@ -2,6 +2,7 @@ import type { StepOutput } from '../../src/model/outcome.js';
 import type { Effects } from './effects.js';
 import { runPipeline } from './pipeline.js';
 import type { Requests } from './requests.js';
+import { itemWithoutSessionIds } from './session-ids.js';
 
 /** Runs a handler and then the pipeline, under `stepTimeout`. If it rejects, none of the handler's effects count. */
 export async function perform(
@@ -16,6 +17,7 @@ export async function perform(
   } finally {
     effects.end();
   }
+  effects.items = effects.items.map((item) => itemWithoutSessionIds(item, effects.sessionIds?.has));
   if (runtime.spider.pipeline && effects.items.length > 0) await runtime.watch(attempt, () => runPipeline(effects));
   return effects.output(requests.pack(), requests.referrerPolicies());
 }

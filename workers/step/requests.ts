@@ -4,6 +4,7 @@ import type { JsonObject } from '../../src/model/json.js';
 import { packLinks, type PackedLinks } from '../../src/model/links.js';
 import type { ReferrerPolicies } from '../../src/model/referrer.js';
 import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions } from '../../src/model/request.js';
+import { withoutSessionId } from '../../src/model/session-id.js';
 import { pathOf } from '../../src/model/url-parts.js';
 import { checkStepName } from '../../src/spider/check.js';
 import { largeIntegersIn, withNumbers } from '../../src/spider/json-text.js';
@@ -97,7 +98,7 @@ export class Requests {
       options: { step },
     } = this.#origin;
     if (isLoginStep(step)) throw new Mistake("a login can't download files");
-    const data: JsonObject = { ...options.data, page: url };
+    const data: JsonObject = { ...options.data, page: withoutSessionId(url, this.#effects.sessionIds?.has) };
     this.add(target, { options: { ...options, step, role: 'download', data, filter }, query });
   }
 
@@ -166,7 +167,7 @@ export class Requests {
     const { spider, context } = this.#effects.runtime;
     // A rule that keeps a crawl away from the login page must not drop the login itself.
     const rewriteUrl = isLoginStep(options.step) ? undefined : spider.rewriteUrl;
-    const rules = { dropTracking: context.settings.dropTracking, rewriteUrl };
+    const rules = { dropTracking: context.settings.dropTracking, rewriteUrl, sessionIds: this.#effects.sessionIds };
     return (this.#collector = new LinkCollector({ id, baseUrl: base.baseUrl, charset: base.charset }, rules));
   }
 }

@@ -6,6 +6,7 @@ import { ageOf } from '../../model/clock.js';
 import type { SpiderOutline } from '../../model/outline.js';
 import type { ArchivedResponse, ArchiveRef, PageContent, PageRecord } from '../../model/records.js';
 import { currentUrl, type LinkOptions } from '../../model/request.js';
+import { withoutSessionId } from '../../model/session-id.js';
 import type { CrawlConfig } from '../config.js';
 import { type Candidate, type Check, type Decision, end } from './check.js';
 
@@ -68,7 +69,7 @@ export function fetchCheck(config: () => CrawlConfig, archive: Pick<Archive, 'ha
     const { request } = candidate;
     const { options } = request;
     const content = contentOf(candidate);
-    if (content?.url !== currentUrl(request)) return FETCH;
+    if (content?.url !== withoutSessionId(currentUrl(request), options.session)) return FETCH;
     const sameInput = content.input === config().inputOf(options);
     const archived = copyOf(content, archive);
     // A 304 would leave the step, or the archive, without this page.

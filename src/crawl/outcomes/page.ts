@@ -3,6 +3,7 @@ import type { Archive } from '../../archive/archive.js';
 import { LinkReader } from '../../model/links.js';
 import type { Outcome } from '../../model/outcome.js';
 import type { PageContent } from '../../model/records.js';
+import { withoutSessionId } from '../../model/session-id.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import type { Admission } from '../pipeline/admission.js';
@@ -23,7 +24,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
     const earlier = prior?.content;
     const fromArchive = !job.slot || (job.archived !== undefined && bodyHash === earlier?.bodyHash);
     return {
-      url: job.url,
+      url: withoutSessionId(job.url, output.session),
       status,
       type,
       bytes,

@@ -1,5 +1,6 @@
 import { digest } from '../../model/identity.js';
 import { mask } from '../../model/secrets.js';
+import { withoutSessionId } from '../../model/session-id.js';
 import { finalUrlOf, itemsOf, type PageResult } from '../result.js';
 
 const LONGEST_READABLE_BODY = 200;
@@ -19,7 +20,7 @@ function defaultStem(result: PageResult): string {
   if (body) stem += ` ${bodyEncoding || body.length > LONGEST_READABLE_BODY ? digest(body) : body}`;
   if (dedupeKey !== undefined) stem += ` as ${dedupeKey}`;
   // Several requests may share the parent's URL too, and only the id tells those apart.
-  if (dedupe === false) stem += ` via ${parentUrl ?? 'the start'} (${id})`;
+  if (dedupe === false) stem += ` via ${withoutSessionId(parentUrl ?? 'the start')} (${id})`;
   return stem;
 }
 

@@ -7,12 +7,12 @@ import { declaredType, HTML_TYPES } from '../../page/media-type.js';
 import { refreshTarget } from '../../page/scan/directives.js';
 import type { Received } from '../transport.js';
 import { type BarePage, readBarePage } from './bare-page.js';
+import { hadBody } from './in-place-of-file.js';
 import { productSign } from './products.js';
 import { textSign, wordingSign } from './wording.js';
 
 type Answer = Received & { readonly url: string };
 
-const NO_BODY = digest('');
 /** The most bytes of a body that is looked at as blank, or as a message with no markup. */
 const SHORT_BYTES = 1024;
 /** The second form is what a browser makes of an empty body. */
@@ -21,13 +21,13 @@ const JSON_ERROR = /^\s*\{[^[{]*"(?:errors?|message)"\s*:\s*(?!\s|null|false|""|
 /** A live page, such as a gauge, reloads too. It has more to show, or is in less of a hurry. */
 const RELOADING = { text: 200, seconds: 30 };
 
-function emptySign({ options, known }: PageJob, { status, headers, body }: Answer): string | undefined {
+function emptySign(job: PageJob, { status, headers, body }: Answer): string | undefined {
+  const { options, known } = job;
   if (status !== 200 || options.method === 'HEAD' || !BLANK.test(body.toString())) return undefined;
   const type = declaredType(headers['content-type'])?.type;
   if (options.method === undefined && options.role !== 'download' && (type === undefined || HTML_TYPES.includes(type)))
     return 'an empty page';
-  const hadBody = known !== undefined && known.bodyHash !== NO_BODY && known.bodyHash !== digest(body);
-  return hadBody ? 'an empty body, where there was one before' : undefined;
+  return hadBody(job) && known!.bodyHash !== digest(body) ? 'an empty body, where there was one before' : undefined;
 }
 
 function reloadSign({ text, links, fields, entries, refresh: meta }: BarePage, response: Answer): string | undefined {
