@@ -8,7 +8,7 @@ import { LIMITS } from '../model/limits.js';
 import { Mutex } from '../model/mutex.js';
 import type { ArchiveRef } from '../model/records.js';
 import { isWhole, membersOf, readAt } from './member.js';
-import { responseDate } from './record.js';
+import { peekRecord } from './record.js';
 import { readOpenMark, repairFile, OPEN_MARK, stampOf, WARC_NAME, WarcFile } from './warc-file.js';
 
 export interface Retention {
@@ -80,8 +80,11 @@ export class Archive {
     });
   }
 
-  /** The response records on disk, oldest first, still gzipped. The bounds are epoch milliseconds, both included. */
-  async *records({ since, until }: { since?: number; until?: number } = {}): AsyncGenerator<Uint8Array> {
+  /** The records of these types on disk, oldest first, still gzipped. The bounds are epoch milliseconds, both included. */
+  async *records(
+    { since, until }: { since?: number; until?: number } = {},
+    types = ['response'],
+  ): AsyncGenerator<Uint8Array> {
     for (const name of await this.#names()) {
       if (!WARC_NAME.test(name)) continue;
       const file = path.join(this.#folder, name);
@@ -92,9 +95,10 @@ export class Archive {
         const wholeBytes = marked ?? (await handle.stat()).size;
         let offset = 0;
         for await (const record of membersOf(handle)) {
-          const date = responseDate(record);
-          if (date === undefined && !isWhole(record)) break;
-          if (date !== undefined && date >= (since ?? date) && date <= (until ?? date)) yield record;
+          const { type, date } = peekRecord(record);
+          const wanted = types.includes(type ?? '') && !Number.isNaN(date);
+          if (!wanted && !isWhole(record)) break;
+          if (wanted && date >= (since ?? date) && date <= (until ?? date)) yield record;
           offset += record.length;
         }
         if (offset < wholeBytes) {

@@ -19,6 +19,17 @@ export function packMember(content: Buffer): Uint8Array {
   return member;
 }
 
+/** One buffer of its own, as for a single member. */
+export function joinMembers(first: Uint8Array, second: Uint8Array): Uint8Array {
+  const both = Buffer.allocUnsafeSlow(first.length + second.length);
+  both.set(first);
+  both.set(second, first.length);
+  return both;
+}
+
+export const firstMember = (members: Uint8Array): Uint8Array =>
+  members.subarray(0, Buffer.from(members.subarray(0, HEADER_BYTES)).readUInt32LE(HEADER.length));
+
 /** Throws if the member is damaged. */
 export function unpackMember(member: Uint8Array): Buffer {
   try {

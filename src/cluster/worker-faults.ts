@@ -5,15 +5,6 @@ import type { Outcome } from '../model/outcome.js';
 /** How long a worker gets no jobs of a class that it has failed. A fault is also logged only once in that time. */
 export const EJECTION_MS = 30_000;
 
-/**
- * Whether a setup error came before any connection. One that is not known here counts as sent, which is the safe side:
- * files are saved, and Chromium is launched, only after the response.
- */
-function cameBeforeConnecting(job: Job, cause: string): boolean {
-  if (cause.startsWith('Setting "caFile"')) return 'url' in job && job.url.startsWith('https');
-  return /^(the environment variable |Setting "browser"|Rendering needs Chromium)/.test(cause);
-}
-
 export interface WorkerFault {
   /** `setup`: the worker lacks something. `connect`: its network, or the proxy of its environment, is down. */
   readonly kind: 'setup' | 'connect';
@@ -24,9 +15,9 @@ export interface WorkerFault {
 
 export function workerFaultOf(job: Job, outcome: Outcome): WorkerFault | undefined {
   if (outcome.kind !== 'error') return undefined;
-  const { error, message: cause, timing } = outcome;
-  if (error === 'setup') return { kind: 'setup', cause, unsent: !timing || cameBeforeConnecting(job, cause) };
-  const usesOwnProxy = 'route' in job && job.route.proxy === undefined && cause.includes(' the proxy ');
+  const { error, message: cause, timing, unsent = false, atProxy = false } = outcome;
+  if (error === 'setup') return { kind: 'setup', cause, unsent: !timing || unsent };
+  const usesOwnProxy = 'route' in job && job.route.proxy === undefined && atProxy;
   const isLocal = error === 'offline' || (error === 'unreachable' && usesOwnProxy);
   return isLocal ? { kind: 'connect', cause, unsent: true } : undefined;
 }

@@ -88,7 +88,7 @@ export class Fetcher {
     const { draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission } = deps;
     const { clock } = gate;
     const scheduler = new HostScheduler(frontier, gate, deps.nudge, clock() - lastResponseAgoMs);
-    const monitor = new HostMonitor({ config, clock, frontier });
+    const monitor = new HostMonitor({ config, clock, log, frontier });
     const robots = new Robots({ draft, keys, config, now, log, scheduler, monitor });
     const retryAfter = new RetryAfter({ draft, keys, now, gate });
     const budget = new PageBudget(spent, config);

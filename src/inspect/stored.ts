@@ -32,8 +32,8 @@ async function readAt({ archiveFolder }: Subject, ref: ArchiveRef | undefined): 
   return ref && new Archive(archiveFolder).read(ref);
 }
 
-const recordsIn = ({ archiveFolder }: Subject, period: Period): AsyncGenerator<Uint8Array> =>
-  new Archive(archiveFolder).records(period);
+const recordsIn = ({ archiveFolder }: Subject, period: Period, types?: string[]): AsyncGenerator<Uint8Array> =>
+  new Archive(archiveFolder).records(period, types);
 
 /** Only a page's latest response is indexed, so this reads the whole period. */
 async function latestIn(subject: Subject, url: string, period: Period): Promise<Uint8Array> {
@@ -76,11 +76,11 @@ export async function holdPages(subject: Subject): Promise<Shape<'HoldPages'>> {
 }
 
 /** A period with no responses gives a file with none. A crawl with none at all has most likely not been archived. */
-export async function* dumpArchive(subject: Subject, period: Period): AsyncGenerator<Uint8Array> {
+export async function* dumpArchive(subject: Subject, period: Period, withRequests = false): AsyncGenerator<Uint8Array> {
   const { name } = subject.definition;
   const all = recordsIn(subject, {});
   const { done: empty } = await all.next().finally(() => all.return(undefined));
   if (empty) throw new OperationError(`The archive of "${name}" has no responses. Set archive=true to keep them.`);
   yield encodeWarcinfo(`${name}.warc.gz`);
-  yield* recordsIn(subject, period);
+  yield* recordsIn(subject, period, withRequests ? ['response', 'request'] : ['response']);
 }

@@ -76,7 +76,7 @@ export interface PageJob extends JobBase {
    * and an equal body hash doesn't make the page unchanged. Without `known`, the step runs on it and nothing is fetched.
    */
   readonly archived?: Uint8Array;
-  /** Return the response as a WARC record. */
+  /** Return the response and its request as WARC records. */
   readonly archive?: true;
   /** Return the hash of the page's text, for the trap rule `content`. */
   readonly hashText?: true;

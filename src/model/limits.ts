@@ -28,7 +28,7 @@ export const LIMITS = {
   trapNesting: limit(5, 'count', "Layers of escaping, or of URLs inside URLs, in a link's query, under the trap rule `query`."),
   trapYearsAhead: limit(10, 'count', "Years ahead that a calendar's link may point, under the trap rule `calendar`."),
   trapYearsBack: limit(40, 'count', "Years back that a calendar's link may point, under the trap rule `calendar`."),
-  sitemapSize: limit(64 * MB, 'bytes', 'A gzipped sitemap file, unpacked. Past it the request fails.'),
+  sitemapSize: limit(64 * MB, 'bytes', 'A sitemap, unpacked. It holds in place of a smaller `maxBody`. Past it the request fails.'),
   tagAttributes: limit(10_000, 'count', 'Attributes of one tag that the link scan reads. Of the rest, only the last is read.'),
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),
   trapSameContent: limit(20, 'count', 'Pages in a chain that all have the same text, under the trap rule `content`.'),

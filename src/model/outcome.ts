@@ -64,6 +64,16 @@ export interface ResponseFacts extends Validators {
 export type ErrorKind =
   'unreachable' | 'offline' | 'network' | 'timeout' | 'tls' | 'private' | 'limit' | 'step' | 'browser' | 'setup';
 
+/** What only the worker can know of an error. */
+export interface ErrorFlags {
+  /** For `setup`: it came before any request went out. */
+  readonly unsent?: true;
+  /** For `unreachable`: the proxy is down, hangs or wants another login. */
+  readonly atProxy?: true;
+  /** For `offline`: the resolver does answer, but with SERVFAIL for every name. */
+  readonly resolverFails?: true;
+}
+
 export interface LogLine {
   readonly level: 'debug' | 'info' | 'warn' | 'error';
   readonly message: string;
@@ -110,7 +120,12 @@ export type OutcomeBody =
   /** `login.expired` was true of the response. */
   | { readonly kind: 'expired' }
   /** `record` is the page behind a failed step. */
-  | { readonly kind: 'error'; readonly error: ErrorKind; readonly message: string; readonly record?: Uint8Array }
+  | ({
+      readonly kind: 'error';
+      readonly error: ErrorKind;
+      readonly message: string;
+      readonly record?: Uint8Array;
+    } & ErrorFlags)
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }
   /** `nextOffset` is left out after the last batch. */

@@ -1,7 +1,7 @@
 import type { Settings } from './settings.js';
 
 const SECRET_NAME = /pass(word|wd|phrase|$)|pwd|secret|token|api[-_]?key|credential|^authorization$|^cookie$/i;
-const MASK = '***';
+export const MASK = '***';
 /** Masking anything shorter would garble ordinary text, and so give the secret away. */
 const SHORTEST_MASKED = 3;
 

@@ -70,7 +70,7 @@ export const SETTINGS = {
   userAgent: setting(types.headerValue, `crawld/${VERSION}`, 'The `User-Agent` header.', { shownDefault: '`crawld/VERSION`' }),
   headers: setting(types.headers, '', 'Headers for every request. `Authorization` and `Cookie` go only to the hosts of the start URLs.', { secret: true }),
   referer: setting(flag, 'true', 'Send `Referer` and `Origin` as a browser does.'),
-  basicAuth: setting(optional(text), 'none', '`USER:PASSWORD` for Basic authentication at the hosts of the start URLs.', { secret: true }),
+  basicAuth: setting(optional(text), 'none', '`USER:PASSWORD` for Basic or Digest authentication at the hosts of the start URLs.', { secret: true }),
   cookieFile: setting(optional(text), 'none', "A browser's `cookies.txt`. It is imported again whenever it has changed.", { privileged: true }),
   proxy: setting(listOf(types.proxyUrl), '', 'HTTP, HTTPS or SOCKS5 proxies, used in turn.', { privileged: true, secret: true, shownDefault: 'from the environment' }),
   caFile: setting(optional(text), 'none', 'A PEM file of further certificate authorities to trust.', { privileged: true }),

@@ -106,3 +106,12 @@ test('a setup error counts as unsent only if it comes before the request', async
     assert.equal(site.visits.splice(0).length, unsent ? 0 : 1);
   }
 });
+
+test('a fault is told by the flags of its outcome, not by its words', () => {
+  const job = { kind: 'page', url: 'https://a.test/', route: {} };
+  const outcome = { kind: 'error', error: 'unreachable', message: 'of the proxy server', timing: {} };
+  assert.equal(workerFaultOf(job, outcome), undefined);
+  assert.equal(workerFaultOf(job, { ...outcome, atProxy: true }).kind, 'connect');
+  assert.equal(workerFaultOf({ ...job, route: { proxy: 'http://p/' } }, { ...outcome, atProxy: true }), undefined);
+  assert.equal(workerFaultOf(job, { ...outcome, error: 'setup', message: 'Setting "caFile"' }).unsent, false);
+});

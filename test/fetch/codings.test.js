@@ -6,6 +6,7 @@ import fc from 'fast-check';
 import { FetchError } from '#workers/fetch/error.js';
 import { codingsOf, decodeWhole } from '#workers/fetch/http/codings.js';
 import { decodeStream } from '#workers/fetch/http/decode-stream.js';
+import { firstZstdFrame } from '#workers/fetch/http/zstd-frames.js';
 import { get, textAt } from '../support/fetching.js';
 import { startSite } from '../support/site.js';
 
@@ -107,3 +108,41 @@ test('maxBody counts bytes after decompression, to the byte', async (t) => {
   }
   assert.equal(site.visits[0].headers['accept-encoding'].includes('zstd'), 'zstdDecompressSync' in zlib);
 });
+
+/** A zstd frame of raw blocks. Node 20 has no compressor. */
+const rawFrame = (...texts) =>
+  join(
+    [0x28, 0xb5, 0x2f, 0xfd, 0, 0],
+    ...texts.flatMap((text, n) => [[(text.length << 3) | (n === texts.length - 1), 0, 0], text]),
+  );
+const FRAMES = [rawFrame('one ', 'two '), join([0x5a, 0x2a, 0x4d, 0x18, 2, 0, 0, 0], 'xx'), rawFrame('three')];
+const hasZstd = 'zstdDecompressSync' in zlib;
+
+test('the end of a zstd frame is found, and a cut one is refused', () => {
+  for (const frame of FRAMES) {
+    assert.deepEqual(firstZstdFrame(join(frame, ...FRAMES)), frame);
+    for (let end = 1; end < frame.length; end++)
+      assert.throws(() => firstZstdFrame(frame.subarray(0, end)), /cut short/);
+  }
+});
+
+for (const decode of [whole, streamed]) {
+  test(`${decode.name}: reads every frame of a zstd body, or fails`, async () => {
+    const body = join(...FRAMES);
+    if (!hasZstd) return assert.rejects(decode('zstd', body), { kind: 'network', message: /needs Node 22.15/ });
+    for (const size of [1, FRAMES[0].length, 1000])
+      assert.equal(`${await decode('zstd', join(body, '<!-- 0.02s -->'), size)}`, 'one two three');
+    const ends = [FRAMES[0].length, FRAMES[0].length + FRAMES[1].length];
+    for (let end = 1; end < body.length; end++)
+      if (!ends.includes(end)) await assert.rejects(decode('zstd', body.subarray(0, end)), /zstd body was cut short/);
+
+    const params = { [zlib.constants.ZSTD_c_checksumFlag]: 1 };
+    const texts = [TEXT, Buffer.alloc(2 ** 20), Buffer.alloc(0), randomBytes(2 ** 18), Buffer.from('a')];
+    const packed = join(...texts.map((text) => zlib.zstdCompressSync(text, { params })));
+    assert.ok(join(...texts).equals(await decode('zstd', packed)));
+    for (const end of [5000, -1]) await assert.rejects(decode('zstd', packed.subarray(0, end)), /cut short/);
+    await assert.rejects(decode('zstd', join(packed.subarray(0, -4), 'sum?')), /can't be decompressed/);
+    await assert.rejects(decode('zstd', TEXT), /can't be decompressed/);
+    assert.throws(() => decodeWhole(packed, ['zstd'], 2 ** 20), { kind: 'limit' });
+  });
+}

@@ -70,6 +70,7 @@ test('through real proxies', { skip: needs('tinyproxy', 'microsocks', 'openssl')
     const before = plain.sockets.length;
     await assert.rejects(get(urls[0], through(`http://127.0.0.1:${await unusedPort()}`)), {
       message: /connect to the proxy/,
+      flags: { atProxy: true },
     });
     assert.equal(plain.sockets.length, before);
   });

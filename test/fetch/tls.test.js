@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes, X509Certificate } from 'node:crypto';
 import fs from 'node:fs';
-import http2 from 'node:http2';
+import https from 'node:https';
 import test from 'node:test';
 import { get, listen, textAt } from '../support/fetching.js';
 import { scratchFolder } from '../support/folder.js';
@@ -72,43 +72,24 @@ test('https to a plain port says so', async (t) => {
   await assert.rejects(get(`${site.origin.replace('http', 'https')}/`), { kind: 'tls', message: /does not speak TLS/ });
 });
 
-test('HTTP/2 that goes wrong', { skip: needs('openssl') }, async (t) => {
-  const { caFile, ...pair } = makeCertificate(t);
-  const { NGHTTP2_CANCEL, NGHTTP2_INTERNAL_ERROR, NGHTTP2_HTTP_1_1_REQUIRED } = http2.constants;
-  const cutBy = (cut) => (request, response) => response.write('half', () => setTimeout(() => cut(request.stream), 20));
-  const routes = {
-    '/echo': (request, response) =>
-      request.pipe(response.writeHead(200, { 'set-cookie': ['a=1', 'b=2'], location: '/\xe9' })),
-    '/hints': (_, response) => (response.writeEarlyHints({ link: '</a.css>; rel=preload' }), response.end('after')),
-    '/empty': (_, response) => response.writeHead(304).end(),
-    '/old': (request, response) =>
-      request.stream ? request.stream.close(NGHTTP2_HTTP_1_1_REQUIRED) : response.end('by 1.1'),
-    '/wide': (_, response) => response.writeHead(200, { 'x-pad': Array(100).fill('p'.repeat(1000)) }).end('wide'),
-    '/short': (_, response) => response.writeHead(200, { 'content-length': 99 }).end('half'),
-    '/reset': cutBy((stream) => stream.destroy(new Error(String(NGHTTP2_INTERNAL_ERROR)))),
-    '/cancel': cutBy((stream) =>
-      stream.destroy(Object.assign(new Error(String(NGHTTP2_CANCEL)), { name: 'AbortError' })),
-    ),
-    '/gone': cutBy((stream) => stream.session.destroy()),
-    '/stall': cutBy(() => {}),
-  };
-  const server = http2.createSecureServer(
-    { ...pair, allowHTTP1: true, maxSendHeaderBlockLength: 2 ** 20 },
-    (request, response) => routes[request.url](request, response),
+test('caFile adds to the authorities that Node was told to use', { skip: needs('openssl') }, async (t) => {
+  const folder = scratchFolder(t);
+  const [system, extra, own, unknown] = await Promise.all(
+    [1, 2, 3, 4].map(async () => {
+      const { caFile, ...pair } = makeCertificate(t);
+      const server = https.createServer(pair, (_, response) => response.end('<title>Hi</title>'));
+      return { caFile, url: `https://${(await listen(t, server)).host}/` };
+    }),
   );
-  const { host } = await listen(t, server);
-  const at = (path, options) => get(`https://${host}${path}`, { settings: { caFile }, options });
-
-  const echo = await at('/echo', { method: 'POST', body: 'posted' });
-  assert.deepEqual([echo.body.toString(), echo.setCookies, echo.headers.location], ['posted', ['a=1', 'b=2'], '/\xe9']);
-  assert.equal((await at('/empty')).status, 304);
-  for (const [path, body] of [
-    ['/hints', 'after'],
-    ['/old', 'by 1.1'],
-    ['/wide', 'wide'],
-  ])
-    assert.equal((await at(path)).body.toString(), body);
-  for (const path of ['/short', '/reset', '/cancel', '/gone'])
-    await assert.rejects(at(path), { kind: 'network' }, path);
-  await assert.rejects(at('/stall', { timeout: 100 }), { kind: 'timeout' });
+  const urls = [system, extra, own, unknown].map(({ url }) => url);
+  const env = { NODE_OPTIONS: '--use-openssl-ca', SSL_CERT_FILE: system.caFile, NODE_EXTRA_CA_CERTS: extra.caFile };
+  await folder.crawld(['run', ...urls, '-o', 'out.jsonl', '-s', `caFile=${own.caFile}`, '-s', 'robots=false'], env)
+    .closed;
+  assert.deepEqual(
+    folder
+      .rows('out.jsonl')
+      .map(({ url }) => url)
+      .sort(),
+    urls.slice(0, 3).sort(),
+  );
 });

@@ -13,7 +13,16 @@ export function makeCertificate(t, names = 'DNS:localhost,IP:127.0.0.1') {
   const folder = scratchFolder(t);
   const create = (name, ...more) => {
     const key = ['-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:P-256', '-nodes', '-keyout', `${name}.key`];
-    const args = ['req', '-x509', ...key, '-out', `${name}.pem`, '-subj', `/CN=${name}`, ...more];
+    const args = [
+      'req',
+      '-x509',
+      ...key,
+      '-out',
+      `${name}.pem`,
+      '-subj',
+      `/CN=${name}/O=${path.basename(folder.root)}`,
+      ...more,
+    ];
     execFileSync('openssl', args, { cwd: folder.root, stdio: 'pipe' });
   };
   create('ca');
@@ -34,13 +43,13 @@ async function startServer(t, command, filesFor, argsFor) {
   return port;
 }
 
-/** Serves `files` over TLS with HTTP/2 and gzip. `X-Seen` tells the protocol, the connection's number and the server name. */
-export function startNginx(t, { key, cert }, files) {
+/** Serves `files` over TLS with HTTP/2 and gzip. `X-Seen` tells the protocol, the connection's number and the server name. `directives` go in its `server` block. */
+export function startNginx(t, { key, cert }, files, directives = '') {
   const temporary = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((kind) => `${kind}_temp_path temp;`);
   const config = (port) => `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
     http { access_log off; ${temporary.join(' ')} types { text/html html; } gzip on; keepalive_requests 20;
       server { listen 127.0.0.1:${port} ssl http2; ssl_certificate site.pem; ssl_certificate_key site.key; root .;
-        add_header X-Seen "$server_protocol $connection $ssl_server_name"; } }`;
+        add_header X-Seen "$server_protocol $connection $ssl_server_name"; ${directives} } }`;
   return startServer(
     t,
     'nginx',

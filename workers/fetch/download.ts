@@ -16,6 +16,7 @@ import { isPresent, saveFile, type SavedFile } from './files/save.js';
 import type { ResponseHead } from './http/head.js';
 import { Lookahead } from './http/lookahead.js';
 import { requestFor, type HttpRequest } from './request.js';
+import { bodyLimit } from './send-options.js';
 import { readWhole, streamResponse, type OpenResponse } from './stream.js';
 
 /** A download's `bodyHash` also says where the file is, as only the response told its name. */
@@ -90,7 +91,7 @@ export async function fetchOrSave(
 
   const { head } = await streamResponse(request, job, settings, wantsBody, async (response) => {
     if (choice === 'save') saved = await save(response, job, owner, filter, settings);
-    else body = await readWhole(response, settings.maxBody);
+    else body = await readWhole(response, bodyLimit(job, settings, response.headers));
   });
   return { ...head, body: body ?? Buffer.alloc(0), bodySkipped: body === undefined, saved };
 }

@@ -1,11 +1,11 @@
 import type { Settings } from '../../src/model/settings.js';
 import { declaredType, sniffType } from '../page/media-type.js';
-import { tooLarge } from './error.js';
+import { tooLarge, type SizeLimit } from './error.js';
 import { codingsOf, decodeWhole } from './http/codings.js';
 import type { BodyReceiver } from './http/exchange.js';
 import type { ResponseHead } from './http/head.js';
 import { send } from './http/send.js';
-import { sendOptionsFor, type FetchJob } from './send-options.js';
+import { bodyLimit, sendOptionsFor, type FetchJob } from './send-options.js';
 import type { HttpRequest } from './request.js';
 
 export interface HttpResponse extends ResponseHead {
@@ -25,7 +25,8 @@ export async function fetchResponse(
   settings: Settings,
   wantsBody?: (status: number, headers: Record<string, string>) => boolean,
 ): Promise<HttpResponse> {
-  const { maxBody } = settings;
+  let limitName: SizeLimit = 'maxBody';
+  let limit = settings.maxBody;
   const chunks: Buffer[] = [];
   let bytes = 0;
   let bodySkipped = false;
@@ -34,17 +35,18 @@ export async function fetchResponse(
     head({ status, headers }, length, flow) {
       bodySkipped = wantsBody?.(status, headers) === false;
       if (bodySkipped) return false;
+      [limitName, limit] = bodyLimit(job, settings, headers);
       if (wantsBody && !declaredType(headers['content-type']) && codingsOf(headers).length === 0) {
         askAgain = () => {
           askAgain = undefined;
           bodySkipped = !wantsBody(status, { ...headers, 'content-type': sniffType(Buffer.concat(chunks), false) });
           if (bodySkipped) flow.stop();
         };
-      } else if (length !== undefined && length > maxBody) throw tooLarge('maxBody', maxBody);
+      } else if (length !== undefined && length > limit) throw tooLarge(limitName, limit);
       return true;
     },
     data(chunk) {
-      if ((bytes += chunk.length) > maxBody) throw tooLarge('maxBody', maxBody);
+      if ((bytes += chunk.length) > limit) throw tooLarge(limitName, limit);
       chunks.push(chunk);
       if (bytes > UNTYPED_BYTES) askAgain?.();
       return true;
@@ -53,5 +55,5 @@ export async function fetchResponse(
   const { status, headers, setCookies } = await send(request, sendOptionsFor(request.url, job, settings), receiver);
   if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
   const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
-  return { status, headers, setCookies, body: decodeWhole(sent, codingsOf(headers), maxBody), bodySkipped };
+  return { status, headers, setCookies, body: decodeWhole(sent, codingsOf(headers), limit, limitName), bodySkipped };
 }

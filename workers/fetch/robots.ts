@@ -34,12 +34,12 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       url = next;
     }
   } catch (error) {
-    const kind = error instanceof FetchError ? error.kind : 'network';
+    const { kind, flags } = error instanceof FetchError ? error : new FetchError('network', '');
     // `private` would say that the site itself is refused, and its requests would be skipped or asked for without end.
     answer =
       kind === 'private' && originOf(url) !== originOf(job.url)
         ? { kind: 'error', error: 'network', message: `it redirects to ${url}: ${messageOf(error)}` }
-        : { kind: 'error', error: kind, message: messageOf(error) };
+        : { kind: 'error', error: kind, message: messageOf(error), ...flags };
   }
   return { ...answer, attempt: job.attempt, timing: { tookMs: performance.now() - began, sinceMs: 0 } };
 }

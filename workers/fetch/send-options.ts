@@ -1,7 +1,9 @@
 import type { Route } from '../../src/model/job.js';
+import { LIMITS } from '../../src/model/limits.js';
 import type { LinkOptions } from '../../src/model/request.js';
 import type { Settings } from '../../src/model/settings.js';
 import { hostnameOf, hostOf, originOf } from '../../src/model/url-parts.js';
+import type { SizeLimit } from './error.js';
 import { proxyFromEnvironment } from './net/proxy-choice.js';
 
 export interface FetchJob {
@@ -9,6 +11,16 @@ export interface FetchJob {
   readonly options?: Pick<LinkOptions, 'timeout' | 'connectTimeout'>;
   /** Ends the request early. */
   readonly signal?: AbortSignal;
+  /** Whether a response of this `Content-Type` may be read as a sitemap. */
+  readonly mayBeSitemap?: (contentType: string | undefined) => boolean;
+}
+
+export type BodyLimit = readonly [name: SizeLimit, bytes: number];
+
+/** How much of a body is read into memory. A legal sitemap can be larger than a page may be. */
+export function bodyLimit(job: FetchJob, { maxBody }: Settings, headers: Readonly<Record<string, string>>): BodyLimit {
+  const { value } = LIMITS.sitemapSize;
+  return value > maxBody && job.mayBeSitemap?.(headers['content-type']) ? ['sitemapSize', value] : ['maxBody', maxBody];
 }
 
 /** All that decides how a request travels. */

@@ -6,7 +6,7 @@ import { decodeStream } from './http/decode-stream.js';
 import type { BodyReceiver, Flow } from './http/exchange.js';
 import type { ResponseHead } from './http/head.js';
 import { send } from './http/send.js';
-import { sendOptionsFor, type FetchJob } from './send-options.js';
+import { sendOptionsFor, type BodyLimit, type FetchJob } from './send-options.js';
 import type { HttpRequest } from './request.js';
 
 export interface OpenResponse extends ResponseHead {
@@ -79,12 +79,12 @@ export async function streamResponse<Result>(
   }
 }
 
-export async function readWhole({ length, body }: OpenResponse, maxBody: number): Promise<Buffer> {
-  if ((length ?? 0) > maxBody) throw tooLarge('maxBody', maxBody);
+export async function readWhole({ length, body }: OpenResponse, [name, limit]: BodyLimit): Promise<Buffer> {
+  if ((length ?? 0) > limit) throw tooLarge(name, limit);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
-    if ((bytes += chunk.length) > maxBody) throw tooLarge('maxBody', maxBody);
+    if ((bytes += chunk.length) > limit) throw tooLarge(name, limit);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks, bytes);

@@ -27,9 +27,13 @@ export function locateChromium(setting: string | null): string {
   if (setting === null) {
     const found = [...NAMES.flatMap(onPath), ...MAC_APPS].find(isProgram);
     if (found) return found;
-    throw new FetchError('setup', `Rendering needs Chromium, and there is none on PATH. ${HOW_TO_INSTALL}`);
+    throw new FetchError('setup', `Rendering needs Chromium, and there is none on PATH. ${HOW_TO_INSTALL}`, {
+      unsent: true,
+    });
   }
   const found = (setting === path.basename(setting) ? onPath(setting) : [setting]).find(isProgram);
   if (found) return found;
-  throw new FetchError('setup', `Setting "browser": there is no Chromium at ${setting}. ${HOW_TO_INSTALL}`);
+  throw new FetchError('setup', `Setting "browser": there is no Chromium at ${setting}. ${HOW_TO_INSTALL}`, {
+    unsent: true,
+  });
 }

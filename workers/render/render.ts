@@ -51,8 +51,9 @@ export async function renderPage(
 
   const rendered = await withTab(program, context, (tab) => renderInTab(tab, request, page, job, drive)).catch(
     (error) => {
+      // The flags of a later request's error don't hold for the page, which has been fetched.
       throw error instanceof FetchError
-        ? error
+        ? new FetchError(error.kind, error.message)
         : new FetchError('browser', `Chromium failed: ${messageOf(error).split('\n')[0]}`);
     },
   );

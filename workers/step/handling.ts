@@ -3,6 +3,7 @@ import type { PageJob } from '../../src/model/job.js';
 import { isLoginStep, LOGIN_REPLY_STEP, LOGIN_STEP, type DownloadFilter } from '../../src/model/request.js';
 import type { CheckedRender, CheckedStep } from '../../src/spider/check.js';
 import type { Handler } from '../../src/spider/spider.js';
+import type { FetchJob } from '../fetch/send-options.js';
 import { isSuccess, showsItsBody } from '../fetch/status.js';
 import { fitsTypes } from '../fetch/files/formats.js';
 import { declaredType } from '../page/media-type.js';
@@ -30,6 +31,8 @@ export class Handling {
   readonly expired?: Handler;
   /** The step's own `blocked`. */
   readonly blocked: Rules['blocked'];
+  /** Set where the response may be read as a sitemap. */
+  readonly mayBeSitemap?: FetchJob['mayBeSitemap'];
   readonly #job: PageJob;
   readonly #rules: Rules;
   readonly #isDownload: boolean;
@@ -47,9 +50,11 @@ export class Handling {
     const { sitemapStep } = runtime.spider;
     if (sitemapStep !== undefined && job.depth === 0 && !job.options.role && !isLoginStep(job.options.step)) {
       this.#startUrl = job.url;
+      this.mayBeSitemap = (contentType) => mayBeSitemap(job.url, declaredType(contentType)?.type ?? '');
       this.run = (page) =>
         (this.#fitsStep(page.type) && !isSitemapXml(page.bytes) ? rules : runtime.step(sitemapStep)).run?.(page);
     }
+    if (job.options.step === sitemapStep) this.mayBeSitemap = () => true;
     // The coordinator has decided whether it renders. The request's options beat the step's.
     this.render = job.browser && { ...rules.render, ...job.options.render };
     this.save = rules.save?.({ params: runtime.params });

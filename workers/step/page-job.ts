@@ -8,6 +8,7 @@ import { isLoginStep } from '../../src/model/request.js';
 import { withoutSessionId } from '../../src/model/session-id.js';
 import type { Handler } from '../../src/spider/spider.js';
 import { saveBytes } from '../fetch/download.js';
+import { requestFor } from '../fetch/request.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
@@ -34,7 +35,13 @@ function recordOf({ job, effects, response, fromArchive }: Reading): Uint8Array 
   if (isLoginStep(job.options.step) || job.options.role === 'download' || response.saved) return undefined;
   if (fromArchive) return job.archived;
   const { url, status, headers, body } = response;
-  return encodeResponse({ url, status, headers, body, date: Date.now() }, effects.runtime.secrets);
+  const { secrets, context } = effects.runtime;
+  const request = {
+    ...requestFor(job, context.settings),
+    id: job.id,
+    privateHeaders: Object.keys(context.settings.headers),
+  };
+  return encodeResponse({ url, status, headers, body, date: Date.now() }, secrets, request);
 }
 
 /** On a page of its own, so that nothing `expired` or `blocked` does can count as the step's. */
@@ -156,7 +163,12 @@ export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcom
   } catch (error) {
     outcome =
       error instanceof FetchError
-        ? { kind: 'error', error: error.kind, message: runtime.printable(error.message) }
+        ? {
+            kind: 'error',
+            error: error.kind,
+            message: runtime.printable(error.message),
+            ...(transport.sends <= 1 && error.flags),
+          }
         : runtime.failure('step', error);
   }
   // The spread comes last, as V8 is very slow to add properties after one that comes first.

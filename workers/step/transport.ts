@@ -29,6 +29,8 @@ export interface Received extends FetchResponse {
 export class Transport {
   cookies?: SetCookie[];
   variant?: Variant;
+  /** How many requests it has begun. Middleware can make several. */
+  sends = 0;
   readonly #job: PageJob;
   readonly #runtime: Runtime;
   #began?: number;
@@ -65,25 +67,29 @@ export class Transport {
   }
 
   async #fetch(request: HttpRequest, handling: Handling): Promise<Received> {
+    const { mayBeSitemap } = handling;
+    const job = mayBeSitemap ? { ...this.#job, mayBeSitemap } : this.#job;
+    this.sends++;
     const choose = handling.choose.bind(handling);
     const wantsBody: WantsBody = (status, headers) => choose(status, headers) === 'read';
     // What the browser is not shown can still be saved, but from memory.
     if (handling.render)
-      return this.#render(request, handling.render, (status, headers) => choose(status, headers) !== 'skip');
+      return this.#render(request, job, handling.render, (status, headers) => choose(status, headers) !== 'skip');
     const { context } = this.#runtime;
     const response = await (handling.save
-      ? fetchOrSave(request, this.#job, context, choose, handling.save)
-      : fetchResponse(request, this.#job, context.settings, wantsBody));
+      ? fetchOrSave(request, job, context, choose, handling.save)
+      : fetchResponse(request, job, context.settings, wantsBody));
     this.#keepCookies(request.url, response.setCookies, response.headers.date);
     return response;
   }
 
   async #render(
     request: HttpRequest,
+    pageJob: PageJob,
     { drive, ...render }: NonNullable<Handling['render']>,
     wantsBody: WantsBody,
   ): Promise<Received> {
-    const { attempt, options } = this.#job;
+    const { attempt, options } = pageJob;
     const { context, params } = this.#runtime;
     const { renderPage } = await import('../render/render.js');
     let thrown: { error: unknown } | undefined;
@@ -94,7 +100,7 @@ export class Transport {
       });
     }
     try {
-      const job = { ...this.#job, options: { ...options, render } };
+      const job = { ...pageJob, options: { ...options, render } };
       const response = await renderPage(request, job, context, drive && driveWatched.bind(this.#runtime), wantsBody);
       if (options.cookies !== false) (this.cookies ??= []).push(...response.cookies);
       return response;

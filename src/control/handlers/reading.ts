@@ -10,6 +10,7 @@ import { sliced } from '../../inspect/slice.js';
 import { explainUrl } from '../../inspect/why.js';
 import { parsePeriod } from '../../protocol/moment.js';
 import { subjectOf, type Handlers } from '../handler.js';
+import { mayChange } from '../permission.js';
 
 /** Pictures that can hold no script. Any other file, SVG too, is served as bare bytes. */
 const PICTURE = /^image\/(png|jpeg|gif|webp|avif|bmp|x-icon|vnd\.microsoft\.icon)$/;
@@ -38,11 +39,12 @@ export const reading = {
   children: ({ crawl, id, ...slice }, { daemon }) => sliced(listChildren(subjectOf(daemon, crawl), id), slice),
   show: async ({ crawl, ...choice }, { daemon }) => (await stored()).storedPage(subjectOf(daemon, crawl), choice),
   holdPages: async ({ crawl }, { daemon }) => (await stored()).holdPages(subjectOf(daemon, crawl)),
-  dump: async ({ crawl, ...period }, { daemon }) => ({
-    type: 'application/gzip',
-    fileName: `${crawl}.warc.gz`,
-    body: (await stored()).dumpArchive(subjectOf(daemon, crawl), parsePeriod(period)),
-  }),
+  async dump({ crawl, ...period }, { daemon, caller }) {
+    const subject = subjectOf(daemon, crawl);
+    // Like its spider, a crawl's requests are shown only to those who may change it.
+    const body = (await stored()).dumpArchive(subject, parsePeriod(period), mayChange(caller, subject.definition));
+    return { type: 'application/gzip', fileName: `${crawl}.warc.gz`, body };
+  },
 
   downloads: ({ crawl, ...search }, { daemon }) => pageOfItems(subjectOf(daemon, crawl), search, isDownload),
   async download({ crawl, id }, { daemon }) {

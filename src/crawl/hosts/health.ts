@@ -8,6 +8,8 @@ import type { Settings } from '../../model/settings.js';
 export interface NoAnswer {
   readonly error: ErrorKind;
   readonly message: string;
+  /** DNS answers, but with SERVFAIL. By itself that is too little to show an outage. */
+  readonly resolverFails?: boolean;
   readonly startedAt: number;
   readonly retries: number;
   /** The origin has answered earlier in this round. */
@@ -42,7 +44,8 @@ export class HostHealth {
   readonly #probe: (origin: string) => void;
   #canaries: string[] = [];
   #lastAnswerAt = -Infinity;
-  networkDown = false;
+  /** Set while the crawl waits for the network: the error that showed it, and how long a host is waited for. */
+  outage: { readonly cause: string; readonly waitMs: number } | undefined;
 
   /** `probe` asks an origin for its robots.txt. The result comes back as `answered` or `unanswered`. */
   constructor(probe: (origin: string) => void) {
@@ -52,8 +55,8 @@ export class HostHealth {
   answered(origin: string, now: number): void {
     this.#lastAnswerAt = now;
     // What went unanswered during an outage says nothing about those hosts.
-    if (this.networkDown) this.#breakers.clear();
-    this.networkDown = false;
+    if (this.outage) this.#breakers.clear();
+    this.outage = undefined;
     if (this.#breakers.size > 0) this.#breakers.delete(origin);
     if (!this.#canaries.includes(origin)) this.#canaries = [origin, ...this.#canaries].slice(0, CANARIES);
   }
@@ -72,6 +75,8 @@ export class HostHealth {
     if (breaker.failures <= failure.retries + (patient ? LIMITS.hostPatience.value : 0)) return;
     if (this.#mayBeTheNetwork(origin, breaker, failure, settings, now)) return;
     this.#breakers.delete(origin);
+    // With the last silent host given up, nothing is waited for any more.
+    if (this.#breakers.size === 0) this.outage = undefined;
     const reason = `${failure.message} (the host was given up after ${breaker.failures} ${breaker.failures === 1 ? 'try' : 'tries'})`;
     this.close(origin, { verdict: 'failed', reason }, now);
   }
@@ -97,21 +102,23 @@ export class HostHealth {
   reset(): void {
     this.#breakers.clear();
     this.#closures.clear();
-    this.networkDown = false;
+    this.outage = undefined;
   }
 
   #mayBeTheNetwork(origin: string, { since }: Breaker, failure: NoAnswer, settings: Settings, now: number): boolean {
     if (this.#lastAnswerAt > since) return false;
     const offline = failure.error === 'offline';
-    if (now - since > (offline ? LIMITS.outage.value : settings.retryPause * DOUBTFUL_OUTAGE_FACTOR)) return false;
+    const waitMs = offline ? LIMITS.outage.value : settings.retryPause * DOUBTFUL_OUTAGE_FACTOR;
+    if (now - since > waitMs) return false;
     const canaries = this.#canaries.filter((canary) => canary !== origin);
     const unasked = canaries.find((canary) => !this.#breakers.has(canary));
     if (unasked !== undefined) {
       this.#probe(unasked);
       return true;
     }
-    this.networkDown =
-      canaries.length > 0 || (offline && (failure.hasAnswered || this.#breakers.size >= OFFLINE_ORIGINS));
-    return this.networkDown;
+    const manyOffline = !failure.resolverFails && this.#breakers.size >= OFFLINE_ORIGINS;
+    const down = canaries.length > 0 || (offline && (failure.hasAnswered || manyOffline));
+    if (down) this.outage ??= { cause: failure.message, waitMs };
+    return down;
   }
 }

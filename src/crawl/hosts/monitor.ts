@@ -4,6 +4,8 @@ import { URGENT } from '../../frontier/queues.js';
 import type { Queued } from '../../frontier/subqueue.js';
 import { digest } from '../../model/identity.js';
 import { LIMITS } from '../../model/limits.js';
+import type { Log } from '../../model/observer.js';
+import { formatDuration } from '../../model/units.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import { type Check, end, skipped } from '../dispatch/check.js';
@@ -17,6 +19,7 @@ interface Dependencies {
   readonly config: () => CrawlConfig;
   /** The gate's. */
   readonly clock: () => number;
+  readonly log: Log;
   readonly frontier: Pick<Frontier, 'push' | 'finish' | 'topSubqueue'>;
 }
 
@@ -30,7 +33,7 @@ export class HostMonitor {
   }
 
   get networkDown(): boolean {
-    return this.#health.networkDown;
+    return this.#health.outage !== undefined;
   }
 
   /** A probe only learns whether the network is up, so no other check applies to it. */
@@ -55,18 +58,28 @@ export class HostMonitor {
   };
 
   readonly listener: Listener = ({ queue, takenAt }, { outcome, at }, request) => {
+    const wasDown = this.networkDown;
     const error = outcome.kind === 'error' ? outcome : undefined;
     if (error && (neverConnected(error) || error.error === 'timeout')) {
       // Further tries of a page that hangs say nothing new of its host, and robots.txt has its own count.
       if (error.error === 'timeout' && (!request || request.failures)) return;
       const { settings } = this.#deps.config();
       const retries = request?.probe ? Infinity : (request?.options.retries ?? settings.retries);
-      const { message } = error;
-      const failure = { error: error.error, message, startedAt: takenAt, retries, hasAnswered: queue.answered };
+      const { message, resolverFails } = error;
+      const failure = {
+        error: error.error,
+        message,
+        resolverFails,
+        startedAt: takenAt,
+        retries,
+        hasAnswered: queue.answered,
+      };
       this.#health.unanswered(queue.origin, failure, settings, this.#deps.clock());
+      if (!wasDown) this.#logOutage();
     } else if (outcome.timing && error?.error !== 'private') {
       queue.answered = true;
       this.#health.answered(queue.origin, at);
+      if (wasDown) this.#deps.log.info({}, 'The network is back, so the crawl goes on.');
     }
   };
 
@@ -91,6 +104,13 @@ export class HostMonitor {
   reset(): void {
     this.#health.reset();
     this.#probing.clear();
+  }
+
+  #logOutage(): void {
+    const { outage } = this.#health;
+    if (!outage) return;
+    const message = `The network seems to be down. The crawl waits for it for up to ${formatDuration(outage.waitMs)}.`;
+    this.#deps.log.warn({ error: outage.cause }, message);
   }
 
   #probe(origin: string): void {

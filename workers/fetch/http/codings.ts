@@ -2,7 +2,8 @@
 import type { Transform } from 'node:stream';
 import zlib from 'node:zlib';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
-import { FetchError, tooLarge } from '../error.js';
+import { FetchError, tooLarge, type SizeLimit } from '../error.js';
+import { firstZstdFrame, startsZstdFrame } from './zstd-frames.js';
 
 export type Coding = 'gzip' | 'deflate' | 'br' | 'zstd';
 
@@ -19,6 +20,8 @@ export interface Packing {
   readonly start: number;
   /** It is a gzip member, so another may follow after the trailer. */
   readonly member?: true;
+  /** It is a zstd frame, so another may follow. */
+  readonly frame?: true;
 }
 
 // Node has zstd from 22.15 on.
@@ -54,13 +57,17 @@ export function packingOf(coding: Coding, bytes: Buffer): Packing | undefined {
   if (coding === 'br') return { unpacker: BROTLI, start: 0 };
   if (isGzip(bytes)) return { unpacker: INFLATE, start: gzipHeaderLength(bytes), member: true };
   if (coding === 'zstd') {
-    if (ZSTD) return { unpacker: ZSTD, start: 0 };
+    if (ZSTD) return { unpacker: ZSTD, start: 0, frame: true };
     throw new FetchError('network', 'the body is compressed with zstd, which needs Node 22.15 or later');
   }
   const zlibWrapped = bytes.length > 1 && (bytes[0]! & 0x8f) === 8 && bytes.readUInt16BE() % 31 === 0;
   if (zlibWrapped && (coding === 'deflate' || bytes[0] === 0x78)) return { unpacker: INFLATE, start: 2 };
   return coding === 'deflate' ? { unpacker: INFLATE, start: 0 } : undefined;
 }
+
+/** Whether the bytes after a member or a frame are another one. Anything else there is ignored. */
+export const continues = ({ member, frame }: Packing, rest: Buffer): boolean =>
+  frame ? startsZstdFrame(rest) : member === true && isGzip(rest);
 
 /** RFC 1952 section 2.3. */
 function gzipHeaderLength(bytes: Buffer): number {
@@ -80,14 +87,19 @@ export function unreadable(coding: Coding, error: unknown): FetchError {
   return new FetchError('network', `the ${coding} body can't be decompressed (${messageOf(error)})`);
 }
 
-/** Undoes the codings of a body in memory. That never takes more than `maxBody`, however well it was packed. */
-export function decodeWhole(sent: Buffer, codings: readonly Coding[], maxBody: number): Buffer {
+/** Undoes the codings of a body in memory. That never takes more than `limit`, however well it was packed. */
+export function decodeWhole(
+  sent: Buffer,
+  codings: readonly Coding[],
+  limit: number,
+  name: SizeLimit = 'maxBody',
+): Buffer {
   let bytes = sent;
   for (const coding of codings) {
     try {
-      bytes = undo(coding, bytes, maxBody);
+      bytes = undo(coding, bytes, limit, name);
     } catch (error) {
-      throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge('maxBody', maxBody) : unreadable(coding, error);
+      throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge(name, limit) : unreadable(coding, error);
     }
   }
   return bytes;
@@ -99,22 +111,25 @@ function likelySize(packed: Buffer, { member }: Packing): number {
   return Math.min(Math.max(size, packed.length, 4096), 2 ** 20);
 }
 
-function undo(coding: Coding, sent: Buffer, maxBody: number): Buffer {
+function undo(coding: Coding, sent: Buffer, limit: number, name: SizeLimit): Buffer {
   const parts: Buffer[] = [];
-  let room = maxBody;
+  let room = limit;
   let rest = sent;
   for (let packing = packingOf(coding, rest); packing; packing = packingOf(coding, rest)) {
-    const packed = rest.subarray(packing.start);
+    const packed = packing.frame ? firstZstdFrame(rest) : rest.subarray(packing.start);
     const options: zlib.ZlibOptions = { info: true, maxOutputLength: Math.min(room + 1, 2 ** 32 - 1) };
     if (packing.unpacker === INFLATE && endsWithFlush(packed)) options.finishFlush = zlib.constants.Z_SYNC_FLUSH;
     if (parts.length === 0) options.chunkSize = likelySize(packed, packing);
     const { buffer, engine } = packing.unpacker.whole(packed, options) as { buffer: Buffer; engine: zlib.Zlib };
-    if ((room -= buffer.length) < 0) throw tooLarge('maxBody', maxBody);
+    if ((room -= buffer.length) < 0) throw tooLarge(name, limit);
     parts.push(parts.length === 0 ? buffer : Buffer.from(buffer));
-    rest = packed.subarray(engine.bytesWritten + GZIP_TRAILER_BYTES);
-    if (!packing.member || !isGzip(rest)) break;
+    rest = packing.frame ? rest.subarray(packed.length) : packed.subarray(engine.bytesWritten + GZIP_TRAILER_BYTES);
+    if (!continues(packing, rest)) break;
     if (parts.length >= MOST_MEMBERS)
-      throw new FetchError('limit', `the gzip body has more than ${MOST_MEMBERS} members`);
+      throw new FetchError(
+        'limit',
+        `the ${coding} body has more than ${MOST_MEMBERS} ${packing.frame ? 'frames' : 'members'}`,
+      );
   }
   return parts.length > 1 ? Buffer.concat(parts) : (parts[0] ?? sent);
 }

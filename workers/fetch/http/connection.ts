@@ -3,7 +3,9 @@ import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Client, Dispatcher } from 'undici';
 import { LIMITS } from '../../../src/model/limits.js';
+import { Http2Client, type StreamHandler } from './http2.js';
 import { LenientParser } from './lenient-parser.js';
+import type { Message } from './message.js';
 import { keepingParserPlain } from './parser-tier.js';
 
 let UndiciClient: typeof Client | undefined;
@@ -21,35 +23,18 @@ export class Connection {
   idleSince: number | undefined;
 
   readonly #socket: Socket;
-  readonly #client: Client;
+  readonly #client: Client | Http2Client;
 
   constructor(key: string, origin: string, socket: Socket, onClose: (connection: Connection) => void) {
     this.key = key;
     this.#socket = socket;
-    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.parser = parseLeniently(socket);
     socket.once('close', () => onClose(this));
-
-    let handedOver = false;
-    this.#client = new (loadClient())(origin, {
-      connect(_target, callback) {
-        queueMicrotask(() => {
-          if (handedOver || socket.destroyed) callback(new Error('the connection was closed'), null);
-          else keepingParserPlain(() => callback(null, socket));
-          handedOver = true;
-        });
-      },
-      allowH2: true,
-      // A `Deadline` covers the whole response.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveTimeout: LIMITS.connectionIdle.value,
-      keepAliveMaxTimeout: LIMITS.connectionIdle.value,
-      keepAliveTimeoutThreshold: 500,
-    });
+    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.parser = parseLeniently(socket);
+    this.#client = this.parser ? http1Client(origin, socket) : new Http2Client(origin, socket);
   }
 
   get reusable(): boolean {
-    return !this.#socket.destroyed && this.parser?.reusable !== false;
+    return !this.#socket.destroyed && (this.parser ?? (this.#client as Http2Client)).reusable;
   }
 
   /** undici takes a reset for the end of a body that has no length. */
@@ -57,15 +42,35 @@ export class Connection {
     return this.#socket.errored !== null;
   }
 
-  dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
-    this.parser?.expect(options.method);
-    this.#client.dispatch(options, handler);
+  dispatch(message: Message, handler: Dispatcher.DispatchHandler & StreamHandler): void {
+    this.parser?.expect(message.method);
+    this.#client.dispatch(message, handler);
   }
 
   close(): void {
-    this.#client.destroy(null, () => {});
+    if (this.#client instanceof Http2Client) this.#client.destroy();
+    else this.#client.destroy(null, () => {});
     this.#socket.destroy();
   }
+}
+
+function http1Client(origin: string, socket: Socket): Client {
+  let handedOver = false;
+  return new (loadClient())(origin, {
+    connect(_target, callback) {
+      queueMicrotask(() => {
+        if (handedOver || socket.destroyed) callback(new Error('the connection was closed'), null);
+        else keepingParserPlain(() => callback(null, socket));
+        handedOver = true;
+      });
+    },
+    // A `Deadline` covers the whole response.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    keepAliveTimeout: LIMITS.connectionIdle.value,
+    keepAliveMaxTimeout: LIMITS.connectionIdle.value,
+    keepAliveTimeoutThreshold: 500,
+  });
 }
 
 /** A socket hands what it has read to its own `push`, which is the one place between it and undici. */

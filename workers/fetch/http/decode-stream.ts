@@ -1,7 +1,8 @@
 // Undoes content codings in flat memory, by the rules of codings.ts.
-import { endsWithFlush, GZIP_TRAILER_BYTES, INFLATE, isGzip, packingOf, unreadable } from './codings.js';
+import { continues, endsWithFlush, GZIP_TRAILER_BYTES, INFLATE, packingOf, unreadable } from './codings.js';
 import type { Coding, Engine, Unpacker } from './codings.js';
 import { Lookahead } from './lookahead.js';
+import { nextZstdFrame } from './zstd-frames.js';
 
 /** Holds any gzip header that a server writes. */
 const HEADER_BYTES = 4096;
@@ -17,11 +18,12 @@ async function* undo(coding: Coding, input: Lookahead): AsyncGenerator<Buffer> {
   try {
     while (packing) {
       input.skip(packing.start);
-      yield* unpack(packing.unpacker, input);
-      if (!packing.member) break;
-      const rest: Buffer = (await input.peek(GZIP_TRAILER_BYTES + HEADER_BYTES)).subarray(GZIP_TRAILER_BYTES);
-      input.skip(GZIP_TRAILER_BYTES);
-      packing = isGzip(rest) ? packingOf(coding, rest) : undefined;
+      yield* unpack(packing.unpacker, packing.frame ? new Lookahead(nextZstdFrame(input)) : input);
+      if (!packing.member && !packing.frame) break;
+      const trailer: number = packing.member ? GZIP_TRAILER_BYTES : 0;
+      const rest: Buffer = (await input.peek(trailer + HEADER_BYTES)).subarray(trailer);
+      input.skip(trailer);
+      packing = continues(packing, rest) ? packingOf(coding, rest) : undefined;
     }
   } catch (error) {
     throw unreadable(coding, error);

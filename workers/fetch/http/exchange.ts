@@ -2,11 +2,13 @@ import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
-import { cancelled, FetchError } from '../error.js';
+import { cancelled, FetchError, unsendable } from '../error.js';
 import type { SendOptions } from '../send-options.js';
 import type { Connection } from './connection.js';
-import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
+import { addField, declaredLength, hasNoBody, wholeLength, type ResponseHead } from './head.js';
+import type { StreamHandler } from './http2.js';
 import { keepIdle } from './idle.js';
+import { valueIndex, type Message } from './message.js';
 
 /** What a receiver can do to a response that is coming in. */
 export interface Flow {
@@ -41,12 +43,12 @@ const DRAIN_BYTES = 64 * 1024;
 const DRAIN_MS = 250;
 
 /** One request and its response on one connection, which it then hands back or closes. */
-export class Exchange implements Dispatcher.DispatchHandler, Flow {
+export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow {
   readonly ended: Promise<ResponseHead>;
 
   readonly #connection: Connection;
   readonly #options: SendOptions;
-  readonly #method: string;
+  readonly #message: Message;
   readonly #receiver: BodyReceiver;
   readonly #deadline: Deadline;
   #resolve!: (head: ResponseHead) => void;
@@ -59,15 +61,10 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   #draining = false;
   #over = false;
 
-  constructor(
-    connection: Connection,
-    message: Dispatcher.DispatchOptions,
-    options: SendOptions,
-    receiver: BodyReceiver,
-  ) {
+  constructor(connection: Connection, message: Message, options: SendOptions, receiver: BodyReceiver) {
     this.#connection = connection;
     this.#options = options;
-    this.#method = message.method;
+    this.#message = message;
     this.#receiver = receiver;
     this.ended = new Promise((resolve, reject) => {
       this.#resolve = resolve;
@@ -79,6 +76,8 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
       );
     });
     options.signal?.addEventListener('abort', this);
+    // undici says when it sends, whereas HTTP/2 says when it has not.
+    this.#sent = !connection.parser;
     connection.dispatch(message, this);
   }
 
@@ -105,22 +104,36 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
     this.#sent = true;
   }
 
-  onHeaders(status: number, fields: Buffer[], resume: () => void): boolean {
-    if (this.#over || status < 200) return true;
+  onRefused(cause: string): void {
+    if (this.#head) return this.onError(new Error(cause));
+    this.#fail(new Unanswered(false, `the server refused the request with ${cause}`));
+  }
+
+  /** For HTTP/1, whose head the lenient parser has read. */
+  onHeaders(status: number, _fields: Buffer[], resume: () => void): boolean {
+    if (status >= 200) this.onFields(status, [], resume);
+    return true;
+  }
+
+  onFields(status: number, fields: readonly string[], resume: () => void): void {
+    if (this.#over) return;
     this.#resume = resume;
     try {
       const { parser } = this.#connection;
       const head = (this.#head = parser?.head ?? headOf(status, fields));
-      const framing = parser?.framing ?? (hasNoBody(status, this.#method) ? 0 : declaredLength(head.headers));
+      const bodiless = hasNoBody(head.status, this.#message.method);
+      const framing = parser?.framing ?? (bodiless ? 0 : declaredLength(head.headers));
       this.#length = typeof framing === 'number' ? framing : undefined;
-      if (this.#receiver.head(head, this.#length, this)) return true;
-      this.#draining = true;
-      if ((this.#length ?? 0) > DRAIN_BYTES) this.stop();
-      else this.#deadline.restart(DRAIN_MS);
+      if (!this.#receiver.head(head, this.#length, this)) {
+        this.#draining = true;
+        if ((this.#length ?? 0) > DRAIN_BYTES) this.stop();
+        else this.#deadline.restart(DRAIN_MS);
+      } else if (head.status === 206 && !bodiless && valueIndex(this.#message, 'range') < 0) {
+        this.#length = wholeLength(head.headers);
+      }
     } catch (error) {
       this.#fail(error);
     }
-    return true;
   }
 
   onData(chunk: Buffer): boolean {
@@ -150,10 +163,9 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
 
   #explain(error: Error): FetchError {
     const answered = this.#connection.parser?.answered ?? this.#head !== undefined;
-    if (error instanceof FetchError && (answered || this.#connection.idleSince === undefined)) return error;
-    if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') {
-      return new FetchError('step', `the request can't be sent: ${error.message}`);
-    }
+    if (error instanceof FetchError && (answered || error.kind === 'step' || this.#connection.idleSince === undefined))
+      return error;
+    if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') return unsendable(error);
     if (!answered) return new Unanswered(this.#sent, messageOf(error));
     if (!this.#head) return new FetchError('network', "the connection closed within the response's headers");
     const expected = this.#length === undefined ? '' : ` of ${this.#length}`;
@@ -176,11 +188,10 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   }
 }
 
-/** For HTTP/2. Node reads a value as Latin-1, and undici hands that text on as UTF-8. */
-function headOf(status: number, fields: readonly Buffer[]): ResponseHead {
+function headOf(status: number, fields: readonly string[]): ResponseHead {
   const head: ResponseHead = { status, headers: {}, setCookies: [] };
   for (let at = 0; at < fields.length; at += 2) {
-    addField(head, fields[at]!.toString(), fields[at + 1]!.toString());
+    if (!fields[at]!.startsWith(':')) addField(head, fields[at]!, fields[at + 1]!);
   }
   return head;
 }

@@ -66,6 +66,15 @@ export function declaredLength(headers: Readonly<Record<string, string>>): numbe
   return written !== undefined && /^\d{1,15}$/.test(written) ? Number(written) : undefined;
 }
 
+/** The length of a 206 that nobody asked for. Some servers send a whole file so; a part must not pass for one. */
+export function wholeLength(headers: Readonly<Record<string, string>>): number {
+  const range = headers['content-range'];
+  const [, last, length] = /^bytes[ =]0-(\d+)\/(\d+)$/i.exec(range ?? '') ?? [];
+  if (Number(last) + 1 === Number(length)) return Number(length);
+  const part = range?.slice(0, 100) ?? 'no Content-Range';
+  throw new FetchError('network', `the server sent only a part (status 206, ${part}), though the whole was asked for`);
+}
+
 export const hasNoBody = (status: number, method: string): boolean =>
   method === 'HEAD' || status === 204 || status === 304;
 

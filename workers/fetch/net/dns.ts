@@ -2,6 +2,7 @@ import { lookup, Resolver } from 'node:dns/promises';
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { LIMITS } from '../../../src/model/limits.js';
 import { BoundedMap } from '../../../src/model/bounded-map.js';
 
@@ -10,17 +11,24 @@ interface Answer {
   readonly expiresAt: number;
 }
 
+/** The resolver answers SERVFAIL whatever it is asked, as a local one does when it is cut off. */
+export class ResolverFailure extends Error {}
+
 const LOOPBACK = ['127.0.0.1', '::1'];
 /** Node runs this many system lookups at once, so two dead domains would hold up every other. */
 const SYSTEM_LANES = 2;
 const LONGEST_SYSTEM_QUEUE = 32;
 /** How long IPv4 addresses wait for the IPv6 ones. */
 const IPV6_GRACE_MS = 50;
+/** Either the domain's name servers or this machine's resolver may be at fault. The system gives EAI_AGAIN for both. */
+const AMBIGUOUS = new Set(['EAI_AGAIN', 'ETIMEOUT', 'ESERVFAIL']);
+const RESOLVER_OPTIONS = { timeout: 1500, tries: 2 };
 
 /** Lookups under way are in here too, so that the requests to one host share one. */
 const answers = new BoundedMap<string, Answer>(LIMITS.dnsNames.value);
 let systemLookups = 0;
 let resolver: Resolver | undefined;
+let rootQuery: Promise<string | undefined> | undefined;
 let hostsFileNames: Set<string> | undefined;
 
 /** The addresses that a name has without asking anyone: a literal's own, and loopback for `localhost` (RFC 6761). */
@@ -36,7 +44,7 @@ export async function addressesOf(hostname: string): Promise<readonly string[]> 
   const known = answers.get(hostname);
   if (known && known.expiresAt > performance.now()) return known.addresses;
 
-  const addresses = resolve(hostname);
+  const addresses = resolve(hostname).catch(attribute);
   answers.set(hostname, { addresses, expiresAt: performance.now() + LIMITS.dnsAge.value });
   addresses.catch(() => answers.delete(hostname));
   return addresses;
@@ -53,6 +61,19 @@ async function resolve(hostname: string): Promise<readonly string[]> {
   }
 }
 
+/** A resolver that can answer for the root zone works, so the fault lies with the domain. */
+async function attribute(error: unknown): Promise<never> {
+  if (!AMBIGUOUS.has(codeOf(error) ?? '')) throw error;
+  const code = await (rootQuery ??= askForRoot().finally(() => (rootQuery = undefined)));
+  if (code === 'ESERVFAIL') throw new ResolverFailure('DNS fails for this name and for others (SERVFAIL)');
+  const works = code === undefined || code === 'ENODATA' || code === 'ENOTFOUND';
+  throw Object.assign(new Error(messageOf(error)), { code: works ? 'ESERVFAIL' : 'EAI_AGAIN' });
+}
+
+/** Gives the error's code, if any. The resolver is a new one, so that it has no cached answer. */
+const askForRoot = (): Promise<string | undefined> =>
+  new Resolver(RESOLVER_OPTIONS).resolveNs('.').then(() => undefined, codeOf);
+
 async function askSystem(hostname: string): Promise<string[]> {
   systemLookups++;
   try {
@@ -63,7 +84,7 @@ async function askSystem(hostname: string): Promise<string[]> {
 }
 
 async function askNameServers(hostname: string): Promise<string[]> {
-  resolver ??= new Resolver({ timeout: 1500, tries: 2 });
+  resolver ??= new Resolver(RESOLVER_OPTIONS);
   const ipv6 = resolver.resolve6(hostname).catch((): string[] => []);
   try {
     const ipv4 = await resolver.resolve4(hostname);

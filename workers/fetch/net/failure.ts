@@ -1,6 +1,8 @@
 // Says why no connection was made, and whether the fault seems to lie with the host or with this machine.
 import { codeOf, messageOf } from '../../../src/model/errors.js';
+import type { ErrorFlags } from '../../../src/model/outcome.js';
 import { FetchError } from '../error.js';
+import { ResolverFailure } from './dns.js';
 
 const AT_HOST: Readonly<Record<string, string>> = {
   ENOTFOUND: 'its name is not in DNS',
@@ -30,8 +32,10 @@ function lacksIpv6(error: unknown): boolean {
 }
 
 /** `peer` names what was dialled: the host, or its proxy. */
-export function connectFailure(error: unknown, peer: string): FetchError {
+export function connectFailure(error: unknown, peer: string, flags?: ErrorFlags): FetchError {
   if (error instanceof FetchError) return error;
+  if (error instanceof ResolverFailure)
+    return new FetchError('offline', `can't connect to ${peer}: ${error.message}`, { resolverFails: true });
   const errors: unknown[] = error instanceof AggregateError ? error.errors : [error];
   const telling = errors.find((each) => !lacksIpv6(each));
   const code = codeOf(telling) ?? '';
@@ -40,5 +44,5 @@ export function connectFailure(error: unknown, peer: string): FetchError {
       ? 'it has only IPv6 addresses, which this machine has no route to'
       : (AT_HOME[code] ?? AT_HOST[code] ?? messageOf(telling));
   const message = `can't connect to ${peer}: ${cause}${code && ` (${code})`}`;
-  return new FetchError(code in AT_HOME ? 'offline' : 'unreachable', message);
+  return new FetchError(code in AT_HOME ? 'offline' : 'unreachable', message, flags);
 }

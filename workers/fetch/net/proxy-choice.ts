@@ -32,7 +32,9 @@ function proxyIn(environment: Environment, lowerName: string): string | undefine
   try {
     return name && proxyUrl.parse(environment[name]!.trim());
   } catch {
-    throw new FetchError('setup', `the environment variable ${name} is no http://, https:// or socks5:// URL`);
+    throw new FetchError('setup', `the environment variable ${name} is no http://, https:// or socks5:// URL`, {
+      unsent: true,
+    });
   }
 }
 

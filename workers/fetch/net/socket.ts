@@ -25,6 +25,8 @@ const DEFAULT_PORTS: Readonly<Record<string, number>> = {
   'socks5h:': 1080,
 };
 
+const AT_PROXY = { atProxy: true } as const;
+
 function endpointOf({ host, hostname, port, protocol }: URL): Endpoint {
   const bare = hostname.replace(/^\[|\]$/g, '');
   return { host, hostname: bare, port: Number(port || DEFAULT_PORTS[protocol]), tls: protocol === 'https:' };
@@ -55,6 +57,7 @@ function inTime(
   const target = endpointOf(new URL(options.origin));
   const peer =
     options.proxy === undefined ? target.host : `${target.host} through the proxy ${new URL(options.proxy).host}`;
+  const flags = options.proxy === undefined ? undefined : AT_PROXY;
   const attempt = new AbortController();
   return new Promise((resolve, reject) => {
     const fail = (error: unknown): void => {
@@ -64,7 +67,7 @@ function inTime(
     };
     const deadline = new Deadline(options.connectTimeout, () => {
       const limit = formatDuration(options.connectTimeout);
-      fail(new FetchError('unreachable', `can't connect to ${peer} within connectTimeout (${limit})`));
+      fail(new FetchError('unreachable', `can't connect to ${peer} within connectTimeout (${limit})`, flags));
     });
     open(target, attempt.signal).then((socket) => {
       deadline.cancel();
@@ -107,7 +110,7 @@ async function dialProxy(proxy: URL, options: SendOptions, signal: AbortSignal):
     const socket = await connectToAny(await addressesOf(endpoint.hostname), endpoint.port, signal);
     return endpoint.tls ? await startTls(socket, endpoint, { ...options, http2: false }) : socket;
   } catch (error) {
-    throw connectFailure(error, `the proxy ${proxy.host}`);
+    throw connectFailure(error, `the proxy ${proxy.host}`, AT_PROXY);
   }
 }
 

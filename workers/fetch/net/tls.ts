@@ -1,7 +1,7 @@
 import { constants, X509Certificate } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { isIP, type Socket } from 'node:net';
-import { connect, createSecureContext, rootCertificates, type SecureContext, type TLSSocket } from 'node:tls';
+import { connect, createSecureContext, type SecureContext, type TLSSocket } from 'node:tls';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { FetchError } from '../error.js';
 import type { SendOptions } from '../send-options.js';
@@ -49,7 +49,7 @@ function contextFor({ caFile, insecureTls }: Trust): { key: string; context: Sec
     if (insecureTls) {
       const secureOptions = constants.SSL_OP_LEGACY_SERVER_CONNECT;
       context = createSecureContext({ minVersion: 'TLSv1', ciphers: 'DEFAULT:@SECLEVEL=0', secureOptions });
-    } else context = createSecureContext(caFile === null ? {} : { ca: authoritiesWith(caFile) });
+    } else context = caFile === null ? createSecureContext() : contextWith(caFile);
     contexts.set(key, context);
   }
   return { key, context };
@@ -60,19 +60,25 @@ function withCaFile<Result>(caFile: string, use: (path: string) => Result | unde
     return use(caFile)!;
   } catch (error) {
     const problem = codeOf(error)?.startsWith('ERR_OSSL') ? 'it holds no PEM or DER certificate' : messageOf(error);
-    throw new FetchError('setup', `Setting "caFile": can't use ${caFile}: ${problem}`);
+    throw new FetchError('setup', `Setting "caFile": can't use ${caFile}: ${problem}`, { unsent: true });
   }
 }
 
-/** Naming any authority replaces Node's own, so they are named again. */
-function authoritiesWith(caFile: string): string[] {
-  const authorities = [...rootCertificates, ...withCaFile(caFile, certificatesIn)];
+/**
+ * The option `ca` would replace the default authorities, and Node can't list those of `--use-openssl-ca`.
+ * `addCACert` adds to a copy of the default store, whichever that is.
+ */
+function contextWith(caFile: string): SecureContext {
+  const authorities = withCaFile(caFile, certificatesIn);
   try {
+    // On Node 20 the copy lacks these.
     if (process.env.NODE_EXTRA_CA_CERTS) authorities.push(...certificatesIn(process.env.NODE_EXTRA_CA_CERTS));
   } catch {
     // Node has warned of that file when it started.
   }
-  return authorities;
+  const secureContext = createSecureContext();
+  for (const pem of authorities) (secureContext.context as { addCACert(pem: string): void }).addCACert(pem);
+  return secureContext;
 }
 
 function certificatesIn(path: string): string[] {

@@ -16,5 +16,5 @@ export function proxyRefusal(proxy: URL): FetchError {
   const problem = proxy.username
     ? 'refused the user name and password'
     : `wants a login. Write it as ${proxy.protocol}//USER:PASSWORD@${proxy.host}`;
-  return new FetchError('unreachable', `the proxy ${proxy.host} ${problem}`);
+  return new FetchError('unreachable', `the proxy ${proxy.host} ${problem}`, { atProxy: true });
 }
