@@ -1,7 +1,7 @@
 import { contextOf, type CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
 import type { StepOutline } from '../model/outline.js';
-import { type LinkOptions, LOGIN_REPLY_STEP, LOGIN_STEP } from '../model/request.js';
+import { type LinkOptions, LOGIN_REPLY_STEP, LOGIN_STEP, LOGIN_TEST_STEP } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
 import type { Settings, WrittenSettings } from '../model/settings.js';
 import { digestOfHeaders } from '../model/vary.js';
@@ -80,7 +80,8 @@ export class CrawlConfig {
 
   /** The request's word beats the step's, and that beats the setting. */
   renders({ step, role, render }: LinkOptions): boolean {
-    if (role === 'download' || role === 'sitemap' || step === LOGIN_REPLY_STEP) return false;
+    if (role === 'download' || role === 'sitemap' || step === LOGIN_REPLY_STEP || step === LOGIN_TEST_STEP)
+      return false;
     if (step === LOGIN_STEP) return this.definition.outline.loginRender ?? this.settings.render;
     return render === undefined ? (this.step(step)?.render ?? this.settings.render) : render !== false;
   }

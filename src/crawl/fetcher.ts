@@ -26,6 +26,7 @@ import { Robots } from './hosts/robots.js';
 import { HostScheduler } from './hosts/scheduler.js';
 import { Slots } from './hosts/slots.js';
 import type { Arrival, InFlight, OpenRequest } from './in-flight.js';
+import { Recheck } from './login/recheck.js';
 import { Login, type Session } from './login/session.js';
 import { goneRule, pageRule, privateAddressRule } from './outcomes/page.js';
 import { Receiver } from './outcomes/receiver.js';
@@ -75,6 +76,7 @@ export class Fetcher {
   readonly #retryAfter: RetryAfter;
   readonly #monitor: HostMonitor;
   readonly #login: Login;
+  readonly #recheck: Recheck;
   readonly #budget: PageBudget;
   readonly #dispatcher: Dispatcher;
   readonly #receiver: Receiver;
@@ -99,6 +101,11 @@ export class Fetcher {
       tries: deps.loginTries,
       onFailure: deps.onLoginFailure,
     });
+    const recheck = new Recheck({
+      ...{ config, round, clock, frontier, login },
+      hasRead: deps.hasRead,
+      onOpen: () => scheduler.scheduleAll(),
+    });
     const slots = new Slots({ config, scheduler, robots, waits: [robots.notBefore, monitor.notBefore] });
 
     const unlessReplay =
@@ -109,6 +116,7 @@ export class Fetcher {
       hookCheck(draft, keys, config),
       monitor.probeCheck,
       login.check,
+      recheck.check,
       scopeCheck(config),
       unlessReplay(monitor.check),
       unlessReplay(robotsFileCheck(robots)),
@@ -121,6 +129,7 @@ export class Fetcher {
     ];
     const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener];
     const rules = [
+      recheck.rule,
       login.rule,
       pageRule(now, archive),
       redirectRule(config, archive),
@@ -131,7 +140,7 @@ export class Fetcher {
     ];
 
     const jobs = new Jobs(config, jar, () => inFlight.nextAttempt());
-    const filters = [login.lets, budget.lets];
+    const filters = [login.lets, recheck.lets, budget.lets];
     this.#dispatcher = new Dispatcher({
       ...{ checks, filters, config, round, frontier, inFlight, scheduler, slots, robots, jobs, budget, admission },
       archive,
@@ -146,6 +155,7 @@ export class Fetcher {
     this.#retryAfter = retryAfter;
     this.#monitor = monitor;
     this.#login = login;
+    this.#recheck = recheck;
     this.#budget = budget;
   }
 
@@ -190,6 +200,7 @@ export class Fetcher {
     this.#claimsHosts = true;
     await this.#frontier.releaseDue(this.#now());
     this.#login.beginIfNeeded();
+    this.#recheck.openIfDue();
     return (await this.#dispatcher.dispatch()).filter((result) => !this.#endsLoginStep(result));
   }
 

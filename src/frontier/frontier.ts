@@ -10,7 +10,7 @@ import { scanJson } from '../store/reading.js';
 import { Delayed } from './delayed.js';
 import { isUnfinished, Subqueue, type StoredSubqueue, type Queued } from './subqueue.js';
 import type { Listed } from './listing.js';
-import { HOOK_QUEUE, isPageRequest, queueOf, URGENT } from './queues.js';
+import { HOOK_QUEUE, isPageRequest, LAST, queueOf, URGENT } from './queues.js';
 import { decodeSegment, encodeSegment, type Segment, SEGMENT_LENGTH, segmentOf } from './segment.js';
 
 /** Requests held in memory over all heads. Past it, a queue reads one at a time. */
@@ -34,6 +34,7 @@ export class Frontier {
   readonly #changed = new Set<Subqueue>();
   #inSubqueues = 0;
   #inHeads = 0;
+  #putOff = 0;
 
   private constructor(draft: Draft, keys: CrawlKeys, delayed: Delayed, steps: Record<string, number>) {
     this.#draft = draft;
@@ -48,7 +49,7 @@ export class Frontier {
     for await (const [, stored] of scanJson<StoredSubqueue>(store, keys.subqueues.all)) {
       const subqueue = new Subqueue(stored);
       frontier.#insert(subqueue);
-      frontier.#inSubqueues += subqueue.count;
+      frontier.#count(subqueue, subqueue.count);
     }
     return frontier;
   }
@@ -65,6 +66,11 @@ export class Frontier {
 
   nextRetryIn(now: number): number {
     return this.#delayed.dueIn(now);
+  }
+
+  /** Those of them that have the priority `LAST`. */
+  get putOff(): number {
+    return this.#putOff;
   }
 
   queues(): Iterable<string> {
@@ -95,7 +101,7 @@ export class Frontier {
     const hadWork = subqueue.hasWaiting || this.topSubqueue(queue) !== undefined;
     const number = subqueue.end++;
     subqueue.count++;
-    this.#inSubqueues++;
+    this.#count(subqueue, 1);
     this.#changed.add(subqueue);
     this.#countStep(request, 1);
     if (subqueue.unread === number && subqueue.head.length < LONGEST_HEAD && this.#inHeads < HEAD_BUDGET) {
@@ -116,7 +122,7 @@ export class Frontier {
 
   finish({ subqueue, number, request }: Omit<Queued, 'prior'>): void {
     subqueue.drop(number);
-    this.#inSubqueues--;
+    this.#count(subqueue, -1);
     this.#changed.add(subqueue);
     this.#countStep(request, -1);
   }
@@ -127,6 +133,12 @@ export class Frontier {
     if (dueAt === undefined) return void this.push(request, URGENT);
     this.#countStep(request, 1);
     this.#delayed.add(request, dueAt);
+  }
+
+  /** Goes on with a taken request, in its new form, after all the others. */
+  againLast(waiting: Queued, request: CrawlRequest): void {
+    this.finish(waiting);
+    this.push(request, LAST);
   }
 
   async releaseDue(now: number): Promise<void> {
@@ -210,7 +222,7 @@ export class Frontier {
     this.#queues.clear();
     this.#changed.clear();
     this.#delayed.reset();
-    this.#inSubqueues = this.#inHeads = 0;
+    this.#inSubqueues = this.#inHeads = this.#putOff = 0;
     for (const step of Object.keys(this.#steps)) delete this.#steps[step];
   }
 
@@ -252,6 +264,11 @@ export class Frontier {
     return Array.from({ length: count }, (_, i) => first + i);
   }
 
+  #count({ priority }: Subqueue, by: number): void {
+    this.#inSubqueues += by;
+    if (priority === LAST) this.#putOff += by;
+  }
+
   #countStep(request: CrawlRequest, by: number): void {
     if (request.options.role === 'download' || !isPageRequest(request)) return;
     const { step } = request.options;
@@ -267,7 +284,8 @@ export class Frontier {
   /** Each subqueue takes memory, so in a queue that has too many, a new priority joins the nearest one. */
   #standIn(queue: string, priority: number): Subqueue | undefined {
     const subqueues = this.#queues.get(queue);
-    if (!subqueues || subqueues.length < LIMITS.priorities.value || priority === URGENT) return undefined;
+    if (!subqueues || subqueues.length < LIMITS.priorities.value || priority === URGENT || priority === LAST)
+      return undefined;
     const above = firstAtLeast(subqueues, priority);
     const distance = (subqueue: Subqueue): number => Math.abs(subqueue.priority - priority);
     return subqueues.slice(Math.max(0, above - 1), above + 1).reduce((a, b) => (distance(b) < distance(a) ? b : a));

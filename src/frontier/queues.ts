@@ -9,6 +9,8 @@ const LOGIN_PREFIX = 'login:';
 
 /** The priority of a request that has been tried before: it finishes before new ones start. */
 export const URGENT = Number.MAX_VALUE;
+/** The priority of a request that is put off until all others have ended. */
+export const LAST = -Number.MAX_VALUE;
 
 export function queueOf(request: CrawlRequest): string {
   if (request.hook) return HOOK_QUEUE;

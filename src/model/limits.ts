@@ -79,6 +79,7 @@ export const LIMITS = {
   outage: limit(86_400_000, 'ms', "How long a crawl waits while this machine's network is down."),
   trapSameContentTotal: limit(200, 'count', 'Pages in branching chains that all have the same text, under the trap rule `content`.'),
   workerDeaths: limit(8, 'count', "A cluster's workers that die, one after another, while they have one request. Then that request fails."),
+  loginAge: limit(300_000, 'ms', 'How long a new login serves to ask again for pages that answered 404 or 410.'),
   loginTries: limit(3, 'count', 'Logins in a row that fail or bring no page. Then the crawl stops.'),
 
   crawlName: limit(100, 'characters', "A crawl's name. A longer one is refused."),

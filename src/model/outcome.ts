@@ -118,7 +118,7 @@ export type OutcomeBody =
   /** An answer that stands in for the page, such as a challenge or an empty body. */
   | { readonly kind: 'blocked'; readonly reason: string; readonly retryAfterMs?: number }
   /** `login.expired` was true of the response. */
-  | { readonly kind: 'expired' }
+  | { readonly kind: 'expired'; readonly status: number }
   /** `record` is the page behind a failed step. */
   | ({
       readonly kind: 'error';

@@ -109,6 +109,10 @@ export interface CrawlRequest {
   readonly generation?: number;
   /** How often it found the current login expired. */
   readonly expiries?: number;
+  /** It answered 404 or 410 under this login generation, and is asked for again under a later one. */
+  readonly putOffIn?: number;
+  /** It goes without the jar's cookies, as a site shows no login form to someone who is logged in. */
+  readonly anonymous?: true;
   /** It was queued again by hand after its `done` had run, which is once a round. */
   readonly doneRan?: true;
   /** It only fetches robots.txt, to learn whether the network is up. */
@@ -121,8 +125,11 @@ export interface CrawlRequest {
 export const LOGIN_STEP = '(login)';
 /** The step of the requests that `login.run` makes. They run no handler. */
 export const LOGIN_REPLY_STEP = '(login reply)';
+/** The step of a page that is asked for only to see whether a login has worked. */
+export const LOGIN_TEST_STEP = '(login test)';
 
-export const isLoginStep = (step: string): boolean => step === LOGIN_STEP || step === LOGIN_REPLY_STEP;
+export const isLoginStep = (step: string): boolean =>
+  step === LOGIN_STEP || step === LOGIN_REPLY_STEP || step === LOGIN_TEST_STEP;
 
 /** The URL that the request's next try goes to. */
 export const currentUrl = (request: CrawlRequest): string => request.hop?.url ?? request.url;

@@ -1,6 +1,12 @@
 // What a request's step wants done with a response: which statuses it takes, and which bodies it reads or saves.
 import type { PageJob } from '../../src/model/job.js';
-import { isLoginStep, LOGIN_REPLY_STEP, LOGIN_STEP, type DownloadFilter } from '../../src/model/request.js';
+import {
+  isLoginStep,
+  LOGIN_REPLY_STEP,
+  LOGIN_STEP,
+  LOGIN_TEST_STEP,
+  type DownloadFilter,
+} from '../../src/model/request.js';
 import type { CheckedRender, CheckedStep } from '../../src/spider/check.js';
 import type { Handler } from '../../src/spider/spider.js';
 import type { FetchJob } from '../fetch/send-options.js';
@@ -9,17 +15,21 @@ import { fitsTypes } from '../fetch/files/formats.js';
 import { declaredType } from '../page/media-type.js';
 import { isSitemapXml, mayBeSitemap } from '../page/sitemap-signs.js';
 import { expectsNoHtml, hadBody } from './blocked/in-place-of-file.js';
+import { reportLoginForm } from './login-reply.js';
 import type { Runtime } from './runtime.js';
 
 type Rules = Partial<CheckedStep>;
 
 const SAVE_ALL: DownloadFilter = {};
+const LOGGED_OUT_STATUSES = [401, 403, 404, 410];
 
 function rulesFor({ options: { step, role, filter = SAVE_ALL } }: PageJob, runtime: Runtime): Rules {
   if (role === 'download') return { save: () => filter };
-  if (step === LOGIN_REPLY_STEP) return {};
+  if (step === LOGIN_REPLY_STEP) return { run: reportLoginForm };
+  if (step === LOGIN_TEST_STEP) return {};
+  // With no `run`, the browser has logged in, and the page is the site's reply.
   return step === LOGIN_STEP
-    ? { run: runtime.spider.login?.run, render: runtime.spider.login?.render }
+    ? { run: runtime.spider.login?.run ?? reportLoginForm, render: runtime.spider.login?.render }
     : runtime.step(step);
 }
 
@@ -58,7 +68,8 @@ export class Handling {
     // The coordinator has decided whether it renders. The request's options beat the step's.
     this.render = job.browser && { ...rules.render, ...job.options.render };
     this.save = rules.save?.({ params: runtime.params });
-    this.expired = isLoginStep(job.options.step) ? undefined : runtime.spider.login?.expired;
+    const isLoggingIn = job.options.step === LOGIN_STEP || job.options.step === LOGIN_REPLY_STEP;
+    this.expired = isLoggingIn ? undefined : runtime.spider.login?.expired;
   }
 
   #accepts(status: number): boolean {
@@ -71,7 +82,7 @@ export class Handling {
   }
 
   mayShowExpiry(status: number): boolean {
-    return this.expired !== undefined && (this.#accepts(status) || status === 401 || status === 403);
+    return this.expired !== undefined && (this.#accepts(status) || LOGGED_OUT_STATUSES.includes(status));
   }
 
   reads(type: string): boolean {

@@ -117,7 +117,7 @@ async function conclude(reading: Reading): Promise<OutcomeBody> {
   const challenge = blockedByHead(reading);
   if (challenge) return challenge;
   if (!fromArchive && handling.mayShowExpiry(status) && (await isTrueOf(reading, handling.expired!)))
-    return { kind: 'expired' };
+    return { kind: 'expired', status };
   const taken = handling.takes(status, response.headers);
   const location = taken ? unreadRefresh(reading) : redirectOf(response, response.url);
   if (location !== undefined) {

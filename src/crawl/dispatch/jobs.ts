@@ -26,7 +26,7 @@ export class Jobs {
     const config = this.#config();
     const options = request.hop?.options ?? request.options;
     const fetches = known !== undefined || archived === undefined;
-    const withJar = fetches && options.cookies !== false;
+    const withJar = fetches && options.cookies !== false && !request.anonymous;
     const referrer = this.#referrer(request);
     const acts = options.method !== undefined && options.method !== 'HEAD';
     return {

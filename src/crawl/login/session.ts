@@ -9,13 +9,13 @@ import { LIMITS } from '../../model/limits.js';
 import { LinkReader } from '../../model/links.js';
 import type { Log } from '../../model/observer.js';
 import { referrersBelow } from '../../model/referrer.js';
-import { type CrawlRequest, LOGIN_REPLY_STEP, LOGIN_STEP } from '../../model/request.js';
+import { type CrawlRequest, currentUrl, LOGIN_REPLY_STEP, LOGIN_STEP, LOGIN_TEST_STEP } from '../../model/request.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';
 import type { Check, QueueFilter } from '../dispatch/check.js';
 import { type Answer, type Disposition, failed, type Listener, type Rule } from '../outcomes/rule.js';
-import type { PageResult } from '../result.js';
+import type { PageResult, ReadResult } from '../result.js';
 import type { Round } from '../state.js';
 
 export interface Session {
@@ -30,6 +30,16 @@ export interface Session {
   strikes: number;
   /** The last generation in which a page was read. */
   provenIn: number;
+  /** Why this login may not have worked, though it wasn't refused. */
+  doubt?: string;
+  /** The site's reply to it has given a new cookie. */
+  gotCookie?: boolean;
+  /** It was made while the last one may still have been good. */
+  renewal?: boolean;
+  /** A page to ask for once the login's own requests have ended. */
+  test?: CrawlRequest;
+  /** That page was read. */
+  tested?: boolean;
 }
 
 interface Dependencies {
@@ -39,7 +49,7 @@ interface Dependencies {
   readonly round: () => Pick<Round, 'replay'>;
   readonly log: Log;
   readonly frontier: Pick<Frontier, 'push' | 'size'>;
-  readonly jar: Pick<Jar, 'accept'>;
+  readonly jar: Pick<Jar, 'accept' | 'header'>;
   /** The round has read a page. */
   readonly hasRead: () => boolean;
   /** The requests that waited for a login may go on. */
@@ -53,12 +63,26 @@ interface Dependencies {
 /** A refusal is the surer sign of a wrong password, so fewer of them stop the crawl. */
 const REFUSAL_STRIKES = 2;
 
-const fromTheStart = (request: CrawlRequest): CrawlRequest => ({ ...request, hop: undefined, generation: undefined });
+export const fromTheStart = (request: CrawlRequest): CrawlRequest => ({
+  ...request,
+  hop: undefined,
+  generation: undefined,
+});
 
 function reasonOf(result: PageResult): string {
   if (result.kind === 'failed') return result.error;
   if (result.kind === 'skipped') return result.skip.reason;
   return result.kind === 'gone' ? `status ${result.status}` : result.kind;
+}
+
+const FORM_AGAIN = 'the site showed the login form again, as it does for a wrong user name or password';
+
+const withoutQuery = (url: string): string => url.split('?', 1)[0]!;
+
+/** Other pages of a site may have a login form too, so this counts only where the form was, or was sent to. */
+function showsFormAgain({ request, output }: ReadResult, loginUrl: string): boolean {
+  if (!output.reports?.includes('login form')) return false;
+  return [request.url, loginUrl].map(withoutQuery).includes(withoutQuery(currentUrl(request)));
 }
 
 export class Login {
@@ -80,6 +104,19 @@ export class Login {
     return this.#session.pending > 0;
   }
 
+  get doubt(): string | undefined {
+    return this.#session.doubt;
+  }
+
+  get tested(): boolean {
+    return this.#session.tested === true;
+  }
+
+  /** It is the latest login, and is not known to have ended. */
+  isCurrent(generation: number): boolean {
+    return generation === this.generation && this.#session.credentials !== '';
+  }
+
   /** While it is under way, all other pages wait. */
   readonly lets: QueueFilter = ({ queue, head }) =>
     !this.underWay || queue === HOOK_QUEUE || isLoginQueue(queue) || head[0]?.request.probe === true;
@@ -92,12 +129,22 @@ export class Login {
 
   /** Cookies from an earlier login would undo this one's. */
   readonly listener: Listener = ({ generation }, { outcome: { cookies } }, request) => {
-    if (cookies && generation === this.generation && request?.options.cookies !== false) this.#deps.jar.accept(cookies);
+    if (!cookies || generation !== this.generation || request?.options.cookies === false) return;
+    const { jar } = this.#deps;
+    if (request?.options.step !== LOGIN_REPLY_STEP) return jar.accept(cookies);
+    const held = (): string[] => cookies.flatMap(({ url }) => jar.header(url)?.split('; ') ?? []);
+    const before = held();
+    jar.accept(cookies);
+    this.#session.gotCookie ||= held().some((cookie) => !before.includes(cookie));
   };
 
   readonly rule: Rule = (answer) => {
     const { job, outcome, request } = answer;
     const generation = request.generation ?? job.slot?.generation;
+    if (outcome.kind === 'expired' && request.options.step === LOGIN_TEST_STEP) {
+      this.#session.refusal ??= `after logging in, login.expired is true of ${request.url}`;
+      return failed(answer, this.#session.refusal);
+    }
     if (outcome.kind === 'expired') return this.#expired(answer, generation);
     const isRead =
       outcome.kind === 'unchanged' || (outcome.kind === 'page' && this.#deps.config().step(request.options.step));
@@ -107,35 +154,50 @@ export class Login {
 
   /** Call this before any page is sent. */
   beginIfNeeded(): void {
-    const { config, round, frontier, log } = this.#deps;
-    const { outline, params } = config().definition;
-    const url = outline.loginUrl;
-    if (url === undefined || round().replay || this.underWay || frontier.size === 0) return;
-    const credentials = digest(JSON.stringify([url, params]));
-    if (this.#session.credentials === credentials) return;
-    const generation = this.generation + 1;
-    Object.assign(this.#session, { generation, credentials, pending: 1, refusal: null });
-    frontier.push({ id: digest(`login ${generation}`), url, options: { step: LOGIN_STEP }, depth: 0 });
-    log.info({ url }, 'logging in');
+    const { config, round, frontier } = this.#deps;
+    if (config().definition.outline.loginUrl === undefined || round().replay || this.underWay || frontier.size === 0)
+      return;
+    if (this.#session.credentials !== this.#credentials) this.#begin(false);
+  }
+
+  /** Logs in again, though the session may still be good. `page` was read before, and must be readable afterwards. */
+  renew(page: CrawlRequest | undefined): void {
+    this.#begin(true);
+    if (!page) return;
+    const options = { ...page.options, step: LOGIN_TEST_STEP, role: undefined, data: undefined };
+    this.#session.test = {
+      id: digest(`login test ${this.generation}`),
+      url: page.url,
+      options,
+      depth: 0,
+      referrer: page.referrer,
+    };
+  }
+
+  /** No login has brought a page, and this one is no better. */
+  giveUp(request: CrawlRequest): Disposition {
+    this.#countFailure(this.#deps.tries, `after logging in, login.expired is still true of ${request.url}`);
+    return { kind: 'lost', request: fromTheStart(request) };
   }
 
   /** One of the login's own requests has ended. */
   ended(result: PageResult): void {
-    const { config, frontier, onEnd } = this.#deps;
+    const { config, onEnd } = this.#deps;
     const session = this.#session;
     const { url, options } = result.request;
     // No password has been sent, so trying again endangers no account. As a crash, `serve` does that with growing pauses.
     if (result.kind === 'failed' && result.outage && options.step === LOGIN_STEP && !config().renders(options))
       throw new OperationError(`The login page ${url} can't be fetched: ${result.error}.`);
-    if (result.kind === 'read') {
-      const referrerAt = referrersBelow(result.request, result.content);
-      for (const [position, link] of [...new LinkReader(result.output.links)].entries()) {
-        session.pending++;
-        const reply = { ...link.options, step: LOGIN_REPLY_STEP };
-        frontier.push({ id: link.id, url: link.url, options: reply, depth: 0, referrer: referrerAt(position) });
-      }
-    } else session.refusal ??= `${url}: ${reasonOf(result)}`;
+    if (result.kind === 'read') this.#read(result);
+    // No password has been sent. Some sites show the form only with their cookies, and others only without.
+    else if (options.step === LOGIN_STEP && this.#maySwitchCookies(result.request))
+      this.#send({ id: result.request.id, url, options, depth: 0, anonymous: session.renewal ? undefined : true });
+    else if (session.renewal && options.step !== LOGIN_REPLY_STEP) session.doubt ??= `${url}: ${reasonOf(result)}`;
+    else session.refusal ??= `${url}: ${reasonOf(result)}`;
     if (--session.pending > 0) return;
+    const { test } = session;
+    session.test = undefined;
+    if (test && session.refusal === null && session.doubt === undefined) return this.#send(test);
     if (session.refusal !== null) this.#countFailure(REFUSAL_STRIKES, session.refusal);
     onEnd();
   }
@@ -155,12 +217,64 @@ export class Login {
     if (json !== this.#saved) this.#deps.draft.put(this.#deps.keys.login, (this.#saved = json));
   }
 
+  get #credentials(): string {
+    const { outline, params } = this.#deps.config().definition;
+    return digest(JSON.stringify([outline.loginUrl, params]));
+  }
+
+  #begin(renewal: boolean): void {
+    const { config, log } = this.#deps;
+    const url = config().definition.outline.loginUrl!;
+    const generation = this.generation + 1;
+    const unknown = { refusal: null, doubt: undefined, gotCookie: false, test: undefined, tested: false };
+    Object.assign(this.#session, { generation, credentials: this.#credentials, renewal, ...unknown });
+    this.#send({
+      id: digest(`login ${generation}`),
+      url,
+      options: { step: LOGIN_STEP },
+      depth: 0,
+      anonymous: renewal || undefined,
+    });
+    log.info({ url }, renewal ? 'logging in again, to see whether pages are really gone' : 'logging in');
+  }
+
+  #send(request: CrawlRequest): void {
+    this.#session.pending++;
+    this.#deps.frontier.push(request);
+  }
+
+  #maySwitchCookies({ url, options, anonymous }: CrawlRequest): boolean {
+    const isFirstWay = Boolean(anonymous) === Boolean(this.#session.renewal);
+    // A browser may have sent the password before it failed.
+    return isFirstWay && !this.#deps.config().renders(options) && Boolean(this.#deps.jar.header(url));
+  }
+
+  #read(result: ReadResult): void {
+    const { config, log } = this.#deps;
+    const session = this.#session;
+    const { url, options } = result.request;
+    if (options.step === LOGIN_TEST_STEP) session.tested = true;
+    const referrerAt = referrersBelow(result.request, result.content);
+    for (const [position, link] of [...new LinkReader(result.output.links)].entries()) {
+      const reply = { ...link.options, step: LOGIN_REPLY_STEP };
+      this.#send({ id: link.id, url: link.url, options: reply, depth: 0, referrer: referrerAt(position) });
+    }
+    const isReply = options.step === LOGIN_STEP || options.method !== undefined;
+    if (!isReply || !showsFormAgain(result, config().definition.outline.loginUrl ?? url)) return;
+    // With a new cookie it may have worked all the same. The pages will tell.
+    if (options.step === LOGIN_REPLY_STEP && !session.gotCookie) session.refusal ??= FORM_AGAIN;
+    else {
+      session.doubt = FORM_AGAIN;
+      log.warn({ url }, `The login may have failed: ${FORM_AGAIN}.`);
+    }
+  }
+
   /** `login.expired` was true of the request's page. */
   #expired(answer: Answer, generation: number | undefined): Disposition {
     if (generation === undefined) return failed(answer, 'login.expired is true of the archived page');
     const session = this.#session;
     const request = fromTheStart(answer.request);
-    if (generation < this.generation || session.credentials === '') return { kind: 'lost', request };
+    if (!this.isCurrent(generation)) return { kind: 'lost', request };
     // While other pages can be read, the fault may be this page's: a logout link, or one that is closed to this user.
     const expiries = (request.expiries ?? 0) + (this.#deps.hasRead() ? 1 : 0);
     if (expiries >= LIMITS.loginTries.value)
@@ -173,6 +287,6 @@ export class Login {
   #countFailure(strikes: number, why: string): void {
     this.#session.credentials = '';
     this.#session.strikes += strikes;
-    if (this.#session.strikes >= this.#deps.tries) this.#deps.onFailure(why);
+    if (this.#session.strikes >= this.#deps.tries) this.#deps.onFailure(this.#session.doubt ?? why);
   }
 }

@@ -16,7 +16,7 @@ interface Dependencies {
   readonly rules: readonly Rule[];
   readonly now: () => number;
   readonly observer: Pick<CrawlObserver, 'request' | 'response'>;
-  readonly frontier: Pick<Frontier, 'again' | 'finish'>;
+  readonly frontier: Pick<Frontier, 'again' | 'againLast' | 'finish'>;
   readonly robots: Pick<Robots, 'receive'>;
   readonly monitor: Pick<HostMonitor, 'probed'>;
 }
@@ -54,7 +54,8 @@ export class Receiver {
     }
     const { kind, request } = disposition;
     if (kind !== 'lost') observer.request(request.options.step, kind === 'retry' ? 'retried' : 'redirected');
-    frontier.again(queued, request, kind === 'retry' ? disposition.dueAt : undefined);
+    if (kind === 'lost' && disposition.last) frontier.againLast(queued, request);
+    else frontier.again(queued, request, kind === 'retry' ? disposition.dueAt : undefined);
     return undefined;
   }
 

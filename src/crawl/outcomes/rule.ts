@@ -21,7 +21,7 @@ export type Disposition =
   | { readonly kind: 'retry'; readonly request: CrawlRequest; readonly dueAt: number }
   | { readonly kind: 'redirect'; readonly request: CrawlRequest }
   /** Nothing is held against it, so it is queued again at no cost: its thread, connection or login went away. */
-  | { readonly kind: 'lost'; readonly request: CrawlRequest };
+  | { readonly kind: 'lost'; readonly request: CrawlRequest; readonly last?: true };
 
 /** `undefined` leaves it to the next rule. */
 export type Rule = (answer: Answer) => Disposition | undefined;

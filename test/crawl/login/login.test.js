@@ -52,7 +52,8 @@ test('a login outlives restarts and rounds, until the password changes', async (
 
 for (const [name, refusal, posts] of [
   ['is refused', { status: 403 }, 2],
-  ['only shows the form again', page('Sign in'), 3],
+  ['shows the form again', page('Sign in', '<form method="post"><input type="password" name="password"></form>'), 2],
+  ['only leaves the pages closed', page('Sign in'), 3],
 ]) {
   test(`a login that ${name} stops the crawl after ${posts} tries, and the right password resumes it`, async (t) => {
     const { state, rig } = await club(t, { refusal });
