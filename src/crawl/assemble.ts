@@ -69,12 +69,14 @@ export async function assemble(
   // The parts read these, and only their owners below write them.
   const config = (): CrawlConfig => updater.config;
   const round = (): Round => lifecycle.state.round;
+  const endingRound = (): number | undefined =>
+    isCrawling(lifecycle.state) && finalizer.done ? round().number : undefined;
   const nudge = (): void => actor.nudge();
   const crash = (error: unknown): void => actor.crash(error);
 
   const archive = new Archive(env.archiveFolder);
   const inFlight = new InFlight(env.capacity.join(nudge));
-  const outputs = new Outputs(stored.outbox, { store, log, onProgress: nudge, onFatal: crash });
+  const outputs = new Outputs(stored.outbox, { store, log, endingRound, onProgress: nudge, onFatal: crash });
   const tally = new Tally(stored);
   const records = new PageRecords({ draft, keys, round, now, tally, observer, log });
   const history = new History(historyState, { draft, keys, config, round, now });

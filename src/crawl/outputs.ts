@@ -9,6 +9,8 @@ import type { CrawlConfig } from './config.js';
 interface Dependencies {
   readonly store: Store;
   readonly log: Log;
+  /** The round that has nothing left to decide, if there is one. */
+  readonly endingRound: () => number | undefined;
   readonly onProgress: () => void;
   readonly onFatal: (error: unknown) => void;
 }
@@ -32,8 +34,9 @@ export class Outputs {
     return this.#delivery?.backlog ?? 0;
   }
 
-  /** Every sink has all of the outbox up to the span's end. */
+  /** Every sink has all of the outbox up to the span's end, and at a round's end agrees with the state. */
   hasDelivered({ end }: OutboxSpan): boolean {
+    if (this.#delivery?.outOfStep && this.#deps.endingRound() !== undefined) return false;
     return end === this.#committed.end && this.#delivery?.drained === true;
   }
 
@@ -42,7 +45,7 @@ export class Outputs {
   }
 
   committed(span: OutboxSpan): void {
-    if (span.end !== this.#committed.end) this.#delivery?.committed(span);
+    this.#delivery?.committed(span, this.#deps.endingRound());
     this.#committed = span;
   }
 

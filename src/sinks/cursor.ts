@@ -1,9 +1,9 @@
 import type { Store, Write } from '../model/backend.js';
-import { sortable, under, type CrawlKeys } from '../store/keys.js';
-import { getJson, scanJson } from '../store/reading.js';
+import { after, sortable, under, type CrawlKeys } from '../store/keys.js';
+import { getJson, parseStored, scanJson } from '../store/reading.js';
 
 /**
- * What one sink keeps in the store: its position, and numbered notes.
+ * What one sink keeps in the store: its position, and notes by number or by name.
  * A cluster refuses the writes of a leader that was replaced, so a save also proves that this process still leads.
  */
 export class Cursor {
@@ -42,6 +42,34 @@ export class Cursor {
 
   dropNote(number: number): Promise<void> {
     return this.#store.batch([{ key: this.#noteKey(number) }]);
+  }
+
+  /** The position is saved, and the named notes are deleted, together. */
+  saveAndDrop<Position extends { next: number }>(position: Position, names: readonly string[]): Promise<void> {
+    const dropped = names.map((name) => ({ key: this.#named + name }));
+    return this.#store.batch([{ key: this.#key, value: JSON.stringify(position) }, ...dropped]);
+  }
+
+  putNamed(notes: ReadonlyMap<string, object>): Promise<void> {
+    return this.#store.batch(
+      [...notes].map(([name, note]) => ({ key: this.#named + name, value: JSON.stringify(note) })),
+    );
+  }
+
+  async getNamed<Note>(names: readonly string[]): Promise<(Note | undefined)[]> {
+    const stored = await this.#store.getMany(names.map((name) => this.#named + name));
+    return stored.map((note) => note && parseStored<Note>(note));
+  }
+
+  /** In the order of their names, from the first or after `last`. */
+  async listNamed<Note>(last: string | undefined, limit: number): Promise<Note[]> {
+    const all = under(this.#named);
+    const entries = await this.#store.range(last === undefined ? all : after(all, this.#named + last), limit);
+    return entries.map(([, note]) => parseStored<Note>(note));
+  }
+
+  get #named(): string {
+    return `${this.#key}.named/`;
   }
 
   #noteKey(number: number): string {

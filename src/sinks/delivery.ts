@@ -11,6 +11,7 @@ import { keysOfCrawl } from '../store/keys.js';
 import { getJson } from '../store/reading.js';
 import { Claims } from './claims.js';
 import { createSink, type Output } from './create.js';
+import { CurrentItems } from './current-items.js';
 import { Cursor } from './cursor.js';
 import { Drain, type DrainSetup } from './drain.js';
 import { outboxReader } from './outbox-reader.js';
@@ -54,8 +55,13 @@ export class Delivery {
     return delivery;
   }
 
-  committed(span: OutboxSpan): void {
-    for (const drain of this.#drains) drain.wake(span);
+  /** With `endingRound`, that round has decided everything, so sinks that are out of step can be reconciled. */
+  committed(span: OutboxSpan, endingRound?: number): void {
+    for (const drain of this.#drains) drain.wake(span, endingRound);
+  }
+
+  get outOfStep(): boolean {
+    return this.#drains.some((drain) => drain.outOfStep);
   }
 
   /** Of the slowest sink. */
@@ -82,7 +88,8 @@ export class Delivery {
     const keys = keysOfCrawl(crawl);
     const secrets = secretsOf(params, outline.secrets, settings);
     const read = outboxReader(store, keys);
-    const roundOpen = (await getJson<Progress>(store, keys.progress))?.open ?? false;
+    const { round = 0, open: roundOpen = false } = (await getJson<Progress>(store, keys.progress)) ?? {};
+    const items = new CurrentItems(store, keys);
     const known = (await getJson<SinkRegistry>(store, keys.sinks)) ?? {};
     const registry: SinkRegistry = {};
 
@@ -90,7 +97,7 @@ export class Delivery {
       const name = sinkName(output.spec);
       const id = digest(`${output.kind} ${name}`);
       const cursor = new Cursor(store, keys, id);
-      const context = { name, crawl, trusted, params, settings, secrets, span, roundOpen, cursor, log };
+      const context = { name, crawl, trusted, params, settings, secrets, span, round, roundOpen, items, cursor, log };
       const sink = await createSink(output, context, this.#claims);
       const drain = new Drain({ name, sink, read, span, log, onProgress, onFatal });
       this.#drains.push(drain);

@@ -43,6 +43,8 @@ export class Drain {
   #taken = { chunk: 0, size: 0 };
   /** The sink is left alone while the outbox ends here. */
   #restsAt?: number;
+  /** The round that waits for nothing but its sinks. */
+  #endingRound?: number;
   #running?: Promise<void>;
   #batchBegunAt = -Infinity;
   #failures = 0;
@@ -74,6 +76,10 @@ export class Drain {
     return end === this.#restsAt || this.#next >= end;
   }
 
+  get outOfStep(): boolean {
+    return this.#options.sink.outOfStep === true;
+  }
+
   get backlog(): number {
     return this.drained ? 0 : Math.max(1, this.#span.size - this.#taken.size);
   }
@@ -83,9 +89,10 @@ export class Drain {
     return { name: this.#options.name, state: error === null ? 'ok' : 'retrying', backlog: this.backlog, error };
   }
 
-  wake(span: OutboxSpan): void {
+  wake(span: OutboxSpan, endingRound?: number): void {
     this.#span = span;
-    if (!this.#ended && !this.drained) this.#running ??= this.#run();
+    this.#endingRound = endingRound;
+    if (!this.#ended && this.#hasWork) this.#running ??= this.#run();
   }
 
   /** Delivers what the sink takes without an error, then closes it. */
@@ -104,6 +111,10 @@ export class Drain {
     }
     this.#ended = true;
     await this.#closeSink();
+  }
+
+  get #hasWork(): boolean {
+    return !this.drained || (this.#endingRound !== undefined && this.outOfStep && !this.#closing.signal.aborted);
   }
 
   /** The chunks before the latest round are gone. */
@@ -131,9 +142,9 @@ export class Drain {
         }
         await this.#noteFailure(error);
       }
-      isBehind = this.#next < end;
+      isBehind = this.#next < end || (this.drained && this.#hasWork);
       if (!this.#ended) this.#options.onProgress();
-    } while (!this.drained);
+    } while (this.#hasWork);
     this.#running = undefined;
   }
 
@@ -151,7 +162,7 @@ export class Drain {
       if (hasJumped) this.#taken = { chunk: batch.from, size: batch.sizeBefore };
       this.#wanted = await sink.write(batch);
       if (this.#wanted === batch.to) this.#taken = { chunk: batch.to, size: batch.sizeAfter };
-    }
+    } else if (this.#hasWork) this.#wanted = await sink.reconcile!(this.#endingRound!);
     if (this.#failures > 0) log.info({ sink: name }, `${name} takes items again.`);
     this.#failures = 0;
     this.#error = null;

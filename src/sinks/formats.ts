@@ -14,7 +14,7 @@ export interface Layout {
   readonly header?: readonly string[];
 }
 
-export type Format = (batch: Batch, layout: Layout) => { text: string; layout: Layout };
+export type Format = (batch: Pick<Batch, 'round' | 'events'>, layout: Layout) => { text: string; layout: Layout };
 
 /** Items whose field names are data would otherwise flood the log. */
 const MOST_WARNINGS = 100;

@@ -3,6 +3,7 @@ import { OperationError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import type { OutboxEvent, OutboxSpan } from '../model/outbox.js';
 import type { Settings } from '../model/settings.js';
+import type { CurrentItems } from './current-items.js';
 import type { Cursor } from './cursor.js';
 
 /** The events of the chunks from `from` up to `to`, all of one round. */
@@ -19,6 +20,10 @@ export interface Sink {
   open(): Promise<number>;
   /** Stores the batch and the cursor. Gives the chunk that it wants next, which need not be `batch.to`. */
   write(batch: Batch): Promise<number>;
+  /** It may hold what the state doesn't know of, as after a restore from a backup. */
+  readonly outOfStep?: boolean;
+  /** Called again and again at a round's end while it is out of step, to do a part of the work. Gives what `write` does. */
+  reconcile?(round: number): Promise<number>;
   /** It may come during a write, which should then end soon. */
   close(): Promise<void>;
 }
@@ -32,9 +37,11 @@ export interface SinkContext {
   readonly params: Readonly<Record<string, string>>;
   readonly settings: Settings;
   readonly secrets: readonly string[];
-  /** The outbox, and whether a round was open, when the crawl was loaded. */
+  /** The outbox, the latest round and whether it was open, when the crawl was loaded. */
   readonly span: OutboxSpan;
+  readonly round: number;
   readonly roundOpen: boolean;
+  readonly items: CurrentItems;
   readonly cursor: Cursor;
   readonly log: Log;
 }

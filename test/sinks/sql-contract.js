@@ -4,6 +4,7 @@ import { randomBytes } from 'node:crypto';
 import { LIMITS } from '#src/model/limits.js';
 import { eventually, IMPOLITE, scratchFolder } from '../support/folder.js';
 import { item, items, Outbox, removal } from '../support/outbox.js';
+import { checkRestores, restorable } from '../support/restoring.js';
 import { branching, startSite, unusedPort } from '../support/site.js';
 
 export const PASSWORD = 'p@ss/wörd#1';
@@ -150,6 +151,52 @@ export async function checkSqlSink(suite, db, { quick = false } = {}) {
     await db.start();
     await resumed.settled();
     assert.deepEqual([await keysOf('outage'), resumed.status()[0].state], ['ab', 'ok']);
+  });
+
+  const pricesIn = async (table) =>
+    Object.fromEntries((await rowsOf(table)).map((row) => [row.item_key, row.item.price]));
+
+  await suite.test('after a restore it agrees with the state by the end of the next round, through crashes', (t) => {
+    let tables = 0;
+    return checkRestores(t, 3, () => {
+      const table = `restored${++tables}`;
+      return { ...into(table), read: () => pricesIn(table) };
+    });
+  });
+
+  await suite.test('a restore is noticed though the server is down until the state has overtaken it', async (t) => {
+    const outbox = await new Outbox(t).beginRound(item('a')).deliver(into('overtaken'));
+    const backup = { entries: new Map(outbox.store.entries), span: outbox.span };
+    await outbox.add(item('lost')).deliver(into('overtaken'));
+    outbox.store.entries.clear();
+    for (const [key, value] of backup.entries) outbox.store.entries.set(key, value);
+    outbox.span = backup.span;
+    await db.stop();
+    await (await outbox.open(into('overtaken'))).close();
+    await db.start();
+    const delivery = await outbox.add(item('b')).add(item('c')).open(into('overtaken'));
+    await delivery.settled();
+    assert.deepEqual([await keysOf('overtaken'), delivery.outOfStep], ['abclost', true]);
+  });
+
+  await suite.test('an older backup and then a newer one can be restored, with many rows', async (t) => {
+    const many = (from) => Object.fromEntries(Array.from({ length: 5200 }, (_, n) => [`k${from + n}`, 1]));
+    const shop = await restorable(t, into('twice').sinks);
+    await shop.round({ a: 1 });
+    const older = await shop.backUp();
+    await shop.round({ a: 2, b: 1 });
+    const newer = await shop.backUp();
+    await shop.restore(older);
+    await shop.round(many(0));
+    await shop.restore(newer);
+    await shop.round({ a: 2, k7: 1 });
+    assert.deepEqual(
+      [await pricesIn('twice'), shop.applyFeed()],
+      [
+        { a: 2, k7: 1 },
+        { a: 2, k7: 1 },
+      ],
+    );
   });
 
   await suite.test('every row arrives once when the crawler is killed and the server restarts', async (t) => {

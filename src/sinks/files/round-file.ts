@@ -37,6 +37,8 @@ export class RoundFileSink implements Sink {
   #position?: Position;
   #file?: GrowingFile;
   #rewrites = 0;
+  /** The open round's file had more than the cursor knew of. After a restore, the round may never come to all of it. */
+  outOfStep = false;
 
   constructor(file: string, format: Format, context: SinkContext) {
     this.#path = file;
@@ -55,7 +57,10 @@ export class RoundFileSink implements Sink {
       if (position.swap) await this.#settle(position);
       // The file of a round that has ended is the user's to take away.
       if (!roundOpen || position.start < span.first) return position.next;
-      return (await inspect(this.#path, position.written))?.intact ? position.next : this.#rewrite(position);
+      const found = await inspect(this.#path, position.written);
+      if (!found?.intact) return this.#rewrite(position);
+      this.outOfStep = found.size > position.written.size;
+      return position.next;
     });
   }
 
@@ -71,6 +76,16 @@ export class RoundFileSink implements Sink {
       if (!written) return this.#rewrite(position);
       await this.#save({ round: position.round, start: position.start, next: batch.to, written, layout });
       return batch.to;
+    });
+  }
+
+  reconcile(): Promise<number> {
+    return this.#explaining(async () => {
+      const position = this.#position!;
+      const { size = 0 } = (await inspect(this.#path, position.written)) ?? {};
+      const next = size > position.written.size ? await this.#rewrite(position) : position.next;
+      this.outOfStep = false;
+      return next;
     });
   }
 

@@ -47,6 +47,8 @@ export interface Database {
   setOwner(owner: Owner): Promise<void>;
   /** In one transaction, moves the cursor and makes the changes. False, with nothing done, if it was not at `from`. */
   apply(changes: Changes, from: Owner, to: number): Promise<boolean>;
+  /** Keys of the rows from that round on, in a fixed order, from the first or after the key `last`. */
+  keysSince(round: number, last: string | undefined, limit: number): Promise<string[]>;
   classify(error: unknown): ErrorKind;
   /** At once, whatever the server is doing. */
   disconnect(): void;

@@ -148,6 +148,14 @@ export class Mysql implements Database {
     });
   }
 
+  async keysSince(round: number, last: string | undefined, limit: number): Promise<string[]> {
+    const rows = await this.#run<{ item_key: string }[]>(
+      `SELECT item_key FROM ${this.#table} WHERE round >= ? AND key_hash > ? ORDER BY key_hash LIMIT ${limit}`,
+      [round, last === undefined ? Buffer.alloc(0) : hash('sha256', last, 'buffer')],
+    );
+    return rows.map((row) => row.item_key);
+  }
+
   classify(error: unknown): ErrorKind {
     if (WRONG_INPUT.test(codeOf(error) ?? '') || tlsAdvice(error)) return 'input';
     const { sqlState } = error as { sqlState?: string };

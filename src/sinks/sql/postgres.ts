@@ -130,6 +130,15 @@ export class Postgres implements Database {
     return moved.length > 0;
   }
 
+  async keysSince(round: number, last: string | undefined, limit: number): Promise<string[]> {
+    const rows = await this.#query<{ item_key: string }>(
+      `SELECT item_key FROM ${this.#table} WHERE round >= $1 AND ($2::text IS NULL OR item_key > $2)
+       ORDER BY item_key LIMIT $3`,
+      [round, last, limit],
+    );
+    return rows.map((row) => row.item_key);
+  }
+
   classify(error: unknown): ErrorKind {
     const code = codeOf(error) ?? '';
     // The driver itself objects when the server wants a password and has none.

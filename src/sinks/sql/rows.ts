@@ -21,7 +21,7 @@ function storableKey(key: string): string {
 }
 
 /** The last event of each key counts. */
-export function changesIn({ round, events }: Batch): Changes {
+export function changesIn({ round, events }: Pick<Batch, 'round' | 'events'>): Changes {
   const rows = new Map<string, Row>();
   const removed = new Set<string>();
   for (const event of events) {

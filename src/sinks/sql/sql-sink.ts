@@ -6,6 +6,7 @@ import { withinSinkTimeout } from '../deadline.js';
 import { SinkDown, type Batch, type Sink, type SinkContext } from '../sink.js';
 import { parseSqlUrl, type SqlAddress } from './address.js';
 import type { Column, Database, Owner } from './database.js';
+import { Restore } from './restore.js';
 import { changesIn } from './rows.js';
 
 type Connect = (address: SqlAddress, connectTimeout: number) => Database;
@@ -27,6 +28,7 @@ class SqlSink implements Sink {
   readonly #address: SqlAddress;
   readonly #connect: Connect;
   readonly #context: SinkContext;
+  readonly #restore: Restore;
   #database?: Database;
   /** The cursor as it was last seen. Set once the table is this crawl's. */
   #owner?: Owner;
@@ -36,6 +38,11 @@ class SqlSink implements Sink {
     this.#address = address;
     this.#connect = connect;
     this.#context = context;
+    this.#restore = new Restore(context);
+  }
+
+  get outOfStep(): boolean {
+    return this.#restore.pending;
   }
 
   async open(): Promise<number> {
@@ -64,6 +71,17 @@ class SqlSink implements Sink {
     return this.#owner.next;
   }
 
+  async reconcile(): Promise<number> {
+    if (!this.#database) return this.open();
+    const owner = this.#owner!;
+    await this.#using((database) =>
+      this.#restore.reconcile(database, async (changes) => {
+        if (!(await database.apply(changes, owner, owner.next))) throw new Error('its cursor was moved');
+      }),
+    );
+    return owner.next;
+  }
+
   close(): Promise<void> {
     clearTimeout(this.#idleTimer);
     this.#database?.disconnect();
@@ -72,7 +90,7 @@ class SqlSink implements Sink {
   }
 
   async #claimTable(database: Database): Promise<Owner> {
-    const { name, crawl, span, cursor } = this.#context;
+    const { name, crawl } = this.#context;
     const columns = await database.columns();
     const problem = columns.length > 0 && shapeProblem(columns, database.shape);
     if (problem)
@@ -88,19 +106,16 @@ class SqlSink implements Sink {
         `The table of ${name} belongs to the crawl "${found.crawl}". Name another table, or drop that one.`,
       );
     }
-    if (found?.lineage === span.lineage && found.next <= span.end) return found;
-
-    // The table is new, or the state is: after --fresh, or from a backup. Only the leader may start the table over.
-    await cursor.save({ next: 0 });
-    const owner = { crawl, lineage: span.lineage, next: 0 };
+    const owner = await this.#restore.cursorFor(found);
+    if (owner === found) return found;
     await database.setOwner(owner);
     if (columns.length === 0) await database.createTable();
     return owner;
   }
 
   #stillOurs(found: Owner): Owner {
-    const { name, span } = this.#context;
-    if (found.lineage === span.lineage) return found;
+    const { name } = this.#context;
+    if (found.lineage === this.#restore.lineage) return found;
     throw new OperationError(
       `Another crawl named "${found.crawl}" has taken over the table of ${name}. Give each its own table.`,
     );
@@ -121,6 +136,7 @@ class SqlSink implements Sink {
       // A password or a right that worked before may be put back.
       if (kind === 'input' && !this.#owner)
         throw new UsageError(`${this.#describe(error)} ${tlsAdvice(error) ?? "Check the URL and the user's rights."}`);
+      if (!this.#owner) await this.#restore.noteUnreached();
       const doubtsAddress = kind === 'down' && !this.#owner;
       throw new SinkDown(this.#describe(error) + (doubtsAddress ? ' Check that the server runs at that address.' : ''));
     }
