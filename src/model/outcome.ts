@@ -6,11 +6,22 @@ import type { SpiderOutline } from './outline.js';
 import type { Variant } from './vary.js';
 import type { ReferrerPolicies, ReferrerPolicy } from './referrer.js';
 
+/** A date in an item that was counted from the response's date. */
+export interface Estimate {
+  readonly field: string;
+  /** Its place in the field's list, or 0. */
+  readonly index: number;
+  readonly value: string;
+  /** The first and last time that "3 days ago" may mean, in epoch milliseconds. A date with no year has none. */
+  readonly span?: readonly [number, number];
+}
+
 export interface EmittedItem {
   /** Left out for the default key, which the ledger makes. */
   readonly key?: string;
   /** A JSON object, as text. */
   readonly json: string;
+  readonly estimates?: readonly Estimate[];
 }
 
 /** What a step told `next`, even on the last page. Dates are in epoch milliseconds, durations in milliseconds. */

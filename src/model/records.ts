@@ -85,6 +85,7 @@ export interface LedgerEntry {
   /** The last round that gave it. */
   readonly round: number;
   readonly changedAt: number;
+  readonly estimates?: EmittedItem['estimates'];
   /** The change that added it, or `null` once it has changed. An item from before the state's history has neither. */
   readonly addition?: readonly [round: number, number: number] | null;
 }

@@ -13,6 +13,8 @@ export interface Selection extends Iterable<Selection> {
   text(): string | undefined;
   /** The text of every match. */
   texts(): string[];
+  /** The first match's text as a reader sees it, on one line: blocks and `br` kept apart, no script, style or hidden part. */
+  innerText(): string | undefined;
   /** An attribute of the first match, as the page wrote it. */
   attr(name: string): string | undefined;
   /** The first match's markup, its own tags included. */

@@ -48,6 +48,32 @@ test('any amount reads back from the way that a locale writes it', () => {
   fc.assert(property, SEEDED);
 });
 
+/** Each key is a text, with the page's language after a bar. `null` stands for a problem. */
+function assertReads(read, table, hints) {
+  const valueOf = ([text, language]) => read(text, { language, ...hints }).value ?? null;
+  assert.deepEqual(Object.fromEntries(Object.keys(table).map((key) => [key, valueOf(key.split('|'))])), table);
+}
+
+// prettier-ignore
+test('a scale word is applied, by the language of the page where languages differ', () => assertReads(readNumber, {
+  '$3.5 million': 3.5e6, '1,2 Mio. €': 1.2e6, '₹ 45 Lakh': 4.5e6, 'Rs. 45 Lakhs|en': 4.5e6, '₹1.2 Cr': 1.2e7, '2 lakh crore': 2e12,
+  'Rp 500rb': 5e5, 'Rp 2 M|id': 2e9, '1,5 tỷ': 1.5e9, '3,5 млн руб.': 3.5e6, '3만명': 3e4, '5百万円': 5e6, '3 ล้านบาท': 3e6, '3 M€': 3e6,
+  '£3m': 3e6, '$2B': 2e9, '3 billion|en': 3e9, '3 Billionen|de': 3e12, '5 mil|es': 5000, '2 mil. Kč|cs': 2e6, '5 mil': null, '85¢': 0.85,
+}));
+
+// prettier-ignore
+test('a word or a mark that may change a number is reported, and any other is passed over', () => assertReads(readNumber, {
+  '12 Tsd. €': null, '12 Tsd.|de': null, '$5bln': null, '$1.5MM': null, '5 T€|de': null, '5 MEUR': null, '45 lacs': null, '2 dozen': null,
+  '1.2m views': null, 'Flat 5B': null, '2700K': null, '85p': null, '99 ct': null, '▼3.5%': null, '(1,200.50)': null, '1억 2000만원': null,
+  '$5 each': 5, '5 miles': 5, '5 min': 5, '2 TB': 2, '12 Monate|de': 12, '12,99 € pro Stück': 12.99, '-Rp5.000': -5000, '(5 USD)': -5,
+}));
+
+// prettier-ignore
+test('the language settles one mark before three digits, unless the currency is written in another style', () => assertReads(readNumber, {
+  '551,695|en': 551695, '551.695|de': 551695, '1,799 €|de': 1.799, '$1,299|de': 1299, '1.299 €|en': null, '1.299|fr': null, '1,299|es': null,
+  '1,299|xx': null, '1,299|not a tag': null,
+}));
+
 const SAME_DAY = [
   ...[
     '2016-10-13',
@@ -92,6 +118,45 @@ const DATES = {
 };
 
 test('dates as sites write them', () => assert.deepEqual(valuesOf(DATES, readDate), DATES));
+
+// prettier-ignore
+test('day periods and dotted times', () => assertReads(readDate, {
+  '2021/3/18 下午 04:15:09': '2021-03-18T16:15:09', '2019年5月2日晚7：30': '2019-05-02T19:30:00', '2019年5月2日 晚上7点半': '2019-05-02T19:30:00',
+  '2021/3/18 下午 11:15|zh-TW': '2021-03-18T23:15:00', '2019年5月2日 中午1:00': '2019-05-02T13:00:00', '2019年5月2日 晚上12:30': null,
+  '2020년 3월 5일 오전 12:30': '2020-03-05T00:30:00', '5 марта 2020, 7:30 вечера': '2020-03-05T19:30:00', '5 مارس 2020 7:30 م': '2020-03-05T19:30:00',
+  '5. März 2020, 7 Uhr abends': '2020-03-05T19:00:00', '12:30 am 5. März 2020': '2020-03-05T12:30:00', '10h30 du 5 mars 2020': '2020-03-05T10:30:00',
+  '17. April 2021, 16.42 Uhr': '2021-04-17T16:42:00', '28.02.2021 09.15': '2021-02-28T09:15:00', '5 March 2020 Price 12.50': null,
+}));
+
+// prettier-ignore
+test('other calendars, and months whose name depends on the language', () => assertReads(readDate, {
+  '17 tháng 08 năm 2024': '2024-08-17', '12 สิงหาคม 2566|th': '2023-08-12', '12 ส.ค. 66': '2023-08-12', '25/08/2566': null,
+  '۲۱ مرداد ۱۴۰۲': '2023-08-12', '1402/05/21|fa': '2023-08-12', '1402/05/21': null, '25 محرم 1445 هـ': '2023-08-12', '25 באב 5783|he': '2023-08-12',
+  '令和5年8月12日': '2023-08-12', '平成元年1月8日': '1989-01-08', '民國112年8月12日': '2023-08-12', '农历2023年8月12日': null,
+  '12 listopada 2020|pl': '2020-11-12', '12 listopada 2020|hr': '2020-10-12', '12 listopada 2020': null,
+  '03/04/2020|en-GB': '2020-04-03', '03/04/2020|en-US': '2020-03-04', '03/04/2020|en': null, '03/04/2020|de': null,
+}));
+
+// prettier-ignore
+test('zones by name, and spans that look like a zone or a year', () => assertReads(readDate, {
+  'Tue, 16 May 2023 09:20:00 MEST': '2023-05-16T07:20:00Z', '16 May 2023 9:20 AM ET': '2023-05-16T13:20:00Z',
+  '16 Jan 2023 9:20 a.m. Pacific Time': '2023-01-16T17:20:00Z', '16 May 2023 09:20 IST|en-IN': '2023-05-16T03:50:00Z',
+  '16 May 2023 09:20 Europe/Berlin': '2023-05-16T07:20:00Z', '16 Mei 2023 09.20 WIB': '2023-05-16T02:20:00Z',
+  'May 16, 2023 -- 09:20 GMT': '2023-05-16T09:20:00Z', '16 May 2023 09:20 Iran Standard Time': null, '16 May 2023 10:00-12:00': null,
+  'March 12 - 14, 2020': null, '12-14 March 2020': null, '5 March 12 comments': null, 'Wednesday, November 20 Wed, Nov 20': null,
+}));
+
+test('relative dates and dates with no year count from a given time', () => {
+  const now = Date.UTC(2024, 2, 31, 12);
+  // prettier-ignore
+  assertReads(readDate, {
+    '3 days ago': '2024-03-28', 'an hour ago': '2024-03-31T11:00:00Z', '1 month ago': '2024-02-29', 'Yesterday at 3:15 pm': '2024-03-30T15:15:00',
+    'vor 3 Tagen|de': '2024-03-28', '3小时前|zh': '2024-03-31T09:00:00Z', '5 March': '2024-03-05', 'Dec 30 at 9:00': '2023-12-30T09:00:00',
+    '3月5日': '2024-03-05', 'Order now|en': null, 'the day before yesterday': null, '1 day 3 hours ago': null, 'March 2020|en': null,
+  }, { relative: { to: 'past', now } });
+  assertReads(readDate, { '5 March': '2025-03-05', '29 February': '2028-02-29' }, { relative: { to: 'future', now } });
+  for (const text of ['3 days ago', '5 March']) assert.match(readDate(text).problem, /set relative/);
+});
 
 test('a date with no zone counts as UTC on every machine', () => {
   assert.equal(readDate('2016-10-13 08:30').time, Date.UTC(2016, 9, 13, 8, 30));

@@ -2,6 +2,7 @@ import { BoundedMap } from '../../src/model/bounded-map.js';
 import { messageOf } from '../../src/model/errors.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { compileCss } from './css/compile.js';
+import { innerTextOf } from './inner-text.js';
 import type { DocumentNode } from './tree/document.js';
 import { TreeNode } from './tree/node.js';
 import { serialize } from './tree/serialize.js';
@@ -80,6 +81,11 @@ class TreeSelection implements Selection {
 
   texts(): string[] {
     return this.#matches.map((match) => tidyText(match, this.#document));
+  }
+
+  innerText(): string | undefined {
+    const [first] = this.#matches;
+    return typeof first === 'object' ? innerTextOf(first, this.#document) : this.text();
   }
 
   attr(name: string): string | undefined {

@@ -2,7 +2,7 @@
 import { format } from 'node:util';
 import type { JsonValue } from '../../src/model/json.js';
 import { LIMITS } from '../../src/model/limits.js';
-import type { EmittedItem, ListingFacts, LogLine, StepOutput } from '../../src/model/outcome.js';
+import type { EmittedItem, Estimate, ListingFacts, LogLine, StepOutput } from '../../src/model/outcome.js';
 import { formatSize } from '../../src/model/units.js';
 import { jsonObjectText, jsonText } from '../../src/spider/json-text.js';
 import { Mistake, within } from '../../src/spider/mistake.js';
@@ -63,6 +63,11 @@ export class Effects {
       this.note('an item has an empty key, so it got the default key');
     this.grow(Buffer.byteLength(json) + (key?.length ?? 0));
     this.items.push(key ? { key: key.toWellFormed(), json } : { json });
+  }
+
+  /** Says which dates of the last item are estimates. */
+  estimated(estimates: readonly Estimate[]): void {
+    if (!this.#ended && estimates.length > 0) this.items.push({ ...this.items.pop()!, estimates });
   }
 
   report(value: unknown): void {

@@ -26,6 +26,8 @@ export interface PageResponse {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Buffer;
   readonly setCookies?: readonly string[];
+  /** When a response from the archive was fetched. */
+  readonly date?: number;
 }
 
 const readImageOptions = fieldsOf('option', { largest: flag });
@@ -38,6 +40,7 @@ export class LivePage implements Page {
   readonly params: Params;
   readonly #job: PageJob;
   readonly #body: Buffer;
+  readonly #date?: number;
   readonly #content: Content;
   readonly #effects: Effects;
   readonly #requests: Requests;
@@ -57,8 +60,12 @@ export class LivePage implements Page {
     };
   }
 
+  static receivedAt(page: Page): number {
+    return (page as LivePage).#date ?? Date.now();
+  }
+
   constructor(job: PageJob, response: PageResponse, content: Content, effects: Effects) {
-    const { url, status, headers, body } = response;
+    const { url, status, headers, body, date } = response;
     effects.sessionIds = new SessionIds(job, response, content);
     this.url = url;
     this.requestUrl = job.requestUrl;
@@ -67,6 +74,7 @@ export class LivePage implements Page {
     this.params = effects.runtime.params;
     this.#job = job;
     this.#body = body;
+    this.#date = date;
     this.#content = content;
     this.#effects = effects;
     const integers = (this.#integers = new Set(job.options.integers));

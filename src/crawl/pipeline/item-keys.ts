@@ -1,11 +1,12 @@
 import { digest } from '../../model/identity.js';
+import type { EmittedItem } from '../../model/outcome.js';
 import { mask } from '../../model/secrets.js';
 import { withoutSessionId } from '../../model/session-id.js';
 import { finalUrlOf, itemsOf, type PageResult } from '../result.js';
 
 const LONGEST_READABLE_BODY = 200;
 
-export interface KeyedItem {
+export interface KeyedItem extends Pick<EmittedItem, 'estimates'> {
   readonly key: string;
   /** The key's digest, under which the ledger stores it. */
   readonly slot: string;
@@ -26,8 +27,8 @@ function defaultStem(result: PageResult): string {
 
 export function keyItems(result: PageResult, secrets: readonly string[]): KeyedItem[] {
   let stem: string | undefined;
-  return itemsOf(result).map(({ key: given, json }, place) => {
+  return itemsOf(result).map(({ key: given, json, estimates }, place) => {
     const key = given ?? `${(stem ??= mask(defaultStem(result), secrets))} #${place}`;
-    return { key, slot: digest(key), json };
+    return { key, slot: digest(key), json, estimates };
   });
 }

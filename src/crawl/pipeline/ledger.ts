@@ -12,6 +12,7 @@ import type { History } from '../history/history.js';
 import { finalUrlOf } from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry } from './entry.js';
+import { keepEstimates } from './estimates.js';
 import { type KeyedItem, keyItems } from './item-keys.js';
 import type { Tally } from './tally.js';
 
@@ -144,11 +145,13 @@ export class Ledger {
     return this.#events.length > 0;
   }
 
-  #entryFor({ key, json }: KeyedItem, { result }: Entry, before: LedgerEntry | undefined): LedgerEntry {
+  #entryFor(item: KeyedItem, { result }: Entry, before: LedgerEntry | undefined): LedgerEntry {
+    const { json, estimates } = keepEstimates(item, before);
     const changedAt = before?.json === json ? before.changedAt : this.#deps.now();
     return {
-      key,
+      key: item.key,
       json,
+      estimates,
       url: finalUrlOf(result),
       page: result.request.id,
       round: this.#deps.round().number,

@@ -33,6 +33,10 @@ const field = z
     required: help(z.boolean(), 'Fail the request if this field has no value.'),
     decimal: help(z.enum(['.', ',']), 'For type number: the decimal mark that the site uses.'),
     order: help(z.enum(['dmy', 'mdy', 'ymd']), 'For type date: the order of day, month and year.'),
+    relative: help(
+      z.enum(['past', 'future']),
+      'For type date: read "3 days ago" from the date of the response, and "5 March" as the last such day or the next.',
+    ),
   })
   .meta({ id: 'field' });
 

@@ -1,73 +1,189 @@
 // The time of day and the zone that may come with a date.
+import { DAY_PERIODS, FILLERS } from './date-words.js';
+import type { Problem } from './digits.js';
+import { type Found, speaks } from './languages.js';
+import { isAbbreviation, namedZone, offsetZone, type Zone } from './zones.js';
 
 export interface Clock {
   /** Since midnight. */
   readonly ms: number;
-  /** East of UTC. Left out where the text names no zone. */
-  readonly offsetMinutes?: number;
+  readonly zone?: Zone;
 }
 
-/** Hours east of UTC. The American ones are those of RFC 822. */
-// prettier-ignore
-const ZONES: Readonly<Record<string, number>> = {
-  Z: 0, UT: 0, UTC: 0, GMT: 0, EST: -5, EDT: -4, CST: -6, CDT: -5, MST: -7, MDT: -6, PST: -8, PDT: -7, AKST: -9, AKDT: -8,
-  HST: -10, WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, MEZ: 1, MESZ: 2, EET: 2, EEST: 3, MSK: 3, HKT: 8, SGT: 8, AWST: 8,
-  JST: 9, KST: 9, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13,
-};
+/** A time as it is written, before the words round it are read. */
+export type Time = Readonly<Partial<Record<string, string>>>;
 
-const HALF = String.raw` ?[AaPp]\.?[Mm]\b`;
-const TIME = new RegExp(
-  [
-    String.raw`(?:(?<period>上午|下午|晚上|凌晨|午前|午後|오전|오후) ?|(?<=\d)T)?`,
-    // An hour is told from other numbers by what follows it.
-    String.raw`(?<!\d)(?<hour>\d{1,2})(?=[:h]\d\d| ?[时時点시]|\.\d\d(?:${HALF}| Uhr)|${HALF})[:h.]?(?: ?[时時点시] ?)?`,
-    String.raw`(?:(?<minute>\d{1,2})(?: ?[分분])?(?:(?::|(?<=[分분]) ?)(?<second>\d{1,2})(?:[.,](?<fraction>\d+))?[秒초]?)?)?`,
-    String.raw`(?: ?(?<half>[AaPp])\.?[Mm]\b\.?| Uhr)?`,
-    String.raw`(?: ?\(?(?!OCT|SEPT|SAT)(?<zone>Z|UTC?|MES?Z|MSK|[A-Z]{1,3}T)\b)?`,
-    String.raw`(?: ?(?<sign>[+−-])(?<zoneHour>\d{2}|(?<=[TC].)\d)(?::?(?<zoneMinute>\d{2}))?(?![\d/]|\.\d))?`,
-  ].join(''),
-);
+/** They stand in the text for what has been taken out of it. */
+export const TIME_MARK = '\ue000';
+export const DATE_MARK = '\ue001';
 
-/** Gives the clock and the rest of the text, or what is wrong with the clock. */
-export function takeClock(text: string): { clock?: Clock; rest: string } | { problem: string } {
-  const match = TIME.exec(text);
-  if (!match) return { rest: text };
-  const {
-    period,
-    hour,
-    minute = 0,
-    second = 0,
-    fraction = 0,
-    half,
-    zone,
-    sign,
-    zoneHour,
-    zoneMinute = 0,
-  } = match.groups!;
-  const afternoon = /^[p下晚]|[後후]$/i.test(half ?? period ?? '');
-  const hours = (half ?? period) && Number(hour) <= 12 ? (Number(hour) % 12) + (afternoon ? 12 : 0) : Number(hour);
-  const ms =
-    ((hours * 60 + Number(minute)) * 60 + Number(second)) * 1000 + Math.floor(Number(`0.${fraction}`) * 1000 + 1e-6);
+const SECONDS = String.raw`(?<second>\d\d)(?:[.,](?<fraction>\d+))?`;
+const OFFSET = String.raw`(?: ?(?<sign>[+−-])(?<zoneHour>\d\d)(?:(?<colon>:)?(?<zoneMinute>\d\d))?(?![\d/-]|\.\d))?`;
+const CLEAR_TIMES = [
+  String.raw`(?<iso>(?<=\d)T)?(?<!\d)(?<hour>\d\d?):(?<minute>\d\d?)(?::${SECONDS})?(?!\d)${OFFSET}`,
+  String.raw`(?<!\d)(?<hour>\d\d?) ?(?:h(?= ?\d\d(?![\d/.]))|[时時点點시]|giờ|นาฬิกา)(?![间間간])(?: ?(?:(?<half>[半반])|(?<minute>\d\d?)(?![\d/]| ?(?:[月월]|th[áa]ng))(?: ?(?:[分분]|min\b|phút|นาที)(?: ?${SECONDS.replace('\\d\\d', '\\d\\d?')} ?(?:[秒초]|s\b|giây|วินาที))?)?))?`,
+].map((pattern) => new RegExp(pattern, 'u'));
+const DOTTED_TIME = new RegExp(String.raw`(?<!\d[.,]?)(?<hour>\d\d?)\.(?<minute>\d\d)(?:\.${SECONDS})?(?!\d)${OFFSET}`);
+const DOTTED_SECONDS = /(?<=\d\d[\p{L} ,.]{0,12} )\d\d?\.[0-5]\d\.[0-5]\d(?!\d|\.\d)/u;
+const LONE_HOUR = /(?<!\d[.,:]?)(?<hour>\d\d?)(?![\d.,:]?\d)(?<unit> ?(?:h|Uhr|uur|o['’]clock)\b)?/g;
+
+interface Timed {
+  readonly time?: Time;
+  readonly rest: string;
+}
+
+const marked = (text: string, match: RegExpExecArray): Timed => ({
+  time: match.groups,
+  rest: `${text.slice(0, match.index)}${TIME_MARK}${text.slice(match.index + match[0].length)}`,
+});
+
+/** A time that can't be a part of a date, such as "8:30", "14h05" or "15时5分". */
+export function takeTime(written: string, language?: string): Timed {
+  // "14.01.00" is a time where the date before it has a longer year, or where times are written that way.
+  const text = written
+    .replace(/(?<=:\d\d)[ap]\b(?!\.? ?m\b)/, '$&m')
+    .replace(DOTTED_SECONDS, (dotted, at: number) =>
+      /\d{4}/.test(written.slice(0, at)) || speaks(language, 'da', 'fi', 'id') ? dotted.replaceAll('.', ':') : dotted,
+    );
+  for (const pattern of CLEAR_TIMES) {
+    const match = pattern.exec(text);
+    if (match) return marked(text, match);
+  }
+  return { rest: text };
+}
+
+/** The words on each side of the time, as far as the date or another number. */
+function wordsRound(rest: string): [before: string, after: string] {
+  const [before = '', after = ''] = rest.split(TIME_MARK);
+  return [/[^\d\ue001]*$/.exec(before)![0], /^[^\d\ue001]*/.exec(after)![0]];
+}
+
+/** The letters that are left without the fillers and day periods. */
+function unknownIn(words: string, language: string | undefined): string {
+  let left = words;
+  for (const vocabulary of [
+    () => DAY_PERIODS.own(language),
+    () => FILLERS.own(language),
+    () => DAY_PERIODS.common(),
+    () => FILLERS.common(),
+  ]) {
+    if (/\p{L}/u.test(left)) left = vocabulary().replace(left, () => ' ');
+  }
+  return left.replace(/[^\p{L}\p{Sc}]/gu, '');
+}
+
+/** A time that is only clear once the date is out of the text: "09.15", "7 Uhr" or "3pm". */
+export function takeLooseTime(text: string, language: string | undefined): Timed | Problem {
+  const dotted = DOTTED_TIME.exec(text);
+  if (dotted) {
+    const timed = marked(text, dotted);
+    const [before, after] = wordsRound(timed.rest);
+    const between = timed.rest.indexOf(DATE_MARK) < dotted.index ? before : after.replace(/\p{Lu}{3,4}/u, '');
+    if (unknownIn(between, language) === '' && !/^ ?[\p{Sc}%]/u.test(after)) return timed;
+    if (/\p{Sc} ?$/u.test(before) || /^ ?[\p{Sc}%]/u.test(after)) return { rest: text };
+    return { problem: `has ${dotted[0]}, which may be a time of day: select less` };
+  }
+  for (const match of text.matchAll(LONE_HOUR)) {
+    const timed = marked(text, match);
+    if (match.groups!.unit) return timed;
+    const [before, after] = wordsRound(timed.rest);
+    const periods = /[^ -~]/.test(before + after) && !language ? DAY_PERIODS.common() : DAY_PERIODS.own(language);
+    const touches =
+      periods.find(after).some(({ start }) => /^ ?(?:[\p{L}\p{M}.]+ )?$/u.test(after.slice(0, start))) ||
+      periods.find(before).some(({ end }) => before.slice(end).trim() === '');
+    if (touches) return timed;
+  }
+  return { rest: text };
+}
+
+/** The hour of the day for 1 to 12 o'clock, in a period that is used for `hours`. Nothing if it may be either. */
+function hourIn(hour: number, hours: readonly number[], word: string): number | undefined {
+  const [early, late] = [hour % 12, (hour % 12) + 12];
+  const [first, last] = [Math.min(...hours), Math.max(...hours)];
+  if (last < 12) return hour < 12 || first === 0 || /\p{sc=Han}|\p{sc=Hangul}/u.test(word) ? early : undefined;
+  if (first >= 12 && first < 17 && last > 14) return late;
+  // Twelve in the evening may be the start of the day or its end.
+  if (first >= 17) return hour === 12 ? undefined : hour < 4 ? early : late;
+  const distance = (from: number): number =>
+    Math.min(...hours.map((to) => Math.min(Math.abs(from - to), 24 - Math.abs(from - to))));
+  return distance(early) === distance(late) ? undefined : distance(early) < distance(late) ? early : late;
+}
+
+/** Reads the day period, and gives the words after the time without it. */
+function readHour(
+  hour: number,
+  rest: string,
+  whole: string,
+  language: string | undefined,
+): { hour: number; after: string } | Problem {
+  const [before, after] = wordsRound(rest);
+  const words = `${before}${TIME_MARK}${after}`;
+  const wordOf = ({ start, end }: Found<number>): string => words.slice(start, end);
+  const touches = ({ start }: Found<number>): boolean => words.slice(0, start).trimEnd().endsWith(TIME_MARK);
+  // Arabic's "م" after a year is an era, and German's "am" before a day is "on".
+  const counts = (found: Found<number>): boolean =>
+    wordOf(found) === 'am'
+      ? !/\bam \d\d?\./.test(whole) && found.start > before.length
+      : touches(found) || !/^[\p{sc=Arabic}\p{sc=Latin}]$/u.test(wordOf(found));
+  const lettered = words.replace(/\p{Lu}+/gu, (word) => (isAbbreviation(word) ? '' : word));
+  let periods = /\p{L}/u.test(lettered) ? DAY_PERIODS.own(language).find(words).filter(counts) : [];
+  const ambiguous = hour >= 1 && hour <= 12;
   if (
-    ms > 86_400_000 ||
-    Number(minute) > 59 ||
-    Number(second) > 60 ||
-    Number(zoneHour) > 14 ||
-    Number(zoneMinute) > 59
+    periods.length === 0 &&
+    ambiguous &&
+    /\p{L}/u.test(lettered) &&
+    /\p{L}/u.test(FILLERS.own(language).replace(lettered, () => ''))
   ) {
-    return { problem: 'has no real time of day' };
+    // Another language's short word, such as "du" or "em", is a day period only if it is written like one.
+    periods = DAY_PERIODS.common()
+      .find(words)
+      .filter(counts)
+      .filter(
+        (found) =>
+          !/^\p{Lu}?[a-z]{1,3}$/u.test(wordOf(found)) ||
+          words[found.end] === '.' ||
+          (touches(found) && rest.endsWith(wordOf(found))),
+      );
   }
-  const rest = `${text.slice(0, match.index)} ${text.slice(match.index + match[0].length)}`;
-  if (sign) {
-    return {
-      clock: { ms, offsetMinutes: (sign === '+' ? 1 : -1) * (Number(zoneHour) * 60 + Number(zoneMinute)) },
-      rest,
-    };
-  }
-  if (zone === undefined) return { clock: { ms }, rest };
-  // Outside RFC 822 dates, CST is as often China's time as Chicago's.
-  const east = zone === 'CST' && /\p{sc=Han}|CST \d{4}/u.test(text) ? undefined : ZONES[zone];
-  return east === undefined
-    ? { problem: `names the time zone ${zone}, whose offset is not certain` }
-    : { clock: { ms, offsetMinutes: east * 60 }, rest };
+  // "Saturday night 11:30 pm" is settled by the word next to the time.
+  const next = periods.find(touches);
+  const hours = new Set((next ? [next] : periods).map((found) => hourIn(hour, found.meanings, wordOf(found))));
+  const [settled = hour] = hours;
+  if (ambiguous && (hours.size > 1 || hours.has(undefined)))
+    return { problem: `has "${wordOf(periods[0]!)}", which leaves the time of day in doubt` };
+  const left = next ? words.slice(next.end).replace(/^\./, '') : after;
+  return { hour: ambiguous ? settled : hour === 0 && periods[0]?.meanings.includes(12) ? 12 : hour, after: left };
+}
+
+/** `rest` is the text with marks for the time and the date, and `zone` one that it named by its offset. */
+export function readClock(
+  time: Time,
+  rest: string,
+  { whole, language, zone }: { whole: string; language: string | undefined; zone: Zone | undefined },
+): Clock | Problem {
+  const { hour, half, minute = half ? 30 : 0, second, fraction = 0, sign, zoneHour, zoneMinute, iso, colon } = time;
+  // "10:00-12:00" is a span, not a zone.
+  const span = sign === '-' && colon && !iso && second === undefined;
+  if (
+    span ||
+    takeTime(rest).time ||
+    /\ue000 ?[-–~] ?\d\d?(?:\.\d\d)?(?![\d/.-])|(?<!\d)\d\d? ?[-–~] ?\ue000/.test(rest)
+  )
+    return { problem: 'holds more than one time of day' };
+  const read = readHour(Number(hour), rest, whole, language);
+  if ('problem' in read) return read;
+  const seconds = (read.hour * 60 + Number(minute)) * 60 + Number(second ?? 0);
+  const ms = seconds * 1000 + Math.floor(Number(`0.${fraction}`) * 1000 + 1e-6);
+  if (ms > 86_400_000 || Number(minute) > 59 || Number(second) > 60) return { problem: 'has no real time of day' };
+
+  const [, lateSign, lateHour, lateMinute] = /\ue000[^\d\ue001]*([+−]| -)(\d\d):?(\d\d)(?!\d)/.exec(rest) ?? [];
+  const offsetSign = sign ?? lateSign?.trim();
+  const offset = offsetSign ? offsetZone(offsetSign, zoneHour ?? lateHour!, zoneMinute ?? lateMinute) : zone;
+  if (offset !== undefined) return typeof offset === 'object' ? offset : { ms, zone: offset };
+  if (!/\p{L}/u.test(rest)) return { ms };
+  if (/\p{L} ?\+ ?\d/u.test(rest)) return { problem: 'has an offset from a time zone that is not known' };
+  const tail = read.after.replace(/^ ?(?:Uhr|uur|h|น\.|ч\.)(?!\p{L})/u, '');
+  const lastWords = /\ue000.*\ue001([^\d]*)$/.exec(rest)?.[1] ?? '';
+  const zoned = namedZone(/\p{L}/u.test(tail) ? tail : lastWords, wordsRound(rest)[0], whole, language);
+  return typeof zoned === 'object' ? zoned : { ms, zone: zoned };
 }

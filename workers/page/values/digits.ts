@@ -1,18 +1,27 @@
-/** The zero of each script whose digits sites use: Arabic, Persian, Devanagari, Bengali and Thai. */
-const ZEROS = [0x660, 0x6f0, 0x966, 0x9e6, 0xe50];
+const DIGIT = /\p{Nd}/u;
+
+/** Unicode keeps each script's digits in a run from zero to nine. */
+function plainDigit(digit: string): string {
+  const code = digit.codePointAt(0)!;
+  let zero = code;
+  while (DIGIT.test(String.fromCodePoint(zero - 1))) zero--;
+  return String((code - zero) % 10);
+}
 
 /** The text with ASCII digits, single plain spaces, no full-width forms and no direction marks. */
 export function withPlainDigits(text: string): string {
-  return text
-    .replace(/[\uff01-\uff5e]/g, (wide) => wide.normalize('NFKC'))
-    .replace(/(?![0-9])\p{Nd}/gu, (digit) => {
-      const code = digit.codePointAt(0)!;
-      const zero = ZEROS.find((start) => code >= start && code < start + 10);
-      return zero === undefined ? digit : String(code - zero);
-    })
-    .replace(/\p{Cf}/gu, '')
-    .replace(/\s+/g, ' ')
-    .trim();
+  const plain = /[^ -~]/.test(text)
+    ? text
+        .normalize()
+        .replace(/[\uff01-\uff5e\uffe0]/g, (wide) => wide.normalize('NFKC'))
+        .replace(/(?![0-9])\p{Nd}/gu, plainDigit)
+        .replace(/\p{Cf}/gu, '')
+    : text;
+  return plain.replace(/\s+/g, ' ').trim();
 }
 
 export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+
+export interface Problem {
+  readonly problem: string;
+}

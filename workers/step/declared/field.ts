@@ -1,14 +1,24 @@
 // One field of a spider without code: what it finds, and what it makes of that.
 import { isLargeInteger, type JsonObject, type JsonValue } from '../../../src/model/json.js';
+import type { Estimate } from '../../../src/model/outcome.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { fillAll, fillText, textOf, unfilledIn } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import { toMarkdown } from '../../page/markdown.js';
 import { isSelection, targetsOf } from '../../page/selection.js';
-import { readDate, readNumber } from '../../page/values.js';
+import {
+  type DateHints,
+  dateText,
+  joinsDigits,
+  type NumberHints,
+  numberText,
+  readDate,
+  readNumber,
+} from '../../page/values.js';
 import { LivePage } from '../page.js';
 import { embeddedHtml } from './embedded-html.js';
+import { checkHints, hintsFor } from './hints.js';
 import type { Place } from './place.js';
 import {
   captures,
@@ -21,7 +31,13 @@ import {
   type Scope,
 } from './select.js';
 
-type Reading = { value: JsonValue } | { problem: string };
+type Reading = { value: JsonValue; estimate?: Pick<Estimate, 'span'> } | { problem: string };
+
+/** What surrounds an item: all the matches of its `each`, and a list to which its fields add their estimates. */
+export interface Row {
+  readonly scopes: readonly Scope[];
+  readonly estimates?: Estimate[];
+}
 
 const PAGE_FACTS = ['url', 'requestUrl', 'title', 'status', 'depth'] as const;
 const PAGE_RECORDS = ['data', 'params', 'headers'] as const;
@@ -61,7 +77,7 @@ function compileSource(field: DeclaredField, place: Place, inEach: boolean): Fin
   throw place.mistake('say where the value is, with css, xpath, path, from or value');
 }
 
-function contentOf(match: Match, { attr, type }: DeclaredField, page: Page): JsonValue | undefined {
+function contentOf(match: Match, { attr, type, regex }: DeclaredField, page: Page): JsonValue | undefined {
   const html = attr === undefined && (type === 'html' || type === 'markdown') ? embeddedHtml(match) : undefined;
   if (html !== undefined) return type === 'html' ? html : contentOf(page.parse(html).css('body'), { type }, page);
   if (!isSelection(match)) return match;
@@ -70,63 +86,86 @@ function contentOf(match: Match, { attr, type }: DeclaredField, page: Page): Jso
   if (type === 'url') return targetsOf(match)[0]?.href;
   if (type === 'markdown') return toMarkdown(match, LivePage.partsOf(page).baseUrl(), { mainContent: false });
   // The page's own statement of a date beats a text such as "yesterday".
-  return (type === 'date' && match.attr('datetime')) || match.text();
+  const stated = type === 'date' && match.attr('datetime');
+  if (stated || regex !== undefined) return stated || match.text();
+  return type === 'number' ? numberText(match) : type === 'date' ? dateText(match) : match.innerText();
 }
 
-function convert(content: JsonValue, field: DeclaredField, page: Page): Reading {
+function convert(content: JsonValue, field: DeclaredField, page: Page, hints: () => NumberHints & DateHints): Reading {
   const { type } = field;
   if (type === undefined || (type === 'number' && typeof content === 'number')) return { value: content };
   const text = textOf(content);
   if (type === 'text' || type === 'html' || type === 'markdown') return { value: text };
   if (type === 'number' && isLargeInteger(text)) return { value: text };
   if (text.trim() === '') return { value: null };
-  if (type !== 'url') return type === 'number' ? readNumber(text, field) : readDate(text, field);
+  if (type !== 'url') return type === 'number' ? readNumber(text, hints()) : readDate(text, hints());
   const url = page.resolve(text);
   return url === undefined ? { problem: `${JSON.stringify(text.slice(0, 80))} is no URL` } : { value: url };
-}
-
-function checkHints({ type, decimal, order }: DeclaredField, place: Place): void {
-  if (decimal !== undefined && type !== 'number') throw place.at('decimal').mistake('decimal needs type: number');
-  if (order !== undefined && type !== 'date') throw place.at('order').mistake('order needs type: date');
 }
 
 export const asField = (written: string | DeclaredField): DeclaredField =>
   typeof written === 'string' ? { css: written } : written;
 
-export function compileField(field: DeclaredField, place: Place, inEach: boolean): (scope: Scope) => JsonValue {
+export function compileField(
+  field: DeclaredField,
+  place: Place,
+  inEach: boolean,
+): (scope: Scope, row?: Row) => JsonValue {
   const { many, required, template, type } = field;
   checkHints(field, place);
   const find = compileSource(field, place, inEach);
   const regex = field.regex === undefined ? undefined : compileRegex(field.regex, place.at('regex'), 'g');
   place.at('template').template(template, ['data', 'value']);
 
-  function* contentsOf(scope: Scope): Generator<JsonValue> {
+  function* contentsOf(scope: Scope): Generator<[content: JsonValue, match: Match]> {
     for (const match of many ? spread(find(scope)) : find(scope)) {
       const content = contentOf(match, field, scope.page);
       if (content === undefined) continue;
-      if (regex) yield* captures(regex, textOf(content));
-      else yield content;
+      for (const part of regex ? captures(regex, textOf(content)) : [content]) {
+        yield [part, match];
+        if (!many) return;
+      }
     }
   }
 
-  function valueOf(content: JsonValue, page: Page): JsonValue {
+  const columns = new WeakMap<readonly Scope[], string[]>();
+  function columnOf(scopes: readonly Scope[]): string[] {
+    if (!columns.has(scopes))
+      columns.set(
+        scopes,
+        scopes.flatMap((scope) =>
+          [...contentsOf(scope)].flatMap(([content]) => (typeof content === 'string' ? content : [])),
+        ),
+      );
+    return columns.get(scopes)!;
+  }
+
+  function valueOf(content: JsonValue, match: Match, page: Page, row: Row, index: number): JsonValue {
     if (template !== undefined && isUnfilled(template, page, place)) return null;
     const { params, data } = page;
     const filled =
       template === undefined ? content : place.run(() => fillText(template, { params, data, value: content }));
-    const reading = convert(filled, field, page);
-    if ('value' in reading) return reading.value;
+    const joined =
+      regex &&
+      type === 'number' &&
+      field.attr === undefined &&
+      isSelection(match) &&
+      joinsDigits(match, textOf(content));
+    const reading: Reading = joined
+      ? { problem: `the regex took ${textOf(content)} from digits that the page sets apart: leave the regex out` }
+      : convert(filled, field, page, () => hintsFor(match, field, page, () => columnOf(row.scopes)));
+    if ('value' in reading) {
+      const { value, estimate } = reading;
+      if (estimate) row.estimates?.push({ field: String(place.path.at(-1)), index, value: textOf(value), ...estimate });
+      return value;
+    }
     if (required) throw place.mistake(reading.problem);
     LivePage.partsOf(page).effects.note(`${place.name}: a value is no ${type}`, `${place.name}: ${reading.problem}`);
     return null;
   }
 
-  return (scope) => {
-    const values: JsonValue[] = [];
-    for (const content of contentsOf(scope)) {
-      values.push(valueOf(content, scope.page));
-      if (!many) break;
-    }
+  return (scope, row = { scopes: [scope] }) => {
+    const values = [...contentsOf(scope)].map(([content, match], i) => valueOf(content, match, scope.page, row, i));
     LivePage.partsOf(scope.page).effects.rule(place.name, values.length > 0);
     if (required && values.every((value) => value === null || value === ''))
       throw place.mistake(
@@ -140,9 +179,9 @@ export function compileFields(
   fields: Record<string, string | DeclaredField>,
   place: Place,
   inEach: boolean,
-): (scope: Scope) => JsonObject {
+): (scope: Scope, row?: Row) => JsonObject {
   const readers = Object.entries(fields).map(
     ([name, field]) => [name, compileField(asField(field), place.at(name), inEach)] as const,
   );
-  return (scope) => Object.fromEntries(readers.map(([name, read]) => [name, read(scope)]));
+  return (scope, row) => Object.fromEntries(readers.map(([name, read]) => [name, read(scope, row)]));
 }

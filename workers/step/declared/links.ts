@@ -93,11 +93,11 @@ function compileRequests(
     );
   }
 
-  function requestsIn(scope: Scope): Request[] {
+  function requestsIn(scope: Scope, scopes: readonly Scope[]): Request[] {
     const found = selects ? findValues(scope) : [{ value: null, anchor: '' }];
     if (found.length === 0) return [];
     const { params, data: own } = scope.page;
-    const handedOn = readData?.(scope);
+    const handedOn = readData?.(scope, { scopes });
     // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.
     const known = { params, data: { ...own, ...handedOn } };
     const unfilled = unfilledIn([url, options], known);
@@ -122,7 +122,8 @@ function compileRequests(
   }
 
   return (page) => {
-    const requests = scopesOf(page).flatMap(requestsIn);
+    const scopes = scopesOf(page);
+    const requests = scopes.flatMap((scope) => requestsIn(scope, scopes));
     LivePage.partsOf(page).effects.rule(place.name, requests.length > 0);
     return requests;
   };

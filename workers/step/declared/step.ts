@@ -1,12 +1,13 @@
 // Builds a step's handler from its rules.
 import type { JsonObject } from '../../../src/model/json.js';
+import type { Estimate } from '../../../src/model/outcome.js';
 import type { DeclaredStep } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import type { Step } from '../../../src/spider/spider.js';
 import { LivePage } from '../page.js';
-import { compileFields } from './field.js';
+import { asField, compileFields } from './field.js';
 import { compileDownload, compileFollow, compileNext } from './links.js';
 import { listOf, type Place } from './place.js';
 import { compileEach, compileRegex, compileSelector, hasSelector, spread } from './select.js';
@@ -30,6 +31,9 @@ function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[]
   const keyFields = listOf(key);
   const unknown = keyFields.find((name) => !Object.hasOwn(fields, name));
   if (unknown !== undefined) throw place.at('key').mistake(unknownName('field', unknown, Object.keys(fields)));
+  const moving = keyFields.find((name) => asField(fields[name]!).relative);
+  if (moving !== undefined)
+    throw place.at('key').mistake(`${moving} is a relative date, so the key would differ in each round`);
   const [eachPlace, fieldsPlace] = [place.at('each'), place.at('fields')];
   const scopesOf = compileEach(each, eachPlace);
   const readItem = compileFields(fields, fieldsPlace, each !== undefined);
@@ -37,8 +41,11 @@ function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[]
   function emitItems(page: Page): void {
     const scopes = scopesOf(page);
     if (each !== undefined) LivePage.partsOf(page).effects.rule(eachPlace.name, scopes.length > 0);
-    for (const item of scopes.map(readItem)) {
+    for (const scope of scopes) {
+      const estimates: Estimate[] = [];
+      const item = readItem(scope, { scopes, estimates });
       fieldsPlace.run(() => page.emit(item, keyFields.length > 0 ? { key: keyOf(item, keyFields) } : undefined));
+      LivePage.partsOf(page).effects.estimated(estimates);
     }
   }
   return [emitItems];
