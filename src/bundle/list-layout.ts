@@ -38,7 +38,9 @@ const cellsOf = (row: string, delimiter: string): string[] => splitRow(row, deli
 /** The columns that may be meant, of which there should be one, and those that hold pictures. */
 function urlColumns(header: readonly string[], rows: readonly string[][]): { likely: number[]; pictures: number[] } {
   const width = Math.max(...rows.map((row) => row.length));
-  const urlsIn = (column: number): string[] => rows.map((row) => row[column] ?? '').filter(isUrl);
+  // A cell that only starts as a URL counts too, so that it is refused and no other column is read in its place.
+  const urlsIn = (column: number): string[] =>
+    rows.map((row) => row[column] ?? '').filter((cell) => hasScheme(cell) || isUrl(cell));
   const columns = Array.from({ length: width }, (_, column) => column).filter((column) => urlsIn(column).length > 0);
   const withScheme = columns.filter((column) => urlsIn(column).some(hasScheme));
   const pictures = columns.filter(

@@ -10,7 +10,7 @@ const NO_ADDRESS = /^((data|blob|about|javascript):|#|(true|false|\d)?$)/i;
 /** The children of one `picture` that are compared. */
 const MOST_SOURCES = 100;
 
-const CSS_STRING = String.raw`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'`;
+const CSS_STRING = String.raw`"(?:[^"\\]|\\.)*(?:"|\\?$)|'(?:[^'\\]|\\.)*(?:'|\\?$)`;
 const STYLE_TOKEN = new RegExp(
   String.raw`/\*.*?(?:\*/|$)|(?<![\w-])(?:(?<property>[\w-]+)\s*:|(?!url\()(?<opens>[\w-]+)\()|(?<closes>\))|` +
     String.raw`(?:url\((?<inUrl>\s*(?:${CSS_STRING})\s*|(?:[^()\\]|\\.)*)\)|(?<quoted>${CSS_STRING}))(?:\s*(?<density>[\d.]+)(?:x|dppx))?`,

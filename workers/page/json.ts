@@ -110,6 +110,7 @@ class Reader {
   readonly values: JsonValue[] = [];
   readonly named = new Map<string, JsonValue>();
   problem?: string;
+  #quotedDigits?: Set<string>;
 
   constructor(
     private readonly text: string,
@@ -155,7 +156,7 @@ class Reader {
       value = json5().parse(source);
     }
     if (large.length === 0) return value;
-    const strings = new Set(this.text.match(/(?<=["'])-?\d{16,}(?=["'])/g));
+    const strings = (this.#quotedDigits ??= new Set(this.text.match(/(?<=["'])-?\d{16,}(?=["'])/g)));
     for (const digits of large) if (!strings.has(digits)) this.integers?.add(digits);
     return value;
   }
