@@ -179,6 +179,26 @@ test('a pause or a stop between rounds holds the schedule back, over a restart t
   await eventually('rounds go on', async () => (await daemon.status('a')).round > 2);
 });
 
+test('a schedule goes on for a held crawl, until a pause halts it', async (t) => {
+  let broken = false;
+  const usual = branching(8, 7);
+  const site = await startSite(t, (visit) => (broken ? usual(visit)?.replace(/<title>.*<\/title>/, '') : usual(visit)));
+  const folder = daemonFolder(t);
+  const { daemon } = await folder.open();
+  const spider = `name: a\nstart: [${site.origin}/n/0]\nsteps: { any: { fields: { title: title }, follow: a } }`;
+  await daemon.add(folder.spec([], { name: 'a', bundle: await bundleText(spider, 'a.yaml'), schedule: '1h' }));
+  await daemon.settled('a');
+  broken = true;
+  await daemon.steer('a', 'start');
+  await daemon.settled('a');
+  const standing = async () => daemon.status('a').then(({ state, nextRunAt }) => [state, nextRunAt !== null]);
+  assert.deepEqual(await standing(), ['held', true]);
+  await daemon.steer('a', 'pause');
+  assert.deepEqual(await standing(), ['held', false]);
+  await daemon.steer('a', 'resume');
+  assert.deepEqual(await standing(), ['held', true]);
+});
+
 test('a schedule resumes a crawl that has spent maxPages', async (t) => {
   const site = await startSite(t, branching(5));
   const folder = daemonFolder(t);

@@ -119,3 +119,20 @@ test("a step's own blocked marks further answers, or turns detection off", async
     ]);
   assert.deepEqual(await kindsOf(t, await spiderWith('blocked: false,'), answers), ['page', 'page', 'page']);
 });
+
+test('a spider without code marks them by CSS, XPath or a JSON path, and a wrong selector is refused', async () => {
+  const declared = (blocked) => load(`steps: { a: { blocked: ${blocked} } }`, { file: 's.yaml' });
+  const cases = [
+    ['.queue', 'text/html', '<p class="queue">', '<p>'],
+    ['{ xpath: //h4 }', 'text/html', '<h4>', '<p>'],
+    ['{ path: busy }', 'application/json', '{"busy":true}', '{"busy":false}'],
+  ];
+  for (const [blocked, type, marked, plain] of cases) {
+    const { read } = await declared(blocked);
+    assert.deepEqual([(await read(marked, { type })).kind, (await read(plain, { type })).kind], ['blocked', 'page']);
+  }
+  assert.equal((await declared(false)).outline.steps[0].blocked, false);
+  await assert.rejects(declared("'p['"), /s\.yaml:1.*blocked/);
+  await assert.rejects(spiderWith("blocked: 'p[',"), /blocked/);
+  await assert.rejects(spiderWith('blocked: true,'), /a CSS selector, a function of the page, or false/);
+});

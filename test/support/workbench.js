@@ -60,7 +60,8 @@ export function workbench() {
         url,
         status: 200,
         headers: { 'content-type': `${type}; charset=utf-8` },
-        body: Buffer.from(body),
+        // An empty body would be a blocked page.
+        body: Buffer.from(body === '' ? '<!doctype html>' : body),
         date: 0,
       };
       return fetch(url, { archived: encodeResponse(response, []), ...job });
