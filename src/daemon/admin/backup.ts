@@ -90,10 +90,10 @@ export async function writeBackup(
     await syncFile(partial.path);
     await fs.rename(partial.path, folder);
   } catch (error) {
-    const left = await partial.remove().then(
-      () => 'nothing of it is left',
-      () => `${partial.path} is left until crawld next starts`,
-    );
+    await partial.remove().catch(() => undefined);
+    const left = existsSync(partial.path)
+      ? `${partial.path} is left until crawld next starts`
+      : 'nothing of it is left';
     const reason = error instanceof DiskFullError ? 'the disk is full' : messageOf(error);
     throw new OperationError(`The backup to ${folder} failed, and ${left}: ${reason}.${sandboxAdvice(folder, error)}`);
   }
