@@ -8,6 +8,7 @@ import type { Daemon } from '../daemon/daemon.js';
 import { messageOf } from '../model/errors.js';
 import { socketIn } from '../protocol/socket.js';
 import { globalKeys } from '../store/keys.js';
+import { withReload } from './reload.js';
 import type { ControlTarget } from './request-listener.js';
 import { listenOnSocket } from './socket.js';
 import type { TlsFiles } from './tcp.js';
@@ -20,6 +21,8 @@ interface ControlOptions {
   /** `HOST:PORT`. */
   readonly listen?: string;
   readonly tls?: TlsFiles;
+  /** Reads the config file again, or rejects with the reason. */
+  readonly reload?: () => Promise<void>;
 }
 
 interface ControlServer {
@@ -63,7 +66,7 @@ export async function serveControl(target: Daemon | ControlTarget, options: Cont
 
   const tcp =
     listen === undefined ? undefined : await (await import('./tcp.js')).listenOnTcp(listen, tls, listenerFor('tcp'));
-  const local = http.createServer(listenerFor('socket'));
+  const local = http.createServer(withReload(listenerFor('socket'), options.reload));
   const servers = tcp ? [local, tcp.server] : [local];
   try {
     if (tcp) {

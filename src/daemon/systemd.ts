@@ -38,7 +38,7 @@ export class Systemd {
         await probe();
         await this.notify('WATCHDOG=1');
       } catch (error) {
-        this.log.error({}, `The watchdog is not fed: ${messageOf(error)}`);
+        if (this.#watchdog) this.log.error({}, `The watchdog is not fed: ${messageOf(error)}`);
       }
       this.#watchdog?.refresh();
     };

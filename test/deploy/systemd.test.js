@@ -6,6 +6,7 @@ import { Systemd } from '#src/daemon/systemd.js';
 import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { logged, startService } from '../support/service.js';
+import { startSite } from '../support/site.js';
 
 const skip = needs('systemd', 'perl');
 
@@ -68,14 +69,21 @@ test('both units outlive a process that the kernel kills', () => {
     assert.match(fs.readFileSync(`${PROJECT}/deploy/${unit}.service`, 'utf8'), /^OOMPolicy=continue$/m);
 });
 
-test("the unit's first reload command fails for a broken config file, or an output that can't be written", async (t) => {
+test("the unit's reload command fails unless all of the config file is in force", async (t) => {
   const folder = scratchFolder(t);
   const [, command] = /^ExecReload=\S+ crawld (.*)/m.exec(fs.readFileSync(`${PROJECT}/deploy/crawld.service`, 'utf8'));
-  const check = () => folder.crawld(command.replace('/etc/crawld/', '').split(' '), { MAINPID: '1' });
-  folder.write('crawld.yaml', 'crawl: {}');
-  assert.match((await check().expect(2)).stderr, /crawld\.yaml:1: crawl: there is no such key/);
-  folder.write('crawld.yaml', "crawls: { a: { start: 'http://127.0.0.1/', out: crawld.yaml/a.csv } }");
-  assert.match((await check().expect(2)).stderr, /crawld\.yaml:1: crawls\.a: Can't write/);
+  const reload = async (config, code) => {
+    folder.write('crawld.yaml', config);
+    return (await folder.crawld(command.replace('/var/lib/crawld', 'state').split(' ')).expect(code)).stderr;
+  };
+  assert.match(await reload('crawls: {}', 1), /No daemon answers at .*state/);
+  await startService(folder, ['--config', 'crawld.yaml', '--state', 'state']);
+  assert.match(await reload('crawl: {}', 2), /old one stays in force.*crawld\.yaml:1: crawl: there is no such key/);
+  const { origin } = await startSite(t, { '/': 'home' });
+  const writingTo = (out) => `crawls: { a: { start: '${origin}/', out: ${out} } }`;
+  assert.match(await reload(writingTo('crawld.yaml/a.csv'), 1), /crawls\.a is not in force.*Can't write/);
+  await reload(writingTo('a.csv'), 0);
+  await folder.ask('status', 'a', '--state', 'state');
 });
 
 test('a reload says which credentials it could not refresh', async (t) => {

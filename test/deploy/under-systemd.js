@@ -53,7 +53,7 @@ test('the service under systemd', async (suite) => {
       assert.match(await add('private', options, 2), /PrivateTmp=.*ReadWritePaths=/);
     assert.match(await sh('crawlctl backup /var/tmp/x', 1), /PrivateTmp=.*ReadWritePaths=/);
     await write('/srv/saver.js', SAVER);
-    await sh('crawlctl add /srv/saver.js -s downloads=/tmp/files');
+    await sh('crawlctl add /srv/saver.js --name saver -s downloads=/tmp/files');
     await logs(/can't save to the downloads folder \/tmp\/files.*PrivateTmp=/);
     await sh('crawlctl remove saver');
   });

@@ -10,7 +10,7 @@ import { resolveSettings } from '../../model/settings.js';
 import { applyConfig, checkConfig, type ServeConfig, type Service, type ServiceOptions } from './service.js';
 
 export async function serveInCluster(first: ServeConfig, options: ServiceOptions): Promise<Service> {
-  const { pool, logs, meters, cleanup, configLock, stopped } = options;
+  const { pool, logs, meters, cleanup, configLock, reload, stopped } = options;
   const { state: stateFolder, listen, tls } = first;
   const log = logs.process;
   let config = first;
@@ -26,7 +26,7 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
       return daemon.recover();
     };
     // A coordinator with no config file must not retire those that another's has declared.
-    const begin = (): Promise<void> => (config.hasFile ? applyConfig(config, daemon, reconciler) : daemon.recover());
+    const begin = (): Promise<unknown> => (config.hasFile ? applyConfig(config, daemon, reconciler) : daemon.recover());
     void configLock.run(() => begin().catch(fallBack));
     return () => {
       leading = undefined;
@@ -51,7 +51,7 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
 
   if (await Promise.race([member.joined.then(() => true), stopped.then(() => false)])) {
     const { store } = coordinator;
-    const control = await serveControl({ store, log, pass: coordinator.pass }, { stateFolder, listen, tls });
+    const control = await serveControl({ store, log, pass: coordinator.pass }, { stateFolder, listen, tls, reload });
     cleanup.defer(() => control.close());
     cleanup.defer(() => member.close());
   }
@@ -60,8 +60,11 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
     // Waiting for the database is no reason for systemd to start it again.
     probe: () => Promise.resolve(),
     async reload(next) {
-      await (leading ? applyConfig(next, leading.daemon, leading.reconciler) : checkConfig(next, logs));
+      const problems = await (leading
+        ? applyConfig(next, leading.daemon, leading.reconciler)
+        : checkConfig(next, logs));
       config = next;
+      return problems ?? [];
     },
     cluster: () => coordinator.readings(),
     failure: member.ended,

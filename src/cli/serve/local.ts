@@ -7,14 +7,14 @@ import { applyConfig, type ServeConfig, type Service, type ServiceOptions } from
 
 export async function serveLocally(
   config: ServeConfig,
-  { pool, logs, meters, cleanup, configLock }: Omit<ServiceOptions, 'stopped'>,
+  { pool, logs, meters, cleanup, configLock, reload }: Omit<ServiceOptions, 'stopped'>,
 ): Promise<Service> {
   const { state: stateFolder, settings: defaults, listen, tls } = config;
   const local = await openLocal({ mode: 'serve', stateFolder, defaults, logs, meters }, pool);
   cleanup.defer(() => local.close());
   const { daemon } = local;
   const specs = await checkDeclared(daemon, config.crawls);
-  const control = await serveControl(daemon, { stateFolder, listen, tls });
+  const control = await serveControl(daemon, { stateFolder, listen, tls, reload });
   cleanup.defer(() => control.close());
   cleanup.defer(() => daemon.close());
   // Not sooner, as a start that is refused must leave the stored ones as they were.
@@ -22,7 +22,7 @@ export async function serveLocally(
   const reconciler = new Reconciler(daemon);
   cleanup.defer(() => reconciler.close());
   // With no file, the crawls that an earlier one declared go on as they were.
-  void configLock.run(() => (config.hasFile ? reconciler.apply(specs) : daemon.recover()));
+  void configLock.run<unknown>(() => (config.hasFile ? reconciler.apply(specs) : daemon.recover()));
   return {
     daemon: () => daemon,
     probe: () => daemon.store.getMany([globalKeys.format]),

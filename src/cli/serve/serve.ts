@@ -4,7 +4,7 @@ import type { Config } from '../../daemon/config/config.js';
 import { poolFor } from '../../daemon/pool-for.js';
 import { Mutex } from '../../model/mutex.js';
 import { Systemd } from '../../daemon/systemd.js';
-import { messageOf, UsageError } from '../../model/errors.js';
+import { messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { markAsDaemon, refusePrivateTmp } from '../../model/service-sandbox.js';
 import { VERSION } from '../../model/version.js';
 import { logProgress } from '../../telemetry/progress.js';
@@ -71,8 +71,7 @@ export async function serve(options: ServeOptions): Promise<void> {
   if (options.check && options.config === undefined) throw new UsageError('--check needs --config FILE.');
   if (options.check) {
     const config = await configOf(options);
-    // systemd sets MAINPID for ExecReload. Only there has the check the service's own view of the folders.
-    await checkConfig(config, logs, process.env.MAINPID !== undefined);
+    await checkConfig(config, logs);
     return void process.stdout.write(`The config is sound. It declares ${counted(config.crawls.length, 'crawl')}.\n`);
   }
 
@@ -80,9 +79,29 @@ export async function serve(options: ServeOptions): Promise<void> {
   const stopped = new Promise<string>((resolve) => onStopSignal(resolve, 1));
   // A SIGHUP that comes during the start waits its turn, instead of ending the process.
   const configLock = new Mutex();
-  let reload = (): Promise<void> => Promise.resolve();
-  process.on('SIGHUP', () => void configLock.run(() => reload()));
+  const notServing = (): Promise<void> => Promise.reject(new OperationError('crawld is stopping.'));
+  let readAgain = notServing;
+  const reload = (): Promise<void> =>
+    options.config === undefined
+      ? Promise.reject(new UsageError('There is no config file to read again.'))
+      : configLock.run(() => readAgain());
+  process.on('SIGHUP', () => {
+    if (options.config === undefined) log.warn({}, 'SIGHUP: there is no config file to read again.');
+    // Whatever is wrong with the file has been logged.
+    else reload().catch(() => undefined);
+  });
   const cleanup = new CleanupStack();
+
+  async function putInForce(service: Service): Promise<{ next: ServeConfig; problems: string[] }> {
+    try {
+      const next = await configOf(options);
+      return { next, problems: await service.reload(next) };
+    } catch (error) {
+      const message = `The config file was not reloaded, and the old one stays in force. ${messageOf(error)}`;
+      log.error({}, message);
+      throw new UsageError(logs.mask(message));
+    }
+  }
 
   async function start(): Promise<Service> {
     const config = await configOf(options);
@@ -100,7 +119,7 @@ export async function serve(options: ServeOptions): Promise<void> {
         : await (await import('../../telemetry/metrics-server.js')).serveMetrics(config.metrics, read);
     cleanup.defer(() => metrics?.close());
 
-    const shared = { pool, logs, meters: metrics?.metrics, cleanup, configLock, stopped };
+    const shared = { pool, logs, meters: metrics?.metrics, cleanup, configLock, reload, stopped };
     const open = config.cluster === undefined ? serveLocally : (await import('./cluster.js')).serveInCluster;
     const service = (started = await open(config, shared));
     cleanup.defer(logProgress(statuses, (name) => logs.of(name)));
@@ -109,20 +128,19 @@ export async function serve(options: ServeOptions): Promise<void> {
     void systemd.notify('READY=1');
     systemd.feedWatchdog(() => service.probe());
 
-    reload = async () => {
-      if (options.config === undefined) return log.warn({}, 'SIGHUP: there is no config file to read again.');
+    readAgain = async () => {
       void systemd.notify('RELOADING=1');
+      let status = 'The last reload failed. The log says why.';
       try {
-        const next = await configOf(options);
-        await service.reload(next);
+        const { next, problems } = await putInForce(service);
         for (const key of needRestart(config, next)) log.warn({}, `The new "${key}" takes effect at the next start.`);
         const notice = credentialsNotice(next);
         if (notice) log.warn({}, notice);
         log.info({ crawls: next.crawls.length }, `${options.config} was read again.`);
-        void systemd.notify('READY=1', `STATUS=${notice}`);
-      } catch (error) {
-        log.error({}, `The config file was not reloaded, and the old one stays in force. ${messageOf(error)}`);
-        void systemd.notify('READY=1', 'STATUS=The last reload failed. The log says why.');
+        if (problems.length > 0) throw new OperationError(problems.join('\n'));
+        status = notice;
+      } finally {
+        void systemd.notify('READY=1', `STATUS=${status}`);
       }
     };
     return service;
@@ -132,10 +150,12 @@ export async function serve(options: ServeOptions): Promise<void> {
     const { failure } = await configLock.run(start);
     const signal = await Promise.race([stopped, failure ?? stopped]);
     log.info({ signal }, 'Stopping once the open requests have ended. A second signal exits at once.');
-    reload = () => Promise.resolve();
+    readAgain = notServing;
     await systemd.notify('STOPPING=1');
   } finally {
-    await cleanup.run().finally(() => systemd.close());
+    // A service that is stopping has no watchdog, and soon no store to probe.
+    systemd.close();
+    await cleanup.run();
   }
   log.info({}, 'crawld has stopped.');
 }

@@ -22,6 +22,8 @@ export interface ServiceOptions {
   readonly cleanup: CleanupStack;
   /** Held while a config is put in force. */
   readonly configLock: Mutex;
+  /** Reads the config file again. Rejects unless all of it is in force. */
+  readonly reload: () => Promise<void>;
   /** Resolves at the signal to stop. */
   readonly stopped: Promise<unknown>;
 }
@@ -31,26 +33,22 @@ export interface Service {
   daemon(): Daemon | undefined;
   /** Resolves while the service is healthy. */
   probe(): Promise<unknown>;
-  /** Puts a config in force, or rejects and leaves the old one. */
-  reload(next: ServeConfig): Promise<void>;
+  /** Puts a config in force, or rejects and leaves the old one. Tells of the crawls that could not be opened. */
+  reload(next: ServeConfig): Promise<string[]>;
   cluster?(): ClusterReadings;
   /** Rejects if the service can't go on. */
   readonly failure?: Promise<unknown>;
 }
 
 /** In a state of its own, so that it works beside the running service. */
-export async function checkConfig(
-  { settings: defaults, crawls }: ServeConfig,
-  logs: Logs,
-  withOutputs = false,
-): Promise<void> {
+export async function checkConfig({ settings: defaults, crawls }: ServeConfig, logs: Logs): Promise<void> {
   const { stateFolder, remove } = await temporaryState();
   try {
     const local = await openLocal(
       { mode: 'offline', stateFolder, defaults, logs },
       poolFor(stateFolder, defaults, logs),
     );
-    await checkDeclared(local.daemon, crawls, { withOutputs }).finally(() => local.close());
+    await checkDeclared(local.daemon, crawls).finally(() => local.close());
   } finally {
     await remove();
   }
@@ -60,8 +58,8 @@ export async function applyConfig(
   { settings, crawls }: ServeConfig,
   daemon: Daemon,
   reconciler: Reconciler,
-): Promise<void> {
+): Promise<string[]> {
   const specs = await checkDeclared(daemon, crawls);
   if (JSON.stringify(settings) !== JSON.stringify(daemon.defaults)) await daemon.setDefaults(settings);
-  await reconciler.apply(specs);
+  return reconciler.apply(specs);
 }

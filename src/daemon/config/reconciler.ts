@@ -6,7 +6,7 @@ import { formatDuration } from '../../model/units.js';
 import type { DeclaredCrawl } from './config.js';
 import type { Daemon } from '../daemon.js';
 import type { CrawlSpec } from '../definitions/crawl-spec.js';
-import { checkOutputs, exclusiveOutputs } from '../definitions/dry-run.js';
+import { exclusiveOutputs } from '../definitions/dry-run.js';
 
 const RETRY_MS = 30_000;
 
@@ -30,7 +30,6 @@ async function specOf({ location: _location, spider, start, urls, out, ...rest }
 export async function checkDeclared(
   daemon: Pick<Daemon, 'check' | 'logs'>,
   crawls: readonly DeclaredCrawl[],
-  { withOutputs = false } = {},
 ): Promise<CrawlSpec[]> {
   const specs = [];
   const writers = new Map<string, string>();
@@ -41,7 +40,6 @@ export async function checkDeclared(
         if (writers.has(output))
           throw new UsageError(`It has an output in common with "${writers.get(output)}". Each needs its own.`);
         writers.set(output, crawl.name);
-        if (withOutputs) await checkOutputs([output], []);
       }
       specs.push(spec);
     } catch (error) {
@@ -57,18 +55,22 @@ export class Reconciler {
 
   constructor(private readonly daemon: Daemon) {}
 
-  /** Never rejects. A crawl that can't be opened, as when its database is down, is logged and tried again. */
-  async apply(specs: readonly CrawlSpec[]): Promise<void> {
+  /**
+   * Never rejects. A crawl that can't be opened, as when its database is down, is logged and tried again.
+   * Gives a sentence about each of those.
+   */
+  async apply(specs: readonly CrawlSpec[]): Promise<string[]> {
     this.close();
     this.#inForce = specs;
     const { daemon } = this;
     const others = daemon.names().filter((name) => !specs.some((spec) => spec.name === name));
     const dropped = others.filter((name) => daemon.definition(name).declared);
-    await Promise.all([
-      ...specs.map((spec) => this.#declare(spec)),
+    const [problems] = await Promise.all([
+      Promise.all(specs.map((spec) => this.#declare(spec))),
       ...dropped.map((name) => this.#retire(name)),
       daemon.recover(others.filter((name) => !dropped.includes(name))),
     ]);
+    return problems.flat();
   }
 
   close(): void {
@@ -77,7 +79,7 @@ export class Reconciler {
     this.#retries.clear();
   }
 
-  async #declare(spec: CrawlSpec): Promise<void> {
+  async #declare(spec: CrawlSpec): Promise<string[]> {
     const { daemon } = this;
     const name = spec.name!;
     try {
@@ -85,8 +87,9 @@ export class Reconciler {
       const { round, state } = await daemon.status(name);
       // With a schedule, the supervisor starts the first round too. `start` leaves a running round as it is.
       if (round === 0 && state === 'idle' && spec.schedule === undefined) await daemon.start(name);
+      return [];
     } catch (error) {
-      if (!this.#inForce.includes(spec)) return;
+      if (!this.#inForce.includes(spec)) return [];
       const retryIn = formatDuration(RETRY_MS);
       daemon.logs.of(name).error({ retryIn }, `What the config file says of it is not in force: ${messageOf(error)}`);
       this.#retries.set(
@@ -94,6 +97,7 @@ export class Reconciler {
         setTimeout(() => void this.#declare(spec), RETRY_MS),
       );
       await daemon.recover([name]);
+      return [`crawls.${name} is not in force, and is tried every ${retryIn}: ${daemon.logs.mask(messageOf(error))}`];
     }
   }
 
