@@ -81,7 +81,7 @@ export async function assemble(
   const records = new PageRecords({ draft, keys, round, now, tally, observer, log });
   const history = new History(historyState, { draft, keys, config, round, now });
   const ledger = new Ledger(stored, { draft, keys, config, round, now, tally, history, observer });
-  const alarm = new Alarm(alarmState, { draft, keys, config, round, tally, ledger });
+  const alarm = new Alarm(alarmState, { draft, keys, config, round, now, tally, ledger });
   const admission = new Admission(stored.scope, startHosts, {
     store,
     draft,
@@ -94,7 +94,7 @@ export async function assemble(
     onFatal: crash,
   });
   const pipeline = createPipeline({ draft, keys, config, round, now, frontier, admission, ledger, alarm, records });
-  const finalizer = new Finalizer(stored.closing, {
+  const finalizer = new Finalizer({
     draft,
     keys,
     config,
@@ -113,6 +113,7 @@ export async function assemble(
     {
       ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
       hasRead: () => tally.hasRead,
+      redesignAt: () => alarm.redesignAt,
       startUrlsRead: () => startUrls.done,
       loginTries: LIMITS.loginTries.value,
       onLoginFailure: (why) => lifecycle.loginFailed(why),
@@ -150,7 +151,6 @@ export async function assemble(
     outbox: ledger.span,
     outboxTrimmed: ledger.trimmed,
     start: startUrls.position,
-    closing: finalizer.position,
   });
 
   let storedProgress = JSON.stringify(progress());

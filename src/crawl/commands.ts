@@ -46,7 +46,7 @@ export function commandRunner(lifecycle: Lifecycle, updater: Updater, editor: Qu
         return lifecycle[command.type]();
       case 'update':
         await updater.update(command.definition, command.defaults);
-        if (lifecycle.state.kind === 'held' && !command.replays) lifecycle.start();
+        if (!command.replays) lifecycle.reconsiderHold();
         return lifecycle.adopt();
       case 'retry':
         return editor.retry(command.ids);

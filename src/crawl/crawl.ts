@@ -67,7 +67,7 @@ export class Crawl {
     await this.#send({ type: 'recover' });
   }
 
-  /** Resumes the open round or begins the next. A held crawl stays held unless its spider has been fixed. */
+  /** Resumes the open round or begins the next. A held round looks at the site again, or gives way to a fixed spider's. */
   async start(): Promise<void> {
     await this.#send({ type: 'start' });
   }

@@ -28,12 +28,14 @@ import { Slots } from './hosts/slots.js';
 import type { Arrival, InFlight, OpenRequest } from './in-flight.js';
 import { Recheck } from './login/recheck.js';
 import { Login, type Session } from './login/session.js';
-import { goneRule, pageRule, privateAddressRule } from './outcomes/page.js';
+import { goneRule, pageRule, privateAddressRule, stillBlockedRule } from './outcomes/page.js';
 import { Receiver } from './outcomes/receiver.js';
 import { redirectRule } from './outcomes/redirect.js';
 import { lostRule, retryRule } from './outcomes/retry.js';
+import { StandIns } from './outcomes/stand-ins.js';
 import type { Admission } from './pipeline/admission.js';
 import { replayCheck } from './replay/check.js';
+import { replayRule } from './replay/rule.js';
 import type { PageResult } from './result.js';
 import type { Round } from './state.js';
 
@@ -48,7 +50,7 @@ interface Dependencies {
   readonly draft: Draft;
   readonly keys: CrawlKeys;
   readonly config: () => CrawlConfig;
-  readonly round: () => Pick<Round, 'number' | 'replay'>;
+  readonly round: () => Pick<Round, 'number' | 'replay' | 'healthy'>;
   readonly now: () => number;
   readonly gate: HostGate;
   readonly log: Log;
@@ -61,6 +63,8 @@ interface Dependencies {
   /** The round has read a page. */
   readonly hasRead: () => boolean;
   readonly startUrlsRead: () => boolean;
+  /** When the site was last found to be redesigned. */
+  readonly redesignAt: () => number;
   /** A host's turn may have come sooner than was thought. */
   readonly nudge: () => void;
   readonly loginTries: number;
@@ -78,6 +82,7 @@ export class Fetcher {
   readonly #login: Login;
   readonly #recheck: Recheck;
   readonly #budget: PageBudget;
+  readonly #standIns: StandIns;
   readonly #dispatcher: Dispatcher;
   readonly #receiver: Receiver;
   #claimsHosts = false;
@@ -131,9 +136,11 @@ export class Fetcher {
     const rules = [
       recheck.rule,
       login.rule,
+      replayRule(round, deps.redesignAt),
       pageRule(now, archive),
       redirectRule(config, archive),
       goneRule,
+      stillBlockedRule(round),
       privateAddressRule(config, admission, deps.startUrlsRead),
       lostRule,
       retryRule({ config, now, log, archive, monitor }),
@@ -146,7 +153,17 @@ export class Fetcher {
       archive,
       generation: () => login.generation,
     });
-    this.#receiver = new Receiver({ listeners, rules, now, observer, frontier, robots, monitor });
+    this.#standIns = new StandIns(config);
+    this.#receiver = new Receiver({
+      standIns: this.#standIns,
+      listeners,
+      rules,
+      now,
+      observer,
+      frontier,
+      robots,
+      monitor,
+    });
     this.#frontier = frontier;
     this.#inFlight = inFlight;
     this.#now = now;
@@ -178,17 +195,23 @@ export class Fetcher {
   /** `maxPages` is spent, all that had begun has ended, and requests still wait. */
   get outOfPages(): boolean {
     if (!this.#budget.isSpent || this.#frontier.size === 0) return false;
-    return this.#inFlight.size === 0 && !this.#login.underWay && !this.#frontier.hasBegun();
+    return this.#inFlight.size + this.#standIns.size === 0 && !this.#login.underWay && !this.#frontier.hasBegun();
   }
 
   /** In how many milliseconds some host is worth a look. */
   get nextHostIn(): number {
-    return this.#scheduler.nextDueAt - this.#scheduler.now;
+    return this.#standIns.hasSettled || this.#onlyDeferredLeft ? 0 : this.#scheduler.nextDueAt - this.#scheduler.now;
   }
 
   /** In how many milliseconds the pause before some retry ends. */
   get nextRetryIn(): number {
     return this.#frontier.nextRetryIn(this.#now());
+  }
+
+  /** No other page is left that could bear out a doubt. */
+  get #onlyDeferredLeft(): boolean {
+    const { size } = this.#standIns;
+    return size > 0 && this.#inFlight.size === 0 && (this.#frontier.size === size || this.#budget.isSpent);
   }
 
   restoreHolds(store: Store): Promise<void> {
@@ -198,10 +221,11 @@ export class Fetcher {
   /** Makes as many jobs as politeness and the crawl's share allow, and gives the requests that ended without one. */
   async dispatch(): Promise<PageResult[]> {
     this.#claimsHosts = true;
+    const deferred = this.#receiver.receiveDeferred(this.#onlyDeferredLeft);
     await this.#frontier.releaseDue(this.#now());
     this.#login.beginIfNeeded();
     this.#recheck.openIfDue();
-    return (await this.#dispatcher.dispatch()).filter((result) => !this.#endsLoginStep(result));
+    return [...deferred, ...(await this.#dispatcher.dispatch())].filter((result) => !this.#endsLoginStep(result));
   }
 
   /** Gives the request's result, unless it goes on. */
@@ -240,12 +264,14 @@ export class Fetcher {
   }
 
   beginRound(): void {
+    this.#standIns.reset();
     this.#monitor.reset();
     this.withdraw();
   }
 
   cancelRound(): void {
     this.#login.abandon();
+    this.#standIns.reset();
   }
 
   save(): void {

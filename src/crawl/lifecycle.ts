@@ -10,6 +10,7 @@ import type { RoundResult } from '../model/status.js';
 import type { Draft } from '../store/draft.js';
 import type { CrawlKeys } from '../store/keys.js';
 import type { Alarm } from './alarm/alarm.js';
+import type { Removal } from './alarm/shrink.js';
 import type { CrawlConfig } from './config.js';
 import type { Fetcher } from './fetcher.js';
 import type { Finalizer } from './finalize/finalizer.js';
@@ -18,9 +19,11 @@ import type { Admission } from './pipeline/admission.js';
 import type { Ledger } from './pipeline/ledger.js';
 import type { Tally } from './pipeline/tally.js';
 import type { StartUrls } from './start-urls.js';
-import { type Event, isActive, isCrawling, type State, transition } from './state.js';
+import { type Event, isActive, isClearing, isCrawling, type State, transition } from './state.js';
 
 const FINALIZED_A_TURN = 1000;
+/** The share of its requests that may fail in a round that still shows a healthy site. */
+const MOST_FAILED = 1 / 3;
 
 /**
  * A command that is turned down before it has changed anything, so the crawl goes on. Any other error in a turn is a
@@ -45,7 +48,7 @@ interface Dependencies {
   readonly fetcher: Fetcher;
   readonly admission: Admission;
   readonly ledger: Pick<Ledger, 'beginRound'>;
-  readonly tally: Pick<Tally, 'beginRound' | 'counts'>;
+  readonly tally: Pick<Tally, 'beginRound' | 'rewind' | 'counts'>;
   readonly alarm: Alarm;
   readonly finalizer: Finalizer;
   /** The sinks have all that has been decided. */
@@ -67,29 +70,33 @@ export class Lifecycle {
 
   /** It is idle, stopped or held, with no request open. */
   get atRest(): boolean {
-    return !isActive(this.#state) && this.#state.round.phase !== 'cancelling' && this.#deps.inFlight.size === 0;
+    return !isActive(this.#state) && !isClearing(this.#state.round) && this.#deps.inFlight.size === 0;
   }
 
   /** Whether `advance` would do something. */
   get due(): boolean {
     const { inFlight, startUrls, frontier, finalizer, drained } = this.#deps;
     const { kind, round } = this.#state;
-    if (round.phase === 'cancelling') return inFlight.size === 0;
+    if (isClearing(round)) return inFlight.size === 0;
     if (kind !== 'running') return false;
     if (round.phase === 'ended') return drained();
     return startUrls.done && frontier.size + inFlight.size === 0 && (!finalizer.done || drained());
   }
 
-  /** Resumes the open round, or asks for the next one. A held crawl stays held unless its spider has been fixed. */
+  /** Resumes the open round, or asks for the next one. A round that is still held looks at the site again. */
   start(replay = false): void {
-    const { settings, input } = this.#deps.config();
+    const { fetcher, finalizer } = this.#deps;
+    this.#endHold(replay || this.#state.round.replay);
     if (this.#state.kind === 'held') {
-      if (!settings.alarm) this.accept();
-      else if (replay || this.#state.input !== input) this.cancel();
-      else return;
-    }
-    this.#apply({ type: 'start', replay });
-    this.#deps.fetcher.restart();
+      this.#apply({ type: 'rewind' });
+      finalizer.restart();
+    } else this.#apply({ type: 'start', replay });
+    fetcher.restart();
+  }
+
+  /** Goes on if an update has turned the alarm off, or has brought another spider. */
+  reconsiderHold(): void {
+    if (this.#endHold(false)) this.start();
   }
 
   pause(): void {
@@ -112,8 +119,9 @@ export class Lifecycle {
   }
 
   accept(): void {
+    const held = this.#state;
     this.#apply({ type: 'accept' });
-    this.#deps.alarm.accept();
+    if (held.kind === 'held') this.#deps.alarm.accept(held.hold);
     this.#deps.fetcher.wake();
   }
 
@@ -166,22 +174,35 @@ export class Lifecycle {
   async advance(): Promise<void> {
     const { frontier, finalizer } = this.#deps;
     for (let entries = 0; entries < FINALIZED_A_TURN && this.due;) {
-      const { phase } = this.#state.round;
-      if (phase === 'ended') return this.#begin();
-      if (phase === 'cancelling') frontier.reset();
+      const { round } = this.#state;
+      if (round.phase === 'ended') return this.#begin();
+      if (isClearing(round)) frontier.reset();
       else if (finalizer.done) return this.#end(this.#result());
-      else if (finalizer.awaitsVerdict && this.#holdIfAlarmed(true)) return;
+      else if (finalizer.awaitsVerdict && this.#holdIfAlarmed(finalizer.removals)) return;
       entries += await finalizer.advance();
-      if (phase === 'cancelling' && finalizer.done) await this.#end('cancelled');
+      if (round.phase === 'cancelling' && finalizer.done) await this.#end('cancelled');
+      if (round.phase === 'rewinding' && finalizer.done) return this.#beginAgain();
     }
   }
 
   /** Holds or stops the round if this turn's results call for that. */
   review(): void {
     const { fetcher, config } = this.#deps;
-    if (!isCrawling(this.#state) || this.#holdIfAlarmed(false) || !fetcher.outOfPages) return;
+    if (!isCrawling(this.#state) || this.#holdIfAlarmed() || !fetcher.outOfPages) return;
     const reason = `It has had its maxPages=${config().settings.maxPages} pages. Starting it again goes on from here.`;
     this.#apply({ type: 'halt', cause: 'maxPages', reason });
+  }
+
+  /** Tells whether it has ended one. A held round is given up for another spider, and if `anyway` is set. */
+  #endHold(anyway: boolean): boolean {
+    const state = this.#state;
+    const { settings, input } = this.#deps.config();
+    if (state.kind !== 'held' || (settings.alarm && !anyway && state.input === input)) return false;
+    if (settings.alarm) {
+      if (state.input !== input) this.#deps.alarm.noteRedesign(state.hold);
+      this.cancel();
+    } else this.accept();
+    return true;
   }
 
   #apply(event: Event): void {
@@ -192,8 +213,8 @@ export class Lifecycle {
     throw new Refusal(new OperationError(message));
   }
 
-  #holdIfAlarmed(atEnd: boolean): boolean {
-    const hold = this.#deps.alarm.verdict(atEnd);
+  #holdIfAlarmed(removals?: readonly Removal[]): boolean {
+    const hold = this.#deps.alarm.verdict(removals);
     if (hold) this.#apply({ type: 'hold', hold, input: this.#deps.config().input });
     return hold !== undefined;
   }
@@ -205,6 +226,16 @@ export class Lifecycle {
     finalizer.restart();
     const { number, replay } = this.#state.round;
     log.info({ round: number }, replay ? 'replay began' : 'round began');
+  }
+
+  #beginAgain(): void {
+    const { tally, startUrls, admission, fetcher, alarm, finalizer, log } = this.#deps;
+    this.#apply({ type: 'rewound' });
+    fetcher.cancelRound();
+    for (const owner of [tally, alarm]) owner.rewind();
+    for (const owner of [startUrls, admission, fetcher]) owner.beginRound();
+    finalizer.restart();
+    log.info({ round: this.#state.round.number }, 'looking at the site again');
   }
 
   #result(): RoundResult {
@@ -219,8 +250,9 @@ export class Lifecycle {
     const cancelled = result === 'cancelled';
     const read = counts.fetched + counts.unchanged;
     const fewFailed = counts.failed <= config().settings.failTolerance * (read + counts.gone + counts.failed);
+    const healthy = !cancelled && read > 0 && counts.failed <= MOST_FAILED * (read + counts.failed);
     const endedAt = now();
-    this.#apply({ type: 'end', at: endedAt, result, success: !cancelled && !replay && read > 0 && fewFailed });
+    this.#apply({ type: 'end', at: endedAt, result, success: !cancelled && !replay && read > 0 && fewFailed, healthy });
     if (cancelled) {
       startUrls.drop();
       fetcher.cancelRound();

@@ -43,7 +43,6 @@ function noProgress(): Progress {
     outbox: { lineage: randomUUID(), first: 0, end: 0, size: 0 },
     outboxTrimmed: 0,
     start: { source: '', offset: 0, done: true },
-    closing: null,
   };
 }
 

@@ -10,6 +10,7 @@ import type { Lifecycle } from './lifecycle.js';
 import type { Admission } from './pipeline/admission.js';
 import type { Pipeline } from './pipeline/pipeline.js';
 import { type PageRecords, requestOf } from './pipeline/records.js';
+import { isClearing } from './state.js';
 
 interface Dependencies {
   readonly store: Store;
@@ -51,7 +52,7 @@ export class QueueEditor {
   async dequeue(listed: readonly Listed[]): Promise<number> {
     const { lifecycle, frontier, records, pipeline } = this.#deps;
     // The round's queue is being cleared already, and the frontier no longer counts what is left of it.
-    if (lifecycle.state.round.phase === 'cancelling') return 0;
+    if (isClearing(lifecycle.state.round)) return 0;
     const gone = await frontier.remove(listed);
     const priors = await records.getMany(gone.map(({ id }) => id));
     await pipeline(

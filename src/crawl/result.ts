@@ -1,5 +1,6 @@
+import { digest } from '../model/identity.js';
 import type { EmittedItem, StepOutput } from '../model/outcome.js';
-import type { ArchivedResponse, PageContent, PageRecord } from '../model/records.js';
+import type { ArchivedResponse, PageContent, PageRecord, PageSummary } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
 
@@ -23,6 +24,8 @@ export interface UnchangedResult extends ResultBase {
   readonly content: PageContent;
   /** The server said so. Otherwise the page was fresh, and it wasn't asked. */
   readonly confirmed: boolean;
+  /** Why it was left as it was, where that is worth a line in the summary. */
+  readonly note?: string;
 }
 
 /** A `done` or a `failed` ran, or threw. */
@@ -55,7 +58,7 @@ export type PageResult =
   | HookResult
   | FailedResult
   | SkippedResult
-  | (ResultBase & { readonly kind: 'gone'; readonly status: number });
+  | (ResultBase & { readonly kind: 'gone'; readonly status: number; readonly reason?: string });
 
 export const contentOf = (result: PageResult): PageContent | undefined =>
   result.kind === 'read' || result.kind === 'unchanged' ? result.content : undefined;
@@ -66,3 +69,18 @@ export const itemsOf = (result: PageResult): readonly EmittedItem[] =>
 /** The URL after redirects. */
 export const finalUrlOf = (result: PageResult): string =>
   contentOf(result)?.url ?? result.request.hop?.url ?? result.request.url;
+
+/** The page has been read in this round already, and was asked for again before a removal. */
+export const isSecondRead = ({ request }: PageResult): boolean => request.reread === true;
+
+/** It is unchanged since the last round, and not only since this round's first look at it. */
+export function isAsLastRound(result: PageResult): boolean {
+  const { kind, prior } = result;
+  return kind === 'unchanged' && !prior?.unsettled && (!isSecondRead(result) || prior?.unchanged === true);
+}
+
+/** What it gave leaves out its URL, which makes any two pages differ. */
+export function summaryOf({ type, bytes, linkCount, look, items, url }: PageContent): PageSummary {
+  const gave = digest(`${look?.title} ${items.map(({ json }) => json.replaceAll(url, '')).join()}`);
+  return { type, bytes, linkCount, look, itemCount: items.length, gave };
+}

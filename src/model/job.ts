@@ -42,6 +42,17 @@ export interface Validators {
   readonly variant?: Variant;
 }
 
+/** Enough of what the page was for the worker to notice that it has changed a lot. */
+export interface EarlierPage {
+  /** As in `PageLook`. */
+  readonly title?: number;
+  readonly bytes: number;
+  readonly itemCount: number;
+  readonly linkCount: number;
+  /** The first item and the last, as JSON, if they are short. */
+  readonly items?: readonly [first: string, last?: string];
+}
+
 export interface BrowserCookie {
   readonly name: string;
   readonly value: string;
@@ -71,6 +82,7 @@ export interface PageJob extends JobBase {
   /** Set exactly when the page is to be rendered: the jar's cookies, and the hosts that subresources may reach though they are private. */
   readonly browser?: { readonly cookies: readonly BrowserCookie[]; readonly privateHosts: readonly string[] };
   readonly known?: Validators;
+  readonly earlier?: EarlierPage;
   /**
    * The page from the archive, as a gzipped WARC record. With `known`, the step runs on it if the server answers 304,
    * and an equal body hash doesn't make the page unchanged. Without `known`, the step runs on it and nothing is fetched.

@@ -11,6 +11,8 @@ export type OutboxEvent =
       readonly json: string;
       readonly change?: 'added' | 'changed';
       readonly before?: string;
+      /** It has changed since this round gave it, while the round was held. A round's file keeps the first. */
+      readonly again?: true;
     }
   | { readonly type: 'removed'; readonly key: string; readonly before: string };
 

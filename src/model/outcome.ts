@@ -53,12 +53,31 @@ export interface StepOutput {
   readonly notes?: readonly string[];
 }
 
+/** What a page looks like, apart from what its step makes of it. */
+export interface PageLook {
+  /** A hash of its title without digits, or 0 if it has none. */
+  readonly title: number;
+  /** How many links it has, followed or not, and hashes of the first and the last, which mostly belong to the site's frame. */
+  readonly links: number;
+  readonly ends?: readonly number[];
+  /** The digest of its text without numbers and ids. Only where it is short, or has changed a lot. */
+  readonly text?: string;
+  /** It has little text, and at most one link within the site. */
+  readonly bare?: true;
+  /** The step gave few or no items, but the values of the earlier ones still stand in the page. */
+  readonly showsOldItems?: true;
+}
+
+/** A page that gives a fifth of its earlier items or links, or less, has collapsed. */
+export const hasCollapsed = (now: number, then: number): boolean => then > 0 && now <= then / 5;
+
 export interface ResponseFacts extends Validators {
   readonly status: number;
   /** The media type, with no parameters. */
   readonly type: string;
   readonly bytes: number;
   readonly textHash?: string;
+  readonly look?: PageLook;
   /** The page has scripts and almost no text or links, so it may need `render`. */
   readonly scriptOnly?: true;
 }

@@ -33,6 +33,10 @@ export interface Progress {
   readonly heldInput: string | null;
   /** The round is being given up. */
   readonly cancelling: boolean;
+  /** The round was held, and is being set back to look at the site again. */
+  readonly rewinding?: boolean;
+  /** The last round that ended could read most of the site, and no hold has come since. */
+  readonly healthy?: boolean;
   /** Requests were dropped unseen, so the round removes nothing and moves no watermark. */
   readonly incomplete: boolean;
   /** Some page's links were left out on purpose, so the round is expected to give less than the crawl has. */
@@ -52,6 +56,4 @@ export interface Progress {
   readonly outboxTrimmed: number;
   /** How far the start URLs are read. `source` tells which ones they are. */
   readonly start: { source: string; offset: number; done: boolean };
-  /** How far the work at the round's end has come. */
-  readonly closing: { phase: number; after: string | null } | null;
 }

@@ -1,7 +1,7 @@
 // What a crawl stores of its pages and items, as JSON. src/store/keys.ts says under which key.
 import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
-import type { EmittedItem, ListingFacts, StepOutput } from './outcome.js';
+import type { EmittedItem, ListingFacts, PageLook, StepOutput } from './outcome.js';
 import type { Referrer, ReferrerPolicies } from './referrer.js';
 import type { Attempt, LinkOptions, ListingPosition } from './request.js';
 
@@ -27,6 +27,7 @@ export interface PageContent extends Validators {
   readonly configured?: string;
   readonly usedDepth?: true;
   readonly textHash?: string;
+  readonly look?: PageLook;
   readonly items: readonly EmittedItem[];
   readonly linkCount: number;
   readonly referrerPolicies?: ReferrerPolicies;
@@ -36,6 +37,13 @@ export interface PageContent extends Validators {
   readonly archived?: ArchiveRef;
   /** What the redesign alarm misses on it. */
   readonly missing?: readonly string[];
+}
+
+/** As much of a page as tells whether an answer is still that page. */
+export interface PageSummary extends Pick<PageContent, 'type' | 'bytes' | 'linkCount' | 'look'> {
+  readonly itemCount: number;
+  /** The digest of what it gave. */
+  readonly gave: string;
 }
 
 export type SkipVerdict = 'robots' | 'scope' | 'depth' | 'trap';
@@ -73,6 +81,14 @@ export interface PageRecord {
   readonly failedPage?: ArchivedResponse;
   /** It has been queued again in the same round, and is no longer in the counts. */
   readonly reopened?: true;
+  /** It was read a second time in its round, before a removal that rests on it. */
+  readonly reread?: true;
+  /** It had changed in a round that was held, so the alarm has yet to pass what it gives. */
+  readonly unsettled?: true;
+  /** In how many rounds in a row it was blocked while the site was healthy. */
+  readonly blockedRounds?: number;
+  /** What is remembered of a page that has gone, to tell a stand-in from its return. */
+  readonly former?: PageSummary;
 }
 
 /** A key's current item. */
@@ -88,6 +104,8 @@ export interface LedgerEntry {
   readonly estimates?: EmittedItem['estimates'];
   /** The change that added it, or `null` once it has changed. An item from before the state's history has neither. */
   readonly addition?: readonly [round: number, number: number] | null;
+  /** The round whose outbox has it though `round` is an earlier one: that round was held, and looks at the site again. */
+  readonly sentIn?: number;
 }
 
 /** A request that failed for good in `round`. */

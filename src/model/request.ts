@@ -115,6 +115,8 @@ export interface CrawlRequest {
   readonly anonymous?: true;
   /** It was queued again by hand after its `done` had run, which is once a round. */
   readonly doneRan?: true;
+  /** It is asked for a second time in its round, before a removal that rests on it. */
+  readonly reread?: true;
   /** It only fetches robots.txt, to learn whether the network is up. */
   readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */

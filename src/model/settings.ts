@@ -93,10 +93,11 @@ export const SETTINGS = {
   archiveMaxSize: setting(optional(size), 'none', "Delete the oldest archive files while a crawl's archive is larger."),
 
   failTolerance: setting(share, '1%', 'A partial round with at most this share of failures still advances the last-success metric.'),
-  alarm: setting(flag, 'true', 'Hold the crawl when a site looks redesigned.'),
+  alarm: setting(flag, 'true', 'Hold the crawl when a site looks redesigned or unwell, or too much would be removed.'),
+  maxShrink: setting(share, '25%', "Hold a round that would remove more than it adds by this share of a step's items, and by more than 10."),
   alarmFilled: setting(share, '95%', 'How often an earlier round must have filled a field for the alarm to watch it.'),
   alarmEmpty: setting(share, '50%', "The share of a step's pages that must go empty to raise the alarm."),
-  alarmPages: setting(count(1), '5', 'The fewest pages of a step, in an earlier round and gone empty in this one, that raise the alarm.'),
+  alarmPages: setting(count(1), '5', 'The fewest pages of a step that raise the alarm. A step with fewer needs three quarters of its pages.'),
 } as const;
 
 export type SettingName = keyof typeof SETTINGS;

@@ -48,14 +48,27 @@ export interface HoldPage {
   readonly archived?: ArchiveRef;
 }
 
-/** Why the redesign alarm holds a crawl. */
+/** What `accept` would do, in rows. Removals are known only at a round's end. */
+export interface HoldEffect {
+  readonly add: number;
+  readonly change: number;
+  readonly remove: number | null;
+}
+
+/** Why the alarm holds a crawl. The optional fields are missing in a hold of format 1. */
 export interface Hold {
+  /** A field, items or links are `missing`, values have become `alike`, or the step's items would `shrink` too much. */
+  readonly kind?: 'missing' | 'alike' | 'shrink';
   readonly step: string;
   /** A field's name, `(items)` or `(links)`. */
   readonly field: string;
   readonly message: string;
   readonly lastGood: HoldPage | null;
   readonly firstBad: HoldPage;
+  /** What the first bad page gave before and gives now, in a few words. */
+  readonly before?: string | null;
+  readonly now?: string | null;
+  readonly effect?: HoldEffect;
 }
 
 export interface SinkStatus {

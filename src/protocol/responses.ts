@@ -72,6 +72,12 @@ const Status = object({
     message: text,
     lastGood: holdPage.nullable(),
     firstBad: holdPage,
+    kind: z.enum(['missing', 'alike', 'shrink']).optional(),
+    before: text.nullish().describe('What the first bad page gave before, in a few words.'),
+    now: text.nullish().describe('What it gives now.'),
+    effect: object({ add: count, change: count, remove: count.nullable() })
+      .optional()
+      .describe("What `accept` would do, in rows. Removals are known only at the round's end."),
   }).nullable(),
   sinks: array(object({ name: text, state: z.enum(['ok', 'retrying']), backlog: count, error: text.nullable() })),
   owner: text.nullable(),

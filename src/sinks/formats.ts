@@ -20,10 +20,10 @@ export type Format = (batch: Pick<Batch, 'round' | 'events'>, layout: Layout) =>
 const MOST_WARNINGS = 100;
 
 export const itemsIn = (events: readonly OutboxEvent[]): JsonObject[] =>
-  events.flatMap((event) => (event.type === 'item' ? [JSON.parse(event.json) as JsonObject] : []));
+  events.flatMap((event) => (event.type === 'item' && !event.again ? [JSON.parse(event.json) as JsonObject] : []));
 
 const jsonLines: Format = ({ events }, layout) => ({
-  text: events.map((event) => (event.type === 'item' ? `${event.json}\n` : '')).join(''),
+  text: events.map((event) => (event.type === 'item' && !event.again ? `${event.json}\n` : '')).join(''),
   layout,
 });
 

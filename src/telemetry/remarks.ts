@@ -102,5 +102,7 @@ export function logRest(log: Log, status: CrawlStatus, spider: Spider): void {
   const why = hold?.message ?? reason ?? undefined;
   if (state === 'idle') log[result === 'complete' ? 'info' : 'warn']({ round, result, ...counts }, 'round ended');
   else log[blocked || hold ? 'error' : 'info']({ round, reason: why, ...counts }, `round ${state}`);
+  // As a message of its own too, since many log viewers show no other field.
+  if (hold) log.error({ round }, hold.message);
   for (const { level, text } of remarksOn(status, spider)) log[level]({ round: status.round }, text);
 }

@@ -84,7 +84,7 @@ export async function fetchPage(
       ...{ draft, frontier, inFlight, gate },
       keys: KEYS,
       config: () => config,
-      round: () => ({ number: 1, replay: false }),
+      round: () => ({ number: 1, replay: false, healthy: false }),
       now: () => Date.now(),
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
       observer: { request: ignore, response: ignore },
@@ -96,6 +96,7 @@ export async function fetchPage(
       },
       admission: { offer: () => Promise.resolve(), leastDepth: ({ depth }) => depth, scopeMayHaveChanged: ignore },
       hasRead: () => false,
+      redesignAt: () => 0,
       startUrlsRead: () => true,
       nudge: () => woken.abort(),
       // One failed login is all that a trial may cost the account.

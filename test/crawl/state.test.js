@@ -3,12 +3,12 @@ import test from 'node:test';
 import fc from 'fast-check';
 import { decodeState, encodeState, isCrawling, transition } from '#src/crawl/state.js';
 
-const NEVER = { startedAt: null, endedAt: null, result: null, lastSuccessAt: null };
+const NEVER = { startedAt: null, endedAt: null, result: null, lastSuccessAt: null, healthy: false };
 const NEW = { kind: 'idle', round: { number: 0, phase: 'ended', replay: false, incomplete: false, ...NEVER } };
 const START = { type: 'start', replay: false };
 const BEGIN = { type: 'begin', at: 1 };
 const HOLD = { type: 'hold', hold: { message: 'redesigned' }, input: 'spider' };
-const END = { type: 'end', at: 2, result: 'complete', success: true };
+const END = { type: 'end', at: 2, result: 'complete', success: true, healthy: true };
 const CANCELLED = { ...END, result: 'cancelled', success: false };
 
 const after = (...events) =>
@@ -35,7 +35,9 @@ test('a replay is refused while a round is open', () => {
 
 test('every state that events can reach is stored without loss, and a hold needs an open round', () => {
   const halts = ['login', 'maxPages'].map((cause) => ({ type: 'halt', cause, reason: cause }));
-  const plain = ['pause', 'resume', 'stop', 'cancel', 'accept', 'reopen', 'truncate'].map((type) => ({ type }));
+  const plain = ['pause', 'resume', 'stop', 'cancel', 'accept', 'reopen', 'truncate', 'rewind', 'rewound'].map(
+    (type) => ({ type }),
+  );
   const events = fc.constantFrom(START, { ...START, replay: true }, BEGIN, HOLD, END, ...halts, ...plain);
   fc.assert(
     fc.property(fc.array(events, { minLength: 20, maxLength: 40 }), (sequence) => {

@@ -17,7 +17,7 @@ test('retry and enqueue reopen the round, and append only new keys', async (t) =
   assert.equal(await crawl.enqueue([`${site.origin}/extra#x`, `${site.origin}/extra`, `${site.origin}/`]), 2);
   const { round, result, counts, findings } = await crawl.settled();
   assert.deepEqual([round, result, counts.fetched, counts.failed, findings.failures], [1, 'complete', 3, 0, {}]);
-  assert.deepEqual([titlesOf(rig.items()), await rig.table('failures')], [['Extra', 'Home', 'Fixed'], []]);
+  assert.deepEqual([titlesOf(rig.items()), await rig.table('failures')], [['Extra', 'Fixed', 'Home'], []]);
   await assert.rejects(crawl.enqueue([`${site.origin}/`], { step: 'ayn' }), /Did you mean "any"/);
 });
 

@@ -91,6 +91,10 @@ export class Content {
     return this.#measured(scan).textSize <= SCRIPT_ONLY.textBytes;
   }
 
+  get refreshes(): boolean {
+    return this.#scanned()?.refreshes === true;
+  }
+
   /** Those of `a`, `area`, `frame`, `iframe` and meta refresh in document order, then that of the `Refresh` header. */
   links(): readonly PageLink[] {
     if (this.#links) return this.#links;

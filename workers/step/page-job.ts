@@ -14,6 +14,7 @@ import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
 import { trySend } from '../thread.js';
 import { blockedByBody, blockedByHead, blockedByStep } from './blocked/blocked.js';
+import { lookOf } from './blocked/look.js';
 import { Effects } from './effects.js';
 import { Handling } from './handling.js';
 import { LivePage, type PageResponse } from './page.js';
@@ -96,8 +97,9 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     );
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
+    const look = reads ? lookOf(job, content, body.length, output) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
-    return { kind: 'page', response: { textHash, scriptOnly, ...facts }, output, record };
+    return { kind: 'page', response: { look, textHash, scriptOnly, ...facts }, output, record };
   } catch (error) {
     return { ...effects.runtime.failure('step', error), record: recordOf(reading) };
   }

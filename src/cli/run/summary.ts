@@ -22,17 +22,14 @@ function verdictOn({ state, result }: CrawlStatus): string {
   return { complete: 'is complete', partial: 'ended partial', cancelled: 'was cancelled' }[result ?? 'complete'];
 }
 
-function nextStep({ name, state, reason, hold, counts }: CrawlStatus): string[] {
+function nextStep({ state, reason, hold, counts }: CrawlStatus): string[] {
   if (state === 'idle') return [];
   if (state !== 'held')
     return [
       ...(reason === null ? [] : [reason]),
       `${counted(counts.queued, 'request')} still queued. The same command resumes.`,
     ];
-  return [
-    hold?.message ?? reason ?? '',
-    `Fix the spider and run it again, or release the items with \`crawlctl accept ${name}\`.`,
-  ];
+  return [hold?.message ?? reason ?? ''];
 }
 
 export function closingSummary(

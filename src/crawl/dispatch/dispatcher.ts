@@ -113,7 +113,7 @@ export class Dispatcher {
       case 'rerun': {
         const { url, ref: archived, record } = decision;
         const input = config().inputOf(request.options);
-        const job = jobs.page(request, url, undefined, record);
+        const job = jobs.page(request, url, undefined, record, queued.prior);
         inFlight.add(job, {
           kind: 'page',
           queued: this.#take(queued),
@@ -145,7 +145,7 @@ export class Dispatcher {
     const record = archived && (await archive.read(archived));
     const url = currentUrl(request);
     // Without its copy, a 304 would leave the step with no page.
-    const job = jobs.page(request, url, archived && !record ? undefined : known, record);
+    const job = jobs.page(request, url, archived && !record ? undefined : known, record, queued.prior);
     const input = config().inputOf(request.options);
     inFlight.add(job, {
       kind: 'page',

@@ -1,6 +1,7 @@
 // Makes jobs. A job carries all that a worker needs, so the worker decides nothing about scope, cookies, credentials or rendering.
 import type { Jar } from '../../cookies/jar.js';
-import type { DoneJob, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
+import type { DoneJob, EarlierPage, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
+import type { PageRecord } from '../../model/records.js';
 import { originFor, type Referrer, refererFor } from '../../model/referrer.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
 import { hostOf, originOf } from '../../model/url-parts.js';
@@ -8,6 +9,24 @@ import type { CrawlConfig } from '../config.js';
 import { sharesCredentials } from '../outcomes/redirect.js';
 import { wantsTextHash } from '../pipeline/same-content.js';
 import type { TreeSummary } from '../pipeline/trees.js';
+
+const LONGEST_SAMPLE = 2000;
+
+function earlierPage({ content, former }: PageRecord): EarlierPage | undefined {
+  if (!content)
+    return (
+      former && {
+        title: former.look?.title,
+        bytes: former.bytes,
+        itemCount: former.itemCount,
+        linkCount: former.linkCount,
+      }
+    );
+  const { look, bytes, items, linkCount } = content;
+  const [first, last] = [items[0]?.json, items.length > 1 ? items.at(-1)!.json : undefined];
+  const isShort = first !== undefined && first.length + (last?.length ?? 0) <= LONGEST_SAMPLE;
+  return { title: look?.title, bytes, itemCount: items.length, linkCount, items: isShort ? [first, last] : undefined };
+}
 
 export class Jobs {
   readonly #config: () => CrawlConfig;
@@ -22,7 +41,13 @@ export class Jobs {
   }
 
   /** With `archived` and no `known`, nothing is fetched. */
-  page(request: CrawlRequest, url: string, known?: Validators, archived?: Uint8Array): PageJob {
+  page(
+    request: CrawlRequest,
+    url: string,
+    known?: Validators,
+    archived?: Uint8Array,
+    prior?: PageRecord | null,
+  ): PageJob {
     const config = this.#config();
     const options = request.hop?.options ?? request.options;
     const fetches = known !== undefined || archived === undefined;
@@ -47,6 +72,7 @@ export class Jobs {
           ? { cookies: withJar ? this.#jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) }
           : undefined,
       known,
+      earlier: prior ? earlierPage(prior) : undefined,
       archived,
       archive: (fetches && config.archives(options)) || undefined,
       hashText: wantsTextHash(request.likeness) || undefined,

@@ -1,12 +1,12 @@
 // What is left to do when a round's frontier has run dry, or when the round is given up. Each task walks one table,
-// a batch at a time, and the position reached is stored: a kill in the middle costs nothing.
+// a batch at a time. Each may be done twice, so after a kill they simply start over.
 import type { Frontier } from '../../frontier/frontier.js';
-import type { Progress } from '../../model/progress.js';
 import type { LedgerEntry } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
 import type { Alarm } from '../alarm/alarm.js';
+import type { Removal } from '../alarm/shrink.js';
 import type { CrawlConfig } from '../config.js';
 import type { History } from '../history/history.js';
 import type { Admission } from '../pipeline/admission.js';
@@ -15,9 +15,11 @@ import { advanceWatermark, type ListingRecord } from '../pipeline/listings.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
-import { removalTasks } from './removal.js';
+import { removalTasks, weighingTasks } from './removal.js';
 import { requeueTasks } from './requeue.js';
+import { Rereading } from './rereading.js';
 import { Retention } from './retention.js';
+import { rewindTasks } from './rewind.js';
 import { clear, type Task } from './task.js';
 
 const BATCH = 1000;
@@ -58,61 +60,73 @@ const advanceWatermarks = ({ draft, keys, round }: Dependencies): Task => ({
 export class Finalizer {
   readonly #deps: Dependencies;
   readonly #retention: Retention;
-  /** A position in these lists is stored, so they may only grow at the end. */
-  readonly #ending: readonly Task[];
-  readonly #cancelling: readonly Task[];
-  /** How many of the first tasks may find more requests. */
-  readonly #requeueing: number;
-  #position: Progress['closing'];
+  readonly #rereading: Rereading;
+  readonly #removals = new Map<string, Removal>();
+  readonly #tasks: Record<Round['phase'], readonly Task[]>;
+  /** How many of an open round's tasks come before the alarm's verdict. They change no row. */
+  readonly #beforeVerdict: number;
+  #task = 0;
+  #after: string | undefined;
 
-  constructor(position: Progress['closing'], deps: Dependencies) {
-    const { draft, keys, config, round, admission, records, ledger, tally } = deps;
-    const retention = new Retention(draft, keys, round);
-    const requeue = requeueTasks({ draft, keys, config, round, admission, records, retention });
-    const removal = removalTasks({ draft, keys, round, records, ledger, tally, retention });
-    this.#ending = [...requeue, releaseWithheld(deps), ...removal, advanceWatermarks(deps), deps.history.pruning];
-    this.#cancelling = ROUND_TABLES.map((table) => clear(draft, keys[table]));
-    this.#requeueing = requeue.length;
-    this.#retention = retention;
-    this.#position = position;
+  constructor(deps: Dependencies) {
+    const { draft, keys, config, round, admission, records, ledger, tally, history } = deps;
+    const retention = (this.#retention = new Retention(draft, keys, round));
+    this.#rereading = new Rereading(keys, records, admission);
+    const removing = { draft, keys, round, records, ledger, tally, retention };
+    const weighing = [
+      ...requeueTasks({ draft, keys, config, round, admission, records, retention }),
+      ...weighingTasks(removing, this.#removals, this.#rereading),
+    ];
+    const clearing = ROUND_TABLES.map((table) => clear(draft, keys[table]));
+    const open = [
+      ...weighing,
+      releaseWithheld(deps),
+      ...removalTasks(removing),
+      advanceWatermarks(deps),
+      history.pruning,
+    ];
+    const rewinding = [...clearing, ...rewindTasks({ draft, keys, round, records, ledger })];
+    this.#tasks = { open, ended: open, cancelling: clearing, rewinding };
+    this.#beforeVerdict = weighing.length;
     this.#deps = deps;
   }
 
-  get position(): Progress['closing'] {
-    return this.#position;
-  }
-
   get done(): boolean {
-    return (this.#position?.phase ?? 0) >= this.#tasks.length;
+    return this.#task >= this.#tasks[this.#deps.round().phase].length;
   }
 
   /** No more requests will be made, so the alarm can give its verdict before any item is released or removed. */
   get awaitsVerdict(): boolean {
-    return this.#position?.phase === this.#requeueing && this.#position.after === null;
+    return this.#task === this.#beforeVerdict && this.#after === undefined;
   }
 
-  get #tasks(): readonly Task[] {
-    return this.#deps.round().phase === 'cancelling' ? this.#cancelling : this.#ending;
+  /** What the round would remove, once it awaits the verdict. */
+  get removals(): Removal[] {
+    return [...this.#removals.values()];
   }
 
   /** Does one batch of one task, and gives its size. */
   async advance(): Promise<number> {
-    const { draft, frontier } = this.#deps;
-    const { phase = 0, after = null } = this.#position ?? {};
-    const task = this.#tasks[phase];
+    const { draft, frontier, round } = this.#deps;
+    const task = this.#tasks[round().phase][this.#task];
     if (!task) return 0;
     const range = await task.range();
-    const { entries, last } = range ? await draft.scan(range, after, BATCH) : { entries: [], last: undefined };
+    const { entries, last } = range ? await draft.scan(range, this.#after, BATCH) : { entries: [], last: undefined };
     await task.handle(entries);
-    this.#position = last === undefined ? { phase: phase + 1, after: null } : { phase, after: last };
+    this.#after = last;
+    if (last === undefined) this.#task++;
     // What retention remembers holds only while no page record changes.
     if (last === undefined || frontier.size > 0) this.#retention.forget();
+    if (last === undefined && this.#rereading.queued) this.restart();
     return entries.length;
   }
 
   /** New requests have come in, so all is to be decided anew. */
   restart(): void {
-    this.#position = null;
+    this.#task = 0;
+    this.#after = undefined;
+    this.#removals.clear();
+    this.#rereading.reset();
     this.#retention.forget();
   }
 }

@@ -1,14 +1,16 @@
 // The tasks that remove the items, and forget the pages, that the site no longer has.
 import { LinkReader } from '../../model/links.js';
-import type { LedgerEntry } from '../../model/records.js';
+import type { LedgerEntry, PageRecord } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
+import type { Removal } from '../alarm/shrink.js';
 import type { Ledger } from '../pipeline/ledger.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
-import type { Retention } from './retention.js';
+import type { Rereading } from './rereading.js';
+import type { Evidence, Retention } from './retention.js';
 import { clear, type Task, unmetPages } from './task.js';
 
 interface Dependencies {
@@ -58,18 +60,61 @@ const adoptOrphans = ({ keys, round, records, retention }: Dependencies): Task =
   },
 });
 
-const removeItems = ({ keys, round, records, ledger, tally, retention }: Dependencies): Task => ({
-  range: () => sawEverything(round(), tally) && ledger.size > tally.counts.items && keys.ledger.all,
-  async handle(entries) {
-    const unseen = entries
-      .map(([key, stored]) => ({ key, entry: parseStored<LedgerEntry>(stored) }))
-      .filter(({ entry }) => entry.round < round().number);
-    const pages = await records.getMany(unseen.map(({ entry }) => entry.page));
-    for (const [i, { key, entry }] of unseen.entries())
-      if (!(await retention.keepsItemsOf(entry.page, pages[i])))
-        ledger.remove(keys.ledger.rest(key), entry, 'the round did not find it on the site');
-  },
-});
+function sentenceOf({ id, record }: Evidence, { page, url }: LedgerEntry): string {
+  if (!record) return `no start URL leads to ${url} any more`;
+  if (record.verdict === 'fetched')
+    return id === page
+      ? `${record.url} was read and no longer gives the item`
+      : `${record.url} was read and no longer leads to ${url}`;
+  const happened =
+    record.verdict === 'gone' ? `has gone (${record.reason})` : `is no longer crawled (${record.reason})`;
+  return `${record.url}${id === page ? '' : `, which led to ${url},`} ${happened}`;
+}
+
+/** Walks the items that the round didn't give. `evidence` is left out for one that is kept. */
+function unseenItems(
+  { draft, keys, round, records, ledger, tally, retention }: Dependencies,
+  visit: (slot: string, entry: LedgerEntry, page: PageRecord | undefined, evidence?: Evidence) => void,
+): Task {
+  return {
+    range: () => sawEverything(round(), tally) && ledger.size > tally.counts.items && keys.ledger.all,
+    async handle(entries) {
+      const unseen = entries
+        .map(([key, stored]) => ({ slot: keys.ledger.rest(key), entry: parseStored<LedgerEntry>(stored) }))
+        .filter(({ entry }) => entry.round < round().number);
+      const pages = await records.getMany(unseen.map(({ entry }) => entry.page));
+      const withheld = await draft.getMany(unseen.map(({ slot }) => keys.withheld.key(slot)));
+      for (const [i, { slot, entry }] of unseen.entries()) {
+        if (withheld[i] !== undefined) continue;
+        const isKept = await retention.keepsItemsOf(entry.page, pages[i]);
+        visit(slot, entry, pages[i], isKept ? undefined : await retention.evidenceFor(entry.page, pages[i]));
+      }
+    },
+  };
+}
+
+const countRemovals = (deps: Dependencies, byStep: Map<string, Removal>, rereading: Rereading): Task =>
+  unseenItems(deps, (_, entry, page, evidence) => {
+    const step = page?.options.step ?? '';
+    const removal = byStep.get(step) ?? { step, unseen: 0, removed: 0, notFound: 0 };
+    byStep.set(step, removal);
+    removal.unseen++;
+    if (!evidence) return;
+    const { id, record } = evidence;
+    removal.removed++;
+    if (record?.verdict === 'gone' && record.reason === 'status 404') removal.notFound++;
+    removal.example ??= {
+      page: { id, url: record?.url ?? entry.url, archived: record?.content?.archived },
+      evidence: sentenceOf(evidence, entry),
+    };
+    if (!deps.round().replay) rereading.want(evidence);
+  });
+
+const removeItems = (deps: Dependencies): Task =>
+  unseenItems(
+    deps,
+    (slot, entry, _, evidence) => evidence && deps.ledger.remove(slot, entry, sentenceOf(evidence, entry)),
+  );
 
 /** Without this, the store would grow with every URL that the site ever had. */
 const forgetPages = ({ draft, keys, round, records, tally, retention }: Dependencies): Task => ({
@@ -80,10 +125,13 @@ const forgetPages = ({ draft, keys, round, records, tally, retention }: Dependen
   },
 });
 
-export const removalTasks = (deps: Dependencies): Task[] => [
+/** They work out what would be removed, into `byStep`, and remove nothing. */
+export const weighingTasks = (deps: Dependencies, byStep: Map<string, Removal>, rereading: Rereading): Task[] => [
   findOrphans(deps),
   adoptOrphans(deps),
   clear(deps.draft, deps.keys.orphans),
-  removeItems(deps),
-  forgetPages(deps),
+  countRemovals(deps, byStep, rereading),
+  rereading.task,
 ];
+
+export const removalTasks = (deps: Dependencies): Task[] => [removeItems(deps), forgetPages(deps)];

@@ -8,6 +8,13 @@ import type { Round } from '../state.js';
 
 const MOST_REMEMBERED = 100_000;
 
+/** The page whose answer in this round is why an item goes: its own, or the nearest above it that the round reached. */
+export interface Evidence {
+  readonly id: string;
+  /** Left out if the round reached none. */
+  readonly record?: PageRecord;
+}
+
 export class Retention {
   readonly #draft: Draft;
   readonly #keys: CrawlKeys;
@@ -40,6 +47,19 @@ export class Retention {
     if (!record) return false;
     // A replay reaches no URL that was queued by hand.
     return record.parent === undefined ? this.#round().replay : this.keepsBelow(record.parent);
+  }
+
+  /** For an item that is not kept. */
+  async evidenceFor(page: string, own: PageRecord | undefined): Promise<Evidence> {
+    const chain = new Set<string>();
+    for (let [id, record] = [page, own]; record && !chain.has(id);) {
+      if (record.round === this.#round().number) return { id, record };
+      if (record.parent === undefined) break;
+      chain.add(id);
+      id = record.parent;
+      record = await this.#draft.getJson<PageRecord>(this.#keys.pages.key(id));
+    }
+    return { id: page };
   }
 
   /** The pages that are about to be forgotten, as far as memory allows. */

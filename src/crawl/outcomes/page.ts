@@ -7,6 +7,7 @@ import { withoutSessionId } from '../../model/session-id.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import type { Admission } from '../pipeline/admission.js';
+import type { Round } from '../state.js';
 import { type Answer, done, type Rule } from './rule.js';
 
 /** A step that ran on the archive's copy leaves the variant as it was. */
@@ -19,7 +20,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
   function contentOf(answer: Answer, { response, output, record }: Outcome & { kind: 'page' }): PageContent {
     const { job, prior } = answer;
     const { variant, configured } = variantOf(answer);
-    const { status, type, bytes, etag, lastModified, bodyHash, textHash } = response;
+    const { status, type, bytes, etag, lastModified, bodyHash, textHash, look } = response;
     const { items, reports, listing, rules } = output;
     const earlier = prior?.content;
     const fromArchive = !job.slot || (job.archived !== undefined && bodyHash === earlier?.bodyHash);
@@ -32,6 +33,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
       lastModified,
       bodyHash,
       textHash,
+      look,
       checkedAt: job.slot ? now() : (earlier?.checkedAt ?? 0),
       input: job.input,
       variant,
@@ -66,6 +68,21 @@ export const goneRule: Rule = ({ outcome, request, prior }) =>
   outcome.kind === 'status' && (outcome.status === 404 || outcome.status === 410)
     ? done({ kind: 'gone', request, prior, status: outcome.status })
     : undefined;
+
+/** Rounds in which a page is blocked before the next one takes it for gone. */
+const BLOCKED_ROUNDS = 2;
+
+/** A page that stays blocked while the rest of the site answers has gone. One that was never read goes on failing. */
+export function stillBlockedRule(round: () => Pick<Round, 'number' | 'healthy'>): Rule {
+  return ({ outcome, request, prior }) => {
+    if (outcome.kind !== 'blocked' || !(prior?.content ?? prior?.former) || (prior.blockedRounds ?? 0) < BLOCKED_ROUNDS)
+      return undefined;
+    const { number, healthy } = round();
+    if (prior.verdict !== 'gone' && (!healthy || prior.round === number)) return undefined;
+    const reason = `blocked for ${BLOCKED_ROUNDS + 1} rounds on a healthy site: ${outcome.reason}`;
+    return done({ kind: 'gone', request, prior, status: 200, reason });
+  };
+}
 
 export function privateAddressRule(
   config: () => CrawlConfig,

@@ -1,5 +1,6 @@
 // Asks the rules about each outcome, and carries out the first disposition.
 import type { Frontier } from '../../frontier/frontier.js';
+import type { Queued } from '../../frontier/subqueue.js';
 import { OperationError } from '../../model/errors.js';
 import type { CrawlObserver } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
@@ -10,9 +11,11 @@ import type { Arrival, OpenPage, OpenRequest } from '../in-flight.js';
 import type { PageResult } from '../result.js';
 import { withAttempt } from './attempts.js';
 import { type Disposition, done, type Listener, type Rule } from './rule.js';
+import type { StandIns } from './stand-ins.js';
 
 interface Dependencies {
   readonly listeners: readonly Listener[];
+  readonly standIns: StandIns;
   readonly rules: readonly Rule[];
   readonly now: () => number;
   readonly observer: Pick<CrawlObserver, 'request' | 'response'>;
@@ -35,19 +38,33 @@ export class Receiver {
 
   /** Gives the request's result, unless it goes on. */
   receive(job: OpenRequest, arrival: Arrival): PageResult | undefined {
-    const { listeners, observer, frontier, robots, monitor } = this.#deps;
-    const { outcome } = arrival;
+    const { listeners, observer, robots, monitor, standIns } = this.#deps;
+    const { outcome: given } = arrival;
+    const outcome = job.kind === 'page' ? standIns.screen(job, given) : given;
     if (job.slot) {
-      for (const listener of listeners) listener(job.slot, arrival, job.queued?.request);
-      const bytes = outcome.kind === 'page' ? outcome.response.bytes : 0;
-      if (outcome.timing) observer.response(outcome.timing.tookMs / 1000, bytes);
+      const heard = outcome && outcome !== given ? { outcome, at: arrival.at } : arrival;
+      for (const listener of listeners) listener(job.slot, heard, job.queued?.request);
+      if (given.timing) observer.response(given.timing.tookMs / 1000, given.kind === 'page' ? given.response.bytes : 0);
     }
+    if (!outcome) return undefined;
     if (outcome.kind === 'error' && outcome.error === 'setup') throw new OperationError(outcome.message);
     if (job.kind === 'robots')
       return void (job.queued ? monitor.probed(job.slot.queue, job.queued) : robots.receive(job.slot, outcome));
+    return this.#carryOut(
+      job.queued,
+      job.kind === 'hook' ? disposeOfHook(job.queued.request, outcome) : this.#dispose(job, outcome),
+    );
+  }
 
-    const { queued } = job;
-    const disposition = job.kind === 'hook' ? disposeOfHook(queued.request, outcome) : this.#dispose(job, outcome);
+  /** Deals with the outcomes that had to wait and no longer do: with `all`, every one. */
+  receiveDeferred(all: boolean): PageResult[] {
+    return this.#deps.standIns
+      .take(all)
+      .flatMap(({ job, outcome }) => this.#carryOut(job.queued, this.#dispose(job, outcome)) ?? []);
+  }
+
+  #carryOut(queued: Queued, disposition: Disposition): PageResult | undefined {
+    const { observer, frontier } = this.#deps;
     if (disposition.kind === 'done') {
       frontier.finish(queued);
       return disposition.result;

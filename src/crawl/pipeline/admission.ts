@@ -14,7 +14,7 @@ import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { decodeMark, encodeMark } from '../../store/marks.js';
 import type { CrawlConfig } from '../config.js';
-import { contentOf } from '../result.js';
+import { contentOf, isAsLastRound } from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry, Stage } from './entry.js';
 import { listingPositionOf } from './listings.js';
@@ -137,7 +137,7 @@ export class Admission {
     if (!links) return;
 
     const tree = treeBelow(result, config);
-    const leaveLinks = result.kind === 'unchanged' && config.step(request.options.step)?.revisitLinks === false;
+    const leaveLinks = isAsLastRound(result) && config.step(request.options.step)?.revisitLinks === false;
     if (leaveLinks && !tree) entry.cut ??= 'it is unchanged, and its step has revisitLinks: false';
     const newLinks = await this.#newLinks(new LinkReader(links), depth + 1);
     if (newLinks.length === 0) return;

@@ -11,6 +11,8 @@ export interface Entry {
   nextPages?: ReadonlyMap<string, number>;
   /** Why its links were not all followed. */
   cut?: string;
+  /** It is a `done`, and a page below it that an earlier round read has failed. What it gave before stands. */
+  partial?: true;
   /** How many requests it has queued. */
   admitted: number;
   /** What the redesign alarm misses on it, and the places of the items that it keeps back. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { digest } from '../../model/identity.js';
 import type { EmittedItem } from '../../model/outcome.js';
 import { mask } from '../../model/secrets.js';
@@ -32,3 +33,15 @@ export function keyItems(result: PageResult, secrets: readonly string[]): KeyedI
     return { key, slot: digest(key), json, estimates };
   });
 }
+
+/** Numbers are read as their text, as two long ids may round to one. */
+const parseExactly = (json: string): unknown =>
+  JSON.parse(
+    json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*/g, (token) =>
+      token.startsWith('"') ? token : `{"\\u0000":"${token}"}`,
+    ),
+  );
+
+/** The order of an object's keys is no change. Texts of one length are all that can differ only by it. */
+export const isSameJson = (a: string, b: string): boolean =>
+  a === b || (a.length === b.length && isDeepStrictEqual(parseExactly(a), parseExactly(b)));

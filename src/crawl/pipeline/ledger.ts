@@ -1,6 +1,7 @@
 // The item ledger: each key's current item. It decides what is new, changed or a repeat, and only it writes the outbox.
 //
-// Invariant: a key is in this round's outbox exactly when its ledger entry has this round's number.
+// Invariant: a key is in this round's outbox exactly when its ledger entry has this round's number, as `round` or
+// as `sentIn`.
 import type { CrawlObserver } from '../../model/observer.js';
 import type { OutboxEvent, OutboxSpan, StoredChunk } from '../../model/outbox.js';
 import type { Progress } from '../../model/progress.js';
@@ -9,11 +10,11 @@ import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';
 import type { History } from '../history/history.js';
-import { finalUrlOf } from '../result.js';
+import { finalUrlOf, isSecondRead } from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry } from './entry.js';
 import { keepEstimates } from './estimates.js';
-import { type KeyedItem, keyItems } from './item-keys.js';
+import { isSameJson, type KeyedItem, keyItems } from './item-keys.js';
 import type { Tally } from './tally.js';
 
 /** A chunk is cut at about this many characters, so that a sink never has to read much at once. */
@@ -34,7 +35,9 @@ interface Dependencies {
 /** The alarm, as the ledger sees it. It looks at each page before the page's items enter, and may keep some back. */
 export interface Watcher {
   readonly withholds: boolean;
-  watch(entry: Entry, before: readonly (LedgerEntry | undefined)[]): void;
+  watch(entry: Entry, items: readonly { readonly json: string; readonly before: string | undefined }[]): void;
+  /** The item at this place is the round's first under its key. */
+  count(entry: Entry, place: number, change: 'add' | 'change' | undefined): void;
 }
 
 export class Ledger {
@@ -88,27 +91,37 @@ export class Ledger {
     const withheld = alarm.withholds ? await read(keys.withheld) : new Map<string, LedgerEntry>();
 
     for (const { page, items } of pages) {
+      const given = items.map((item) => this.#entryFor(item, page, current.get(item.slot)));
       alarm.watch(
         page,
-        items.map(({ slot }) => current.get(slot)),
+        items.map(({ slot }, place) => ({ json: given[place]!.json, before: current.get(slot)?.json })),
       );
       items.forEach((item, place) => {
         const before = current.get(item.slot);
-        const entry = this.#entryFor(item, page, before);
+        const entry = given[place]!;
         const first = before?.round === round().number ? before : withheld.get(item.slot);
         if (first) {
           // Two requests that end at one URL are no conflict, even if they say it a little differently.
-          if (first.json !== entry.json && (first.url !== entry.url || first.page === entry.page))
+          const isOtherSource = first.url !== entry.url || first.page === entry.page;
+          if (isOtherSource && !isSecondRead(page.result) && !isSameJson(first.json, entry.json))
             tally.count('conflicts');
-        } else if (page.withheld?.has(place)) {
+          return;
+        }
+        alarm.count(page, place, !before ? 'add' : isSameJson(before.json, entry.json) ? undefined : 'change');
+        if (page.withheld?.has(place)) {
           withheld.set(item.slot, entry);
           draft.putJson(keys.withheld.key(item.slot), entry);
-        } else {
-          current.set(item.slot, entry);
-          this.#deliver(item.slot, entry, before);
-        }
+        } else current.set(item.slot, this.#deliver(item.slot, entry, before));
       });
     }
+  }
+
+  /** The held round starts over. It has yet to give the item, but its outbox has it. */
+  rewind(slot: string, entry: LedgerEntry): void {
+    const { draft, keys, round } = this.#deps;
+    const { number } = round();
+    if (entry.round === number)
+      draft.putJson<LedgerEntry>(keys.ledger.key(slot), { ...entry, round: number - 1, sentIn: number });
   }
 
   /** Delivers items that the alarm had kept back. */
@@ -145,9 +158,9 @@ export class Ledger {
     return this.#events.length > 0;
   }
 
-  #entryFor(item: KeyedItem, { result }: Entry, before: LedgerEntry | undefined): LedgerEntry {
-    const { json, estimates } = keepEstimates(item, before);
-    const changedAt = before?.json === json ? before.changedAt : this.#deps.now();
+  #entryFor(item: KeyedItem, { result, partial }: Entry, before: LedgerEntry | undefined): LedgerEntry {
+    const { json, estimates } = partial && before ? before : keepEstimates(item, before);
+    const changedAt = before && isSameJson(before.json, json) ? before.changedAt : this.#deps.now();
     return {
       key: item.key,
       json,
@@ -159,26 +172,30 @@ export class Ledger {
     };
   }
 
-  #deliver(slot: string, entry: LedgerEntry, before: LedgerEntry | undefined): void {
+  /** Gives the entry as it is stored. */
+  #deliver(slot: string, entry: LedgerEntry, before: LedgerEntry | undefined): LedgerEntry {
     const { draft, keys, tally, observer, history } = this.#deps;
     const { key, url, json } = entry;
+    const again = before?.sentIn === entry.round || undefined;
     let addition = before?.addition;
     tally.count('items');
-    observer.items(1);
+    if (!again) observer.items(1);
     if (!before) {
       this.#size++;
       tally.count('added');
       addition = history.added(slot);
       this.#send({ type: 'item', key, url, json, change: 'added' }, json.length);
-    } else if (before.json !== json) {
+    } else if (!isSameJson(before.json, json)) {
       tally.count('changed');
       addition = history.changed(slot, entry, before);
       this.#send(
-        { type: 'item', key, url, json, change: 'changed', before: before.json },
+        { type: 'item', key, url, json, change: 'changed', before: before.json, again },
         json.length + before.json.length,
       );
-    } else this.#send({ type: 'item', key, url, json }, json.length);
-    draft.putJson<LedgerEntry>(keys.ledger.key(slot), { ...entry, addition });
+    } else if (!again) this.#send({ type: 'item', key, url, json }, json.length);
+    const stored = { addition, ...entry };
+    draft.putJson<LedgerEntry>(keys.ledger.key(slot), stored);
+    return stored;
   }
 
   #send(event: OutboxEvent, size: number): void {

@@ -29,6 +29,8 @@ interface Pass {
   cut?: true;
   /** One of its pages failed. */
   broken?: true;
+  /** Those pages' ids, so that a retry can make it whole again. Left out where there are too many. */
+  failed?: string[];
 }
 
 export interface ListingRecord {
@@ -39,6 +41,8 @@ export interface ListingRecord {
 
 /** A later date is a mistake or an announcement. As a watermark it would hide real news. Time zones need the slack. */
 const FUTURE_SLACK_MS = 2 * 86_400_000;
+
+const MOST_FAILED_PAGES = 1000;
 
 const day = (time: number): string => new Date(time).toISOString().replace('T00:00:00.000Z', '');
 
@@ -74,6 +78,15 @@ function beginPass(
   return { round: round.number, input, full, ...(gaps && { cut: true }) };
 }
 
+function notePage(pass: Pass, result: PageResult): void {
+  const { id } = result.request;
+  const isMissed = result.kind === 'failed' || (result.kind === 'skipped' && result.unvisited);
+  if (pass.broken && !pass.failed) return;
+  const failed = [...(pass.failed ?? []).filter((other) => other !== id), ...(isMissed ? [id] : [])];
+  pass.broken = failed.length > 0 || undefined;
+  pass.failed = failed.length > 0 && failed.length <= MOST_FAILED_PAGES ? failed : undefined;
+}
+
 export function listingStage({ draft, keys, config, round, now }: Dependencies): Stage {
   return async (entries) => {
     for (const entry of entries) {
@@ -89,7 +102,7 @@ export function listingStage({ draft, keys, config, round, now }: Dependencies):
           ? stored.pass
           : beginPass(stored, facts, config().inputOf(options), round(), now());
 
-      if (result.kind === 'failed' || (result.kind === 'skipped' && result.unvisited)) pass.broken = true;
+      notePage(pass, result);
       if (facts?.newest !== undefined && facts.newest < now() + FUTURE_SLACK_MS) {
         pass.newest = Math.max(pass.newest ?? -Infinity, facts.newest);
       }

@@ -6,7 +6,15 @@ import type { CrawlRequest, LinkOptions } from '../../model/request.js';
 import type { Skip } from '../../politeness/scope.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
-import { finalUrlOf, type HookResult, type ReadResult, type UnchangedResult } from '../result.js';
+import {
+  type FailedResult,
+  finalUrlOf,
+  type HookResult,
+  isAsLastRound,
+  summaryOf,
+  type ReadResult,
+  type UnchangedResult,
+} from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry, Stage } from './entry.js';
 import { listingPositionOf } from './listings.js';
@@ -75,6 +83,18 @@ export class PageRecords {
     this.amend(id, record, { reopened: true });
   }
 
+  /** The held round starts over, so to it this is a record of the round before. A page that had changed is asked for again. */
+  rewind(id: string, record: PageRecord): void {
+    const { number } = this.#deps.round();
+    if (record.round !== number) return;
+    const hadChanged = record.verdict === 'fetched' && !record.unchanged;
+    this.amend(id, record, {
+      round: number - 1,
+      reread: undefined,
+      ...(hadChanged && { reopened: true, unsettled: true }),
+    });
+  }
+
   /** Forgets that the request failed, and that its `failed` threw. */
   async forgetFailure(id: string): Promise<void> {
     const { draft, keys, round, tally } = this.#deps;
@@ -109,7 +129,7 @@ export class PageRecords {
       const { result } = entry;
       const { request, prior } = result;
       if (result.kind === 'hook') {
-        await this.#recordHook(result);
+        await this.#recordHook(result, entry);
         continue;
       }
       if (finalUrlOf(result) !== request.url) draft.put(keys.aliases.key(digest(finalUrlOf(result))), request.id);
@@ -124,13 +144,26 @@ export class PageRecords {
           break;
         case 'failed': {
           const { error, failedPage, tries } = result;
-          this.#write(request, { verdict: 'failed', reason: error, content: prior?.content, failedPage });
+          this.#write(request, {
+            verdict: 'failed',
+            reason: error,
+            content: prior?.content,
+            failedPage,
+            unsettled: prior?.unsettled,
+            former: prior?.former,
+            blockedRounds: this.#blockedRounds(result),
+          });
           this.#recordFailure(request.id, request, error, tries);
           tally.countStep(request.options.step);
           break;
         }
         case 'gone':
-          this.#write(request, { verdict: 'gone', reason: `status ${result.status}` });
+          this.#write(request, {
+            verdict: 'gone',
+            reason: result.reason ?? `status ${result.status}`,
+            former: prior?.content ? summaryOf(prior.content) : prior?.former,
+            blockedRounds: result.reason === undefined ? undefined : prior?.blockedRounds,
+          });
           if (prior?.content) draft.delete(keys.links.key(request.id));
           tally.count('gone');
           observer.request(request.options.step, 'gone');
@@ -148,7 +181,7 @@ export class PageRecords {
 
   #write(request: CrawlRequest, conclusion: Conclusion): void {
     const { draft, keys, round, now } = this.#deps;
-    const { id, url, options, depth, parent, parentUrl, anchor, position, listing, attempts } = request;
+    const { id, url, options, depth, parent, parentUrl, anchor, position, listing, attempts, reread } = request;
     const plain = conclusion.verdict === 'fetched' && options.method === undefined && options.role !== 'download';
     draft.putJson<PageRecord>(keys.pages.key(id), {
       url,
@@ -161,10 +194,18 @@ export class PageRecords {
       position,
       listing,
       attempts,
+      reread,
       round: round().number,
       at: now(),
       ...conclusion,
     });
+  }
+
+  #blockedRounds({ error, prior }: FailedResult): number | undefined {
+    if (!error.startsWith('blocked')) return undefined;
+    const { number, healthy } = this.#deps.round();
+    const before = prior?.blockedRounds ?? 0;
+    return prior?.round === number ? Math.max(before, 1) : healthy ? before + 1 : 1;
   }
 
   #recordFailure(slot: string, { url, options: { step } }: CrawlRequest, error: string, attempts: number): void {
@@ -179,13 +220,11 @@ export class PageRecords {
     const { draft, keys, tally, observer } = this.#deps;
     const { request, content } = result;
     const { step } = request.options;
-    const unchanged = result.kind === 'unchanged' || undefined;
+    const unchanged = isAsLastRound(result) || undefined;
     const reason =
       result.kind === 'read'
         ? `status ${content.status}`
-        : result.confirmed
-          ? 'unchanged'
-          : 'still fresh, so not asked for';
+        : (result.note ?? (result.confirmed ? 'unchanged' : 'still fresh, so not asked for'));
     const { depth, cut, missing } = entry;
     // Its `done` won't run again, so keep the items from earlier rounds.
     const failedBefore = request.doneRan && result.prior?.hookFailed ? result.prior : undefined;
@@ -201,7 +240,11 @@ export class PageRecords {
     });
     tally.count(unchanged ? 'unchanged' : 'fetched');
     tally.countStep(step);
-    tally.countOutput(result.kind === 'read' ? result.output : content);
+    tally.countOutput(
+      result.kind === 'read'
+        ? result.output
+        : { rules: content.rules, notes: result.note === undefined ? undefined : [result.note] },
+    );
     observer.request(step, unchanged ? 'unchanged' : 'fetched');
     if (result.kind !== 'read') return;
 
@@ -217,12 +260,18 @@ export class PageRecords {
   }
 
   /** A hook has no record of its own. If it failed, what it gave before is kept through its page's. */
-  async #recordHook({ request, output, error }: HookResult): Promise<void> {
+  async #recordHook({ request, output, error }: HookResult, { partial }: Entry): Promise<void> {
     if (output) this.#deps.tally.countOutput(output);
-    if (error === undefined) return;
+    if (error === undefined && !partial) return;
     const { name } = request.hook!;
-    this.#recordFailure(`${request.id}.${name}`, request, `${name}: ${error}`, 1);
+    if (partial)
+      this.#deps.tally.countOutput({ notes: ['done: a page below it failed, so its earlier items are kept'] });
+    if (error !== undefined) this.#recordFailure(`${request.id}.${name}`, request, `${name}: ${error}`, 1);
     const record = await this.get(request.id);
-    if (record) this.amend(request.id, record, { cut: `its ${name} failed`, hookFailed: true });
+    if (record)
+      this.amend(request.id, record, {
+        cut: error === undefined ? 'a page below it failed' : `its ${name} failed`,
+        hookFailed: true,
+      });
   }
 }

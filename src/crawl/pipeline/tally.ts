@@ -62,6 +62,13 @@ export class Tally {
     this.#cutShort = false;
   }
 
+  /** The round starts over. The changes that it has delivered stay. */
+  rewind(): void {
+    const { added, changed, removed } = this.#counts;
+    this.beginRound();
+    Object.assign(this.#counts, { added, changed, removed });
+  }
+
   count(what: Exclude<keyof RoundCounts, 'failed' | 'skipped' | 'queued' | 'inFlight'>): void {
     this.#counts[what]++;
   }

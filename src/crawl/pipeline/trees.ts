@@ -29,6 +29,8 @@ interface Tree {
   pending: number;
   succeeded: number;
   failed: number;
+  /** One of the failed had been read in an earlier round. */
+  partial?: true;
 }
 
 export interface TreeSummary {
@@ -75,7 +77,8 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
   };
 
   return async (entries) => {
-    for (const { result, admitted, depth } of entries) {
+    for (const entry of entries) {
+      const { result, admitted, depth } = entry;
       const { request } = result;
       const change = {
         pending: admitted - 1,
@@ -90,7 +93,8 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
         frontier.push(hookFor(result, depth, { name: 'failed', error: result.error }), 0);
         change.pending = 0;
       } else if (request.hook?.name === 'done') {
-        const { succeeded, failed } = await deleteTree(draft, keys, request.id);
+        const { succeeded, failed, partial } = await deleteTree(draft, keys, request.id);
+        entry.partial = partial;
         Object.assign(change, { succeeded, failed });
       }
 
@@ -103,6 +107,7 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
       tree.pending += change.pending;
       tree.succeeded += change.succeeded;
       tree.failed += change.failed;
+      if (entry.partial || (result.kind === 'failed' && result.prior?.content)) tree.partial = true;
       save(tree);
     }
   };
@@ -137,7 +142,11 @@ export async function summariseTree(draft: Draft, keys: CrawlKeys, id: string): 
 }
 
 /** Deletes a tree whose `done` has run, and gives its counts. */
-async function deleteTree(draft: Draft, keys: CrawlKeys, id: string): Promise<Pick<Tree, 'succeeded' | 'failed'>> {
+async function deleteTree(
+  draft: Draft,
+  keys: CrawlKeys,
+  id: string,
+): Promise<Pick<Tree, 'succeeded' | 'failed' | 'partial'>> {
   const tree = await draft.getJson<Tree>(keys.trees.key(id));
   draft.delete(keys.trees.key(id));
   for await (const [key] of reportsOf(draft, keys, id)) draft.delete(key);

@@ -68,6 +68,8 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
       await crawl.replay();
       const status = await crawl.settled();
       options.onSettled?.(status);
+      // The preview lists all that the edit would change, also what a hold would keep back.
+      for (let { state } = status; state === 'held'; { state } = await crawl.settled()) await crawl.accept();
     } finally {
       await crawl.close();
     }

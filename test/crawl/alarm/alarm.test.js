@@ -19,7 +19,7 @@ for (const size of [8, 150]) {
     shop.priceTag = 'em';
     const { state, hold } = await rig.run();
     assert.deepEqual([state, hold.step, hold.field, rig.items(), rig.changes(2)], ['held', 'ware', 'price', [], []]);
-    assert.match(hold.message, /"price".*Last good page: http.*First bad page: http/);
+    assert.match(hold.message, /"price".*ware\/w(\d+) gave "\1" before, and gives nothing now.*accept" would .*change/);
     assert.deepEqual([(await rig.run()).state, (await rig.run()).round], ['held', 2]);
 
     rig.spider = shop.spider({ price: 'strong' });

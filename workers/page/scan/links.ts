@@ -57,9 +57,10 @@ export class LinkScan implements ElementHandler {
   referrerPolicy: ReferrerPolicy | undefined = undefined;
   /** Of the links and pictures that have their own, by their addresses as written. */
   ownPolicies: Map<string, ReferrerPolicy> | undefined = undefined;
+  /** A meta refresh leads somewhere. */
+  refreshes = false;
 
   readonly #tag: TagCursor;
-  #refreshed = false;
   /** The `a` that is open, and its text so far. */
   #link: PageLink | undefined = undefined;
   #text = '';
@@ -194,10 +195,10 @@ export class LinkScan implements ElementHandler {
     }
     if (this.#tag.attribute('name')?.toLowerCase() === 'referrer')
       this.referrerPolicy = policyOfMeta(this.#attribute('content') ?? '') ?? this.referrerPolicy;
-    if (this.#refreshed || this.#tag.attribute('http-equiv')?.toLowerCase() !== 'refresh') return;
+    if (this.refreshes || this.#tag.attribute('http-equiv')?.toLowerCase() !== 'refresh') return;
     const href = refreshTarget(this.#attribute('content') ?? '');
     if (href === undefined) return;
-    this.#refreshed = true;
+    this.refreshes = true;
     this.links.push({ href, anchor: '', nofollow: false });
   }
 }

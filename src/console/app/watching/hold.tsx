@@ -28,14 +28,20 @@ const Side = ({
   </section>
 );
 
+function effectOf({ effect }: NonNullable<Status['hold']>): string {
+  if (!effect) return 'They are delivered as they are, and what the round did not find is removed.';
+  const removes =
+    effect.remove === null ? ' The rest of the round is taken as it comes.' : ` Rows removed: ${effect.remove}.`;
+  return `Rows added: ${effect.add}. Rows changed: ${effect.change}.${removes}`;
+}
+
 export function Hold({ crawl, hold }: TabProps & { hold: NonNullable<Status['hold']> }): JSX.Element {
   const pages = useLoading(() => ask('holdPages', { crawl }), [crawl, hold.firstBad.id]);
   return (
     <>
       <Notice>
         <p>
-          <strong>The site seems to have changed.</strong> The step "{hold.step}" now finds no {hold.field} on most
-          pages, so their items are held back until the spider is fixed or the change accepted.
+          <strong>The site seems to have changed.</strong> {hold.message}
         </p>
         {may('accept') && (
           <Confirmed
@@ -43,7 +49,7 @@ export function Hold({ crawl, hold }: TabProps & { hold: NonNullable<Status['hol
             question="Release the held items?"
             act={() => ask('accept', { crawl }).then(refresh)}
           >
-            They are delivered as they are, with "{hold.field}" empty. To get it back, edit the spider instead.
+            {effectOf(hold)}
           </Confirmed>
         )}
       </Notice>

@@ -1,0 +1,81 @@
+// What a page looks like, for the coordinator to compare with how it looked before and with the site's other pages.
+import { digest } from '../../../src/model/identity.js';
+import type { EarlierPage, PageJob } from '../../../src/model/job.js';
+import type { JsonObject } from '../../../src/model/json.js';
+import { LinkReader } from '../../../src/model/links.js';
+import { hasCollapsed, type PageLook, type StepOutput } from '../../../src/model/outcome.js';
+import { hostOf, pathOf } from '../../../src/model/url-parts.js';
+import type { Content } from '../../page/content.js';
+
+/** A page with more links or text than this has something to say. */
+const BARE = { links: 8, characters: 1500, bytes: 256 * 1024 };
+const READ_CHARACTERS = 512 * 1024;
+
+const MARKUP = /<(script|style|noscript|template|svg)\b[^]*?(?:<\/\1|$)|<!--[^]*?(?:-->|$)|<[^>]*(?:>|$)/gi;
+/** A stand-in may show a request's id, the time or a place in a queue. */
+const IDS = /[\w-]{16,}|\b(?=[a-f]{0,15}\d)[\da-f]+\b|\d+/gi;
+const OUTSIDE = /^(?:[a-z]+:)?\/\/([^/?#]*)|^(?:mailto|tel|javascript):|^#/i;
+
+function hash(text: string): number {
+  let value = 0;
+  for (let i = 0; i < text.length; i++) value = (Math.imul(value, 31) + text.charCodeAt(i)) | 0;
+  return (value >>> 8) + 1;
+}
+
+function visibleText(content: Content, url: string): string {
+  const start = content.text.slice(0, READ_CHARACTERS);
+  const text = (content.kind === 'html' ? start.replace(MARKUP, ' ') : start).replace(/\s+/g, ' ');
+  const path = pathOf(url);
+  return path.length > 1 ? text.replaceAll(url, '').replaceAll(path, '') : text;
+}
+
+function isWithinSite(href: string, url: string): boolean {
+  const outside = OUTSIDE.exec(href);
+  return !outside || outside[1] === hostOf(url);
+}
+
+/** A value that the first and the last item share may be a heading, which an empty list has too. */
+function showsOldItems([first, last]: NonNullable<EarlierPage['items']>, content: Content): boolean {
+  const other = last === undefined ? {} : (JSON.parse(last) as JsonObject);
+  const values = Object.entries(JSON.parse(first) as JsonObject).flatMap(([field, value]) =>
+    typeof value === 'string' && value.length >= 3 && value !== other[field] ? value : [],
+  );
+  const source = content.text.replace(/\s+/g, ' ');
+  return values.some((value) => source.includes(value));
+}
+
+export function lookOf(
+  { url, earlier }: PageJob,
+  content: Content,
+  bytes: number,
+  output: StepOutput,
+): PageLook | undefined {
+  if (content.kind === 'binary') return undefined;
+  const links = content.links();
+  const title = content.title ?? '';
+  const ends = links.length > 0 ? [hash(links[0]!.href), hash(links.at(-1)!.href)] : undefined;
+  const look = { title: title === '' ? 0 : hash(title.replace(/\d+/g, '')), links: links.length, ends };
+  const lostItems = earlier !== undefined && hasCollapsed(output.items.length, earlier.itemCount);
+  const mayBeBare = content.kind === 'html' && links.length <= BARE.links && bytes <= BARE.bytes;
+  const isOther =
+    earlier !== undefined &&
+    (lostItems ||
+      earlier.title !== look.title ||
+      bytes < earlier.bytes / 2 ||
+      hasCollapsed(new LinkReader(output.links).count, earlier.linkCount));
+  if (!mayBeBare && !isOther) return look;
+
+  const text = visibleText(content, url);
+  const isBare =
+    mayBeBare &&
+    text.length <= BARE.characters &&
+    !content.refreshes &&
+    links.filter(({ href }) => isWithinSite(href, url)).length <= 1;
+  return {
+    // Short numbers tell the titles of real pages apart.
+    text: digest(`${title.replaceAll(url, '').replace(/[\w-]{16,}|\d{4,}/g, '')}\n${text.replace(IDS, '')}`),
+    bare: isBare || undefined,
+    showsOldItems: (lostItems && earlier.items && showsOldItems(earlier.items, content)) || undefined,
+    ...look,
+  };
+}
