@@ -11,7 +11,9 @@ import type { Content } from '../../page/content.js';
 const BARE = { links: 8, characters: 1500, bytes: 256 * 1024 };
 const READ_CHARACTERS = 512 * 1024;
 
-const MARKUP = /<(script|style|noscript|template|svg)\b[^]*?(?:<\/\1|$)|<!--[^]*?(?:-->|$)|<[^>]*(?:>|$)/gi;
+/** Data in a script counts as text, as an app's pages may differ in nothing else. */
+const MARKUP =
+  /<(script(?![^>]{0,200}json)|style|noscript|template|svg)\b[^]*?(?:<\/\1|$)|<!--[^]*?(?:-->|$)|<[^>]*(?:>|$)/gi;
 /** A stand-in may show a request's id, the time or a place in a queue. */
 const IDS = /[\w-]{16,}|\b(?=[a-f]{0,15}\d)[\da-f]+\b|\d+/gi;
 const OUTSIDE = /^(?:[a-z]+:)?\/\/([^/?#]*)|^(?:mailto|tel|javascript):|^#/i;
@@ -19,7 +21,8 @@ const OUTSIDE = /^(?:[a-z]+:)?\/\/([^/?#]*)|^(?:mailto|tel|javascript):|^#/i;
 function hash(text: string): number {
   let value = 0;
   for (let i = 0; i < text.length; i++) value = (Math.imul(value, 31) + text.charCodeAt(i)) | 0;
-  return (value >>> 8) + 1;
+  // Short, as it is stored with every page.
+  return (Math.imul(value, 0x9e3779b1) >>> 8) + 1;
 }
 
 function visibleText(content: Content, url: string): string {
