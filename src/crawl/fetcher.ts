@@ -211,7 +211,11 @@ export class Fetcher {
   /** No other page is left that could bear out a doubt. */
   get #onlyDeferredLeft(): boolean {
     const { size } = this.#standIns;
-    return size > 0 && this.#inFlight.size === 0 && (this.#frontier.size === size || this.#budget.isSpent);
+    return (
+      size > 0 &&
+      this.#inFlight.size === 0 &&
+      (this.#frontier.size === size + this.#frontier.putOff || this.#budget.isSpent)
+    );
   }
 
   restoreHolds(store: Store): Promise<void> {
