@@ -186,7 +186,9 @@ test('a schedule goes on for a held crawl, until a pause halts it', async (t) =>
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
   const spider = `name: a\nstart: [${site.origin}/n/0]\nsteps: { any: { fields: { title: title }, follow: a } }`;
-  await daemon.add(folder.spec([], { name: 'a', bundle: await bundleText(spider, 'a.yaml'), schedule: '1h' }));
+  await daemon.add(
+    folder.spec([`${site.origin}/n/0`], { name: 'a', bundle: await bundleText(spider, 'a.yaml'), schedule: '1h' }),
+  );
   await daemon.settled('a');
   broken = true;
   await daemon.steer('a', 'start');

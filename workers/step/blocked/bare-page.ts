@@ -37,13 +37,22 @@ function hasManyLinks(body: Buffer): boolean {
   return true;
 }
 
+/** Much quicker than the full reading, as it builds no strings. */
+function hasMuchText(utf8: Buffer): boolean {
+  const tag = new TagCursor(utf8);
+  while (tag.next() && tag.textSize <= BARE.textBytes) if (tag.name !== '' && !tag.closing) tag.takeRawText();
+  return tag.textSize > BARE.textBytes;
+}
+
 const isField = (tag: TagCursor): boolean =>
   !NO_FIELD.test(tag.attribute('type') ?? '') && !CAPTCHA_FIELD.test(tag.attribute('name') ?? '');
 
 /** Nothing, for a page with more text or links than a bare one has. */
 export function readBarePage(body: Buffer, content: Content): BarePage | undefined {
   if (body.length > BARE.bytes || hasManyLinks(body)) return undefined;
-  const tag = new TagCursor(asUtf8(body, content.charset));
+  const utf8 = asUtf8(body, content.charset);
+  if (utf8.length > BARE.textBytes && hasMuchText(utf8)) return undefined;
+  const tag = new TagCursor(utf8);
   const { source } = tag;
   const runs: (readonly [number, number])[] = [];
   const headings: string[] = [];

@@ -58,7 +58,8 @@ const OWN_SUBJECT =
   /<article|itemprop=|og:type["'][^>]{0,20}(?:article|product)|"@type": ?"(?:\w*Article|Product)|class=["'][^"']{0,80}price/g;
 const CLAUSE_END = /[|:!?,…·•–—。，！：｜()]|\.(?!\w)| - /;
 
-const unaccented = (text: string): string => text.normalize('NFD').replace(/\p{M}/gu, '');
+const unaccented = (text: string): string =>
+  /[^ -~]/.test(text) ? text.normalize('NFD').replace(/\p{M}/gu, '') : text;
 const whole = (phrases: readonly string[]): RegExp => new RegExp(`^(?:${unaccented(phrases.join('|'))})$`);
 const PLAIN = whole([...DENIED, ...TOO_MANY, ...CHALLENGE, ...DOWN]);
 const VAGUE = whole(AMBIGUOUS);
