@@ -101,7 +101,7 @@ export class Http2Client {
       else if (rstCode === HTTP_1_1_REQUIRED) handler.onError(new Error('the server wants HTTP/1.1: set http2=false'));
       else handler.onError(new Error(failure ? messageOf(failure) : 'the HTTP/2 stream was reset'));
     };
-    stream.on('error', (error) => (failure = error));
+    stream.on('error', (error: unknown) => (failure = error));
     stream.once('end', onClose).once('close', onClose);
   }
 }
