@@ -4,6 +4,7 @@ import { isUnsafeToRepeat, type Job } from '../model/job.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
 import { attribute, explain, likeliest, patienceMs, Suspects } from './fault-attribution.js';
+import { hardLimitMb } from './heap-limit.js';
 import { OutcomeBatcher } from './outcome-batcher.js';
 import { type Fault, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
 import { WorkerSet } from './worker-set.js';
@@ -25,15 +26,6 @@ const MOST_DRAINING = 8;
 const MB = 2 ** 20;
 /** A thread may also be silent because it is loading code on a busy machine, while another one takes the memory. */
 const DOUBTFUL_GROWTH = 256 * MB;
-
-/**
- * One large allocation past V8's limit ends the whole process, so the pool sees to `threadMemory` well before that.
- * By default this stays just under 2 GB, from where V8 lets a heap gather twice as much garbage.
- */
-function hardLimitMb(threadMemory: number): number {
-  const allowedMb = Math.ceil(threadMemory / MB);
-  return allowedMb + Math.max(allowedMb, 1024) - 1;
-}
 
 function lose({ job: { attempt }, settle }: Task, unsent: boolean): void {
   settle(unsent ? { kind: 'lost', attempt, unsent } : { kind: 'lost', attempt });

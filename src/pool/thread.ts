@@ -9,6 +9,7 @@ import { isUnsafeToRepeat, type Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import { packageFile } from '../model/version.js';
 import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../model/worker-protocol.js';
+import { withOwnHeapLimit } from './heap-limit.js';
 
 const ENTRY = packageFile('dist/workers/worker.js').href;
 const FLUSH_MS = 2000;
@@ -187,8 +188,11 @@ export class Thread {
 
   async #start(setup: ThreadSetup): Promise<void> {
     const others = new Set(this.#piscina.threads);
-    const fits = this.#run('setUp', setup, [setup.port]);
-    this.#worker = this.#piscina.threads.find((worker) => !others.has(worker));
+    let fits!: Promise<unknown>;
+    this.#worker = withOwnHeapLimit(() => {
+      fits = this.#run('setUp', setup, [setup.port]);
+      return this.#piscina.threads.find((worker) => !others.has(worker));
+    });
     if (!this.#worker) {
       fits.catch(() => undefined);
       throw new Error('too many earlier ones have yet to end');

@@ -15,6 +15,7 @@ import { CurrentItems } from './current-items.js';
 import { Cursor } from './cursor.js';
 import { Drain, type DrainSetup } from './drain.js';
 import { outboxReader } from './outbox-reader.js';
+import type { Sink } from './sink.js';
 import { kindOf, sinkName } from './spec.js';
 
 export interface DeliveryOptions extends DrainSetup {
@@ -32,6 +33,25 @@ type SinkRegistry = Record<string, { restsAt?: number }>;
 function outputsOf({ sinks, changes }: CrawlDefinition): Output[] {
   const outputs = sinks.map((spec): Output => ({ spec, kind: kindOf(spec) }));
   return changes === undefined ? outputs : [...outputs, { spec: changes, kind: 'changes' }];
+}
+
+interface Opening {
+  readonly sink: Sink;
+  readonly drain: Drain;
+  readonly isModule: boolean;
+  readonly mayBeDown: boolean;
+  readonly restsAt?: number;
+}
+
+/** All that can refuse comes before a table, a file or a cursor is made, so a refusal leaves none behind. */
+async function openAll(all: readonly Opening[]): Promise<void> {
+  const required = all.filter(({ mayBeDown }) => !mayBeDown);
+  for (const { sink, isModule } of required) if (!isModule) await sink.check?.();
+  // These go on with what they had made.
+  for (const opening of all) if (opening.mayBeDown) await opening.drain.open(opening);
+  // A module's check runs the user's code, which may change anything.
+  for (const { sink, isModule } of required) if (isModule) await sink.check?.();
+  for (const opening of required) await opening.drain.open(opening);
 }
 
 export class Delivery {
@@ -92,6 +112,7 @@ export class Delivery {
     const items = new CurrentItems(store, keys);
     const known = (await getJson<SinkRegistry>(store, keys.sinks)) ?? {};
     const registry: SinkRegistry = {};
+    const pending: Opening[] = [];
 
     for (const output of outputsOf(definition)) {
       const name = sinkName(output.spec);
@@ -102,8 +123,15 @@ export class Delivery {
       const drain = new Drain({ name, sink, read, span, log, onProgress, onFatal });
       this.#drains.push(drain);
       registry[id] = known[id] ?? (roundOpen ? {} : { restsAt: span.end });
-      await drain.open({ mayBeDown: roundOpen && id in known, ...registry[id] });
+      pending.push({
+        sink,
+        drain,
+        isModule: output.kind === 'module',
+        mayBeDown: roundOpen && id in known,
+        ...registry[id],
+      });
     }
+    await openAll(pending);
     const value = JSON.stringify(registry);
     if (value !== JSON.stringify(known)) await store.batch([{ key: keys.sinks, value }]);
   }

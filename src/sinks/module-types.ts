@@ -27,8 +27,8 @@ export interface SinkSetup {
 }
 
 /**
- * It runs in a thread of its own, one call at a time. After a call that throws, outlasts `sinkTimeout` or ends the
- * thread, the module is loaded and opened anew, and gets the same records again.
+ * It runs in a process of its own, one call at a time. After a call that throws, outlasts `sinkTimeout` or ends the
+ * process, the module is loaded and opened anew, and gets the same records again.
  */
 export interface SinkModule {
   open?(setup: SinkSetup): void | Promise<void>;

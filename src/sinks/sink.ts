@@ -16,6 +16,8 @@ export interface Batch {
 
 /** After a `SinkDown` a sink is closed and opened again. Any other error ends the crawl. */
 export interface Sink {
+  /** Throws what `open` would, as far as that can be told without making or changing anything. */
+  check?(): Promise<void>;
   /** Gives the number of the chunk that it wants next: 0 if it has had none. */
   open(): Promise<number>;
   /** Stores the batch and the cursor. Gives the chunk that it wants next, which need not be `batch.to`. */

@@ -35,8 +35,12 @@ export class StreamSink implements Sink {
     this.#layout = { declared: context.settings.columns };
   }
 
-  async open(): Promise<number> {
+  async check(): Promise<void> {
     await this.#connect();
+  }
+
+  async open(): Promise<number> {
+    if (!this.#stream) await this.#connect();
     return (await this.#context.cursor.load())?.next ?? 0;
   }
 

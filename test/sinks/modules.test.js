@@ -105,3 +105,45 @@ test('the webhook example shows as down while its server is, and then delivers',
   const { headers, body } = hook.visits.at(-1);
   assert.deepEqual([headers.authorization, JSON.parse(body).records[0].item], ['Bearer abc', { key: 'a' }]);
 });
+
+test('a module that takes too much memory is reported, and gets its records again', async (t) => {
+  const { sinks, calls } = recordingSink(
+    t,
+    `const kept = [];
+     if (calls === 2) for (;;) kept.push(new Array(2e7).fill(1.5));
+     if (calls === 4) for (;;) kept.push(new Array(1000).fill(1.5));
+     if (calls === 6) for (;;) kept.push(Buffer.alloc(1e6, 1));`,
+  );
+  const outbox = new Outbox(t).beginRound(item('a'));
+  await (await outbox.open({ sinks, settings: { threadMemory: '32MB' } })).settled();
+  assert.equal(calls().filter(({ write }) => write?.[0].key === 'a').length, 4);
+  // A repeated error is logged once.
+  assert.equal(outbox.logs.length, 2, outbox.logs.join('\n'));
+  assert.match(outbox.logs[0], /ran out of memory: it needs more than threadMemory \(32 ?MB\)/);
+});
+
+test("a module's process outlasts a signal to all of crawld, and ends when crawld is killed", async (t) => {
+  const site = await startSite(t, { '/': '<title>Home</title>' });
+  const { folder, calls } = recordingSink(t, 'note({ pid: process.pid }); for (;;);');
+  const run = folder.crawld(['run', `${site.origin}/`, '-o', 'sink.ts']);
+  const { pid } = await eventually('the module loops', () => calls().find((call) => call.pid));
+  const lives = () => fs.existsSync(`/proc/${pid}`) && !/\) Z /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  process.kill(pid, 'SIGTERM');
+  await folder.ask('status');
+  assert.ok(lives());
+  await run.kill();
+  await eventually('its process ends', () => !lives());
+});
+
+test('when a module refuses, the outputs before it leave no folder, file or cursor', async (t) => {
+  const { folder, sinks } = recordingSink(t);
+  folder.write('refusing.js', `export default { open() { throw new Error('no key'); }, write() {} };`);
+  const outbox = new Outbox(t);
+  const outputs = {
+    sinks: [folder.path('new/deep/out.jsonl'), ...sinks, folder.path('refusing.js')],
+    changes: folder.path('feed/changes.jsonl'),
+  };
+  await assert.rejects(outbox.open(outputs), /no key/);
+  assert.deepEqual(fs.readdirSync(folder.root).sort(), ['calls.jsonl', 'node_modules', 'refusing.js', 'sink.ts']);
+  assert.deepEqual([...outbox.store.entries.keys()], []);
+});

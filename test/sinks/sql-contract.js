@@ -24,6 +24,16 @@ export async function checkSqlSink(suite, db, { quick = false } = {}) {
   }
   const keysOf = async (table) => (await rowsOf(table)).map((row) => row.item_key).join('');
 
+  await suite.test('when a later table is refused, no table or cursor is made', async (t) => {
+    await db.query('CREATE TABLE misshapen (id integer PRIMARY KEY)');
+    const outbox = new Outbox(t);
+    const sinks = [...into('unborn').sinks, ...into('misshapen').sinks];
+    await assert.rejects(outbox.open({ sinks }), /has another shape/);
+    const made =
+      "SELECT table_name FROM information_schema.tables WHERE table_name = 'unborn' OR table_name LIKE 'crawld%'";
+    assert.deepEqual([await db.query(made), [...outbox.store.entries.keys()]], [[], []]);
+  });
+
   await suite.test('it upserts and removes, and updated_at moves only with the item', async (t) => {
     const outbox = new Outbox(t);
     await outbox.beginRound(...items('a', 'b', 'c')).deliver(into('goods'));

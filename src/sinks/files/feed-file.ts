@@ -1,10 +1,12 @@
 // The change feed's file. It is never renamed: each change goes after whatever the file holds.
+import { existsSync } from 'node:fs';
+import fs from 'node:fs/promises';
 import { writeFailure } from '../../model/errors.js';
 import type { Format } from '../formats.js';
 import type { Batch, Sink, SinkContext } from '../sink.js';
 import { GrowingFile, inspect, type Extent } from './growing-file.js';
 import { type Corrected, LinesAhead } from './lines-ahead.js';
-import { refusal } from './paths.js';
+import { checkWritable, refusal } from './paths.js';
 
 interface Position {
   readonly next: number;
@@ -38,6 +40,16 @@ export class FeedFileSink implements Sink {
 
   get outOfStep(): boolean {
     return this.#hadMore || this.#position?.ahead !== undefined;
+  }
+
+  async check(): Promise<void> {
+    // A feed that exists is never renamed, so its folder need not be writable.
+    const checked = existsSync(this.#path)
+      ? fs.open(this.#path, 'r+').then((file) => file.close())
+      : checkWritable(this.#path);
+    await checked.catch((error: unknown) => {
+      throw refusal(this.#context.name, error);
+    });
   }
 
   async open(): Promise<number> {

@@ -3,7 +3,6 @@ import { randomBytes } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { codeOf, isDiskFull, systemReason, unlessMissing, UsageError, writeFailure } from '../../model/errors.js';
-import { makeFolder } from '../../model/folder.js';
 import { digest } from '../../model/identity.js';
 import { refusePrivateTmp, sandboxAdvice } from '../../model/service-sandbox.js';
 
@@ -15,13 +14,12 @@ export function refusal(file: string, error: unknown): unknown {
   return new UsageError(`Can't write ${file}: ${systemReason(error)}.${advice}`);
 }
 
-/** Makes the file's folder and follows symbolic links, also to a file that does not exist yet. */
+/** Follows symbolic links, also to a file or a folder that does not exist yet. */
 export async function locate(file: string): Promise<string> {
   await refusePrivateTmp(file);
   const existing = await unlessMissing(fs.realpath(file));
   if (existing) return existing;
-  await makeFolder(path.dirname(file));
-  const folder = await fs.realpath(path.dirname(file));
+  const folder = await locate(path.dirname(file));
   const target = await unlessMissing(fs.readlink(file));
   return target ? locate(path.resolve(folder, target)) : path.join(folder, path.basename(file));
 }
@@ -36,10 +34,12 @@ export async function makeDraft(file: string): Promise<string> {
   return name;
 }
 
-/** Throws unless the file can be written and renamed. It is left as it is. */
+/** Throws unless the file, and any folder that it lacks, can be made, written and renamed. All is left as it is. */
 export async function checkWritable(file: string): Promise<void> {
   await (await unlessMissing(fs.open(file, 'r+')))?.close();
-  await fs.rm(path.join(path.dirname(file), await makeDraft(file)), { force: true });
+  const folder = path.dirname(file);
+  if (!(await unlessMissing(fs.stat(folder)))) return checkWritable(folder);
+  await fs.rm(path.join(folder, await makeDraft(file)), { force: true });
 }
 
 /** Makes the folder's new names last through a power cut. */

@@ -2,6 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { OperationError, writeFailure } from '../../model/errors.js';
+import { makeFolder } from '../../model/folder.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Format, Layout } from '../formats.js';
 import type { Batch, Sink, SinkContext } from '../sink.js';
@@ -46,11 +47,16 @@ export class RoundFileSink implements Sink {
     this.#context = context;
   }
 
-  async open(): Promise<number> {
-    const { cursor, name, roundOpen, span } = this.#context;
+  async check(): Promise<void> {
     await checkWritable(this.#path).catch((error: unknown) => {
-      throw refusal(name, error);
+      throw refusal(this.#context.name, error);
     });
+  }
+
+  async open(): Promise<number> {
+    const { cursor, roundOpen, span } = this.#context;
+    await this.check();
+    await this.#explaining(() => makeFolder(path.dirname(this.#path)));
     const position = (this.#position = await cursor.load<Position>());
     if (!position) return 0;
     return this.#explaining(async () => {
@@ -94,7 +100,7 @@ export class RoundFileSink implements Sink {
     this.#file = undefined;
   }
 
-  #explaining(work: () => Promise<number>): Promise<number> {
+  #explaining<Result>(work: () => Promise<Result>): Promise<Result> {
     return work().catch((error: unknown) => {
       throw writeFailure(this.#context.name, error);
     });

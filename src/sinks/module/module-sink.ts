@@ -8,7 +8,7 @@ import type { SinkCall } from '../../model/sink-call.js';
 import type { SinkSetup } from '../module-types.js';
 import { SinkDown, type Batch, type Sink, type SinkContext } from '../sink.js';
 import { bundleSink } from './bundle.js';
-import { SinkThread } from './thread.js';
+import { SinkProcess } from './process.js';
 
 /** The cursor's note that holds the bundle. */
 const CODE_NOTE = 0;
@@ -37,57 +37,61 @@ function* callsFor({ round, events }: Batch, lineage: string): Generator<SinkCal
 }
 
 /** The bundle is stored, so the crawl goes on where the file is gone, as on another machine of a cluster. */
-async function codeOf(file: string, { cursor }: SinkContext): Promise<string> {
-  const stored = (await cursor.loadNote<{ code: string }>(CODE_NOTE))?.code;
-  if (!existsSync(file)) {
-    if (stored !== undefined) return stored;
-    throw new UsageError(`There is no sink module ${file}. Check the path.`);
-  }
-  const code = await bundleSink(file);
-  if (code !== stored) await cursor.save((await cursor.load()) ?? { next: 0 }, [CODE_NOTE, { code }]);
-  return code;
+async function codeOf(file: string, stored: string | undefined): Promise<string> {
+  if (existsSync(file)) return bundleSink(file);
+  if (stored !== undefined) return stored;
+  throw new UsageError(`There is no sink module ${file}. Check the path.`);
 }
 
 export async function moduleSink(file: string, context: SinkContext): Promise<Sink> {
   const { name, crawl, params, secrets, span, cursor } = context;
-  const code = await codeOf(file, context);
+  let stored = (await cursor.loadNote<{ code: string }>(CODE_NOTE))?.code;
+  const code = await codeOf(file, stored);
   const reasonOf = (error: unknown): string => mask(messageOf(error), secrets).replace(/\.$/, '');
   const down = (error: unknown): never => {
     throw new SinkDown(`The sink ${name} failed: ${reasonOf(error)}.`);
   };
-  let thread: SinkThread | undefined;
+  let child: SinkProcess | undefined;
   let hasLoaded = false;
   let isOpen = false;
 
+  async function start(): Promise<void> {
+    const started = (child = new SinkProcess(context));
+    // Starting a process on a busy machine can take longer than a short `sinkTimeout`.
+    await started
+      .call({ method: 'load', code }, Math.max(context.settings.sinkTimeout, LIMITS.sinkPause.value))
+      .catch((error: unknown) => {
+        if (!hasLoaded) throw new UsageError(`${name} is no sink module: ${reasonOf(error)}.`);
+        down(error);
+      });
+    hasLoaded = true;
+    await started.call({ method: 'open', argument: JSON.stringify({ crawl, params } satisfies SinkSetup) }).catch(down);
+    isOpen = true;
+  }
+
   return {
+    // Only the module's own `open` can tell whether it refuses.
+    check: start,
+
     async open() {
-      const started = (thread = new SinkThread(context));
-      // Starting a thread on a busy machine can take longer than a short `sinkTimeout`.
-      await started
-        .call({ method: 'load', code }, Math.max(context.settings.sinkTimeout, LIMITS.sinkPause.value))
-        .catch((error: unknown) => {
-          if (!hasLoaded) throw new UsageError(`${name} is no sink module: ${reasonOf(error)}.`);
-          down(error);
-        });
-      hasLoaded = true;
-      await started
-        .call({ method: 'open', argument: JSON.stringify({ crawl, params } satisfies SinkSetup) })
-        .catch(down);
-      isOpen = true;
-      return (await cursor.load())?.next ?? 0;
+      if (!isOpen) await start();
+      const position = (await cursor.load()) ?? { next: 0 };
+      if (code !== stored) await cursor.save(position, [CODE_NOTE, { code }]);
+      stored = code;
+      return position.next;
     },
 
     async write(batch) {
-      const running = thread!;
+      const running = child!;
       for (const call of callsFor(batch, span.lineage)) await running.call(call).catch(down);
       await cursor.save({ next: batch.to });
       return batch.to;
     },
 
     async close() {
-      const running = thread;
+      const running = child;
       const mayClose = isOpen && running?.isReady;
-      [thread, isOpen] = [undefined, false];
+      [child, isOpen] = [undefined, false];
       try {
         if (mayClose)
           await running

@@ -42,7 +42,10 @@ export interface Database {
   settingUp<Result>(work: () => Promise<Result>): Promise<Result>;
   /** None if there is no such table. */
   columns(): Promise<Column[]>;
+  /** Throws if the user may not make the table. It makes nothing. */
+  checkCreate(): Promise<void>;
   createTable(): Promise<void>;
+  hasCursorTable(): Promise<boolean>;
   owner(): Promise<Owner | undefined>;
   setOwner(owner: Owner): Promise<void>;
   /** In one transaction, moves the cursor and makes the changes. False, with nothing done, if it was not at `from`. */

@@ -84,7 +84,7 @@ export class Mysql implements Database {
       const lock = `'${hash('sha1', `${this.#server.name}.${CURSOR_TABLE}`)}'`;
       await this.#run(`DO GET_LOCK(${lock}, 86400)`);
       // IF NOT EXISTS would need the right to make tables even when it does exist.
-      if ((await this.#columnsOf(CURSOR_TABLE)).length === 0) {
+      if (!(await this.hasCursorTable())) {
         await this.#run(`
           CREATE TABLE ${CURSOR_TABLE} (
             table_name VARCHAR(64) PRIMARY KEY, crawl TEXT NOT NULL, lineage TEXT NOT NULL, next_chunk BIGINT NOT NULL
@@ -94,6 +94,15 @@ export class Mysql implements Database {
       await this.#run(`DO RELEASE_LOCK(${lock})`);
       return result;
     });
+  }
+
+  async hasCursorTable(): Promise<boolean> {
+    return (await this.#columnsOf(CURSOR_TABLE)).length > 0;
+  }
+
+  /** The server checks the user's rights when it prepares a statement. */
+  async checkCreate(): Promise<void> {
+    await this.#connection!.prepare(`CREATE TABLE IF NOT EXISTS ${this.#table} (id INT PRIMARY KEY)`);
   }
 
   columns(): Promise<Column[]> {

@@ -56,8 +56,7 @@ export class Postgres implements Database {
       SET LOCAL idle_in_transaction_session_timeout = ${LIMITS.sinkLock.value};
       SELECT pg_advisory_xact_lock(hashtext('${CURSOR_TABLE}'))`);
     // IF NOT EXISTS would need the right to make tables even when it does exist.
-    const [cursors] = await this.#query<{ id: unknown }>('SELECT to_regclass($1) AS id', [this.#cursors]);
-    if (cursors!.id === null) {
+    if (!(await this.hasCursorTable())) {
       await this.#query(`
         CREATE TABLE ${this.#cursors} (
           table_name text PRIMARY KEY, crawl text NOT NULL, lineage text NOT NULL, next_chunk bigint NOT NULL)`);
@@ -69,6 +68,15 @@ export class Postgres implements Database {
     if (table?.published) await addReplicaIdentity(client!, table);
     await this.#query('COMMIT');
     return result;
+  }
+
+  async hasCursorTable(): Promise<boolean> {
+    const [cursors] = await this.#query<{ id: unknown }>('SELECT to_regclass($1) AS id', [this.#cursors]);
+    return cursors!.id !== null;
+  }
+
+  async checkCreate(): Promise<void> {
+    await this.#query(`BEGIN; CREATE TABLE IF NOT EXISTS ${this.#table} (); ROLLBACK`);
   }
 
   columns(): Promise<Column[]> {

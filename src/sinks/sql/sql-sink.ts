@@ -45,16 +45,15 @@ class SqlSink implements Sink {
     return this.#restore.pending;
   }
 
-  async open(): Promise<number> {
-    try {
-      this.#database = this.#connect(this.#address, this.#context.settings.connectTimeout);
-    } catch (error) {
-      throw new UsageError(this.#describe(error));
-    }
-    this.#owner = await this.#using(async (database) => {
-      await database.connect();
-      return database.settingUp(() => this.#claimTable(database));
+  async check(): Promise<void> {
+    await this.#connecting(async (database) => {
+      if (!(await this.#inspectTable(database)).exists) await database.checkCreate();
     });
+    await this.close();
+  }
+
+  async open(): Promise<number> {
+    this.#owner = await this.#connecting((database) => database.settingUp(() => this.#claimTable(database)));
     return this.#owner.next;
   }
 
@@ -89,7 +88,20 @@ class SqlSink implements Sink {
     return Promise.resolve();
   }
 
-  async #claimTable(database: Database): Promise<Owner> {
+  async #connecting<Result>(work: (database: Database) => Promise<Result>): Promise<Result> {
+    try {
+      this.#database = this.#connect(this.#address, this.#context.settings.connectTimeout);
+    } catch (error) {
+      throw new UsageError(this.#describe(error));
+    }
+    return this.#using(async (database) => {
+      await database.connect();
+      return work(database);
+    });
+  }
+
+  /** Throws if the table is there and can't become this crawl's. */
+  async #inspectTable(database: Database): Promise<{ exists: boolean; found: Owner | undefined }> {
     const { name, crawl } = this.#context;
     const columns = await database.columns();
     const problem = columns.length > 0 && shapeProblem(columns, database.shape);
@@ -99,17 +111,22 @@ class SqlSink implements Sink {
       );
 
     // The cursor of a table that was dropped counts for nothing.
-    const found = columns.length > 0 ? await database.owner() : undefined;
-    if (found && this.#owner) return this.#stillOurs(found);
-    if (found && found.crawl !== crawl) {
+    const found = columns.length > 0 && (await database.hasCursorTable()) ? await database.owner() : undefined;
+    if (found && !this.#owner && found.crawl !== crawl) {
       throw new UsageError(
         `The table of ${name} belongs to the crawl "${found.crawl}". Name another table, or drop that one.`,
       );
     }
+    return { exists: columns.length > 0, found };
+  }
+
+  async #claimTable(database: Database): Promise<Owner> {
+    const { exists, found } = await this.#inspectTable(database);
+    if (found && this.#owner) return this.#stillOurs(found);
     const owner = await this.#restore.cursorFor(found);
     if (owner === found) return found;
     await database.setOwner(owner);
-    if (columns.length === 0) await database.createTable();
+    if (!exists) await database.createTable();
     return owner;
   }
 
