@@ -18,6 +18,9 @@ export function reportTo(shared: ThreadStatus): void {
   status = shared;
 }
 
+/** How many idle connections this thread may keep. */
+export const idleAllowed = (): number => status.idleAllowed;
+
 /** To be asked just before a job's request goes out. After a no, the job must send nothing and end as `lost`. */
 export function trySend(attempt: string): boolean {
   const slot = slots.get(attempt);

@@ -4,6 +4,7 @@ import { messageOf } from '../src/model/errors.js';
 import type { Job } from '../src/model/job.js';
 import type { Outcome } from '../src/model/outcome.js';
 import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
+import { trimIdle } from './fetch/http/idle.js';
 import { holdsMoreThan } from './memory.js';
 import { maskKnownSecrets } from './step/known-secrets.js';
 import { runJob } from './step/run-job.js';
@@ -55,7 +56,8 @@ export async function setUp(setup: ThreadSetup): Promise<boolean> {
   const status = new ThreadStatus(setup.status);
   reportTo(status);
   port = setup.port.on('message', () => {
-    status.heartbeat();
+    status.answerCheck();
+    trimIdle();
     void holdsMoreThan(setup.threadMemory).then((full) => full && tell({ kind: 'full' }));
   });
   process.on('uncaughtException', (error) => onUncaught(status, error));

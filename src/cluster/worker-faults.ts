@@ -30,5 +30,3 @@ export function classOf(job: Job): string {
   const { step, role = 'page', render } = job.options;
   return `${role} ${route} ${job.browser ? 'render' : 'fetch'} ${render && render.screenshot ? 'save' : ''} ${step}`;
 }
-
-export const crawlOf = (job: Job): string => (JSON.parse(job.context) as JobContext).crawl;

@@ -20,7 +20,7 @@ import { isCrawling } from './state.js';
 const FEWEST_ARRIVALS = 8;
 
 interface Dependencies {
-  readonly backend: Pick<Backend, 'commit'>;
+  readonly backend: Pick<Backend, 'commit' | 'interrupt'>;
   /** The gate's. */
   readonly clock: () => number;
   readonly log: Log;
@@ -163,6 +163,8 @@ export class Actor {
       await backend.commit({ writes, jobs: inFlight.takeJobs() }, (outcome) => this.#arrived({ outcome, at: clock() }));
       if (writes.length > 0) observer.commit((clock() - began) / 1000);
     }
+    const { kind, round } = lifecycle.state;
+    if (this.#windingDown || kind === 'stopped' || round.phase === 'cancelling') backend.interrupt?.(inFlight.attempts);
     outputs.committed(ledger.span);
     this.#deps.onCommit();
   }

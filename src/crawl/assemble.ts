@@ -7,6 +7,7 @@ import type { CrawlDefinition } from '../model/definition.js';
 import { LIMITS } from '../model/limits.js';
 import type { Progress } from '../model/progress.js';
 import type { CrawlStatus } from '../model/status.js';
+import { formatDuration } from '../model/units.js';
 import { readStartHosts } from '../politeness/scope.js';
 import { Draft } from '../store/draft.js';
 import { keysOfCrawl } from '../store/keys.js';
@@ -174,6 +175,9 @@ export async function assemble(
     const sinkDown = outputs.status().some(({ state }) => state === 'retrying');
     if (actor.backedUp || (sinkDown && (!isCrawling(lifecycle.state) || frontier.size === 0)))
       return 'It waits for a sink to catch up.';
+    const slower = gate.slowedBy(definition.name);
+    if (slower)
+      return `At ${slower.hostname} it waits for the delay of the crawl "${slower.crawl}" (${formatDuration(slower.spacingMs)}).`;
     return fetcher.loggingIn ? 'It is logging in.' : null;
   }
 

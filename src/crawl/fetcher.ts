@@ -94,7 +94,13 @@ export class Fetcher {
   constructor({ session, spent, lastResponseAgoMs }: Stored, deps: Dependencies) {
     const { draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission } = deps;
     const { clock } = gate;
-    const scheduler = new HostScheduler(frontier, gate, deps.nudge, clock() - lastResponseAgoMs);
+    const scheduler = new HostScheduler(
+      () => config().definition.name,
+      frontier,
+      gate,
+      deps.nudge,
+      clock() - lastResponseAgoMs,
+    );
     const monitor = new HostMonitor({ config, clock, log, frontier });
     const robots = new Robots({ draft, keys, config, now, log, scheduler, monitor });
     const retryAfter = new RetryAfter({ draft, keys, now, gate });

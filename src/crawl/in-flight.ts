@@ -68,6 +68,10 @@ export class InFlight {
     return this.#requests;
   }
 
+  get attempts(): string[] {
+    return [...this.#open.keys()];
+  }
+
   get unsent(): number {
     return this.#unsent.length;
   }
@@ -94,7 +98,7 @@ export class InFlight {
   add(job: Job, open: OpenJob): void {
     this.#open.set(job.attempt, open);
     this.#unsent.push(job);
-    this.#share.take();
+    this.#share.take(job.attempt);
     if (open.kind === 'page' || open.kind === 'hook') this.#requests++;
   }
 
@@ -103,7 +107,7 @@ export class InFlight {
     const open = this.#open.get(attempt);
     if (!open) return undefined;
     this.#open.delete(attempt);
-    this.#share.give();
+    this.#share.give(attempt);
     if (open.kind === 'page' || open.kind === 'hook') this.#requests--;
     return open;
   }

@@ -4,6 +4,7 @@ import type { RunJob } from '../bundle/describe.js';
 import type { Crawl } from '../crawl/crawl.js';
 import type { Backend, Entry, Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
+import { fitConcurrency } from '../model/descriptors.js';
 import { messageOf, OperationError } from '../model/errors.js';
 import type { Log } from '../model/observer.js';
 import type { Bundle } from '../model/outline.js';
@@ -209,7 +210,7 @@ export class Daemon {
     if (concurrency === undefined || !trusted) return this.update(name, { settings, trusted, folder });
     const total = resolveSettings({ concurrency }).concurrency;
     const definition = await this.update(name, { settings: ofCrawl, trusted, folder });
-    this.#capacity.resize(total);
+    this.#capacity.resize(fitConcurrency(total, this.log));
     return definition;
   }
 
@@ -223,7 +224,7 @@ export class Daemon {
     const { concurrency } = resolveSettings(defaults);
     await this.saveDefaults(defaults);
     this.#defaults = defaults;
-    this.#capacity.resize(concurrency);
+    this.#capacity.resize(fitConcurrency(concurrency, this.log));
     const complain = (name: string, error: unknown): void =>
       this.logs.of(name).warn({}, `The new defaults do not apply yet: ${messageOf(error)}`);
     const apply = (name: string): Promise<unknown> =>

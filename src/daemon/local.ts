@@ -1,5 +1,6 @@
 // A daemon on one machine: LevelDB in the state folder, and a pool of threads.
 import fs from 'node:fs';
+import { fitConcurrency } from '../model/descriptors.js';
 import { OperationError } from '../model/errors.js';
 import { resolveSettings } from '../model/settings.js';
 import { Capacity } from '../politeness/capacity.js';
@@ -48,10 +49,10 @@ export async function openLocal(
     await removePartialBackups(options.stateFolder, options.logs.process);
     const daemon = await Daemon.open({
       ...options,
-      backend: localBackend(opened, pool.run),
+      backend: localBackend(opened, pool.run, pool.interrupt),
       run: pool.run,
       gate: new HostGate(),
-      capacity: new Capacity(resolveSettings(options.defaults).concurrency),
+      capacity: new Capacity(fitConcurrency(resolveSettings(options.defaults).concurrency, options.logs.process)),
       snapshot: () => opened.snapshot(),
     });
     if (options.mode === 'serve') opened.events = storeEvents(daemon);

@@ -34,4 +34,6 @@ export interface Backend {
   readonly store: Store;
   /** Stores the writes and starts the jobs. Each job's one outcome goes to `deliver`, perhaps before this resolves. */
   commit(turn: Turn, deliver: (outcome: Outcome) => void): Promise<void>;
+  /** If a step of these jobs runs for long, it is ended and its job is `lost`. A cluster can't do that. */
+  interrupt?(attempts: readonly string[]): void;
 }

@@ -149,3 +149,5 @@ export type Job = PageJob | RobotsJob | StartJob | DoneJob | FailedJob | Describ
 export const isUnsafeMethod = (method: string | undefined): boolean => method === 'POST' || method === 'PATCH';
 
 export const isUnsafeToRepeat = (job: Job): boolean => job.kind === 'page' && isUnsafeMethod(job.options.method);
+
+export const crawlOf = (job: Job): string => (JSON.parse(job.context) as JobContext).crawl;

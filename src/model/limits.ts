@@ -46,10 +46,17 @@ export const LIMITS = {
   declaredAliases: limit(200, 'count', 'Aliases in a YAML spider or a config file. More are refused.'),
   startRange: limit(100_000_000, 'count', 'URLs that the numeric ranges of one start entry give. More are refused.'),
 
-  idleConnections: limit(1024, 'count', 'Idle connections that one worker thread keeps. The longest idle is closed.'),
+  idleConnections: limit(1024, 'count', 'Idle connections that one worker thread keeps. All threads together keep to an eighth of `ulimit -n`. The longest idle is closed.'),
   connectionIdle: limit(15_000, 'ms', 'How long an idle connection is kept.'),
   dnsNames: limit(10_000, 'count', 'Names in the DNS cache of one worker thread. The oldest is dropped.'),
   dnsAge: limit(60_000, 'ms', 'How long a DNS answer is cached.'),
+
+  slowRequest: limit(1000, 'ms', "How long a request can keep another crawl from its share of `concurrency`. Then that crawl gets a place on top."),
+  threadHold: limit(1000, 'ms', "How long a crawl's code may hold a thread without a pause while other crawls run. Then the crawl gets threads of its own."),
+  threadWait: limit(5000, 'ms', "How long requests wait on a thread that another crawl's code holds. Then the thread is ended, and its requests are queued again."),
+  slowCrawls: limit(8, 'count', 'Crawls that have threads of their own. Further ones share these.'),
+  stopGrace: limit(2000, 'ms', 'How long a stop waits for a running step. Then the step is ended, and its request is queued again.'),
+  stopGracePost: limit(10_000, 'ms', 'The same, where that would fail a POST that was sent.'),
 
   sinkBatch: limit(1000, 'count', 'Items in one call of a sink module.'),
   sinkPause: limit(30_000, 'ms', 'The pause between tries of a sink that is down. It doubles up to this.'),

@@ -1,6 +1,7 @@
 // What the pool and a worker thread say to each other, beside the Piscina tasks that carry the jobs.
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from './job.js';
+import { LIMITS } from './limits.js';
 import type { Outcome } from './outcome.js';
 import { LONGEST_TIMER_MS } from './units.js';
 
@@ -25,10 +26,12 @@ export type ThreadMessage =
 const HEARTBEAT = 0;
 const RUNNING = 1;
 const CLOSED = 2;
+const CHECKS = 3;
+const IDLE_ALLOWED = 4;
 const SLOTS = 16_384;
-const CALLS = 3;
-const LIMITS = CALLS + SLOTS;
-const SENT = LIMITS + SLOTS;
+const CALLS = 5;
+const TIME_LIMITS = CALLS + SLOTS;
+const SENT = TIME_LIMITS + SLOTS;
 
 /** What a thread is doing, in shared memory, so that the pool can read it while the thread loops and after it has died. */
 export class ThreadStatus {
@@ -47,6 +50,25 @@ export class ThreadStatus {
     Atomics.add(this.#cells, HEARTBEAT, 1);
   }
 
+  /** It changes only while the thread's event loop turns, which many steps in a row keep it from. */
+  get checks(): number {
+    return Atomics.load(this.#cells, CHECKS);
+  }
+
+  answerCheck(): void {
+    Atomics.add(this.#cells, CHECKS, 1);
+    this.heartbeat();
+  }
+
+  /** Its part of the idle connections that the process may keep. The pool sets it. */
+  get idleAllowed(): number {
+    return Atomics.load(this.#cells, IDLE_ALLOWED) || LIMITS.idleConnections.value;
+  }
+
+  set idleAllowed(count: number) {
+    Atomics.store(this.#cells, IDLE_ALLOWED, Math.max(1, Math.min(count, LIMITS.idleConnections.value)));
+  }
+
   /** The slot whose code holds the thread. It is known only up to that code's first `await`. */
   get running(): number | undefined {
     const stored = Atomics.load(this.#cells, RUNNING);
@@ -61,7 +83,7 @@ export class ThreadStatus {
   enter(slot: number, limitMs: number): void {
     if (slot >= SLOTS) return;
     Atomics.add(this.#cells, CALLS + slot, 1);
-    Atomics.store(this.#cells, LIMITS + slot, Math.min(limitMs, LONGEST_TIMER_MS));
+    Atomics.store(this.#cells, TIME_LIMITS + slot, Math.min(limitMs, LONGEST_TIMER_MS));
   }
 
   leave(slot: number): void {
@@ -71,7 +93,7 @@ export class ThreadStatus {
   /** The time limit of the slot's latest call, if one is still open. */
   openCall(slot: number): number | undefined {
     const isOpen = slot < SLOTS && Atomics.load(this.#cells, CALLS + slot) > 0;
-    return isOpen ? Atomics.load(this.#cells, LIMITS + slot) : undefined;
+    return isOpen ? Atomics.load(this.#cells, TIME_LIMITS + slot) : undefined;
   }
 
   /** No further request may go out. A thread takes a moment to end, so only after this is `isUnsent` final. */

@@ -103,11 +103,13 @@ export class Claim {
   pace = UNPACED;
   waitingSince: number | undefined;
   readonly wake: () => void;
+  readonly crawl: string;
   readonly #host: Host;
   readonly #clock: () => number;
   #open = 0;
 
-  constructor(host: Host, wake: () => void, clock: () => number) {
+  constructor(host: Host, wake: () => void, clock: () => number, crawl: string) {
+    this.crawl = crawl;
     this.#host = host;
     this.wake = wake;
     this.#clock = clock;
@@ -157,6 +159,8 @@ export class Claim {
 
 export class HostGate {
   readonly #hosts = new Map<string, Host>();
+  /** Those that more than one crawl claims, or has lately. */
+  readonly #shared = new Map<string, Host>();
   readonly clock: () => number;
   #sweepSize = FIRST_SWEEP_SIZE;
 
@@ -164,8 +168,22 @@ export class HostGate {
     this.clock = clock;
   }
 
-  claim(hostname: string, wake: () => void): Claim {
-    return new Claim(this.#host(hostname), wake, this.clock);
+  claim(hostname: string, wake: () => void, crawl = ''): Claim {
+    const host = this.#host(hostname);
+    if (host.claims.some((other) => other.crawl !== crawl)) this.#shared.set(hostname, host);
+    return new Claim(host, wake, this.clock, crawl);
+  }
+
+  /** A host at which the crawl waits, because another crawl wants longer between requests than it does. */
+  slowedBy(crawl: string): { hostname: string; crawl: string; spacingMs: number } | undefined {
+    for (const [hostname, { claims }] of this.#shared) {
+      if (claims.length < 2) this.#shared.delete(hostname);
+      const own = claims.find((claim) => claim.crawl === crawl && claim.waitingSince !== undefined);
+      if (!own) continue;
+      const slowest = claims.reduce((a, b) => (b.pace.spacingMs > a.pace.spacingMs ? b : a), own);
+      if (slowest.crawl !== crawl) return { hostname, crawl: slowest.crawl, spacingMs: slowest.pace.spacingMs };
+    }
+    return undefined;
   }
 
   /** `Retry-After`: no request starts for this long. Gives how long the host is held now, which may be longer. */
@@ -197,6 +215,7 @@ export class HostGate {
   #forgetQuietHosts(): void {
     const now = this.clock();
     for (const [hostname, { claims, open, occupied, quietAt }] of this.#hosts) {
+      if (claims.length < 2) this.#shared.delete(hostname);
       if (claims.length + open + occupied === 0 && quietAt < now) this.#hosts.delete(hostname);
     }
     this.#sweepSize = Math.max(FIRST_SWEEP_SIZE, this.#hosts.size * 2);

@@ -8,12 +8,16 @@ import type { Fault, OpenTask } from './thread.js';
 /** A step that ends just past its limit fails by itself, which spares the thread. */
 const GRACE_MS = 500;
 /** crawld's own code may hold a thread for seconds, as when it loads the browser's library on a busy machine. */
-const OWN_CODE_MS = 10_000;
+export const OWN_CODE_MS = 10_000;
 /** A job that has been lost with this many threads is a suspect, whatever it seemed to be doing. */
 const SUSPICIOUS_LOSSES = 3;
 const MOST_REMEMBERED = 10_000;
 
 const contextOf = (job: Job): JobContext => JSON.parse(job.context) as JobContext;
+
+/** It waits inside a step. Middleware gets longer than that, as it waits for the request itself. */
+export const waitsInStep = ({ task, limitMs = Infinity }: OpenTask): boolean =>
+  limitMs <= contextOf(task.job).settings.stepTimeout;
 
 /** The jobs that are most likely to have caused a fault. */
 export function likeliest(open: readonly OpenTask[]): readonly OpenTask[] {
@@ -51,6 +55,8 @@ export function explain(fault: Fault, job: Job, threadMemory: number): string {
       return `the spider's code ran for longer than stepTimeout (${formatDuration(settings.stepTimeout)}) without a pause`;
     case 'heap':
       return `the spider's code ran out of memory: it needs more than threadMemory (${formatSize(threadMemory)})`;
+    case 'evicted':
+      return 'its thread was ended';
     case 'exit':
       return "the spider's code ended its thread, as process.exit() does";
     case 'throw':

@@ -1,12 +1,15 @@
 // Runs jobs in Piscina's threads, which it reuses and expires. Every job gets one outcome, whatever becomes of its thread.
 import { Piscina } from 'piscina';
-import { isUnsafeToRepeat, type Job } from '../model/job.js';
+import { mostIdleConnections } from '../model/descriptors.js';
+import { crawlOf, isUnsafeToRepeat, type Job } from '../model/job.js';
+import { LIMITS } from '../model/limits.js';
 import type { Log } from '../model/observer.js';
 import type { Outcome } from '../model/outcome.js';
-import { attribute, explain, likeliest, patienceMs, Suspects } from './fault-attribution.js';
+import { attribute, explain, likeliest, OWN_CODE_MS, patienceMs, Suspects, waitsInStep } from './fault-attribution.js';
 import { hardLimitMb } from './heap-limit.js';
 import { OutcomeBatcher } from './outcome-batcher.js';
-import { type Fault, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
+import { SlowCrawls } from './slow-crawls.js';
+import { type Fault, isIrreplaceable, type OpenTask, type Task, Thread, threadForTask } from './thread.js';
 import { WorkerSet } from './worker-set.js';
 
 export interface PoolOptions {
@@ -23,6 +26,8 @@ const YOUNG_GENERATION_MB = 48;
 const BATCHING_LOAD = 0.4;
 /** Threads that outlive an uncaught error. They don't count against `threads`. */
 const MOST_DRAINING = 8;
+/** Threads that only finish their jobs, as a step holds them or was abandoned there. Nor do these. */
+const MOST_RETIRED = 16;
 const MB = 2 ** 20;
 /** A thread may also be silent because it is loading code on a busy machine, while another one takes the memory. */
 const DOUBTFUL_GROWTH = 256 * MB;
@@ -35,6 +40,8 @@ export class Pool {
   readonly #options: PoolOptions;
   readonly #piscina: Piscina;
   readonly #workers: WorkerSet;
+  readonly #slowCrawls: SlowCrawls;
+  readonly #retired = new Set<Thread>();
   readonly #batcher = new OutcomeBatcher();
   readonly #suspects = new Suspects();
   /** Suspects take turns on a thread of their own, which doesn't count against `threads`. */
@@ -47,11 +54,13 @@ export class Pool {
 
   constructor(options: PoolOptions) {
     this.#options = options;
-    this.#workers = new WorkerSet(options.threads, () => this.#startThread());
+    const newSet = (): WorkerSet => new WorkerSet(options.threads, () => this.#startThread());
+    this.#workers = newSet();
+    this.#slowCrawls = new SlowCrawls(newSet);
     this.#piscina = new Piscina({
       minThreads: 0,
-      // The worker set keeps to `threads`. Piscina also counts the isolated thread, and those that are ending.
-      maxThreads: 2 * (options.threads + 1 + MOST_DRAINING),
+      // Each worker set keeps to `threads`. Piscina also counts the isolated thread, and those that are ending.
+      maxThreads: 2 * (options.threads * (1 + LIMITS.slowCrawls.value) + 1 + MOST_DRAINING + MOST_RETIRED),
       concurrentTasksPerWorker: Infinity,
       loadBalancer: threadForTask,
       idleTimeout: options.threadIdle,
@@ -74,6 +83,19 @@ export class Pool {
   /** Never rejects. `mayStart` is asked if the job has had to wait: if it says no, the job ends as `lost`. */
   readonly run = (job: Job, mayStart?: () => boolean): Promise<Outcome> =>
     new Promise((settle) => this.#dispatch({ job, settle, mayStart }));
+
+  /** Those of these jobs whose step runs for long end as `lost`. The others finish. */
+  readonly interrupt = (attempts: readonly string[]): void => {
+    const wanted = new Set(attempts);
+    const waiting = this.#isolationQueue.splice(0);
+    for (const task of waiting) {
+      if (wanted.has(task.job.attempt)) lose(task, true);
+      else this.#isolationQueue.push(task);
+    }
+    for (const thread of this.#threads)
+      for (const { task } of thread.openTasks())
+        if (wanted.has(task.job.attempt)) task.stopped ??= { sinceMs: 0, inStepMs: 0 };
+  };
 
   threads(): { busy: number; idle: number } {
     const busy = [...this.#threads].filter((thread) => thread.openCount > 0).length;
@@ -108,7 +130,11 @@ export class Pool {
   #dispatch(task: Task): void {
     if (this.#closed) return void setImmediate(lose, task, true);
     this.#sampler ??= setInterval(() => this.#sample(), SAMPLE_MS);
-    if (!this.#suspects.has(task.job)) return this.#workers.assign(task);
+    if (!this.#suspects.has(task.job)) {
+      // A new job is not put behind the long step of another crawl.
+      for (const thread of this.#threads) this.#separate(thread, task);
+      return (this.#slowCrawls.workersFor(task.job) ?? this.#workers).assign(task);
+    }
     this.#isolationQueue.push(task);
     this.#isolateNext();
   }
@@ -142,7 +168,65 @@ export class Pool {
       onEnd: (fault, open) => this.#recover(thread, fault, open),
     });
     this.#threads.add(thread);
+    this.#shareIdleConnections();
     return thread;
+  }
+
+  #shareIdleConnections(): void {
+    for (const thread of this.#threads) thread.allowIdleConnections(mostIdleConnections / this.#threads.size);
+  }
+
+  /** It gets no further job, and is closed after its last. */
+  #retire(thread: Thread): void {
+    if (this.#retired.size >= MOST_RETIRED) return;
+    this.#retired.add(thread);
+    this.#withdraw(thread);
+  }
+
+  /** Frees the other crawls from one whose code holds the thread. `arriving` is about to be given to some thread. */
+  #separate(thread: Thread, arriving?: Task): void {
+    const stalledMs = thread.stalledSamples * SAMPLE_MS;
+    if (stalledMs < LIMITS.threadHold.value) return;
+    const open = thread.openTasks();
+    const holders = likeliest(open);
+    if (holders[0]?.activity !== 'running' && stalledMs < OWN_CODE_MS) return;
+    const [holder, another] = new Set(holders.map(({ task }) => crawlOf(task.job)));
+    if (holder === undefined || another !== undefined) return;
+
+    const isOther = ({ job }: Task): boolean => crawlOf(job) !== holder;
+    if (open.some(({ task }) => isOther(task)) || (arriving && isOther(arriving))) {
+      if (!this.#slowCrawls.has(holder))
+        this.#options.log?.warn({ crawl: holder }, 'Its steps hold up other crawls, so it gets threads of its own.');
+      this.#slowCrawls.note(holder);
+      if (this.#workers.threads.includes(thread)) this.#retire(thread);
+    } else if (this.#slowCrawls.has(holder)) this.#slowCrawls.note(holder);
+    if (arriving || stalledMs < LIMITS.threadWait.value || open.some(isIrreplaceable)) return;
+    // Slow crawls that share their threads would only meet again.
+    if (new Set(open.map(({ task }) => this.#slowCrawls.workersFor(task.job))).size > 1)
+      thread.end({ kind: 'evicted' });
+  }
+
+  /** A step that holds its thread ends with that thread. One that only waits is left there, until the rest has ended. */
+  #endInterruptedSteps(thread: Thread): void {
+    const open = thread.openTasks();
+    const graceMs = (atStake: readonly OpenTask[]): number =>
+      (atStake.some(isIrreplaceable) ? LIMITS.stopGracePost : LIMITS.stopGrace).value;
+    const stalledMs = thread.stalledSamples * SAMPLE_MS;
+    for (const job of open) {
+      const { task, activity, unsent } = job;
+      if (task.stopped === undefined) continue;
+      task.stopped.sinceMs += SAMPLE_MS;
+      if (activity === 'waiting') continue;
+      if (thread.stalledSamples > 1) {
+        const isOverdue = Math.min(stalledMs, task.stopped.sinceMs) >= graceMs(open);
+        if (isOverdue && likeliest(open).includes(job)) return thread.end({ kind: 'evicted' });
+      } else if (waitsInStep(job) && (task.stopped.inStepMs += SAMPLE_MS) >= graceMs([job])) {
+        thread.abandon(task);
+        lose(task, unsent);
+        this.#retire(thread);
+        this.#isolateNext();
+      }
+    }
   }
 
   #drain(thread: Thread): void {
@@ -152,7 +236,7 @@ export class Pool {
   }
 
   #withdraw(thread: Thread): void {
-    this.#workers.remove(thread);
+    for (const workers of [this.#workers, ...this.#slowCrawls.sets]) workers.remove(thread);
     if (thread === this.#isolation) this.#isolation = undefined;
   }
 
@@ -168,9 +252,13 @@ export class Pool {
       thread.sample(residentBytes);
       const silentMs = thread.silentSamples * SAMPLE_MS;
       if (thread.silentSamples > 1 && silentMs > patienceMs(thread.openTasks())) thread.end({ kind: 'hang' });
+      this.#separate(thread);
+      this.#endInterruptedSteps(thread);
     }
     this.#enforceMemoryLimit();
-    this.#workers.resize();
+    for (const workers of [this.#workers, ...this.#slowCrawls.sets]) workers.resize();
+    for (const thread of this.#slowCrawls.expire()) this.#retire(thread);
+    for (const thread of this.#retired) if (thread.openCount === 0 && this.#retired.delete(thread)) void thread.close();
     if (this.threads().busy > 0) return;
     clearInterval(this.#sampler);
     this.#sampler = undefined;
@@ -192,23 +280,26 @@ export class Pool {
   #recover(thread: Thread, fault: Fault, open: readonly OpenTask[]): void {
     const alone = thread === this.#isolation && thread.finished === 0;
     this.#threads.delete(thread);
+    this.#retired.delete(thread);
+    this.#shareIdleConnections();
     this.#withdraw(thread);
     if (this.#closed) return open.forEach(({ task, unsent }) => lose(task, unsent));
 
     // Only a draining thread has masked the secrets in its error.
     const error = thread.isDraining && fault.kind === 'throw' ? fault.message : undefined;
-    if (open.length > 0 || thread.isDraining)
+    const isEvicted = fault.kind === 'evicted';
+    if (!isEvicted && (open.length > 0 || thread.isDraining))
       this.#options.log?.warn({ cause: fault.kind, error, jobs: open.length }, 'A worker thread was lost.');
     const suspects = likeliest(open);
     for (const openTask of open) {
       const { task, unsent } = openTask;
-      const role = attribute(openTask, suspects, fault, alone);
+      const role = isEvicted ? undefined : attribute(openTask, suspects, fault, alone);
       if (role === 'cause') {
         this.#fail(task, fault);
       } else {
-        this.#suspects.note(task.job, role);
+        if (role) this.#suspects.note(task.job, role);
         // Only the coordinator knows when a host may be asked again.
-        if (task.job.kind === 'page' || task.job.kind === 'robots') lose(task, unsent);
+        if (task.job.kind === 'page' || task.job.kind === 'robots' || task.stopped) lose(task, unsent);
         else this.#dispatch(task);
       }
     }

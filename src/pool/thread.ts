@@ -19,6 +19,8 @@ export interface Task {
   readonly settle: (outcome: Outcome) => void;
   /** Asked when the job has had to wait. If it says no, the job ends as `lost`. */
   readonly mayStart?: (() => boolean) | undefined;
+  /** Set once its crawl has been stopped: how long ago that was, and for how much of that it has waited in a step. */
+  stopped?: { sinceMs: number; inStepMs: number };
 }
 
 export interface OpenTask {
@@ -32,7 +34,9 @@ export interface OpenTask {
 }
 
 export type Fault =
-  { readonly kind: 'hang' | 'heap' | 'exit' } | { readonly kind: 'throw' | 'start'; readonly message: string };
+  /** `evicted`: the pool ended it for a stop or for other crawls, and no job is to blame. */
+  | { readonly kind: 'hang' | 'heap' | 'exit' | 'evicted' }
+  | { readonly kind: 'throw' | 'start'; readonly message: string };
 
 export interface ThreadEvents {
   onOutcome(task: Task, outcome: Outcome): void;
@@ -45,6 +49,9 @@ interface OpenJob {
   readonly slot: number;
   readonly task: Task;
 }
+
+/** It has been sent, and can't be sent again. */
+export const isIrreplaceable = ({ task, unsent }: OpenTask): boolean => isUnsafeToRepeat(task.job) && !unsent;
 
 function faultOf(error: unknown): Fault {
   return codeOf(error) === 'ERR_WORKER_OUT_OF_MEMORY' ? { kind: 'heap' } : { kind: 'throw', message: messageOf(error) };
@@ -72,6 +79,8 @@ export class Thread {
   pace = 0;
   /** Samples in a row in which it gave no sign of life. */
   silentSamples = 0;
+  /** Samples in a row in which its event loop did not turn. */
+  stalledSamples = 0;
   /** How much the process has grown in that time. A silent thread can't be asked for its own share. */
   silentGrowth = 0;
 
@@ -90,6 +99,8 @@ export class Thread {
   #utilization: EventLoopUtilization | undefined;
   #finishedBefore = 0;
   #heartbeats = 0;
+  #checks = 0;
+  #slotCount = 0;
   #leastResident = 0;
 
   constructor(piscina: Piscina, threadMemory: number, events: ThreadEvents) {
@@ -111,7 +122,7 @@ export class Thread {
 
   /** The jobs of one turn of the event loop go in one task, which costs less than a task for each. */
   take(task: Task): void {
-    const slot = this.#freeSlots.pop() ?? this.#open.size;
+    const slot = this.#freeSlots.pop() ?? this.#slotCount++;
     this.#status.reset(slot);
     this.#open.set(task.job.attempt, { slot, task });
     if (this.#batch.push([slot, task.job]) === 1 && this.ready) queueMicrotask(() => this.#sendBatch());
@@ -135,12 +146,24 @@ export class Thread {
     this.pace = this.finished - this.#finishedBefore;
     this.#finishedBefore = this.finished;
 
-    const { heartbeats } = this.#status;
+    const { heartbeats, checks } = this.#status;
+    this.stalledSamples = checks === this.#checks && this.#open.size > 0 ? this.stalledSamples + 1 : 0;
+    this.#checks = checks;
     this.silentSamples = heartbeats === this.#heartbeats && this.#open.size > 0 ? this.silentSamples + 1 : 0;
     this.#heartbeats = heartbeats;
     this.#leastResident = this.silentSamples > 0 ? Math.min(this.#leastResident, residentBytes) : residentBytes;
     this.silentGrowth = residentBytes - this.#leastResident;
     if (this.#open.size > 0 && this.silentSamples <= 1) this.#port.postMessage('check');
+  }
+
+  allowIdleConnections(count: number): void {
+    this.#status.idleAllowed = count;
+    if (this.ready) this.#port.postMessage('check');
+  }
+
+  /** The job's outcome is no longer waited for. Its code may go on, so its slot is not used again. */
+  abandon({ job }: Task): void {
+    this.#open.delete(job.attempt);
   }
 
   forgetGrowth(): void {
@@ -221,8 +244,7 @@ export class Thread {
       this.#finish(message);
     }
     if (!this.#uncaught || this.dead) return;
-    const awaited = ({ slot, task }: OpenJob): boolean => isUnsafeToRepeat(task.job) && !this.#status.isUnsent(slot);
-    if (![...this.#open.values()].some(awaited)) this.end();
+    if (!this.openTasks().some(isIrreplaceable)) this.end();
     else if (message.kind === 'uncaught') this.#events.onDraining();
   }
 

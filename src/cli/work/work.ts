@@ -5,6 +5,7 @@ import path from 'node:path';
 import { work, type WorkerIncarnation } from '../../cluster/worker/worker.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
 import { Systemd } from '../../daemon/systemd.js';
+import { fitConcurrency } from '../../model/descriptors.js';
 import { UsageError } from '../../model/errors.js';
 import { markAsDaemon } from '../../model/service-sandbox.js';
 import { resolveSettings, settingNamed, type WrittenSettings } from '../../model/settings.js';
@@ -65,7 +66,7 @@ export async function workUntilStopped(options: WorkOptions): Promise<void> {
 
     const leaseMs = 'lease' in written ? lease : undefined;
     const onIncarnation = (next: WorkerIncarnation): void => void (incarnation = next);
-    const pool = { threads, threadIdle, threadMemory, concurrency, bundleFolder };
+    const pool = { threads, threadIdle, threadMemory, concurrency: fitConcurrency(concurrency, log), bundleFolder };
     await work({ ...pool, url: options.cluster, leaseMs, log, onIncarnation }, stop.signal);
   } finally {
     await cleanup.run();

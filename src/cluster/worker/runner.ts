@@ -3,7 +3,7 @@ import { hostname } from 'node:os';
 import { installBundle } from '../../bundle/bundle.js';
 import { BoundedMap } from '../../model/bounded-map.js';
 import { messageOf } from '../../model/errors.js';
-import { isUnsafeToRepeat, type Job, type JobContext } from '../../model/job.js';
+import { crawlOf, isUnsafeToRepeat, type Job, type JobContext } from '../../model/job.js';
 import type { Log } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
 import type { Bundle } from '../../model/outline.js';
@@ -17,7 +17,7 @@ import type { Membership } from '../nodes.js';
 import type { Delivery } from '../queues.js';
 import { batched } from '../waiting.js';
 import { encodeOutcome, hostOf, inParts, unpackBatch, type WireOutcome } from '../wire.js';
-import { classOf, crawlOf, EJECTION_MS, workerFaultOf } from '../worker-faults.js';
+import { classOf, EJECTION_MS, workerFaultOf } from '../worker-faults.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
 const BUNDLE_TRUSTED_MS = 60_000;

@@ -29,6 +29,7 @@ export interface HostQueue {
 export const hostnameOfQueue = ({ origin }: HostQueue): string => hostnameOf(hostOf(`${origin}/`));
 
 export class HostScheduler {
+  readonly #crawl: () => string;
   readonly #frontier: Frontier;
   readonly #gate: HostGate;
   readonly #nudge: () => void;
@@ -39,7 +40,8 @@ export class HostScheduler {
   /** When an earlier process may have had its last response. */
   readonly #assumedResponseAt: number;
 
-  constructor(frontier: Frontier, gate: HostGate, nudge: () => void, assumedResponseAt: number) {
+  constructor(crawl: () => string, frontier: Frontier, gate: HostGate, nudge: () => void, assumedResponseAt: number) {
+    this.#crawl = crawl;
     this.#frontier = frontier;
     this.#gate = gate;
     this.#nudge = nudge;
@@ -88,10 +90,11 @@ export class HostScheduler {
 
   claimOf(queue: HostQueue): Claim {
     if (queue.claim) return queue.claim;
-    queue.claim = this.#gate.claim(hostnameOfQueue(queue), () => {
+    const wake = (): void => {
       this.schedule(queue, this.#gate.clock());
       this.#nudge();
-    });
+    };
+    queue.claim = this.#gate.claim(hostnameOfQueue(queue), wake, this.#crawl());
     queue.claim.assumeResponse(this.#assumedResponseAt);
     return queue.claim;
   }

@@ -1,5 +1,6 @@
 // The thread's connections between requests. A host that has none takes no memory, so any number of hosts is fine.
 import { LIMITS } from '../../../src/model/limits.js';
+import { idleAllowed } from '../../thread.js';
 import type { Connection } from './connection.js';
 
 const SWEEP_MS = 5000;
@@ -27,8 +28,12 @@ export function keepIdle(connection: Connection): void {
   if (siblings) siblings.push(connection);
   else byKey.set(connection.key, [connection]);
   byAge.add(connection);
-  if (byAge.size > LIMITS.idleConnections.value) retire(byAge.values().next().value!);
+  trimIdle();
   sweeper ??= setTimeout(sweep, SWEEP_MS).unref();
+}
+
+export function trimIdle(): void {
+  while (byAge.size > idleAllowed()) retire(byAge.values().next().value!);
 }
 
 export function forgetIdle(connection: Connection): void {
