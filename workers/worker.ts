@@ -4,6 +4,7 @@ import { messageOf } from '../src/model/errors.js';
 import type { Job } from '../src/model/job.js';
 import type { Outcome } from '../src/model/outcome.js';
 import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
+import { releaseBody, setBodyBudget } from './fetch/body-budget.js';
 import { trimIdle } from './fetch/http/idle.js';
 import { holdsMoreThan } from './memory.js';
 import { maskKnownSecrets } from './step/known-secrets.js';
@@ -42,6 +43,7 @@ async function serve(slot: number, job: Job): Promise<void> {
     tell({ attempt, kind: 'error', error: 'step', message: messageOf(error) });
   }
   slots.delete(attempt);
+  releaseBody(attempt);
 }
 
 function onUncaught(status: ThreadStatus, error: unknown): void {
@@ -55,6 +57,7 @@ function onUncaught(status: ThreadStatus, error: unknown): void {
 export async function setUp(setup: ThreadSetup): Promise<boolean> {
   const status = new ThreadStatus(setup.status);
   reportTo(status);
+  setBodyBudget(setup.threadMemory);
   port = setup.port.on('message', () => {
     status.answerCheck();
     trimIdle();

@@ -6,13 +6,18 @@ import { mask } from '../model/secrets.js';
 import { escapeLines } from '../telemetry/escaping.js';
 import { crawldProgram } from './crawld-program.js';
 
+const ADVICE: Readonly<Record<string, string>> = {
+  ENOSPC: '. Free some space and start again: nothing is lost.',
+  EMFILE: '. Raise `ulimit -n` and start again: nothing is lost.',
+};
+
 /** Tells the user, and gives the exit code. Only a bug shows its stack. */
 function report(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const fromSystem = error instanceof Error && 'syscall' in error;
   const expected = error instanceof UsageError || error instanceof OperationError || fromSystem;
   const text = expected || !(error instanceof Error) ? messageOf(error) : `Unexpected error: ${error.stack}`;
-  const advice = codeOf(error) === 'ENOSPC' ? '. Free some space and start again: nothing is lost.' : '';
+  const advice = ADVICE[codeOf(error) ?? ''] ?? '';
   process.stderr.write(`crawld: ${escapeLines(mask(text))}${advice}\n`);
   return error instanceof UsageError ? 2 : 1;
 }

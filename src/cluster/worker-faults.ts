@@ -1,5 +1,5 @@
 // Tells the failures that may lie with one worker's machine from those of the job itself.
-import type { Job, JobContext } from '../model/job.js';
+import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 
 /** How long a worker gets no jobs of a class that it has failed. A fault is also logged only once in that time. */

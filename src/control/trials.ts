@@ -1,6 +1,6 @@
 import { describeSpider } from '../bundle/describe.js';
 import type { TrialResult } from '../trial/trial.js';
-import { checkNoProcessSettings, checkUnprivilegedSettings } from '../daemon/definitions/permission.js';
+import { checkNoProcessSettings, checkOperatorSettings } from '../daemon/definitions/permission.js';
 import type { Bundle } from '../model/outline.js';
 import type { WrittenSettings } from '../model/settings.js';
 import type { Request } from '../protocol/routes.js';
@@ -30,9 +30,13 @@ export async function asTrial<Result>({ name }: Caller, work: () => Promise<Resu
   }
 }
 
-export function checkSettings(caller: Caller, settings: WrittenSettings, where: string): void {
+export function checkSettings(
+  { caller, daemon }: Pick<Context, 'caller' | 'daemon'>,
+  settings: WrittenSettings,
+  where: string,
+): void {
   checkNoProcessSettings(settings, where);
-  if (!isAdmin(caller)) checkUnprivilegedSettings(settings);
+  if (!isAdmin(caller)) checkOperatorSettings(settings, daemon.defaults);
 }
 
 export async function tryOnPage(
@@ -41,11 +45,11 @@ export async function tryOnPage(
   { daemon, caller }: Context,
 ): Promise<TrialResult> {
   const { params = {}, settings = {} } = trial;
-  checkSettings(caller, settings, 'A try');
+  checkSettings({ caller, daemon }, settings, 'A try');
   const { tryPage } = await import('../trial/trial.js');
   return daemon.withBundle(bundle, async () => {
     const outline = await describeSpider(bundle, params, daemon.run, { lenient: true });
-    checkSettings(caller, outline.settings, bundle.file);
+    checkSettings({ caller, daemon }, outline.settings, bundle.file);
     const layered = { ...daemon.defaults, ...outline.settings, ...settings };
     return tryPage({ ...trial, bundle, params, settings: layered, trusted: isAdmin(caller) }, daemon.run, daemon.gate);
   });

@@ -24,3 +24,11 @@ export function requestId(linked: string, { step, role, dedupeKey, method, body,
 export function ownRequestId(sharedId: string, parentId: string, occurrence: number): string {
   return digest(`${sharedId}\n${parentId}\n${occurrence}`);
 }
+
+const TAG_LENGTH = 12;
+
+/** The tag in a download's name: 62 bits of its identity's hash, in one letter case, as many disks know no other. */
+export function tagOf(identity: string): string {
+  const number = hash('sha256', identity, 'buffer').readBigUInt64BE();
+  return number.toString(36).padStart(TAG_LENGTH, '0').slice(-TAG_LENGTH);
+}

@@ -58,6 +58,10 @@ export const LIMITS = {
   stopGrace: limit(2000, 'ms', 'How long a stop waits for a running step. Then the step is ended, and its request is queued again.'),
   stopGracePost: limit(10_000, 'ms', 'The same, where that would fail a POST that was sent.'),
 
+  smallBody: limit(256 * KB, 'bytes', 'A page that is read at once. Larger ones share an eighth of `threadMemory` in each thread, and wait their turn. That wait does not count against `timeout`.'),
+  operatorWait: limit(60_000, 'ms', "The `stepTimeout`, `connectTimeout`, `delay` and `retryPause` that an operator may set, unless the daemon's default is more."),
+  operatorTimeout: limit(300_000, 'ms', 'The same for `timeout`.'),
+
   sinkBatch: limit(1000, 'count', 'Items in one call of a sink module.'),
   sinkPause: limit(30_000, 'ms', 'The pause between tries of a sink that is down. It doubles up to this.'),
   sinkClosing: limit(5000, 'ms', 'How long a stop waits for a sink that takes nothing. The rest is delivered on resume.'),

@@ -108,6 +108,15 @@ export interface LedgerEntry {
   readonly sentIn?: number;
 }
 
+/** A file that crawld saved, and whose item has been removed. */
+export interface RemovedDownload {
+  readonly folder: string;
+  readonly name: string;
+  /** The part of the name that its URL decides. */
+  readonly tag: string;
+  readonly sha256: string;
+}
+
 /** A request that failed for good in `round`. */
 export interface FailureRecord {
   readonly url: string;

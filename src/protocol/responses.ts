@@ -134,6 +134,7 @@ export const RESPONSES = {
   }),
   Count: object({ count }),
   Removed: object({ removed: text }),
+  Pruned: object({ file: text, deleted: z.boolean(), reason: text.nullable() }),
 
   Definition: object({
     name: text,

@@ -77,6 +77,7 @@ export const ROUTES = {
   dump: { method: 'GET', path: `${CRAWL}/archive`, role: 'viewer', request: 'Period', gives: { file: ['application/gzip'] }, summary: 'The archive, as WARC gzipped per record.' },
   downloads: { method: 'GET', path: `${CRAWL}/downloads`, role: 'viewer', request: 'ItemSearch', gives: { one: 'ItemPage' }, summary: 'One page of the items of downloaded files.' },
   download: { method: 'GET', path: `${CRAWL}/downloads/{id}`, role: 'viewer', gives: { file: ['image/*', 'application/octet-stream'] }, summary: 'A downloaded file, by the id of its item.' },
+  prune: { method: 'POST', path: `${CRAWL}/prune`, role: 'operator', gives: { lines: 'Pruned' }, summary: 'Delete the downloaded files whose items have been removed.' },
   replay: { method: 'POST', path: `${CRAWL}/replay`, role: 'operator', readOnly: true, upload: true, request: 'Replay', gives: { lines: 'Change' }, summary: 'Run a spider over the archive and list what would change. Stores nothing.' },
   applyReplay: { method: 'POST', path: `${CRAWL}/replay/apply`, role: 'operator', upload: true, request: 'Replay', gives: STATUS, summary: 'Take the spider, and run a new round over the archive. Answers when it has ended.' },
 

@@ -119,6 +119,8 @@ export function keysOfCrawl(crawl: string) {
     ledger: byName(`${root}i/`),
     /** A `LedgerEntry` that the redesign alarm keeps back, by the digest of the item's key. */
     withheld: byName(`${root}w/`),
+    /** `RemovedDownload`, by the digest of its folder and name, until `crawlctl prune` has dealt with it. */
+    removedDownloads: byName(`${root}removed-download/`),
 
     /** `HistoryState` (src/crawl/history/history.ts). */
     history: `${root}history`,

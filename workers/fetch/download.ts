@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import path from 'node:path';
-import { digest } from '../../src/model/identity.js';
+import { digest, tagOf } from '../../src/model/identity.js';
 import type { JobContext, PageJob } from '../../src/model/job.js';
 import type { EmittedItem } from '../../src/model/outcome.js';
 import type { DownloadFilter } from '../../src/model/request.js';
@@ -10,7 +10,7 @@ import { declaredType } from '../page/media-type.js';
 import { tooLarge } from './error.js';
 import type { HttpResponse } from './fetch.js';
 import { fitsTypes, isTelling, mediaTypeOf, SNIFF_BYTES } from './files/formats.js';
-import { fileNameFor, tagOf } from './files/name.js';
+import { fileNameFor } from './files/name.js';
 import { sweepPartials } from './files/partial.js';
 import { isPresent, saveFile, type SavedFile } from './files/save.js';
 import type { ResponseHead } from './http/head.js';

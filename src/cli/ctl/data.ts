@@ -183,6 +183,20 @@ export function registerData(program: Command): void {
     .action(action(show));
 
   program
+    .command('prune [crawl]')
+    .description('delete the downloaded files whose items have been removed')
+    .addHelpText('after', examples('prune shop'))
+    .action(
+      action(async ({ client, out, words }) =>
+        out.list(
+          client.lines('prune', { crawl: await crawlOr(client, words[0]) }),
+          { RESULT: ({ reason }) => (reason === null ? 'deleted' : `kept: ${reason}`), FILE: ({ file }) => file },
+          'No removed item has left a file.',
+        ),
+      ),
+    );
+
+  program
     .command('dump [crawl]')
     .description('write the archive to one WARC file')
     .requiredOption('--warc <file>', 'gzipped per record unless it ends in .warc; - for stdout')

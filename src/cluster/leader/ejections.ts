@@ -1,10 +1,10 @@
 // Keeps one crawl's jobs away from the workers that can't run them.
 import { BoundedMap } from '../../model/bounded-map.js';
-import { isUnsafeToRepeat, type Job } from '../../model/job.js';
+import { crawlOf, isUnsafeToRepeat, type Job } from '../../model/job.js';
 import type { Log } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
 import { identityOf } from '../../pool/fault-attribution.js';
-import { classOf, crawlOf, EJECTION_MS, type WorkerFault, workerFaultOf } from '../worker-faults.js';
+import { classOf, EJECTION_MS, type WorkerFault, workerFaultOf } from '../worker-faults.js';
 import type { WorkerLoad } from './placement.js';
 
 const MAX_REMEMBERED = 10_000;

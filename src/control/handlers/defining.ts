@@ -81,6 +81,11 @@ export const defining = {
     return statusOf(daemon, crawl);
   },
 
+  async prune({ crawl }, { daemon, caller }) {
+    requireOwner(caller, daemon.definition(crawl));
+    return (await import('../../daemon/admin/prune.js')).pruneDownloads(daemon, crawl);
+  },
+
   async remove({ crawl }, { daemon, caller }) {
     requireOwner(caller, daemon.definition(crawl));
     await daemon.remove(crawl);

@@ -41,7 +41,7 @@ export const editing = {
         const outline = await daemon.withBundle(bundle, () =>
           describeSpider(bundle, params, daemon.run, { lenient: true }),
         );
-        checkSettings(caller, outline.settings, bundle.file);
+        checkSettings({ caller, daemon }, outline.settings, bundle.file);
         return { mistakes: [], spider: outlineView(outline) };
       } catch (error) {
         if (!(error instanceof UsageError)) throw error;

@@ -3,6 +3,7 @@ import type { Jar } from '../../cookies/jar.js';
 import type { DoneJob, EarlierPage, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
 import type { PageRecord } from '../../model/records.js';
 import { originFor, type Referrer, refererFor } from '../../model/referrer.js';
+import { cappedOptions } from '../../model/operator-caps.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
 import { hostOf, originOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
@@ -61,7 +62,7 @@ export class Jobs {
       id: request.id,
       url,
       requestUrl: request.url,
-      options,
+      options: config.definition.trusted ? options : cappedOptions(options, config.settings),
       depth: request.depth,
       route: this.#route(request, url),
       cookie: withJar ? this.#jar.header(url) : undefined,

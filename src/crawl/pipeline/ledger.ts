@@ -15,6 +15,7 @@ import type { Round } from '../state.js';
 import type { Entry } from './entry.js';
 import { keepEstimates } from './estimates.js';
 import { isSameJson, type KeyedItem, keyItems } from './item-keys.js';
+import { noteRemovedDownload } from './removed-downloads.js';
 import type { Tally } from './tally.js';
 
 /** A chunk is cut at about this many characters, so that a sink never has to read much at once. */
@@ -139,6 +140,7 @@ export class Ledger {
     const { draft, keys, tally, history } = this.#deps;
     const { key, json } = entry;
     history.removed(slot, entry, evidence);
+    noteRemovedDownload(this.#deps, this.#deps.config().settings.downloads, entry);
     draft.delete(keys.ledger.key(slot));
     this.#size--;
     tally.count('removed');
@@ -187,6 +189,7 @@ export class Ledger {
       this.#send({ type: 'item', key, url, json, change: 'added' }, json.length);
     } else if (!isSameJson(before.json, json)) {
       tally.count('changed');
+      noteRemovedDownload(this.#deps, this.#deps.config().settings.downloads, before, entry);
       addition = history.changed(slot, entry, before);
       this.#send(
         { type: 'item', key, url, json, change: 'changed', before: before.json, again },

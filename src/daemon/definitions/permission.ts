@@ -2,7 +2,8 @@
 import type { CrawlDefinition } from '../../model/definition.js';
 import { UsageError } from '../../model/errors.js';
 import type { Bundle } from '../../model/outline.js';
-import { settingNamed, type WrittenSettings } from '../../model/settings.js';
+import { passedCap } from '../../model/operator-caps.js';
+import { resolveSettings, settingNamed, type WrittenSettings } from '../../model/settings.js';
 import { Problem } from '../../protocol/problem.js';
 import { sinkName, touchesFiles } from '../../sinks/spec.js';
 
@@ -17,6 +18,17 @@ export function checkNoProcessSettings(settings: WrittenSettings, where: string)
   throw new UsageError(
     `${where} can't set "${name}", which belongs to the process. Give it to \`crawld run\` or \`crawld serve\` with -s.`,
   );
+}
+
+/** All that an operator's new settings must pass. `defaults` are the daemon's. */
+export function checkOperatorSettings(settings: WrittenSettings, defaults: WrittenSettings): void {
+  checkUnprivilegedSettings(settings);
+  const [wanted, allowed] = [resolveSettings(settings), resolveSettings(defaults)];
+  for (const name of Object.keys(settings)) {
+    const cap = passedCap(name, wanted, allowed);
+    if (cap !== undefined)
+      throw new Problem('forbidden', `Only an admin may set "${name}" above ${cap}, as that can hold up other crawls.`);
+  }
 }
 
 export function checkUnprivilegedSettings(settings: WrittenSettings): void {

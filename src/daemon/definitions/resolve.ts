@@ -8,7 +8,13 @@ import { resolveSettings, type WrittenSettings } from '../../model/settings.js';
 import { resolveFeed, resolveSink, sinkName } from '../../sinks/spec.js';
 import { checkName, defaultName, type StartFacts } from './naming.js';
 import type { CrawlPatch, CrawlSpec } from './crawl-spec.js';
-import { checkNoCode, checkNoFiles, checkNoProcessSettings, checkUnprivilegedSettings } from './permission.js';
+import {
+  checkNoCode,
+  checkNoFiles,
+  checkNoProcessSettings,
+  checkOperatorSettings,
+  checkUnprivilegedSettings,
+} from './permission.js';
 import { parseSchedule } from '../scheduling/schedule.js';
 import type { BundleStore } from './bundle-store.js';
 import { sampleHosts, withStartList, type SpooledList } from './start-list.js';
@@ -32,10 +38,10 @@ async function checkTiming({ schedule, timezone }: Pick<CrawlDefinition, 'schedu
   else if (timezone !== undefined) throw new UsageError('A time zone belongs to a schedule, and there is none.');
 }
 
-function checkGivenSettings(settings: WrittenSettings, trusted: boolean): void {
+function checkGivenSettings(settings: WrittenSettings, trusted: boolean, defaults: WrittenSettings): void {
   resolveSettings(settings);
   checkNoProcessSettings(settings, 'A crawl');
-  if (!trusted) checkUnprivilegedSettings(settings);
+  if (!trusted) checkOperatorSettings(settings, defaults);
 }
 
 function startOf(bundle: Bundle, { firstStartUrls }: SpiderOutline): StartFacts {
@@ -80,7 +86,7 @@ export class Resolver {
   async resolveSpec<Result>(spec: CrawlSpec, use: UseDefinition<Result>): Promise<Result> {
     const { bundle, params = {}, settings = {}, folder, trusted, owner, schedule, timezone, declared } = spec;
     if (spec.name !== undefined) checkName(spec.name);
-    checkGivenSettings(settings, trusted);
+    checkGivenSettings(settings, trusted, this.defaults());
     const outputs = outputsOf(spec.sinks ?? [], spec.changes, folder);
     if (!trusted) checkNoFiles(outputs);
     await checkTiming(spec);
@@ -102,7 +108,7 @@ export class Resolver {
 
   async resolvePatch<Result>(old: CrawlDefinition, patch: CrawlPatch, use: UseDefinition<Result>): Promise<Result> {
     const { trusted, folder = old.folder, startUrls } = patch;
-    checkGivenSettings(merged({}, patch.settings), trusted);
+    checkGivenSettings(merged({}, patch.settings), trusted, this.defaults());
     if (!trusted) checkNoFiles(outputsOf(patch.sinks ?? [], patch.changes ?? undefined, folder));
     const schedule = replaced(old.schedule, patch.schedule);
     const patched: CrawlDefinition = {
@@ -151,7 +157,7 @@ export class Resolver {
       const described = await describeSpider(bundle, params, this.run);
       const outline = { ...described, secrets: [...new Set([...described.secrets, ...secrets])] };
       checkNoProcessSettings(outline.settings, bundle.file);
-      if (!trusted) checkUnprivilegedSettings(outline.settings);
+      if (!trusted) checkOperatorSettings(outline.settings, this.defaults());
       if (!startUrls) return use(outline);
       return withStartList(startUrls, this.spoolFolder, (spooled) =>
         this.bundles.withList(spooled, () => use(outline, spooled)),

@@ -1,18 +1,10 @@
 // A download's file name: `STEM-TAG.EXTENSION`. The stem is for people, and the tag alone keeps names apart.
-import { hash } from 'node:crypto';
 import { unescapeBytes } from '../net/userinfo.js';
 import { extensionsOf } from './formats.js';
 
 const LONGEST_STEM_BYTES = 100;
-const TAG_LENGTH = 12;
 /** Extensions of the script that served a file, which say nothing of the file. */
 const SCRIPT = /^(php\d?|aspx?|ashx|axd|jsp|cgi|cfm|do|action)$/;
-
-/** 62 bits of the identity's hash, in one letter case, as many disks know no other. */
-export function tagOf(identity: string): string {
-  const number = hash('sha256', identity, 'buffer').readBigUInt64BE();
-  return number.toString(36).padStart(TAG_LENGTH, '0').slice(-TAG_LENGTH);
-}
 
 /** RFC 6266: `filename*` beats `filename`. */
 function offeredName(disposition = ''): string | undefined {
