@@ -1,8 +1,10 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
+import { LIMITS } from '#src/model/limits.js';
 import { Capacity } from '#src/politeness/capacity.js';
 import { HostGate } from '#src/politeness/gate.js';
+import { eventually } from '../support/folder.js';
 
 const AUTO = { spacingMs: 0, auto: true, concurrency: 2 };
 const EAGER = { spacingMs: 0, auto: false, concurrency: 8 };
@@ -90,19 +92,39 @@ test('a hold and an occupied host admit nobody', () => {
   assert.deepEqual([woken, claim.tryEnter(AUTO), claim.tryEnter(AUTO)], [1, undefined, 700]);
 });
 
+let attempts = 0;
+function fill(share) {
+  let taken = 0;
+  for (; share.available() > 0; taken++) {
+    share.take(String(++attempts));
+    (share.attempts ??= []).push(String(attempts));
+  }
+  return taken;
+}
+
+test('a crawl gets its share on top of requests that hang, and the excess goes as they end', async () => {
+  let now = 0;
+  let woken = false;
+  const capacity = new Capacity(12, () => now);
+  const [hanging, second, third] = [() => {}, () => (woken = true), () => {}].map((wake) => capacity.join(wake));
+  assert.deepEqual([fill(hanging), fill(second)], [12, 0]);
+  now = LIMITS.slowRequest.value;
+  await eventually('the crawl that waits is woken', () => woken);
+  assert.deepEqual([fill(second), fill(hanging)], [6, 0]);
+  now *= 2;
+  assert.equal(fill(third), 4);
+  for (const attempt of hanging.attempts.splice(0)) hanging.give(attempt);
+  assert.equal(fill(hanging), 2);
+});
+
 test('a crawl may use all the capacity, until another wants its share', () => {
-  const capacity = new Capacity(10);
+  const capacity = new Capacity(10, () => 0);
   let woken = false;
   const [first, second] = [capacity.join(() => undefined), capacity.join(() => (woken = true))];
-  const fill = (share) => {
-    let taken = 0;
-    for (; share.available() > 0; taken++) share.take();
-    return taken;
-  };
   assert.deepEqual([fill(first), fill(second), woken], [10, 0, false]);
   const held = [10, 0];
   for (let i = 0; i < 20; i++) {
-    first.give();
+    first.give(first.attempts.shift());
     held[0] += fill(first) - 1;
     held[1] += fill(second);
   }

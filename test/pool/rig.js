@@ -80,17 +80,17 @@ export async function startRig(t, { settings: written = {}, ...options } = {}) {
   let attempts = 0;
   const job = (fields) => ({ attempt: String(++attempts), context, ...fields });
 
-  function once(path, { mayStart, method } = {}) {
+  function once(path, { mayStart, method, crawl = 'rig', attempt = `${crawl} ${++attempts}` } = {}) {
     const url = site.origin + path;
     const route = { allowPrivate: true, sendCredentials: false };
     const fields = { kind: 'page', id: path, url, requestUrl: url, options: { step: 'act', method }, depth: 0, route };
-    return pool.run(job(fields), mayStart);
+    return pool.run(job({ ...fields, attempt, context: context.replace('"rig"', JSON.stringify(crawl)) }), mayStart);
   }
 
   /** Tries again while the job is lost, as a crawl does. */
-  async function finish(path) {
+  async function finish(path, options) {
     for (let losses = 0; ; losses++) {
-      const outcome = await once(path);
+      const outcome = await once(path, options);
       if (outcome.kind !== 'lost') return { ...outcome, losses };
     }
   }

@@ -110,16 +110,17 @@ test('a module that takes too much memory is reported, and gets its records agai
   const { sinks, calls } = recordingSink(
     t,
     `const kept = [];
-     if (calls === 2) for (;;) kept.push(new Array(2e7).fill(1.5));
+     if (calls === 2) for (;;) kept.push(new Array(1e7).fill(1.5));
      if (calls === 4) for (;;) kept.push(new Array(1000).fill(1.5));
      if (calls === 6) for (;;) kept.push(Buffer.alloc(1e6, 1));`,
   );
   const outbox = new Outbox(t).beginRound(item('a'));
   await (await outbox.open({ sinks, settings: { threadMemory: '32MB' } })).settled();
   assert.equal(calls().filter(({ write }) => write?.[0].key === 'a').length, 4);
-  // A repeated error is logged once.
-  assert.equal(outbox.logs.length, 2, outbox.logs.join('\n'));
-  assert.match(outbox.logs[0], /ran out of memory: it needs more than threadMemory \(32 ?MB\)/);
+  // A repeated error is logged once, so all three had this one.
+  const [failure, ...others] = outbox.logs.filter((line) => line.includes('sink.ts failed'));
+  assert.deepEqual(others, []);
+  assert.match(failure, /ran out of memory: it needs more than threadMemory \(32 ?MB\)/);
 });
 
 test("a module's process outlasts a signal to all of crawld, and ends when crawld is killed", async (t) => {

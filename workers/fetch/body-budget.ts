@@ -55,8 +55,8 @@ export function releaseBody(attempt: string): void {
 
 /** The room that one job has for its body. What belongs to no job, such as a rendered page's script, is not counted. */
 export class BodyRoom {
-  /** The response, while it is coming in. Its time limit rests during a wait, which is not the server's fault. */
-  flow: Flow | undefined;
+  #flow: Flow | undefined;
+  #length: number | undefined;
   readonly #attempt: string;
   readonly #crawl: Settings;
 
@@ -65,8 +65,31 @@ export class BodyRoom {
     this.#crawl = crawl;
   }
 
+  /** The response begins. Its time limit rests during a wait, which is not the server's fault. */
+  begin(flow: Flow, length: number | undefined): void {
+    this.#flow = flow;
+    this.#length = length;
+  }
+
+  /** For a receiver that has `bytes` so far. False if it must pause, and then it is resumed when there is room. */
+  grow(bytes: number): boolean {
+    return this.reserve(bytes)?.then(() => this.#flow?.resume()) === undefined;
+  }
+
+  /** Makes the whole body, with room for `most` bytes meanwhile. */
+  async finish(most: number, make: () => Buffer): Promise<Buffer> {
+    for (let wait; (wait = this.reserve(most, most));) await wait;
+    const body = make();
+    const reservation = reservations.get(this.#attempt);
+    if (!reservation || reservation.wanted) return body;
+    resize(reservation, body.length);
+    if (body.length > LIMITS.smallBody.value) grantWanted();
+    else releaseBody(this.#attempt);
+    return body;
+  }
+
   /** Gives a promise if the caller must wait before it holds `bytes`. It then has room for `expected`. */
-  reserve(bytes: number, expected = 2 * bytes): Promise<void> | undefined {
+  reserve(bytes: number, expected = this.#length ?? 2 * bytes): Promise<void> | undefined {
     if (bytes <= LIMITS.smallBody.value || !slots.has(this.#attempt)) return undefined;
     const reservation = reservations.get(this.#attempt) ?? { crawl: this.#crawl, bytes: 0 };
     if (bytes <= reservation.bytes || reservation.wanted) return reservation.wanted?.granted;
@@ -76,18 +99,7 @@ export class BodyRoom {
     reservations.set(this.#attempt, reservation);
     grantWanted();
     if (bytes <= reservation.bytes) return undefined;
-    this.flow?.suspendDeadline();
-    return granted.then(() => this.flow?.renewDeadline());
-  }
-
-  /** The body is whole, and has this size. */
-  settle(bytes: number): void {
-    const reservation = reservations.get(this.#attempt);
-    if (!reservation) return;
-    if (bytes <= LIMITS.smallBody.value) return releaseBody(this.#attempt);
-    reservation.wanted?.grant();
-    reservation.wanted = undefined;
-    resize(reservation, bytes);
-    grantWanted();
+    this.#flow?.suspendDeadline();
+    return granted.then(() => this.#flow?.renewDeadline());
   }
 }

@@ -1,5 +1,6 @@
 import type { Settings } from '../../src/model/settings.js';
 import { declaredType, sniffType } from '../page/media-type.js';
+import { BodyRoom } from './body-budget.js';
 import { tooLarge, type SizeLimit } from './error.js';
 import { codingsOf, decodeWhole } from './http/codings.js';
 import type { BodyReceiver } from './http/exchange.js';
@@ -27,6 +28,7 @@ export async function fetchResponse(
 ): Promise<HttpResponse> {
   let limitName: SizeLimit = 'maxBody';
   let limit = settings.maxBody;
+  const room = new BodyRoom(job, settings);
   const chunks: Buffer[] = [];
   let bytes = 0;
   let bodySkipped = false;
@@ -36,6 +38,7 @@ export async function fetchResponse(
       bodySkipped = wantsBody?.(status, headers) === false;
       if (bodySkipped) return false;
       [limitName, limit] = bodyLimit(job, settings, headers);
+      room.begin(flow, length);
       if (wantsBody && !declaredType(headers['content-type']) && codingsOf(headers).length === 0) {
         askAgain = () => {
           askAgain = undefined;
@@ -49,11 +52,13 @@ export async function fetchResponse(
       if ((bytes += chunk.length) > limit) throw tooLarge(limitName, limit);
       chunks.push(chunk);
       if (bytes > UNTYPED_BYTES) askAgain?.();
-      return true;
+      return room.grow(bytes);
     },
   };
   const { status, headers, setCookies } = await send(request, sendOptionsFor(request.url, job, settings), receiver);
   if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
   const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
-  return { status, headers, setCookies, body: decodeWhole(sent, codingsOf(headers), limit, limitName), bodySkipped };
+  const codings = codingsOf(headers);
+  const body = await room.finish(codings.length > 0 ? limit : bytes, () => decodeWhole(sent, codings, limit, limitName));
+  return { status, headers, setCookies, body, bodySkipped };
 }

@@ -7,6 +7,8 @@ import type { SizeLimit } from './error.js';
 import { proxyFromEnvironment } from './net/proxy-choice.js';
 
 export interface FetchJob {
+  /** Of the job whose page it is. */
+  readonly attempt?: string;
   readonly route: Route;
   readonly options?: Pick<LinkOptions, 'timeout' | 'connectTimeout'>;
   /** Ends the request early. */

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import type { Settings } from '../../src/model/settings.js';
+import { BodyRoom } from './body-budget.js';
 import { tooLarge } from './error.js';
 import { codingsOf } from './http/codings.js';
 import { decodeStream } from './http/decode-stream.js';
@@ -18,6 +19,8 @@ export interface OpenResponse extends ResponseHead {
   readonly bodyAsSent: AsyncIterable<Buffer>;
   /** From now on `timeout` is the time for each megabyte, so that a large file can end and a trickle can't last. */
   readonly allowTimeBySize: () => void;
+  /** For a reader that keeps the body in memory. */
+  readonly room: BodyRoom;
 }
 
 const PROGRESS_BYTES = 2 ** 20;
@@ -48,9 +51,12 @@ export async function streamResponse<Result>(
       const length = codings.length === 0 ? sentLength : undefined;
       if (!wantsBody(head, length)) return false;
       flow = opened;
+      const room = new BodyRoom(job, settings);
+      room.begin(opened, length);
       reading = read({
         ...head,
         length,
+        room,
         body: decodeStream(sent, codings),
         bodyAsSent: sent,
         allowTimeBySize: () => (timedBySize = true),
@@ -79,13 +85,14 @@ export async function streamResponse<Result>(
   }
 }
 
-export async function readWhole({ length, body }: OpenResponse, [name, limit]: BodyLimit): Promise<Buffer> {
+export async function readWhole({ length, body, room }: OpenResponse, [name, limit]: BodyLimit): Promise<Buffer> {
   if ((length ?? 0) > limit) throw tooLarge(name, limit);
   const chunks: Buffer[] = [];
   let bytes = 0;
   for await (const chunk of body) {
     if ((bytes += chunk.length) > limit) throw tooLarge(name, limit);
     chunks.push(chunk);
+    await room.reserve(bytes);
   }
   return Buffer.concat(chunks, bytes);
 }

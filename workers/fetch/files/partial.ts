@@ -4,7 +4,7 @@ import { mkdir, open, readdir, rm, rmdir, stat, type FileHandle } from 'node:fs/
 import { hostname } from 'node:os';
 import path from 'node:path';
 import { codeOf } from '../../../src/model/errors.js';
-import { tagOf } from './name.js';
+import { tagOf } from '../../../src/model/identity.js';
 
 const PARTIAL_FOLDER = '.crawld-partial';
 /** For a writer that can't be asked: one on another machine, or a thread that was ended. */

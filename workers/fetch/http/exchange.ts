@@ -14,6 +14,8 @@ import { valueIndex, type Message } from './message.js';
 export interface Flow {
   /** Go on after `data` returned false. */
   resume(): void;
+  /** Until it is renewed. */
+  suspendDeadline(): void;
   renewDeadline(): void;
   /** The rest is not needed. */
   stop(): void;
@@ -88,6 +90,10 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
 
   resume(): void {
     if (!this.#over) this.#resume?.();
+  }
+
+  suspendDeadline(): void {
+    this.#deadline.cancel();
   }
 
   renewDeadline(): void {
