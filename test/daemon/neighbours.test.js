@@ -55,7 +55,8 @@ test('neighbours', async (t) => {
       assert.equal((await admin.call('wait', { crawl: 'loop' })).counts.items, 1);
 
       fs.rmSync(folder.path('looping'));
-      await admin.call('add', { name: 'loop2', spider: { file: 's.js', text }, settings: { stepTimeout: '1d' } });
+      const endless = { file: 's.js', text: text.replace(/if .*/, '') };
+      await admin.call('add', { name: 'loop2', spider: endless, settings: { stepTimeout: '1d' } });
       await eventually('the step loops', () => fs.existsSync(folder.path('looping')));
       await crawlQuickSite('beside-loop');
       await admin.call('cancel', { crawl: 'loop2' });

@@ -40,7 +40,7 @@ test('large pages take turns, so that together they lose no thread', async (t) =
        await new Promise((resolve) => setTimeout(resolve, 150));
        page.emit({ url: page.url, bytes: page.bytes.length, held: held-- });
      }
-     export default { start: ${JSON.stringify(start)}, steps: { reading: run, saving: { run, save: 'image/*' } } };`,
+     export default { start: ${JSON.stringify(start)}, steps: { reading: run, saving: { run, save: ['image/*'] } } };`,
   );
   const settings = ['hostConcurrency=48', 'threads=1', 'threadMemory=128MB'].flatMap((setting) => ['-s', setting]);
   await folder.crawld(['run', 'spider.js', '-o', 'out.jsonl', ...IMPOLITE, ...settings]).expect(0);

@@ -102,7 +102,7 @@ function fill(share) {
   return taken;
 }
 
-test('a crawl gets its share on top of requests that hang, and the excess goes as they end', async () => {
+test('a crawl gets its share on top of requests that hang, whose crawl then gets no more than its own', async () => {
   let now = 0;
   let woken = false;
   const capacity = new Capacity(12, () => now);
@@ -114,7 +114,7 @@ test('a crawl gets its share on top of requests that hang, and the excess goes a
   now *= 2;
   assert.equal(fill(third), 4);
   for (const attempt of hanging.attempts.splice(0)) hanging.give(attempt);
-  assert.equal(fill(hanging), 2);
+  assert.equal(fill(hanging), 4);
 });
 
 test('a crawl may use all the capacity, until another wants its share', () => {
