@@ -59,6 +59,8 @@ export async function fetchResponse(
   if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
   const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
   const codings = codingsOf(headers);
-  const body = await room.finish(codings.length > 0 ? limit : bytes, () => decodeWhole(sent, codings, limit, limitName));
+  const body = await room.finish(codings.length > 0 ? limit : bytes, () =>
+    decodeWhole(sent, codings, limit, limitName),
+  );
   return { status, headers, setCookies, body, bodySkipped };
 }
