@@ -15,7 +15,7 @@ Example:
   crawld verify --state /var/lib/crawld`;
 
 const ARCHIVE_WAY_OUT =
-  'Restore each such file from a backup, or delete it. Items are not affected, and the next round fetches its pages again.';
+  "Restore each such file from a backup, or delete it. The items stay, but its pages can't be shown or replayed until they are archived again.";
 
 const section = (title: string, damage: readonly string[], wayOut: string): string[] =>
   damage.length === 0 ? [] : [title, ...damage.map((line) => `  ${line}`), wayOut];

@@ -97,6 +97,7 @@ export const LIMITS = {
   keptLogLines: limit(1000, 'count', 'Log lines of one crawl that are kept for `crawlctl logs`. The oldest are dropped.'),
   logText: limit(4 * KB, 'characters', 'A message or a field of a log line. The rest is cut.'),
   scheduleInterval: limit(100, 'ms', 'The shortest interval of a schedule. A shorter one is refused.'),
+  storeCheck: limit(1024 * MB, 'bytes', "The store's tables that are read whole before it is opened. Of the others, only the sizes are checked then."),
   storePause: limit(30_000, 'ms', 'The longest pause before a store that failed a write is opened again. It is a second, and doubles while the store opens but takes no write.'),
   reopenPause: limit(300_000, 'ms', 'The longest pause before a crashed crawl is opened again. It starts at a second and doubles.'),
   metricSteps: limit(100, 'count', 'Steps of one crawl that metrics name. Further ones count as `(other)`.'),

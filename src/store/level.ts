@@ -7,9 +7,9 @@ import { LIMITS } from '../model/limits.js';
 import { Mutex } from '../model/mutex.js';
 import { formatWrite, readFormat, FORMAT } from './format.js';
 import { globalKeys } from './keys.js';
-import { Database, type Put } from './leveldb/database.js';
+import { Database } from './leveldb/database.js';
 import { explain, isDamage } from './leveldb/errors.js';
-import { decodeValue, encodeValue } from './leveldb/values.js';
+import { decodeValue } from './leveldb/values.js';
 
 export interface ClosableStore extends Store {
   close(): Promise<void>;
@@ -24,15 +24,13 @@ export interface StoreEvents {
 const PAGE_BYTES = 4 * 2 ** 20;
 const FIRST_PAUSE_MS = 1000;
 
-const putOf = ({ key, value }: Write): Put => [key, value === undefined ? undefined : encodeValue(key, value)];
-
 class LevelStore implements ClosableStore {
   events?: StoreEvents;
   #db: Database;
   /** Writing, reopening and closing. */
   readonly #changes = new Mutex();
   /** The batches that wait for the write in flight. They share the next one, and its sync. */
-  #group?: { readonly batches: Put[][]; readonly written: Promise<void> };
+  #group?: { readonly batches: (readonly Write[])[]; readonly written: Promise<void> };
   readonly #reads = new Set<Promise<unknown>>();
   #reopening?: Promise<unknown>;
   #failure?: OperationError;
@@ -42,7 +40,7 @@ class LevelStore implements ClosableStore {
   #recoveriesInARow = 0;
   #hasBareValues = false;
   /** It goes with the first write, so that reading a state doesn't shut the release out that made it. */
-  #upgrade: Put[] = [];
+  #upgrade: Write[] = [];
 
   constructor(
     db: Database,
@@ -55,7 +53,7 @@ class LevelStore implements ClosableStore {
   async claimFormat(): Promise<void> {
     const format = await readFormat(this, this.folder);
     if (format === undefined) return this.batch([formatWrite]);
-    if (format < FORMAT) this.#upgrade = [formatWrite, { key: globalKeys.bareValues, value: '' }].map(putOf);
+    if (format < FORMAT) this.#upgrade = [formatWrite, { key: globalKeys.bareValues, value: '' }];
     this.#hasBareValues = format < FORMAT || (await this.getMany([globalKeys.bareValues]))[0] !== undefined;
   }
 
@@ -63,16 +61,15 @@ class LevelStore implements ClosableStore {
     const refusal = this.#refusal ?? (writes.length === 0 ? this.#failure : undefined);
     if (refusal) throw refusal;
     if (writes.length === 0) return;
-    const puts = writes.map(putOf);
     if (!this.#group) {
-      const batches: Put[][] = [];
+      const batches: (readonly Write[])[] = [];
       const written = this.#changes.run(() => {
         this.#group = undefined;
-        return this.#commit([this.#upgrade, ...batches].flat());
+        return this.#commit(this.#upgrade.concat(...batches));
       });
       this.#group = { batches, written };
     }
-    this.#group.batches.push(puts);
+    this.#group.batches.push(writes);
     return this.#group.written;
   }
 
@@ -136,14 +133,14 @@ class LevelStore implements ClosableStore {
     }
   }
 
-  async #commit(puts: readonly Put[]): Promise<void> {
+  async #commit(writes: readonly Write[]): Promise<void> {
     // A write also fails for a compaction that failed long ago, so it gets a second try after a reopen.
     for (let isLastTry = this.#failure !== undefined; ; isLastTry = true) {
       try {
         if (this.#failure) await this.#reopen();
         await this.#db.scrubber.step();
         if (this.#refusal) throw this.#refusal;
-        await this.#db.write(puts, this.durable);
+        await this.#db.write(writes, this.durable);
         [this.#upgrade, this.#recoveriesInARow] = [[], 0];
         return this.#recovered();
       } catch (error) {

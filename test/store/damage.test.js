@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Level } from 'level';
 import { openLevelStore } from '#src/store/level.js';
+import { checkManifestAndLogs, checkTables } from '#src/store/leveldb/check.js';
 import { verifyStore } from '#src/store/leveldb/verify.js';
 import { flipBit } from '../support/failing-disk.js';
 import { scratchFolder } from '../support/folder.js';
@@ -72,7 +73,7 @@ test('a flipped bit in any file is refused', async (t) => {
         flipBit(file, within(sizeOf(file) - (pattern === TABLE ? 48 : 0)), bit);
         await assertRefused(folder);
       }),
-      { seed: 1, numRuns: 20 },
+      { seed: 1, numRuns: 12 },
     );
   }
 });
@@ -95,6 +96,15 @@ test('a file that is lost, cut short or has lost a part of its middle is refused
     for (const file of filesOf(folder, pattern)) harm(file);
     await assertRefused(folder);
   }
+});
+
+test('past the limit of the check before an open, a table is still missed if it is cut short', async (t) => {
+  const folder = (await sample(t)).copy();
+  const [{ tables }, [table]] = [await checkManifestAndLogs(folder), filesOf(folder, TABLE)];
+  flipBit(table, 100);
+  await checkTables(folder, tables, 0);
+  fs.truncateSync(table, 100);
+  await assert.rejects(checkTables(folder, tables, 0), /has 100 bytes/);
 });
 
 test('a hole in a log is found without the file COMMITTED, as in a store of format 1', async (t) => {

@@ -3,11 +3,12 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { unlessMissing } from '../../model/errors.js';
+import { LIMITS } from '../../model/limits.js';
 import { Damage } from './errors.js';
 import { COMMITTED, logsAmong, readLogEnd, type LogEnd } from './log-end.js';
 import { putsOf, readLog, sequenceOf } from './log.js';
 import { readManifest, type Manifest } from './manifest.js';
-import { checkTable, fileName, type OnEntry, type TableFile } from './table.js';
+import { checkSize, checkTable, fileName, rotated, type OnEntry, type TableFile } from './table.js';
 
 /** So that the disk reads one while another is checked. */
 const TABLES_AT_ONCE = 4;
@@ -63,10 +64,18 @@ export async function checkManifestAndLogs(folder: string, onEntry?: OnEntry): P
   return manifest;
 }
 
-export async function checkTables(folder: string, tables: readonly TableFile[]): Promise<void> {
-  const waiting = [...tables];
+/** Once `mostBytes` are read, the other tables only have their sizes checked. */
+export async function checkTables(
+  folder: string,
+  tables: readonly TableFile[],
+  mostBytes = LIMITS.storeCheck.value,
+): Promise<void> {
+  const waiting = rotated(tables);
   const work = async (): Promise<void> => {
-    for (let table; (table = waiting.pop());) await checkTable(folder, table);
+    for (let table; (table = waiting.pop());) {
+      if ((mostBytes -= table.size) >= 0) await checkTable(folder, table);
+      else checkSize(table, (await unlessMissing(fs.stat(path.join(folder, table.name))))?.size);
+    }
   };
   await Promise.all(Array.from({ length: TABLES_AT_ONCE }, work)).finally(() => waiting.splice(0));
 }

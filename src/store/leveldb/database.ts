@@ -5,6 +5,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Level } from 'level';
+import type { Write } from '../../model/backend.js';
 import { OperationError } from '../../model/errors.js';
 import { checkManifestAndLogs, checkTables, isUnused } from './check.js';
 import { isDamage, isLocked } from './errors.js';
@@ -12,6 +13,7 @@ import { logsAmong, LogTracker, readLogEnd, type LogEnd } from './log-end.js';
 import type { Manifest } from './manifest.js';
 import { Scrubber } from './scrubber.js';
 import { fileName } from './table.js';
+import { encodeValue } from './values.js';
 
 const MB = 2 ** 20;
 
@@ -28,8 +30,6 @@ const OPTIONS = {
 /** What an open writes besides the table that it makes of the logs, with room to spare. */
 const OPENING_BYTES = MB / 4;
 const ROOM_PROBE = 'ROOM';
-
-export type Put = readonly [key: string, stored: Buffer | undefined];
 
 /** Throws if another process holds the store. With these options LevelDB takes its lock, and then always gives up. */
 async function refuseLocked(folder: string): Promise<void> {
@@ -103,17 +103,17 @@ export class Database {
   }
 
   /** One at a time. */
-  async write(puts: readonly Put[], sync: boolean): Promise<void> {
+  async write(writes: readonly Write[], sync: boolean): Promise<void> {
     const batch = this.level.batch();
-    for (const [key, stored] of puts) {
-      if (stored) batch.put(key, stored);
-      else batch.del(key);
+    for (const { key, value } of writes) {
+      if (value === undefined) batch.del(key);
+      else batch.put(key, encodeValue(key, value));
     }
     try {
       await batch.write({ sync });
       this.#tracker.committed();
     } catch (error) {
-      this.#failedBytes = puts.reduce((sum, [key, stored]) => sum + key.length + (stored?.length ?? 0), 1);
+      this.#failedBytes = writes.reduce((sum, { key, value = '' }) => sum + key.length + value.length, 1);
       throw error;
     }
   }

@@ -1,7 +1,7 @@
 // Checks the tables of an open store again and again. A value's checksum can't tell of a key that damage has hidden.
 import type { Level } from 'level';
 import { Damage } from './errors.js';
-import { checkTable, fileName, type TableFile } from './table.js';
+import { checkTable, fileName, rotated, type TableFile } from './table.js';
 
 const BYTES_A_MS = 1000;
 /** The most that one commit waits for, after a time with none. */
@@ -25,7 +25,7 @@ export class Scrubber {
     this.#paidUntil = Math.max(this.#paidUntil, now - MOST_BYTES / BYTES_A_MS);
     const live = this.#liveTables();
     for (let left = live.length; left > 0 && this.#paidUntil <= now; left--) {
-      if (this.#waiting.length === 0) this.#waiting = [...live];
+      if (this.#waiting.length === 0) this.#waiting = rotated(live);
       const table = this.#waiting.pop()!;
       await this.#check(table).catch((error: unknown) => {
         // A lack of descriptors, say, is no reason to fail a commit.

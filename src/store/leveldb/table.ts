@@ -24,6 +24,17 @@ export type OnEntry = (key: Buffer, value: Buffer) => void;
 export const fileName = (number: number, extension: 'ldb' | 'log'): string =>
   `${String(number).padStart(6, '0')}.${extension}`;
 
+/** From a random one on, so that checks which end early still reach them all in time. */
+export function rotated(tables: readonly TableFile[]): TableFile[] {
+  const first = Math.floor(Math.random() * tables.length);
+  return [...tables.slice(first), ...tables.slice(0, first)];
+}
+
+export function checkSize({ name, size }: TableFile, found: number | undefined): void {
+  if (found === undefined) throw new Damage(`${name} is missing`);
+  if (found !== size) throw new Damage(`${name} has ${found} bytes, and had ${size}`);
+}
+
 /** Checks the block that the next offset and length in `handle` point to. It is given with its compression byte. */
 function blockAt(table: Buffer, handle: ByteReader, name: string): Buffer {
   const start = handle.varint();
@@ -53,11 +64,11 @@ function readEntries(block: Buffer, name: string, onEntry: OnEntry): void {
 }
 
 /** Throws unless every block is as it was written. Only with `onEntry` are the blocks of data unpacked. */
-export async function checkTable(folder: string, { name, size }: TableFile, onEntry?: OnEntry): Promise<void> {
+export async function checkTable(folder: string, file: TableFile, onEntry?: OnEntry): Promise<void> {
+  const { name } = file;
   const table = await unlessMissing(fs.readFile(path.join(folder, name)));
-  if (!table) throw new Damage(`${name} is missing`);
-  if (table.length !== size) throw new Damage(`${name} has ${table.length} bytes, and had ${size}`);
-  if (!table.subarray(-MAGIC.length).equals(MAGIC)) throw new Damage(`${name} has lost its footer`);
+  checkSize(file, table?.length);
+  if (!table?.subarray(-MAGIC.length).equals(MAGIC)) throw new Damage(`${name} has lost its footer`);
   const footer = new ByteReader(table.subarray(-FOOTER_BYTES), name);
   const [metaIndex, index] = [blockAt(table, footer, name), blockAt(table, footer, name)];
   readBlock(metaIndex, name, (_shared, _rest, handle) => blockAt(table, new ByteReader(handle, name), name));

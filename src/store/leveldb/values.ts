@@ -17,7 +17,7 @@ export function encodeValue(key: string, value: string | Uint8Array): Buffer {
   if (typeof value === 'string') stored.write(value, HEADER_BYTES);
   else stored.set(value, HEADER_BYTES);
   stored.writeInt32LE(MARK);
-  stored.writeUInt32LE(checksumOf(key, stored.subarray(HEADER_BYTES)), 4);
+  stored.writeUInt32LE(checksumOf(key, value), 4);
   return stored;
 }
 
