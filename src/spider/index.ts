@@ -3,6 +3,6 @@ export type { JsonObject, JsonValue } from '../model/json.js';
 export type { DownloadFilter, RenderOptions } from '../model/request.js';
 export type { DeclaredSpider } from './declared/schema.js';
 export type * from './page.js';
-export type { Selection } from './selection.js';
+export type { MarkdownOptions, Selection } from './selection.js';
 export type * from './spider.js';
 export { defineSpider } from './spider.js';

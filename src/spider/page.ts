@@ -1,7 +1,7 @@
 // What a step sees and can do.
 import type { JsonObject, JsonValue } from '../model/json.js';
 import type { DownloadFilter, RenderOptions } from '../model/request.js';
-import type { Selection } from './selection.js';
+import type { MarkdownOptions, Selection } from './selection.js';
 
 /** A number with a unit, such as `250ms` or `15d`. */
 export type Duration = `${number}${'ms' | 's' | 'm' | 'h' | 'd'}` | 0;
@@ -109,8 +109,8 @@ export interface Page<StepName extends string = string> extends Visit {
   json<Shape = JsonValue>(source?: string | Selection, name?: string): Shape;
   /** A selection over HTML that came inside JSON or a feed. */
   parse(html: string | null | undefined): Selection;
-  /** The main content. */
-  markdown(): string;
+  /** The main content. A body that is neither HTML nor plain text gives empty text, and is reported. */
+  markdown(options?: MarkdownOptions): string;
   xpath(expression: string): Selection;
   css(selector: string): Selection;
   /** Every link of the page, found without building a tree. */

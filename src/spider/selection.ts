@@ -1,3 +1,8 @@
+export interface MarkdownOptions {
+  /** A CSS selector for the parts to leave out. */
+  readonly drop?: string;
+}
+
 /**
  * What `xpath` or `css` matched, in document order: elements, attributes, text, or the value of an expression such as
  * `count(//a)`. Iterating gives one selection for each match.
@@ -19,4 +24,6 @@ export interface Selection extends Iterable<Selection> {
   attr(name: string): string | undefined;
   /** The first match's markup, its own tags included. */
   html(): string | undefined;
+  /** All the matches as Markdown, with absolute links. */
+  markdown(options?: MarkdownOptions): string | undefined;
 }

@@ -1,14 +1,16 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import fc from 'fast-check';
-import { toMarkdown } from '#workers/page/markdown.js';
+import { Content } from '#workers/page/content.js';
+import { bodyAsMarkdown, mainMarkdownOf } from '#workers/page/markdown.js';
 import { selectDocument } from '#workers/page/selection.js';
 import { parseHtml } from '#workers/page/tree/parse-html.js';
 import { soup } from '../support/tree-soup.js';
 
 const BASE = 'http://tea.test/guide/';
-const whole = (html) => toMarkdown(selectDocument(parseHtml(html)).css('body'), BASE, { mainContent: false });
-const main = (html) => toMarkdown(selectDocument(parseHtml(html)), BASE, { mainContent: true });
+const select = (html) => selectDocument(parseHtml(html), () => BASE);
+const whole = (html, options) => select(html).css('body').markdown(options);
+const main = (html) => mainMarkdownOf(parseHtml(html), BASE);
 const PROSE =
   '<p>Oolong is rolled, rested and roasted, and the leaves open over several short infusions in a small pot.</p>'.repeat(
     8,
@@ -57,7 +59,7 @@ test('text stays text, and what a reader does not see is left out', () => {
 
 test('a field gives all its matches, also text', () => {
   const page = selectDocument(parseHtml('<p title="t_1">a</p><div>no</div><p>b</p>'));
-  assert.equal(toMarkdown(page.xpath('//p | //@title'), BASE, { mainContent: false }), 'a\n\nt\\_1\n\nb');
+  assert.equal(page.xpath('//p | //@title').markdown(), 'a\n\nt\\_1\n\nb');
 });
 
 test('marked main content is kept whole, without the boilerplate', () => {
@@ -98,8 +100,96 @@ test('tag soup is converted, and no tag gets through', () => {
   fc.assert(
     fc.property(soup, (html) => {
       fc.pre(!/<(pre|listing|xmp)/.test(html));
-      assert.doesNotMatch(main(html), /(?<!\\)<(?!br>)[a-z]/i);
+      assert.doesNotMatch(main(html), /(?<!\\)<(?!br>|su[bp]>)[a-z]/i);
     }),
     { seed: 5, numRuns: 150 },
   );
+});
+
+function gives(cases, convert = whole) {
+  for (const [html, markdown] of cases) assert.equal(convert(html), markdown, html);
+}
+
+test('raised and lowered text stays apart', () =>
+  gives([
+    ['10<sup>6</sup> H<sub>2</sub>O', '10<sup>6</sup> H<sub>2</sub>O'],
+    ['2<span style="vertical-align: super">8</span>', '2<sup>8</sup>'],
+    ['<code>2<sup>31</sup></code>', '`2^{31}`'],
+  ]));
+
+test('code keeps its lines and loses their numbers, however a highlighter marks them', () => {
+  const blocks = [
+    '<pre><code><div>a</div><div></div><div>  1</div></code></pre>',
+    '<pre><div class=line>a<br></div><div class=line><br></div><div class=line>  1<br></div></pre>',
+    '<pre><span class=line>a</span>\n<span class=line></span>\n<span class=line>  1</span></pre>',
+    '<pre><span class=line>a</span><span class=line></span><span class=line>  1</span></pre>',
+    '<pre><span class=line>a</span><br><span class=line></span><br><span class=line>  1</span></pre>',
+    '<pre><ol><li>a<li><li>  1</ol></pre>',
+    '<pre class=line-numbers><span class=linenos>1</span>a\n<span class=ln>2</span>\n<span style="user-select:none">3</span>  <span class=mi>1</span><button>Copy</button></pre>',
+    '<table><tr><td class=gutter><pre>1<br>2<br>3</pre><td class=code><pre>a<br><br>  1</pre></table>',
+    '<table><tr><td><pre>1\n2\n3</pre><td><div><pre>a\n\n  1</pre></div></table>',
+    '<table><tr><td class=blob-num><td class=blob-code>a<tr><td class=blob-num><td class=blob-code>\n<tr><td class=blob-num>3<td class=blob-code>  1</table>',
+    '<div><pre>a\n\n  1</pre><div class=line-numbers-wrapper><span>1</span><br><span>2</span></div></div>',
+    '<code>a<br><br>&nbsp;&nbsp;1</code>',
+  ];
+  gives(blocks.map((html) => [html, '```\na\n\n  1\n```']));
+  assert.match(whole('<table><tr><td>1<td><pre>a</pre><tr><td>2<td><pre>b</pre></table>'), /^\| 1 \| `a` \|/);
+});
+
+test('formulas are written once, as TeX', () => {
+  const source =
+    '<math><semantics><mi>x</mi><annotation encoding="application/x-tex">a_1&lt;b</annotation></semantics></math>';
+  gives([
+    [`<span class=katex><span>${source}</span><span class=katex-html>a1</span></span>`, '$a_1< b$'],
+    [`<span class=mwe-math-element><span style="display:none">${source}</span><img src=a.svg></span>`, '$a_1< b$'],
+    [
+      '<span class=MathJax_Preview>r2</span><span class=MathJax>r2</span><script type="math/tex; mode=display">r^2</script>',
+      '$$r^2$$',
+    ],
+    ['<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>10</mn></msup></mfrac></math>', '$\\frac{1}{x^{10}}$'],
+    ['<span class="math inline">\\(a_1\\)</span>', '$a_1$'],
+  ]);
+});
+
+test('lists keep their nesting, numbers and task marks', () =>
+  gives([
+    ['<ul><li>a</li> <ol><li>b</li><ul><li>c</ul></ol><li>d</ul>', '- a\n  1. b\n     - c\n- d'],
+    ['<ol reversed><li>a<li>b</ol><ol start=0><li>c<li value=7>d</ol>', '2. a\n1. b\n\n0. c\n7. d'],
+    ['<ul><li><input type=checkbox checked> a<li><label><input type=checkbox>b</label></ul>', '- [x] a\n- [ ] b'],
+  ]));
+
+test('streamed parts and shadow roots stand in their places', () => {
+  const waiting = '<!--$?--><template id="B:0"></template><!--$-->Loading<!--/$-->…<!--/$-->';
+  const cases = [
+    `<main>a ${waiting} c</main><div hidden id="S:0"><template id="P:1"></template></div><div hidden id="S:1">b</div><script>$RS("S:1","P:1");$RC("B:0","S:0")</script>`,
+    '<main>a <template id=pl-1></template>Loading<!--pl-1--> c</main><template id=1>b</template><script>$df("1")</script>',
+    '<main><x-y><template shadowrootmode=open>a <slot name=n>no</slot> <slot></slot></template>c<span slot=n>b</span></x-y></main>',
+  ].map((html) => [html, 'a b c']);
+  gives(cases);
+  gives(cases, main);
+  assert.equal(whole('a<div hidden id="S:0">b</div>'), 'a');
+});
+
+test('drop leaves parts out, and a wrong option is refused', () => {
+  assert.equal(whole('<p>a <i class=ad>b</i></p><aside>c</aside>', { drop: '.ad, aside' }), 'a');
+  assert.equal(select('a').css('p').markdown(), undefined);
+  assert.throws(() => whole('a', { drop: '[' }), /Bad CSS selector/);
+  assert.throws(() => whole('a', { dorp: 'p' }), /drop/);
+});
+
+test('a body that is no HTML never comes out as its bytes', () => {
+  const of = (type, text) => {
+    const bytes = Buffer.from(text);
+    return bodyAsMarkdown(new Content(bytes, { 'content-type': type }, BASE), bytes, assert.fail);
+  };
+  assert.equal(of('application/json', '{"a":1}'), undefined);
+  assert.equal(of('application/pdf', '%PDF-1.4'), undefined);
+  assert.equal(of('text/html', '%PDF-1.4'), undefined);
+  assert.equal(of('text/html', `PK${'\x03\0'.repeat(9)}`), undefined);
+  assert.equal(of('text/plain', 'a <b>\r\n* c\n\n\nd'), 'a \\<b>  \n\\* c\n\nd');
+  assert.equal(of('text/markdown', '# a\n'), '# a');
+});
+
+test('a large table keeps every row', () => {
+  assert.equal(main(`<table>${'<tr><td>tea<td><b>1</b>'.repeat(20_000)}</table>`).split('\n').length, 20_001);
 });

@@ -1,8 +1,11 @@
 import { BoundedMap } from '../../src/model/bounded-map.js';
 import { messageOf } from '../../src/model/errors.js';
-import type { Selection } from '../../src/spider/selection.js';
+import type { MarkdownOptions, Selection } from '../../src/spider/selection.js';
+import { fieldsOf, text } from '../../src/spider/shapes.js';
 import { compileCss } from './css/compile.js';
 import { innerTextOf } from './inner-text.js';
+import { markdownOf } from './markdown.js';
+import { copyWithout } from './tree/copy.js';
 import type { DocumentNode } from './tree/document.js';
 import { TreeNode } from './tree/node.js';
 import { serialize } from './tree/serialize.js';
@@ -35,6 +38,11 @@ function queryCache<Query>(language: string, compile: (text: string) => Query): 
 
 const xpathQuery = queryCache('XPath', compileXPath);
 const cssQuery = queryCache('CSS selector', compileCss);
+
+const readMarkdownOptions = fieldsOf('option', { drop: text });
+
+/** What each page's links are resolved against. It may cost a scan of the page, so it is asked for late. */
+const baseUrls = new WeakMap<DocumentNode, () => string>();
 
 const UNTIDY_SPACE = /[^\S ]| {2}/;
 
@@ -99,6 +107,13 @@ class TreeSelection implements Selection {
     return serialize(typeof first === 'string' ? new TreeNode('text', '', first) : first, this.#document);
   }
 
+  markdown(options?: MarkdownOptions): string | undefined {
+    const dropped = droppedFrom(this, options);
+    if (this.length === 0) return undefined;
+    const nodes = this.#matches.map((match) => (typeof match === 'string' ? new TreeNode('text', '', match) : match));
+    return markdownOf(nodes, this.#document, baseUrls.get(this.#document)?.() ?? 'about:blank', dropped);
+  }
+
   toJSON(): never {
     throw new TypeError('A selection is not JSON. Read it with text(), texts(), attr() or html().');
   }
@@ -113,7 +128,8 @@ function tidyText(match: Match, document: DocumentNode): string {
   return (UNTIDY_SPACE.test(text) ? text.replace(/\s+/g, ' ') : text).trim();
 }
 
-export function selectDocument(document: DocumentNode): Selection {
+export function selectDocument(document: DocumentNode, baseUrl?: () => string): Selection {
+  if (baseUrl) baseUrls.set(document, baseUrl);
   return new TreeSelection(document, [document.root]);
 }
 
@@ -124,6 +140,22 @@ export function isSelection(value: unknown): value is Selection {
 /** The page and the matches behind a selection. */
 export function openSelection(selection: Selection): { document: DocumentNode; matches: readonly Match[] } {
   return TreeSelection.open(selection);
+}
+
+/** The elements below the matches that the option `drop` names. */
+export function droppedFrom(selection: Selection, options: unknown = {}): ReadonlySet<TreeNode> {
+  const { drop } = readMarkdownOptions(options);
+  return new Set(drop === undefined ? [] : (openSelection(selection.css(drop)).matches as TreeNode[]));
+}
+
+/** The first match, less the parts that a CSS selector names. */
+export function withoutParts(selection: Selection, drop: string): Selection {
+  const dropped = droppedFrom(selection, { drop });
+  const { document, matches } = openSelection(selection);
+  const [top] = matches;
+  if (dropped.size === 0 || typeof top !== 'object') return selection;
+  const copy = copyWithout(document, top, dropped);
+  return new TreeSelection(copy.document, [copy.copies.get(top)!]);
 }
 
 /** Where each match points: its `href`, else its `src`, else its text. */

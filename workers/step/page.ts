@@ -10,9 +10,9 @@ import type { Content } from '../page/content.js';
 import { formSubmission } from '../page/form.js';
 import { imageUrls } from '../page/images.js';
 import { rawTextOf, readOneJson } from '../page/json.js';
-import { toMarkdown } from '../page/markdown.js';
+import { bodyAsMarkdown } from '../page/markdown.js';
 import { parseUrl } from '../page/resolve.js';
-import { isSelection, selectDocument } from '../page/selection.js';
+import { droppedFrom, isSelection, openSelection, selectDocument } from '../page/selection.js';
 import { parseFragment, parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
 import { calling } from './error-text.js';
@@ -58,6 +58,20 @@ export class LivePage implements Page {
       integers: live.#integers,
       baseUrl: () => live.#content.baseUrl,
     };
+  }
+
+  /** Nothing, and a note, for a body that has no Markdown form. */
+  static markdownOf(page: Page, options: unknown): string | undefined {
+    const live = page as LivePage;
+    const markdown = bodyAsMarkdown(live.#content, live.#body, () => ({
+      document: openSelection(live.#root()).document,
+      dropped: droppedFrom(live.#root(), options),
+    }));
+    if (markdown === undefined) {
+      const summary = 'a body is neither HTML nor plain text, so it gave no Markdown';
+      live.#effects.note(summary, `${summary} (it was sent as ${live.type})`);
+    }
+    return markdown;
   }
 
   static receivedAt(page: Page): number {
@@ -130,12 +144,13 @@ export class LivePage implements Page {
     calling('parse', () => {
       const text = html ?? '';
       if (typeof text !== 'string') refuse(text, 'text');
-      return selectDocument(parseFragment(text));
+      return selectDocument(parseFragment(text), () => this.#content.baseUrl);
     });
 
   readonly css = (selector: string): Selection => this.#root().css(selector);
   readonly xpath = (expression: string): Selection => this.#root().xpath(expression);
-  readonly markdown = (): string => toMarkdown(this.#root(), this.#content.baseUrl, { mainContent: true });
+  readonly markdown = (options?: unknown): string =>
+    calling('markdown', () => LivePage.markdownOf(this, options) ?? '');
   readonly images = (options: unknown = {}): string[] =>
     calling('images', () => imageUrls(this.#root(), readImageOptions(options)));
 
@@ -175,6 +190,7 @@ export class LivePage implements Page {
   #root(): Selection {
     return (this.#document ??= selectDocument(
       this.#content.kind === 'xml' ? parseXml(this.text) : parseHtml(this.text),
+      () => this.#content.baseUrl,
     ));
   }
 }

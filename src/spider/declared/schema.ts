@@ -27,6 +27,7 @@ const field = z
     from: help(text, 'Read url, requestUrl, title, status, data.NAME, params.NAME or headers.NAME.'),
     value: help(scalar, 'A fixed value. Text may hold ${PARAM} and ${data.NAME}.'),
     ...reading,
+    drop: help(text, 'A CSS selector for the parts of the match to leave out.'),
     template: help(text, 'Text to put the value in, such as No. ${value}.'),
     type: help(z.enum(['text', 'number', 'date', 'url', 'html', 'markdown']), 'What to make of the match.'),
     many: help(z.boolean(), 'Give a list of all matches instead of the first.'),

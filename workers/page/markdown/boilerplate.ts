@@ -1,8 +1,10 @@
 // What surrounds a page's content: navigation, side bars, footers.
 import type { DocumentNode } from '../tree/document.js';
 import type { TreeNode } from '../tree/node.js';
-import { isUnseen } from './dom.js';
 
+const UNSEEN = new Set(
+  'head script style template svg canvas iframe object embed noembed input select textarea datalist'.split(' '),
+);
 const ROLES = new Set(['navigation', 'banner', 'contentinfo', 'complementary', 'search', 'dialog']);
 const CLASSES =
   /(^|\s)(breadcrumbs?|cookie-?(banner|notice|consent|bar)|headerlink|share-buttons|ads?|advert(isement)?)(\s|$)/i;
@@ -12,6 +14,11 @@ const HINTS =
 const CONTAINERS = new Set(['div', 'section', 'article', 'td']);
 /** The share of a page's prose that makes an element its core. */
 const CORE_SHARE = 0.9;
+
+export function isUnseen(element: TreeNode): boolean {
+  if (UNSEEN.has(element.name) || (element.attribute('hidden') ?? 'until-found') !== 'until-found') return true;
+  return /display\s*:\s*none/i.test(element.attribute('style') ?? '');
+}
 
 export function isBoilerplate(element: TreeNode): boolean {
   const { name } = element;

@@ -1,18 +1,9 @@
 import { LIMITS } from '../../../src/model/limits.js';
 import type { DocumentNode } from '../tree/document.js';
-import { lazyLibrary } from '../tree/library.js';
 import type { TreeNode } from '../tree/node.js';
-import { DomCopy, type DomDocument, type DomElement } from './dom.js';
 import { isBoilerplate, mayBeBoilerplate, proseCore, visibleLength } from './boilerplate.js';
-
-interface ReadabilityLibrary {
-  Readability: new (
-    dom: DomDocument,
-    options: { serializer: (element: DomElement) => DomElement },
-  ) => { parse(): { content: DomElement } | null; _getAllNodesWithTag: typeof elementsNamed };
-}
-
-const readability = lazyLibrary<ReadabilityLibrary>('@mozilla/readability');
+import { readableIn } from './readability.js';
+import { element, Simplifier, textOf } from './simplify.js';
 
 /** So many characters read, or siblings passed, cost Readability about as much as a node. */
 const STEPS_PER_NODE = 200;
@@ -23,17 +14,17 @@ const LEAST_KEPT = 0.8;
  * A page that marks its main content is believed. On the rest Readability chooses. It is made for articles, and often
  * keeps one section of a manual, so its choice is checked against the page's prose.
  */
-export function mainContentOf(document: DocumentNode, baseUrl: string): DomElement {
+export function mainContentOf(document: DocumentNode, baseUrl: string): TreeNode {
   const marked = markedContent(document);
-  if (marked) return new DomCopy(document, baseUrl, isBoilerplate).of([marked]);
+  if (marked) return new Simplifier(document, baseUrl, isBoilerplate).of([marked]);
 
   const { core, characters } = proseCore(document);
   // If no prose is left, the hints misled: something like `class="with sidebar"` wraps the whole page.
-  const copy = new DomCopy(document, baseUrl, characters > 0 ? mayBeBoilerplate : isBoilerplate);
-  const scored = isWorthScoring(document) ? scoredContent(copy, document) : undefined;
-  const isWhole = scored && visibleLength(scored.textContent) >= LEAST_KEPT * characters;
+  const copy = new Simplifier(document, baseUrl, characters > 0 ? mayBeBoilerplate : isBoilerplate);
+  const scored = isWorthScoring(document) ? readableIn(copy.of([document.root])) : undefined;
+  const isWhole = scored && visibleLength(textOf(scored)) >= LEAST_KEPT * characters;
   const content = isWhole ? scored : copy.of([core]);
-  restoreTitle(content, document, copy.dom);
+  restoreTitle(content, document);
   return content;
 }
 
@@ -60,26 +51,18 @@ function isWorthScoring(document: DocumentNode): boolean {
   return (document.textOf(root).length + moves) / STEPS_PER_NODE <= LIMITS.markdownScoring.value;
 }
 
-function scoredContent(copy: DomCopy, document: DocumentNode): DomElement | undefined {
-  copy.dom.body.appendChild(copy.of([document.root]));
-  const reader = new (readability().Readability)(copy.dom, { serializer: (element) => element });
-  reader._getAllNodesWithTag = elementsNamed;
-  return reader.parse()?.content;
-}
-
 /** The page's h1 may lie outside its content, and Readability turns every h1 into an h2. */
-function restoreTitle(content: DomElement, document: DocumentNode, dom: DomDocument): void {
+function restoreTitle(content: TreeNode, document: DocumentNode): void {
   const original = document.nodes.find(({ name }) => name === 'h1');
-  if (!original || elementsNamed(content, ['h1']).length > 0) return;
+  if (!original || find(content, ({ name }) => name === 'h1')) return;
   const title = document.textOf(original).replace(/\s+/g, ' ').trim();
-  const demoted = elementsNamed(content, ['h2']).find((h2) => h2.textContent.trim() === title);
-  const heading = dom.createElement('h1');
-  heading.appendChild(dom.createTextNode(title));
-  if (demoted) demoted.parentNode.replaceChild(heading, demoted);
-  else content.insertBefore(heading, content.firstChild);
+  const demoted = find(content, (node) => node.name === 'h2' && textOf(node).trim() === title);
+  (demoted?.parent ?? content).insert(element('h1', undefined, title), demoted ?? content.firstChild);
+  demoted?.detach();
 }
 
-/** Readability needs a snapshot. Domino's `querySelectorAll` gives a live list for one name, and is quadratic for more. */
-function elementsNamed(within: DomElement, names: string[]): DomElement[] {
-  return names.flatMap((name) => Array.from(within.getElementsByTagName(name)));
+function find(node: TreeNode, fits: (node: TreeNode) => boolean): TreeNode | undefined {
+  let found = fits(node) ? node : undefined;
+  for (let child = node.firstChild; child && !found; child = child.next) found = find(child, fits);
+  return found;
 }

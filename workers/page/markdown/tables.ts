@@ -1,5 +1,5 @@
 // Tables as GitHub's Markdown writes them.
-import type { DomElement, Rule } from './dom.js';
+import type { TreeNode } from '../tree/node.js';
 
 interface Cell {
   readonly text: string;
@@ -7,47 +7,29 @@ interface Cell {
   readonly rows: number;
 }
 
-interface Table {
-  readonly rows: Map<DomElement, Cell[]>;
-  caption: string;
-}
-
 /** Spans are padded with empty cells, so without a bound a few bytes could ask for millions. */
 const WIDEST = 64;
 
-/** Turndown converts the cells first. The rules gather them, and lay them out when their table's turn comes. */
-export function tableRules(): Rule[] {
-  const tables = new Map<DomElement, Table>();
-  const tableAround = (part: DomElement): Table | undefined => {
-    let element: DomElement | null = part;
-    while (element && element.nodeName !== 'TABLE') element = element.parentNode;
-    if (element && !tables.has(element)) tables.set(element, { rows: new Map(), caption: '' });
-    return element ? tables.get(element) : undefined;
-  };
-  const gather: Rule['replacement'] = (content, part) => {
-    const table = tableAround(part);
-    if (table && part.nodeName === 'CAPTION') table.caption = content.trim();
-    else if (table) {
-      const row = table.rows.get(part.parentNode) ?? [];
-      row.push({ text: content.trim(), columns: spanOf(part, 'colspan'), rows: spanOf(part, 'rowspan') });
-      table.rows.set(part.parentNode, row);
+export function writeTable(table: TreeNode, contentOf: (part: TreeNode) => string): string {
+  const rows: Cell[][] = [];
+  const captions: string[] = [];
+  const gather = (part: TreeNode): void => {
+    const row: Cell[] = [];
+    for (let child = part.firstChild; child; child = child.next) {
+      if (child.name === 'caption') captions.push(contentOf(child).trim());
+      else if (child.name !== 'td' && child.name !== 'th') gather(child);
+      else
+        row.push({ text: contentOf(child).trim(), columns: spanOf(child, 'colspan'), rows: spanOf(child, 'rowspan') });
     }
-    return `\n\n${content}\n\n`;
+    if (row.length > 0) rows.push(row);
   };
-  const write: Rule['replacement'] = (content, element) => {
-    const table = tables.get(element);
-    const rows = [...(table?.rows.values() ?? [])];
-    if (!table || isLayout(rows)) return `\n\n${content}\n\n`;
-    return `\n\n${table.caption ? `${table.caption}\n\n` : ''}${layOut(rows)}\n\n`;
-  };
-  return [
-    { filter: ['td', 'th', 'caption'], replacement: gather },
-    { filter: 'table', replacement: write },
-  ];
+  gather(table);
+  const blocks = isLayout(rows) ? rows.flat().map(({ text }) => text) : [layOut(rows)];
+  return [...captions, ...blocks].filter(Boolean).join('\n\n');
 }
 
-function spanOf(cell: DomElement, name: string): number {
-  return Math.max(Number.parseInt(cell.getAttribute(name) ?? '') || 1, 1);
+function spanOf(cell: TreeNode, name: string): number {
+  return Math.max(Number.parseInt(cell.attribute(name) ?? '') || 1, 1);
 }
 
 /** A table that only arranges the page has a single cell, or holds headings or other tables. */

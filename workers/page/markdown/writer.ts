@@ -1,60 +1,160 @@
-// Turndown, with rules for what it lacks: tables, bare `pre` blocks, and text that looks like HTML.
-import { lazyLibrary } from '../tree/library.js';
-import type { DomElement, Rule } from './dom.js';
-import { tableRules } from './tables.js';
+// Writes a simplified tree as Markdown. Each level joins its children's text once, so the time is linear.
+import type { TreeNode } from '../tree/node.js';
+import { textOf, VERBATIM } from './simplify.js';
+import { writeTable } from './tables.js';
 
-interface Turndown {
-  addRule(name: string, rule: Rule): void;
-  escape: (text: string) => string;
-  turndown(element: DomElement): string;
+const BLOCKS = new Set(
+  (
+    'address article aside blockquote caption center dd div dl dt fieldset figcaption figure footer h1 h2 h3 h4 h5 h6 ' +
+    'header hgroup hr li main nav ol p pre section table tbody td tfoot th thead tr ul'
+  ).split(' '),
+);
+const MARKS: Readonly<Record<string, readonly [open: string, close: string]>> = {
+  b: ['**', '**'],
+  strong: ['**', '**'],
+  i: ['*', '*'],
+  em: ['*', '*'],
+  del: ['~~', '~~'],
+  sup: ['<sup>', '</sup>'],
+  sub: ['<sub>', '</sub>'],
+};
+
+export function writeMarkdown(content: TreeNode): string {
+  collapseSpace(content);
+  return contentOf(content).trim();
 }
 
-const turndown = lazyLibrary<new (options: Record<string, string>) => Turndown>('turndown');
-
-const RULES: readonly Rule[] = [
-  { filter: 'pre', replacement: (_, pre) => codeBlock(pre) },
-  { filter: 'li', replacement: listItem },
-  { filter: 'a', replacement: link },
-  { filter: 'del', replacement: (content) => `~~${content}~~` },
-  { filter: ['h1', 'h2', 'h3', 'h4', 'h5', 'h6'], replacement: heading },
-];
-
-export function writeMarkdown(content: DomElement): string {
-  const service = new (turndown())({ hr: '---', emDelimiter: '*' });
-  const escape = service.escape.bind(service);
-  service.escape = (text) => escape(text).replace(/<(?=[a-z/!?]|$)|&(?=#?\w+;)/gi, '\\$&');
-  for (const rule of [...RULES, ...tableRules()]) service.addRule(String(rule.filter), rule);
-  return service.turndown(content);
+export function escapeText(text: string): string {
+  return text
+    .replace(/[\\*`[\]_]|^(?:[->=]|\+ |#{1,6} |~~~)|<(?=[a-z/!?]|$)|&(?=#?\w+;)/gi, '\\$&')
+    .replace(/^(\d+)\. /, '$1\\. ');
 }
 
-function oneLine(content: string): string {
-  return content.replace(/\s+/g, ' ').trim();
+/** As a browser does: no space follows another, or stands at either end of a line. */
+function collapseSpace(top: TreeNode): void {
+  let last: TreeNode | undefined;
+  let takesSpace = false;
+  const endLine = (): void => {
+    if (last) last.value = last.value.trimEnd();
+    last = undefined;
+    takesSpace = false;
+  };
+  const visit = (node: TreeNode): void => {
+    if (node.kind === 'text') {
+      if (!takesSpace) node.value = node.value.trimStart();
+      if (node.value) takesSpace = !(last = node).value.endsWith(' ');
+    } else if (node.name === 'img') {
+      last = undefined;
+      takesSpace = true;
+    } else {
+      const breaks = BLOCKS.has(node.name) || node.name === 'br';
+      if (breaks) endLine();
+      if (node.name !== 'pre') for (let child = node.firstChild; child; child = child.next) visit(child);
+      if (breaks) endLine();
+    }
+  };
+  visit(top);
+  endLine();
 }
 
-function heading(content: string, { nodeName }: DomElement): string {
-  return `\n\n${'#'.repeat(Number(nodeName[1]))} ${oneLine(content)}\n\n`;
+/** Where two parts meet, the longer run of line breaks stands, up to one empty line. */
+function join(parts: readonly string[]): string {
+  const joined: string[] = [];
+  let breaks = 0;
+  for (const part of parts) {
+    let start = 0;
+    let end = part.length;
+    while (part[start] === '\n') start++;
+    while (end > start && part[end - 1] === '\n') end--;
+    breaks = Math.min(Math.max(breaks, start), 2);
+    if (start === end) continue;
+    joined.push('\n'.repeat(breaks) + part.slice(start, end));
+    breaks = Math.min(part.length - end, 2);
+  }
+  return joined.join('') + '\n'.repeat(breaks);
 }
 
-function link(content: string, element: DomElement): string {
-  const href = element.getAttribute('href');
-  if (!href || !content.trim()) return content;
-  const destination = href.replace(
-    /[ ()<>\\]/g,
-    (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`,
-  );
-  return `[${oneLine(content)}](${destination})`;
+const contentOf = (node: TreeNode): string => join(node.children().map(write));
+const block = (content: string): string => `\n\n${content}\n\n`;
+const oneLine = (content: string): string => content.replace(/\s+/g, ' ').trim();
+
+function write(node: TreeNode): string {
+  const { name } = node;
+  if (node.kind === 'text') return escapeText(node.value);
+  if (node.has(VERBATIM)) return BLOCKS.has(name) ? block(textOf(node)) : textOf(node);
+  if (name === 'br') return '  \n';
+  if (name === 'hr') return block('---');
+  if (name === 'img') return image(node);
+  if (name === 'pre') return codeBlock(node);
+  if (name === 'table') return block(writeTable(node, contentOf));
+  if (name === 'code') return inline(codeText(node), codeSpan);
+
+  const content = contentOf(node);
+  if (!BLOCKS.has(name)) return inline(content, (text) => marked(text, node));
+  if (!content.trim()) return '\n\n';
+  if (name === 'li') return listItem(content, node);
+  if (name === 'blockquote') return block(content.trim().replace(/^/gm, '> '));
+  if (/^h\d$/.test(name)) return block(`${'#'.repeat(Number(name[1]))} ${oneLine(content)}`);
+  const endsItem = (name === 'ul' || name === 'ol') && node.parent?.name === 'li' && isLast(node);
+  return endsItem ? `\n${content.trim()}` : block(content);
 }
 
-function codeBlock(pre: DomElement): string {
-  const code = pre.textContent;
-  const longest = (code.match(/`+/g) ?? []).reduce((most, run: string) => Math.max(most, run.length), 2);
-  const fence = '`'.repeat(longest + 1);
-  return `\n\n${fence}${pre.getAttribute('lang') ?? ''}\n${code}\n${fence}\n\n`;
+function isLast(node: TreeNode): boolean {
+  let next = node.next;
+  while (next?.kind === 'text' && next.value === '') next = next.next;
+  return next === null;
 }
 
-function listItem(content: string, item: DomElement): string {
-  const number = item.getAttribute('value');
-  const marker = number === null ? '- ' : `${number}. `;
-  const body = content.trim().replace(/\n(?!\n)/g, `\n${' '.repeat(marker.length)}`);
-  return `${marker}${body}${item.nextSibling ? '\n' : ''}`;
+/** Markdown's marks must touch their text, so space at either end goes outside them. */
+function inline(content: string, mark: (text: string) => string): string {
+  const text = content.trim();
+  if (!text) return content;
+  const start = content.length - content.trimStart().length;
+  return content.slice(0, start) + mark(text) + content.slice(start + text.length);
+}
+
+function marked(text: string, node: TreeNode): string {
+  const href = node.attribute('href');
+  if (href) return `[${oneLine(text)}](${destination(href)})`;
+  const [open, close] = MARKS[node.name] ?? ['', ''];
+  // No mark reaches over blocks.
+  return text.includes('\n\n') ? text : open + text + close;
+}
+
+function destination(url: string): string {
+  return url.replace(/[ ()<>\\]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+}
+
+function image(node: TreeNode): string {
+  const source = node.attribute('src');
+  return source ? `![${escapeText(node.attribute('alt') ?? '')}](${source.replace(/[()<>\\]/g, '\\$&')})` : '';
+}
+
+/** A code span can hold no markup, so raised and lowered text is written as in TeX. */
+function codeText(node: TreeNode): string {
+  if (node.kind === 'text') return node.value;
+  const text = node.children().map(codeText).join('');
+  const sign = node.name === 'sup' ? '^' : node.name === 'sub' ? '_' : undefined;
+  return sign ? sign + (text.length > 1 ? `{${text}}` : text) : text;
+}
+
+function fenceFor(code: string, least: number): string {
+  return '`'.repeat((code.match(/`+/g) ?? []).reduce((most, run: string) => Math.max(most, run.length + 1), least));
+}
+
+function codeSpan(code: string): string {
+  const fence = fenceFor(code, 1);
+  return /^`|`$/.test(code) ? `${fence} ${code} ${fence}` : fence + code + fence;
+}
+
+function codeBlock(pre: TreeNode): string {
+  const code = textOf(pre);
+  const fence = fenceFor(code, 3);
+  return block(code.trim() && `${fence}${pre.attribute('lang') ?? ''}\n${code}\n${fence}`);
+}
+
+function listItem(content: string, item: TreeNode): string {
+  const number = item.attribute('value');
+  const marker = number === undefined ? '- ' : `${number}. `;
+  return `\n${marker}${content.trim().replace(/\n(?!\n)/g, `\n${' '.repeat(marker.length)}`)}\n`;
 }

@@ -5,8 +5,7 @@ import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { fillAll, fillText, textOf, unfilledIn } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
-import { toMarkdown } from '../../page/markdown.js';
-import { isSelection, targetsOf } from '../../page/selection.js';
+import { checkCss, isSelection, targetsOf, withoutParts } from '../../page/selection.js';
 import {
   type DateHints,
   dateText,
@@ -61,30 +60,41 @@ function isUnfilled(written: unknown, page: Page, place: Place): boolean {
 }
 
 function compileSource(field: DeclaredField, place: Place, inEach: boolean): Finder {
-  const { from, value, type, regex, attr } = field;
+  const { from, value, type, regex, attr, drop } = field;
   const sources = [hasSelector(field), from !== undefined, value !== undefined].filter(Boolean).length;
   if (sources > 1) throw place.mistake('give only one of a selector, from and value');
   if (attr !== undefined && (from ?? value ?? field.path) !== undefined)
     throw place.at('attr').mistake('attr needs css or xpath');
+  if (drop !== undefined) {
+    place.at('drop').run(() => checkCss(drop));
+    const isMarkup = type === 'markdown' || type === 'html' || (from ?? value) === undefined;
+    if (attr !== undefined || !isMarkup) throw place.at('drop').mistake('drop needs a field that reads elements');
+  }
   if (from !== undefined) return compileFrom(from, place.at('from'));
   if (value !== undefined) {
     place.at('value').template(value, ['data']);
     return ({ page }) => (isUnfilled(value, page, place) ? [] : [place.run(() => fillAll(value, page) as JsonValue)]);
   }
   if (sources === 1 || inEach) return compileSelector(field, place);
-  if (type === 'markdown') return ({ page }) => [page.markdown()];
+  if (type === 'markdown')
+    return ({ page }) => [LivePage.markdownOf(page, { drop })].filter((text) => text !== undefined);
+  if (drop !== undefined && (type === 'html' || regex !== undefined)) return ({ page }) => [page.xpath('/')];
   if (type === 'html' || regex !== undefined) return ({ page }) => [page.text];
   throw place.mistake('say where the value is, with css, xpath, path, from or value');
 }
 
-function contentOf(match: Match, { attr, type, regex }: DeclaredField, page: Page): JsonValue | undefined {
-  const html = attr === undefined && (type === 'html' || type === 'markdown') ? embeddedHtml(match) : undefined;
-  if (html !== undefined) return type === 'html' ? html : contentOf(page.parse(html).css('body'), { type }, page);
-  if (!isSelection(match)) return match;
+function contentOf(found: Match, { attr, type, regex, drop }: DeclaredField, page: Page): JsonValue | undefined {
+  const readsHtml = attr === undefined && (type === 'html' || type === 'markdown' || drop !== undefined);
+  const html = readsHtml ? embeddedHtml(found) : undefined;
+  if (html !== undefined && type === 'html' && drop === undefined) return html;
+  const whole = html === undefined ? found : page.parse(html).css('body');
+  if (!isSelection(whole)) return whole;
+  if (type === 'markdown' && attr === undefined) return whole.markdown({ drop });
+  const match = drop === undefined ? whole : withoutParts(whole, drop);
+  if (html !== undefined && type === 'html') return [...match.xpath('node()')].map((part) => part.html()).join('');
   if (attr !== undefined) return match.attr(attr);
   if (type === 'html') return match.html();
   if (type === 'url') return targetsOf(match)[0]?.href;
-  if (type === 'markdown') return toMarkdown(match, LivePage.partsOf(page).baseUrl(), { mainContent: false });
   // The page's own statement of a date beats a text such as "yesterday".
   const stated = type === 'date' && match.attr('datetime');
   if (stated || regex !== undefined) return stated || match.text();
@@ -114,12 +124,14 @@ export function compileField(
   const { many, required, template, type } = field;
   checkHints(field, place);
   const find = compileSource(field, place, inEach);
+  const isPageMarkdown =
+    type === 'markdown' && !inEach && !hasSelector(field) && (field.from ?? field.value) === undefined;
   const regex = field.regex === undefined ? undefined : compileRegex(field.regex, place.at('regex'), 'g');
   place.at('template').template(template, ['data', 'value']);
 
   function* contentsOf(scope: Scope): Generator<[content: JsonValue, match: Match]> {
     for (const match of many ? spread(find(scope)) : find(scope)) {
-      const content = contentOf(match, field, scope.page);
+      const content = isPageMarkdown ? (match as string) : contentOf(match, field, scope.page);
       if (content === undefined) continue;
       for (const part of regex ? captures(regex, textOf(content)) : [content]) {
         yield [part, match];
