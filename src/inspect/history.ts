@@ -30,13 +30,13 @@ async function stateOf({ store, keys, definition }: Subject): Promise<HistorySta
 }
 
 /** The outbox holds the latest round whole. */
-async function* latestChanges({ store, keys }: Subject, { first, end }: OutboxSpan): AsyncGenerator<Change> {
+async function* latestChanges({ store, keys }: Subject, { first, end }: OutboxSpan): AsyncGenerator<Change, void> {
   const range = { gte: keys.outbox.key(first), lt: keys.outbox.key(end) };
   for await (const [, { round, events }] of scanJson<StoredChunk>(store, range, CHUNKS_A_READ))
     yield* events.flatMap((event) => changeOf(event, round) ?? []);
 }
 
-async function* earlierChanges(subject: Subject, round: number): AsyncGenerator<Change> {
+async function* earlierChanges(subject: Subject, round: number): AsyncGenerator<Change, void> {
   const { store, keys } = subject;
   async function checkKept(): Promise<void> {
     const { began, firstRound } = await stateOf(subject);
