@@ -74,6 +74,14 @@ test('the language settles one mark before three digits, unless the currency is 
   '1,299|xx': null, '1,299|not a tag': null,
 }));
 
+// prettier-ignore
+test('a scale or a part of a currency is not lost behind a mark or a currency', () => assertReads(readNumber, {
+  '$3.5-million': 3.5e6, '10+ million|en': 1e7, '$3.5 (million)': null, '3,5 € Mio.|de': null, '$3.5 USD million': null, 'USD mn 45': null,
+  'Mio. € 45|de': null, 'TEUR 45': null, '$3tn|en': null, '3 tn|sv': 3000, '¢85': null, '85 центов|ru': null, '10w+': null, '1.2w|zh': null,
+  '3조각|ko': null, '3조원|ko': 3e12, '€1.299|en': null, '$ 12.990|en-US': null, '1.299|en': 1.299, '5-star': 5, '18+ only': 18,
+  'From $5': 5, '5 € (netto)|de': 5, 'GH¢85': 85,
+}));
+
 const SAME_DAY = [
   ...[
     '2016-10-13',
@@ -134,7 +142,7 @@ test('other calendars, and months whose name depends on the language', () => ass
   '۲۱ مرداد ۱۴۰۲': '2023-08-12', '1402/05/21|fa': '2023-08-12', '1402/05/21': null, '25 محرم 1445 هـ': '2023-08-12', '25 באב 5783|he': '2023-08-12',
   '令和5年8月12日': '2023-08-12', '平成元年1月8日': '1989-01-08', '民國112年8月12日': '2023-08-12', '农历2023年8月12日': null,
   '12 listopada 2020|pl': '2020-11-12', '12 listopada 2020|hr': '2020-10-12', '12 listopada 2020': null,
-  '03/04/2020|en-GB': '2020-04-03', '03/04/2020|en-US': '2020-03-04', '03/04/2020|en': null, '03/04/2020|de': null,
+  '03/04/2020|en-GB': '2020-04-03', '03/04/2020|en-US': null, '03/04/2020|en': null, '03/04/2020|de': null,
 }));
 
 // prettier-ignore
@@ -144,6 +152,30 @@ test('zones by name, and spans that look like a zone or a year', () => assertRea
   '16 May 2023 09:20 Europe/Berlin': '2023-05-16T07:20:00Z', '16 Mei 2023 09.20 WIB': '2023-05-16T02:20:00Z',
   'May 16, 2023 -- 09:20 GMT': '2023-05-16T09:20:00Z', '16 May 2023 09:20 Iran Standard Time': null, '16 May 2023 10:00-12:00': null,
   'March 12 - 14, 2020': null, '12-14 March 2020': null, '5 March 12 comments': null, 'Wednesday, November 20 Wed, Nov 20': null,
+}));
+
+test('a zone whose offset is not certain is reported, and other words after a time are passed over', () => {
+  // prettier-ignore
+  const reported = [
+    'London time', 'Nepal Time', 'Eastern', '(Pacific)', 'E.T.', 'AST', 'PST|en-PH', 'UTC+5.5', 'Gulf Standard Time|de', 'heure de Paris|fr',
+    'Uhr deutscher Zeit|de', 'Mitteleuropäische Sommerzeit', 'hora de México|es', 'по московскому времени|ru', '美东时间|zh',
+  ];
+  const local = ['local time', 'Uhr Ortszeit|de', 'by Tim', 'Reading time 5 min', 'New York Times', 'News/Sport'];
+  const ending = (words, value) => Object.fromEntries(words.map((one) => [`2023-05-16 09:20 ${one}`, value]));
+  assertReads(readDate, {
+    ...ending(reported, null),
+    ...ending(local, '2023-05-16T09:20:00'),
+    ...ending(['US/Eastern', 'America/Port-au-Prince', 'Etc/GMT+4'], '2023-05-16T13:20:00Z'),
+    '北京时间2023年5月16日 09:20|zh': '2023-05-16T01:20:00Z',
+    '美东时间2023年5月16日 09:20|zh': null,
+    '发布时间：2023年5月16日 09:20|zh': '2023-05-16T09:20:00',
+  });
+});
+
+// prettier-ignore
+test('minutes and day periods are not dropped', () => assertReads(readDate, {
+  '18.03.2021, 16 Uhr 42|de': '2021-03-18T16:42:00', '18 maart 2021 om 16u42|nl': '2021-03-18T16:42:00', '2021年3月18日 下午3点一刻': null,
+  '18 March 2021 4:15P': '2021-03-18T16:15:00', '18 March 2021 8:30 tonight': '2021-03-18T20:30:00',
 }));
 
 test('relative dates and dates with no year count from a given time', () => {

@@ -16,6 +16,9 @@ const UNSEEN_IN_FOREIGN = setOf('annotation annotation-xml defs desc metadata sc
 const DISPLAY = /(?:^|;)\s*display\s*:\s*([a-z-]+)/gi;
 const INVISIBLE = /(?:^|;)\s*visibility\s*:\s*(?:hidden|collapse)/i;
 
+/** White space that stands for the edge of a block. */
+export const BREAK = '\u2029';
+
 /** What an element does to the text: hides its own, sets it apart, sets its children apart, or nothing. */
 type Layout = 'none' | 'block' | 'flex' | 'inline';
 
@@ -63,7 +66,7 @@ export function innerTextOf(
     const node = nodes[at]!;
     while (blockEnds.length > 0 && blockEnds.at(-1)! < at) {
       blockEnds.pop();
-      text += piece = ' ';
+      text += piece = BREAK;
     }
     if (node.kind === 'text') text += piece = write ? write(node, piece) : node.value;
     if (node.kind !== 'element' || (isXml && !isHtml(node))) continue;
@@ -72,7 +75,7 @@ export function innerTextOf(
     else if (layout !== 'inline' || flexes.has(node.parent!)) {
       if (layout === 'flex') flexes.add(node);
       blockEnds.push(node.end);
-      text += piece = ' ';
+      text += piece = BREAK;
     }
   }
   return text.replace(/\s+/g, ' ').trim();

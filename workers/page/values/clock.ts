@@ -21,11 +21,14 @@ const SECONDS = String.raw`(?<second>\d\d)(?:[.,](?<fraction>\d+))?`;
 const OFFSET = String.raw`(?: ?(?<sign>[+−-])(?<zoneHour>\d\d)(?:(?<colon>:)?(?<zoneMinute>\d\d))?(?![\d/-]|\.\d))?`;
 const CLEAR_TIMES = [
   String.raw`(?<iso>(?<=\d)T)?(?<!\d)(?<hour>\d\d?):(?<minute>\d\d?)(?::${SECONDS})?(?!\d)${OFFSET}`,
-  String.raw`(?<!\d)(?<hour>\d\d?) ?(?:h(?= ?\d\d(?![\d/.]))|[时時点點시]|giờ|นาฬิกา)(?![间間간])(?: ?(?:(?<half>[半반])|(?<minute>\d\d?)(?![\d/]| ?(?:[月월]|th[áa]ng))(?: ?(?:[分분]|min\b|phút|นาที)(?: ?${SECONDS.replace('\\d\\d', '\\d\\d?')} ?(?:[秒초]|s\b|giây|วินาที))?)?))?`,
+  String.raw`(?<!\d)(?<hour>\d\d?) ?(?:h(?= ?\d\d(?![\d/.]))|(?<=\d)u(?=\d\d(?!\d))|[时時点點시]|giờ|นาฬิกา)(?![间間간])(?: ?(?:(?<half>[半반])|(?<minute>\d\d?)(?![\d/]| ?(?:[月월]|th[áa]ng))(?: ?(?:[分분]|min\b|phút|นาที)(?: ?${SECONDS.replace('\\d\\d', '\\d\\d?')} ?(?:[秒초]|s\b|giây|วินาที))?)?))?`,
 ].map((pattern) => new RegExp(pattern, 'u'));
 const DOTTED_TIME = new RegExp(String.raw`(?<!\d[.,]?)(?<hour>\d\d?)\.(?<minute>\d\d)(?:\.${SECONDS})?(?!\d)${OFFSET}`);
 const DOTTED_SECONDS = /(?<=\d\d[\p{L} ,.]{0,12} )\d\d?\.[0-5]\d\.[0-5]\d(?!\d|\.\d)/u;
-const LONE_HOUR = /(?<!\d[.,:]?)(?<hour>\d\d?)(?![\d.,:]?\d)(?<unit> ?(?:h|Uhr|uur|o['’]clock)\b)?/g;
+const LONE_HOUR =
+  /(?<!\d[.,:]?)(?<hour>\d\d?)(?![\d.,:]?\d)(?<unit> ?(?:h|Uhr|uur|o['’]clock)\b(?: (?<minute>[0-5]\d)(?!\d| [A-Z][a-z]))?)?/g;
+const MINUTES_IN_WORDS =
+  /\ue000 ?(?:[一三]刻|[零一二三四五十]+分|et (?:quart|demie)|moins |y (?:cuarto|media)|e mezz[ao])/;
 
 interface Timed {
   readonly time?: Time;
@@ -41,7 +44,7 @@ const marked = (text: string, match: RegExpExecArray): Timed => ({
 export function takeTime(written: string, language?: string): Timed {
   // "14.01.00" is a time where the date before it has a longer year, or where times are written that way.
   const text = written
-    .replace(/(?<=:\d\d)[ap]\b(?!\.? ?m\b)/, '$&m')
+    .replace(/(?<=:\d\d)[ap]\b(?!\.? ?m\b)/i, (letter) => `${letter.toLowerCase()}m`)
     .replace(DOTTED_SECONDS, (dotted, at: number) =>
       /\d{4}/.test(written.slice(0, at)) || speaks(language, 'da', 'fi', 'id') ? dotted.replaceAll('.', ':') : dotted,
     );
@@ -170,6 +173,7 @@ export function readClock(
     /\ue000 ?[-–~] ?\d\d?(?:\.\d\d)?(?![\d/.-])|(?<!\d)\d\d? ?[-–~] ?\ue000/.test(rest)
   )
     return { problem: 'holds more than one time of day' };
+  if (MINUTES_IN_WORDS.test(rest)) return { problem: 'has its minutes in words' };
   const read = readHour(Number(hour), rest, whole, language);
   if ('problem' in read) return read;
   const seconds = (read.hour * 60 + Number(minute)) * 60 + Number(second ?? 0);

@@ -89,6 +89,7 @@ export const DAY_PERIODS = vocabularies<number>(function* (language) {
   }
   if (language !== 'en') return;
   for (let hour = 0; hour < 24; hour++) yield [hour < 12 ? 'a.m.' : 'p.m.', hour];
+  for (let hour = 18; hour < 24; hour++) yield ['tonight', hour];
   yield* [['noon', 12] as const, ['midnight', 0] as const];
 });
 

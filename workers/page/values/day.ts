@@ -174,9 +174,9 @@ export function daysOf(
   return unknown;
 }
 
-/** The order that a language gives a date with this mark. English has two, so it needs a region. */
+/** The order that a language gives a date with this mark. Templates say `en` or `en-US` wherever the site is. */
 export function orderIn(language: string | undefined, mark: string): string | undefined {
-  if (language === undefined || language === 'en') return undefined;
+  if (language === undefined) return undefined;
   const { order, marks } = numericStyleOf(language);
-  return marks.includes(mark) ? order : undefined;
+  return marks.includes(mark) && !(order === 'mdy' && speaks(language, 'en')) ? order : undefined;
 }

@@ -1,6 +1,6 @@
 // What a page's markup says about a value, beyond its text.
 import type { Selection } from '../../../src/spider/selection.js';
-import { innerTextOf } from '../inner-text.js';
+import { BREAK, innerTextOf } from '../inner-text.js';
 import { openSelection } from '../selection.js';
 import type { DocumentNode } from '../tree/document.js';
 import type { TreeNode } from '../tree/node.js';
@@ -9,6 +9,8 @@ import { withPlainDigits } from './digits.js';
 const CENTS_CLASS =
   /cents?(?![a-z])|decimal|fraction|pence|penny|minor|(?<![a-z])(?:sup|dec)(?:er|erscript)?(?![a-z])/i;
 const RAISED_STYLE = /vertical-align\s*:\s*(?:super|top|text-top)/i;
+
+const STRUCK = new Set(['s', 'del', 'strike']);
 
 const raised = (text: string): string =>
   text.replace(/\d/g, (digit) => '⁰¹²³⁴⁵⁶⁷⁸⁹'[Number(digit)]!).replace(/^[-−](?=[⁰¹²³⁴-⁹])/, '⁻');
@@ -32,23 +34,32 @@ export function numberText(selection: Selection): string | undefined {
   const { document, matches } = openSelection(selection);
   const [top] = matches;
   if (typeof top !== 'object') return top;
+  const footnotes = new Map<TreeNode, boolean>();
+  function isFootnote(sup: TreeNode): boolean {
+    if (!footnotes.has(sup)) footnotes.set(sup, /^\[.*\]$/.test(document.textOf(sup).trim()));
+    return footnotes.get(sup)!;
+  }
   let digitsSeen = false;
+  // Three digits on a new line, or beside an old price, don't continue the number before them.
+  let parted = false;
   return innerTextOf(top, document, (node, before) => {
     const text = node.value.replace(/\S+/g, withPlainDigits);
     const follows = digitsSeen;
-    digitsSeen ||= /\d/.test(text);
+    const struck = STRUCK.has(node.parent!.name) && node.parent !== top;
+    const isNew = (parted ||= before === BREAK) || struck;
+    if (/\d/.test(text)) [digitsSeen, parted] = [true, struck];
     if (!follows) return text;
     const twoDigits = /^\D{0,3}\d\d\D*$/.test(text.trim());
     for (let element = node.parent!; element !== top; element = element.parent!) {
       const { name } = element;
       // A footnote's mark is no part of the value.
-      if (name === 'sup') return /^\s*\[.*\]\s*$/.test(document.textOf(element)) ? '' : raised(text);
+      if (name === 'sup') return isFootnote(element) ? '' : raised(text);
       const styled =
         CENTS_CLASS.test(element.attribute('class') ?? '') || RAISED_STYLE.test(element.attribute('style') ?? '');
       const small = (name === 'small' || name === 'sub') && /\d$/.test(before);
       if (twoDigits && (styled || small)) return raised(text);
     }
-    return apart(text, node, before);
+    return isNew && /^\s*\d{3}/.test(text) ? `; ${text}` : apart(text, node, before);
   });
 }
 

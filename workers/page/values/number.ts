@@ -1,5 +1,5 @@
 import { type Problem, quoted, withPlainDigits } from './digits.js';
-import { knownLanguage, perLanguage } from './languages.js';
+import { knownLanguage, perLanguage, speaks } from './languages.js';
 import { endsInCurrency, readScale, startsWithCurrency } from './scale.js';
 
 export type DecimalMark = '.' | ',';
@@ -90,6 +90,8 @@ function isDecimal(mark: DecimalMark, { before, after, scaled }: Setting, hints:
   // "1.299 €" is not English, whatever the page says of itself. Spanish has both styles, by country.
   const foreign = currencyFirst ? startsWithCurrency(after) : endsInCurrency(before);
   if (mark === group) return foreign && mark === ',' ? undefined : false;
+  // Few prices have three decimals, and templates say `en` wherever the site is.
+  if (speaks(language, 'en') && !scaled && endsInCurrency(before)) return undefined;
   return mark === decimal && !foreign && language !== 'es' ? true : undefined;
 }
 
@@ -124,9 +126,17 @@ function signOf(digits: string, { before, after }: Setting, language: string | u
     : 1;
 }
 
+/** Shops write a price twice, first for screen readers, as in "$24.95 $24⁹⁵". */
+function writtenOnce(text: string): string {
+  const level = text.replace(new RegExp(`[.,]?(${RAISED}{2})`, 'g'), (all: string, cents: string) =>
+    (all === cents ? `.${cents}` : all).normalize('NFKC'),
+  );
+  const [, once] = /^(?=.*\p{Sc})(.{2,30}?) ?\1$/u.exec(level) ?? [];
+  return once ?? text;
+}
+
 function numberIn(text: string, hints: NumberHints): number | Problem {
-  // Shops write a price twice, once for screen readers.
-  let plain = plainText(text).replace(/^(?=.*\p{Sc})(.{2,30}?) ?\1$/u, '$1');
+  let plain = writtenOnce(plainText(text));
   if (!/\d/.test(plain))
     plain = plain.replace(new RegExp(String.raw`(?<!\p{L})${RAISED}+`, 'u'), (raised) => raised.normalize('NFKC'));
   plain = plain.replace(POWER_OF_TEN, (_, power: string) => `1e${power.normalize('NFKC').replace('−', '-')}`);
@@ -142,6 +152,8 @@ function numberIn(text: string, hints: NumberHints): number | Problem {
   const language = knownLanguage(hints.language ?? '');
   const scale = readScale(after, { language, before });
   if ('problem' in scale) return scale;
+  if (scale.power < 0 && (cents || endsInCurrency(before)))
+    return { problem: 'has "¢", which may be for a part of it: read it as text' };
   const [numeral = '', exponent = '0'] = match[0].split(/e/i);
   const setting = { before, after: scale.rest, scaled: scale.power > 0 };
   const digits = cents ? withCents(numeral, cents) : digitsOf(numeral, setting, hints);

@@ -57,7 +57,7 @@ export const startsWithCurrency = (text: string): boolean => isCurrency(CURRENCY
 
 /** Locale data has no words for parts of a currency, small counts, or credit and debit. They are only reported. */
 const UNREAD =
-  /^ ?(?:(?:[cp]|cts?|[Cc]ents?|c[eé]nt(?:imes?|imos?|avos?|esimi)|pence|penny|paisa|paise|[øö]re|Rp|Rappen|grosz[ey]?|kuruş|коп\p{L}*|hundreds?|[Dd]ozens?|Dutzend|grand|[a-z]illions?(?<=[^bmr]illions?)|CR|DR|(?:[kKMT]|[mt](?=kr))(?:EUR|USD|CHF|SEK|NOK|DKK|kr)|[Ll]acs?|and a half)(?!\p{L})|[十半割折角銭]|セント|센트|美分)/u;
+  /^ ?(?:(?:[cp]|cts?|[Cc]ents?|c[eé]nt(?:imes?|imos?|avos?|esimi)|pence|penny|paisa|paise|[øö]re|Rp|Rappen|grosz[ey]?|kuruş|коп\p{L}*|hundreds?|[Dd]ozens?|Dutzend|grand|[a-z]illions?(?<=[^bmr]illions?)|CR|DR|(?:[kKMT]|[mt](?=kr))(?:EUR|USD|CHF|SEK|NOK|DKK|kr)|[Ll]acs?|and a half|tn|quadrillions?|cent(?:y|ů|ów|ai|ų)|sen|sent(?:ti|tiä|i)|fils|bani|fillér|haléř\p{L}*|цент(?:а|ов|ів)?|т\. ?р|[wW](?=\+))(?!\p{L})|[十半割折角銭]|セント|센트|美分|สตางค์)/u;
 /** Metres, tonnes, litres and miles, unless they count money. */
 const UNITS = /^(?:[mtlL]|mi)$/;
 /** Kilograms, kilometres and the like, and the Korean for "as much as". */
@@ -95,7 +95,23 @@ function checkUnknown(after: string, { language, before }: Context): Problem | u
     ? /^\p{sc=Latin}/u.test(taken) && !/^(?:ea|each|p[acmpw]|pcm|per)$/.test(word)
     : startsWithCurrency(rest) && !startsWithCurrency(word);
   const similar = languages.some((one) => scalesOf(one).some((scale) => resembles(word, scale)));
-  return inAmount || similar || (word === 'gr' && speaks(language, 'pl')) ? doubt(word) : undefined;
+  const slang = (word === 'gr' && speaks(language, 'pl')) || (word === 'w' && speaks(language, 'zh'));
+  return inAmount || similar || slang ? doubt(word) : undefined;
+}
+
+/** A scale that a currency or a bracket keeps from the number: "3,5 € Mio.", "$3.5 (million)", "USD mn 45", "¢85". */
+function checkDetached(after: string, { language, before }: Context): Problem | undefined {
+  const [sign] = /(?:(?<!GH)¢|\b[kT](?:EUR|USD|CHF)) ?$/.exec(before) ?? [];
+  if (sign) return doubt(sign);
+  const gap = startsWithCurrency(after) ? CURRENCY_AFTER.exec(after) : /^ ?\(/.exec(after);
+  const following = gap && /^ ?\(?(\p{L}{2,})/u.exec(after.slice(gap[0].length));
+  const lead = endsInCurrency(before) ? before.replace(CURRENCY_BEFORE, '') : before;
+  const preceding = /(\p{L}{2,})[.)]? ?$/u.exec(lead);
+  const isMoney = preceding && (lead !== before || endsInCurrency(lead.slice(0, preceding.index)));
+  const word = [following?.[1], isMoney && preceding[1]].find(
+    (one) => one && firstIn(SCALES.own(language).find(one), one)?.end === one.length,
+  );
+  return word ? doubt(word) : undefined;
 }
 
 /** What the scale words at one place mean here: a power of ten, no scale at all, or doubt. */
@@ -109,6 +125,8 @@ function meaningOf(after: string, found: Found<Scale>, own: boolean, context: Co
   const exact = native.length > 0 ? written.filter((scale) => native.includes(scale)) : written;
   const scales = exact.length > 0 ? exact : native.length > 0 ? native : found.meanings;
   const power = new Set(scales.map((scale) => scale.power)).size === 1 ? scales[0]!.power : 'doubt';
+  // Korean's scale words also start other words, as in "3조각", three pieces.
+  if ((word === '조' || found.start > 0) && /^\p{sc=Hangul}/u.test(rest) && !money) return 'doubt';
   if (!LATIN.test(word)) return power;
   // Abbreviations for billions differ by language, and "T€" is a thousand euros in German.
   const foreign = !own || (native.length === 0 && startsWithCurrency(rest));
@@ -139,8 +157,10 @@ export function readScale(after: string, context: Context): { power: number; res
     const leading = SCALES.own(language).find(before).at(-1);
     if (leading && !/\p{L}/u.test(before.slice(leading.end))) power = leading.meanings[0]!.power;
   }
-  // Words may follow each other, as in "2 lakh crore".
-  for (let rest = after, first = true; ; first = false) {
+  const detached = power === 0 && checkDetached(after, context);
+  if (detached) return detached;
+  // Words may follow each other, as in "2 lakh crore", or be joined on, as in "$3-million" and "10+ million".
+  for (let rest = after.replace(/^(?:-|\+ ?)(?=\p{L}{4}|[万萬億亿])/u, ' '), first = true; ; first = false) {
     if (!/^ ?\p{L}/u.test(rest) || NO_SCALE.test(rest) || startsWithCurrency(rest)) {
       return /^ ?Rp\b/.test(rest) && !speaks(language, 'id') ? doubt('Rp') : { power, rest };
     }

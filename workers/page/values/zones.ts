@@ -40,7 +40,6 @@ export const offsetOf = (zone: Zone, local: number): number =>
   typeof zone === 'number' ? zone : offsetAt(zone, local - offsetAt(zone, local) * 60_000);
 
 const NAMES = vocabularies<Zone>(function* (language) {
-  if (language === 'en') yield ['北京时间', 8 * 60];
   for (const timeZone of PLACES) {
     for (const timeZoneName of ['short', 'long', 'shortGeneric', 'longGeneric'] as const) {
       const format = new Intl.DateTimeFormat(language, { timeZone, timeZoneName });
@@ -70,6 +69,29 @@ const sharedWordsOf = perLanguage((language) =>
   }),
 );
 
+/** How writers name a zone that `Intl` has no name for: "London time", "heure de Paris", "по московскому времени". */
+const INFORMAL_NAME = new RegExp(
+  [
+    String.raw`^[ ,([]*(?:[\p{L}.]+ ){0,3}(?:[Tt]ime|\p{L}*[Zz]eit|tijd|tid|времени|время|часом|saati(?:yle)?)(?!\p{L}|:)`,
+    String.raw`^[ ,([]*(?:heure|[Hh]ora|[Hh]orário|ora|czasu|giờ|theo giờ|[Ww]aktu|بتوقيت|به وقت) \p{L}`,
+    String.raw`^[ ,([]*(?:(?:Eastern|Central|Mountain|Pacific|Zulu|TSİ|[ECMP]\.[SD]?\.?T\.)(?! ?\p{L})|\p{Lo}+ ?(?:时间|時間|시간)(?!:|\p{L}))`,
+  ].join('|'),
+  'u',
+);
+/** In Chinese, Japanese and Korean such a name may come before the date too. */
+const PLACE_TIME =
+  /(北京|日本|한국|美[东西東国國]|[东西東中]部|太平洋|欧洲|英国|香港|台[北灣湾]|米国|미국|동부) ?(?:时间|時間|시간)/;
+const PLACE_HOURS: Readonly<Record<string, number>> = { 北京: 8, 日本: 9, 한국: 9 };
+/** The time on the spot is a time with no zone, and the other times are no zones at all. */
+const NO_ZONE = /lo[ck]aa?l|ortszeit|местн|当地|當地|現地|현지|\bread|lesezeit|leestijd|[阅閱][读讀]|更新|发布/i;
+
+/** Outside RFC 822 dates, CST is as often China's time as Chicago's. Others have a second meaning in some countries. */
+function hasTwoMeanings(word: string, whole: string, language = ''): boolean {
+  if (word === 'CST') return /\p{sc=Han}|CST \d{4}/u.test(whole) || language.startsWith('zh');
+  if (word === 'AST') return !language.endsWith('-CA');
+  return (word === 'PST' && /^fil|-P[HK]$/.test(language)) || (word === 'BST' && /^bn|-BD$/.test(language));
+}
+
 const OFFSET = String.raw`([+−-]) ?(\d{1,2}?)(?:[:.]?(\d\d))?(?![\d/])`;
 
 /** "GMT+2", with the language's own word for GMT, before or after. */
@@ -92,19 +114,19 @@ export function offsetZone(sign: string, hours: string, minutes = '0'): number |
 
 /** A zone that is written as an offset from GMT, or as a place such as `Europe/Berlin`. */
 export function takeOffset(text: string, language: string | undefined): Zoned | Problem {
-  const match = /\p{L} ?[+−-] ?\d|\d \p{L}+\)/u.test(text) && offsetPatternOf(language ?? 'en').exec(text);
-  if (match) {
-    const [sign, hours, minutes] = match.slice(match[1] ? 1 : 4);
-    const zone = offsetZone(sign!, hours!, minutes);
-    return typeof zone === 'number' ? { zone, rest: text.replace(match[0], ' ') } : zone;
-  }
-  const [place] = /\b[A-Z][a-z]+\/[A-Z][\w/]+/.exec(text) ?? [];
+  // First, as `Etc/GMT+5` is five hours behind GMT.
+  const [place] = /\b(?:[A-Z][a-z]+|US)\/[A-Z](?:[\w/]|-(?=[A-Za-z])|(?<=GMT)[+-])+/.exec(text) ?? [];
   try {
-    if (place) offsetFormat(place);
-    return { zone: place, rest: place ? text.replace(place, ' ') : text };
+    if (place && offsetFormat(place)) return { zone: place, rest: text.replace(place, ' ') };
   } catch {
-    return { rest: text };
+    // Other words with a slash, such as "News/Sport".
   }
+  const match = /\p{L} ?[+−-] ?\d|\d \p{L}+\)/u.test(text) && offsetPatternOf(language ?? 'en').exec(text);
+  if (!match) return { rest: text };
+  if (/^[.,]\d/.test(text.slice(match.index + match[0].length))) return { problem: 'has an offset with a fraction' };
+  const [sign, hours, minutes] = match.slice(match[1] ? 1 : 4);
+  const zone = offsetZone(sign!, hours!, minutes);
+  return typeof zone === 'number' ? { zone, rest: text.replace(match[0], ' ') } : zone;
 }
 
 /** A zone's abbreviation or name, in the words that follow or precede a time. `whole` is all of the date's text. */
@@ -121,9 +143,10 @@ export function namedZone(
     /^[ ,([]*(\p{Lu}{1,5})(?![\p{L}\d])/u.exec(
       isAbbreviation(after.trim().toUpperCase()) ? after.toUpperCase() : after,
     ) ?? [];
-  // Outside RFC 822 dates, CST is as often China's time as Chicago's.
-  if (word === 'CST' && (/\p{sc=Han}|CST \d{4}/u.test(whole) || language?.startsWith('zh'))) return uncertain(word);
+  if (hasTwoMeanings(word, whole, language)) return uncertain(word);
   if (isAbbreviation(word)) return ABBREVIATIONS[word]! * 60;
+  const [name, place = ''] = PLACE_TIME.exec(whole) ?? [];
+  if (place in PLACE_HOURS) return PLACE_HOURS[place]! * 60;
   // Most dates have nothing here, and the names take long to gather.
   if ([before, after].some((words) => /\p{Lu}{2}|(?:\p{Lo} ?){4}|(?:[\p{L}\p{M}] ?){9}/u.test(words))) {
     for (const text of [after, before]) {
@@ -143,5 +166,7 @@ export function namedZone(
     )
       return uncertain(`${before} ${after}`.trim());
   }
+  if (name) return uncertain(name);
+  if (INFORMAL_NAME.test(after) && !NO_ZONE.test(after)) return uncertain(after.trim());
   return /^(?!OCT|SEPT|SAT|AT)\p{Lu}{1,4}[TZ]$/u.test(word) ? uncertain(word) : undefined;
 }
