@@ -41,10 +41,12 @@ function pageOf(target: string | undefined, url: string | undefined): Pick<Trial
   return { url, html: fs.readFileSync(target), type: SAVED_TYPES[path.extname(target).toLowerCase()] };
 }
 
-function dataOf(written: string | undefined): JsonObject | undefined {
+function dataOf(written: string | undefined): Pick<Trial, 'data' | 'integers'> {
+  if (written === undefined) return {};
   try {
-    const data: unknown = written === undefined ? undefined : parseExact(written);
-    if (data === undefined || isRecord(data)) return data as JsonObject | undefined;
+    const integers = new Set<string>();
+    const data: unknown = parseExact(written, integers);
+    if (isRecord(data)) return { data: data as JsonObject, integers: [...integers] };
     throw new Error('it is no object');
   } catch (error) {
     throw new UsageError(`--data takes a JSON object, such as '{"shelf":"A"}': ${messageOf(error)}.`);
@@ -109,7 +111,7 @@ export function register(program: Command): void {
       ...givenParams(options),
       settings,
       step: options.step,
-      data: dataOf(options.data),
+      ...dataOf(options.data),
     };
     const [{ tryPage }, { withSpider }] = await Promise.all([import('../trial/trial.js'), import('./with-spider.js')]);
     const result = await withSpider(file, settings, (bundle, run) => tryPage({ ...asked, bundle, trusted: true }, run));

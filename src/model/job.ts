@@ -134,6 +134,8 @@ export interface DoneJob extends HookJobBase {
 export interface FailedJob extends HookJobBase {
   readonly kind: 'failed';
   readonly error: string;
+  /** As in the failed request's options. */
+  readonly integers?: readonly string[];
 }
 
 /** Load and validate the spider, with no network. */

@@ -33,6 +33,8 @@ export interface Trial {
   /** The default is the first step whose `match` fits the URL, else the first of all. */
   readonly step?: string;
   readonly data?: JsonObject;
+  /** The large integers in `data` that were written as numbers. */
+  readonly integers?: readonly string[];
   /** The page itself, so that nothing is fetched. */
   readonly html?: string | Uint8Array;
   /** The media type of `html`, where it is no HTML. */
@@ -95,7 +97,11 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
       trusted,
     };
     const config = new CrawlConfig(definition, {}, new Map(startHosts.map((host) => [host, true])));
-    const options = { step: await stepFor(trial, url, outline, config.jobContext, run), data: trial.data };
+    const options = {
+      step: await stepFor(trial, url, outline, config.jobContext, run),
+      data: trial.data,
+      integers: trial.integers,
+    };
     const request = { id: 'trial', url, options, depth: 0 };
     const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
     if (html !== undefined)

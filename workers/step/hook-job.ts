@@ -11,7 +11,9 @@ import type { Runtime } from './runtime.js';
 export async function runHookJob(job: DoneJob | FailedJob, runtime: Runtime): Promise<Outcome> {
   const { attempt, id, url, step, data = {} } = job;
   const effects = new Effects(runtime);
-  const requests = new Requests(effects, { id, url, options: { step }, base: { baseUrl: url, charset: 'utf-8' } });
+  const integers = new Set(job.kind === 'failed' ? job.integers : []);
+  const base = { baseUrl: url, charset: 'utf-8' };
+  const requests = new Requests(effects, { id, url, options: { step }, base, integers });
   const shared = {
     url,
     data,

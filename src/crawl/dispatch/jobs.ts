@@ -99,7 +99,8 @@ export class Jobs {
     const { id, hook, options } = request;
     const { step, data } = options;
     const shared = { attempt: this.#nextAttempt(), context: this.#config().jobContext, id, step, data };
-    if (hook?.name === 'failed') return { kind: 'failed', ...shared, url: request.url, error: hook.error };
+    if (hook?.name === 'failed')
+      return { kind: 'failed', ...shared, url: request.url, error: hook.error, integers: request.options.integers };
     return { kind: 'done', ...shared, url: currentUrl(request), ...summary! };
   }
 
