@@ -26,7 +26,8 @@ async function assertResumes(folder, site) {
   await folder.crawlctl(['wait']).expect(0);
   assert.deepEqual(
     site.paths().filter((url) => !url.endsWith('robots.txt')),
-    ['c', 'd', 'e', 'g'].map((book) => `${SITE}/${book}`),
+    // The shelf is read again before the book that it has lost is removed.
+    ['c', 'd', 'e', 'g', 'shelf'].map((book) => `${SITE}/${book}`),
   );
 
   const byTitle = (a, b) => (a.title ?? '~').localeCompare(b.title ?? '~');
@@ -51,16 +52,15 @@ async function assertResumes(folder, site) {
 
 for (let format = 1; format <= FORMAT; format++) {
   const stored = path.join(import.meta.dirname, `format-${format}`);
-  const skip = format === FORMAT && !fs.existsSync(stored) && 'needs a state from make-state.js';
 
-  test(`a LevelDB state of format ${format} opens and resumes`, { skip }, async (t) => {
+  test(`a LevelDB state of format ${format} opens and resumes`, async (t) => {
     const { site, env } = await serveBooks(t, () => SECOND);
     const folder = unpack(t, stored);
     await logged(folder.crawld(['serve'], env), /serving/);
     await assertResumes(folder, site);
   });
 
-  test(`a PostgreSQL state of format ${format} opens and resumes`, { skip: skip || needs('postgresql') }, async (t) => {
+  test(`a PostgreSQL state of format ${format} opens and resumes`, { skip: needs('postgresql') }, async (t) => {
     const { site, env } = await serveBooks(t, () => SECOND);
     const folder = unpack(t, stored, 'archive');
     const db = await startPostgres(t);

@@ -182,10 +182,10 @@ test('a pause or a stop between rounds holds the schedule back, over a restart t
 test('a schedule goes on for a held crawl, until a pause halts it', async (t) => {
   let broken = false;
   const usual = branching(8, 7);
-  const site = await startSite(t, (visit) => (broken ? usual(visit)?.replace(/<title>.*<\/title>/, '') : usual(visit)));
+  const site = await startSite(t, (visit) => usual(visit)?.concat(broken ? '<i>new</i>' : '<b>new</b>'));
   const folder = daemonFolder(t);
   const { daemon } = await folder.open();
-  const spider = `name: a\nstart: [${site.origin}/n/0]\nsteps: { any: { fields: { title: title }, follow: a } }`;
+  const spider = `name: a\nstart: [${site.origin}/n/0]\nsteps: { any: { fields: { badge: b }, follow: a } }`;
   await daemon.add(
     folder.spec([`${site.origin}/n/0`], { name: 'a', bundle: await bundleText(spider, 'a.yaml'), schedule: '1h' }),
   );
