@@ -38,6 +38,14 @@ test('reading leaves a store in format 1', async (t) => {
   assert.deepEqual(Object.fromEntries(await withLevel(folder, (level) => level.iterator().all())), OLD);
 });
 
+test('a copy of a store in format 1, as a backup makes it, is sound, empty values included', async (t) => {
+  const folder = await oldStore(t);
+  const [store, copy] = [await openLevelStore(folder), await openLevelStore(`${folder}-copy`)];
+  for await (const page of store.snapshot()) await copy.batch(page.map(([key, value]) => ({ key, value })));
+  await Promise.all([store.close(), copy.close()]);
+  assert.deepEqual(await read(`${folder}-copy`, ['empty', 'short', 'text']), [OLD.empty, OLD.short, OLD.text]);
+});
+
 test('the first write migrates a store, and a kill at any byte of it leaves the old or the new', async (t) => {
   const folder = await oldStore(t);
   const store = await openLevelStore(folder);

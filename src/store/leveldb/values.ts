@@ -8,7 +8,9 @@ import { Damage } from './errors.js';
 const MARK = -1;
 const HEADER_BYTES = 8;
 
-const checksumOf = (key: string, value: string | Uint8Array): number => crc32(value, crc32(key));
+/** For an empty buffer with no memory behind it, as LevelDB gives, zlib drops the checksum so far and answers 0. */
+const checksumOf = (key: string, value: string | Uint8Array): number =>
+  value.length === 0 ? crc32(key) : crc32(value, crc32(key));
 
 export function encodeValue(key: string, value: string | Uint8Array): Buffer {
   // Every release must be able to read the format.
