@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import test from 'node:test';
+import { digest } from '#src/model/identity.js';
 import { eventually, PROJECT, scratchFolder } from '../support/folder.js';
 import { item, items, Outbox, removal } from '../support/outbox.js';
 import { startSite } from '../support/site.js';
@@ -48,6 +49,31 @@ test('a module is opened, given records and removals in bounded batches, and clo
     { id: '', key: 'k0', round: 1, url: 'http://site.test/', item: { key: 'k0' }, change: 'added' },
   );
   assert.deepEqual({ ...removed.remove[0], id: '' }, { id: '', key: 'x', round: 1, before: { key: 'x' } });
+});
+
+test('in a round that comes again after a restore, only the same record has the same id', async (t) => {
+  const { sinks, calls } = recordingSink(t);
+  const lost = await new Outbox(t).beginRound(item('a'), item('b', { price: 1 })).deliver({ sinks });
+  const restored = new Outbox(t);
+  restored.span.lineage = lost.span.lineage;
+  await restored.beginRound(item('a'), item('b', { price: 2 })).deliver({ sinks });
+  const [a, b, aAgain, bAgain] = calls().flatMap(({ write = [] }) => write.map(({ id }) => id));
+  assert.deepEqual([aAgain === a, bAgain === b], [true, false]);
+});
+
+test('the round that is open at an upgrade from format 1 keeps its ids', async (t) => {
+  const { sinks, calls } = recordingSink(t);
+  const outbox = await new Outbox(t).beginRound().deliver({ sinks });
+  const { entries } = outbox.store;
+  const [cursor] = [...entries].find(([, value]) => value.includes('contentIdsFrom'));
+  entries.set(cursor, Buffer.from('{"next":1}'));
+  const progress = [...entries.keys()].find((key) => key.endsWith('progress'));
+  entries.set(progress, Buffer.from('{"open":true,"round":1}'));
+  await outbox.add(item('a')).deliver({ sinks });
+  await outbox.beginRound(item('a')).deliver({ sinks });
+  const records = calls().flatMap(({ write = [] }) => write);
+  const isOld = ({ id, round }) => id === digest(`${outbox.span.lineage} ${round} write "a"`);
+  assert.deepEqual(records.map(isOld), [true, false]);
 });
 
 const FAULTS = {

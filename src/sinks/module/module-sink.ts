@@ -13,8 +13,17 @@ import { SinkProcess } from './process.js';
 /** The cursor's note that holds the bundle. */
 const CODE_NOTE = 0;
 
+interface Position {
+  readonly next: number;
+  /**
+   * From this round on, an id also stands for the record's content, since a round's number comes again after a restore.
+   * A position of format 1 lacks it, and the records of its round keep the ids that they may have been given.
+   */
+  readonly contentIdsFrom?: number;
+}
+
 /** The calls that hand a batch over, in the order of its events. Items are JSON already, and are not parsed here. */
-function* callsFor({ round, events }: Batch, lineage: string): Generator<SinkCall> {
+function* callsFor({ round, events }: Batch, lineage: string, contentIdsFrom: number): Generator<SinkCall> {
   let method: 'write' | 'remove' = 'write';
   let records: string[] = [];
   for (const event of events) {
@@ -26,12 +35,12 @@ function* callsFor({ round, events }: Batch, lineage: string): Generator<SinkCal
     }
     method = wanted;
     const key = JSON.stringify(event.key);
-    const shared = `"id":"${digest(`${lineage} ${round} ${method} ${key}`)}","key":${key},"round":${round}`;
-    records.push(
+    const content =
       event.type === 'item'
-        ? `{${shared},"url":${JSON.stringify(event.url)},"item":${event.json},"change":"${event.change ?? 'unchanged'}"}`
-        : `{${shared},"before":${event.before}}`,
-    );
+        ? `"url":${JSON.stringify(event.url)},"item":${event.json},"change":"${event.change ?? 'unchanged'}"`
+        : `"before":${event.before}`;
+    const id = digest(`${lineage} ${round} ${method} ${key}${round < contentIdsFrom ? '' : ` ${content}`}`);
+    records.push(`{"id":"${id}","key":${key},"round":${round},${content}}`);
   }
   if (records.length > 0) yield { method, argument: `[${records.join()}]` };
 }
@@ -54,6 +63,7 @@ export async function moduleSink(file: string, context: SinkContext): Promise<Si
   let child: SinkProcess | undefined;
   let hasLoaded = false;
   let isOpen = false;
+  let contentIdsFrom = 0;
 
   async function start(): Promise<void> {
     const started = (child = new SinkProcess(context));
@@ -75,16 +85,18 @@ export async function moduleSink(file: string, context: SinkContext): Promise<Si
 
     async open() {
       if (!isOpen) await start();
-      const position = (await cursor.load()) ?? { next: 0 };
-      if (code !== stored) await cursor.save(position, [CODE_NOTE, { code }]);
+      const position = (await cursor.load<Position>()) ?? { next: 0, contentIdsFrom: 0 };
+      contentIdsFrom = position.contentIdsFrom ?? context.round + 1;
+      if (code !== stored || position.contentIdsFrom === undefined)
+        await cursor.save({ ...position, contentIdsFrom }, [CODE_NOTE, { code }]);
       stored = code;
       return position.next;
     },
 
     async write(batch) {
       const running = child!;
-      for (const call of callsFor(batch, span.lineage)) await running.call(call).catch(down);
-      await cursor.save({ next: batch.to });
+      for (const call of callsFor(batch, span.lineage, contentIdsFrom)) await running.call(call).catch(down);
+      await cursor.save({ next: batch.to, contentIdsFrom });
       return batch.to;
     },
 
