@@ -15,6 +15,8 @@ export interface ArchivedResponse {
   readonly body: Buffer;
   /** Epoch milliseconds. */
   readonly date: number;
+  /** Of a rendered page, as JSON: the answers that its scripts fetched. They are stored as a comment after its markup. */
+  readonly fetched?: string;
 }
 
 export interface ArchivedRequest {
@@ -127,7 +129,9 @@ export function encodeResponse(
   secrets: readonly string[],
   request?: ArchivedRequest,
 ): Uint8Array {
-  const body = maskBytes(response.body, secrets);
+  const page = maskBytes(response.body, secrets);
+  const comment = response.fetched && Buffer.from(`<!--${response.fetched.replaceAll('>', '\\u003e')}-->`);
+  const body = comment ? Buffer.concat([page, comment]) : page;
   const kept = Object.entries(response.headers)
     .filter(([name]) => !TRANSPORT_HEADER.test(name) && !SESSION_HEADER.test(name))
     .map(([name, value]): [string, string] => [name, asHeaderBytes(mask(value, secrets))]);
@@ -139,6 +143,7 @@ export function encodeResponse(
     'WARC-Target-URI': mask(response.url, secrets),
     'Content-Type': 'application/http; msgtype=response',
     'WARC-Payload-Digest': digestOf(body),
+    ...(comment && { 'Crawld-Page-Length': page.length }),
   };
   const record = encodeRecord('response', response.date, fields, Buffer.from(head, 'latin1'), body);
   return request ? joinMembers(record, encodeRequest(request, secrets, response.date, id)) : record;
@@ -162,11 +167,14 @@ export function decodeResponse(record: Uint8Array): ArchivedResponse {
   const block = bytes.subarray(warcEnd + BLANK_LINE.length, -BLANK_LINE.length);
   const httpEnd = block.indexOf(BLANK_LINE);
   const head = block.toString('latin1', 0, httpEnd);
+  const body = block.subarray(httpEnd + BLANK_LINE.length);
+  const pageLength = Number(warc['crawld-page-length'] ?? body.length);
   return {
     url: warc['warc-target-uri'] ?? '',
     status: Number(head.split(' ', 2)[1]),
     headers: fieldsOf(head),
-    body: block.subarray(httpEnd + BLANK_LINE.length),
+    body: body.subarray(0, pageLength),
+    ...(pageLength < body.length && { fetched: body.subarray(pageLength + '<!--'.length, -'-->'.length).toString() }),
     date: Date.parse(warc['warc-date'] ?? ''),
   };
 }

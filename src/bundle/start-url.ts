@@ -1,5 +1,6 @@
 import { UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
+import { routeOf, withoutFragment } from '../model/url-parts.js';
 
 /** A URL that the URL standard would write just so, which spares most lines of a long list the parser. */
 const PLAIN_URL = /^https?:\/\/(?!.*(?:xn--|\/\.))(?:[a-z\d-]+\.)+[a-z]+\/[\w\-./]*(?:\?[\w\-.=&]*)?$/;
@@ -28,7 +29,7 @@ function withScheme(text: string): string | undefined {
   return `${secure ? 'https' : 'http'}://${text.replace(/^\/\//, '')}`;
 }
 
-/** The http(s) URL that a person means by `text`, with no fragment. */
+/** The http(s) URL that a person means by `text`, with no fragment but an app's route. */
 export function startUrlOf(text: string): string | undefined {
   if (text.length > LIMITS.urlLength.value) return undefined;
   if (PLAIN_URL.test(text)) return text;
@@ -36,7 +37,8 @@ export function startUrlOf(text: string): string | undefined {
   const written = withScheme(/^(?:<.*>|".*"|'.*'|“.*”)$/.test(bare) ? bare.slice(1, -1).trim() : bare);
   // U+FFFD stands for bytes that were no UTF-8.
   if (written === undefined || written.includes('\ufffd') || holdsSeveral(written)) return undefined;
-  return URL.parse(written)?.href.split('#', 1)[0];
+  const url = URL.parse(written)?.href;
+  return url && withoutFragment(url) + routeOf(url);
 }
 
 /** Why `startUrlOf` gave nothing. */

@@ -28,5 +28,5 @@ export function classOf(job: Job): string {
   const route = `${job.url.startsWith('https') ? 'https' : 'http'} ${job.route.proxy === undefined ? 'direct' : 'proxy'}`;
   if (job.kind === 'robots') return `robots ${route}`;
   const { step, role = 'page', render } = job.options;
-  return `${role} ${route} ${job.browser ? 'render' : 'fetch'} ${render && render.screenshot ? 'save' : ''} ${step}`;
+  return `${role} ${route} ${job.browser ? 'render' : 'fetch'} ${typeof render === 'object' && render.screenshot ? 'save' : ''} ${step}`;
 }

@@ -38,7 +38,7 @@ export interface Assembled {
   readonly actor: Actor;
   readonly lifecycle: Pick<Lifecycle, 'state' | 'atRest'>;
   readonly inFlight: Pick<InFlight, 'size'>;
-  readonly definition: () => CrawlDefinition;
+  readonly config: () => CrawlConfig;
   readonly status: () => CrawlStatus;
   /** Call this once the actor is shut. */
   readonly close: () => Promise<unknown>;
@@ -195,5 +195,5 @@ export async function assemble(
     throw error;
   }
   const close = (): Promise<unknown> => Promise.all([admission.close(), outputs.close(), archive.close()]);
-  return { actor, lifecycle, inFlight, status, close, definition: () => config().definition };
+  return { actor, lifecycle, inFlight, status, close, config };
 }

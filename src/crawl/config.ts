@@ -1,9 +1,10 @@
 import { contextOf, type CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
 import type { StepOutline } from '../model/outline.js';
-import { type LinkOptions, LOGIN_REPLY_STEP, LOGIN_STEP, LOGIN_TEST_STEP } from '../model/request.js';
+import { type LinkOptions, LOGIN_STEP, type RenderMode, renderModeOf } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
 import type { Settings, WrittenSettings } from '../model/settings.js';
+import { routeOf, withoutFragment } from '../model/url-parts.js';
 import { digestOfHeaders } from '../model/vary.js';
 import { Scope, type StartHosts } from '../politeness/scope.js';
 
@@ -78,12 +79,20 @@ export class CrawlConfig {
     return digestOfHeaders(names, { ...given, cookie: [given.cookie, options.cookies, cookieFile] });
   }
 
-  /** The request's word beats the step's, and that beats the setting. */
-  renders({ step, role, render }: LinkOptions): boolean {
-    if (role === 'download' || role === 'sitemap' || step === LOGIN_REPLY_STEP || step === LOGIN_TEST_STEP)
-      return false;
-    if (step === LOGIN_STEP) return this.definition.outline.loginRender ?? this.settings.render;
-    return render === undefined ? (this.step(step)?.render ?? this.settings.render) : render !== false;
+  renderMode(options: LinkOptions): RenderMode {
+    const { render } = this.settings;
+    if (options.step === LOGIN_STEP) return this.definition.outline.loginRender ?? render === true;
+    return renderModeOf(options, this.step(options.step)?.render, render);
+  }
+
+  /** Whether it always does. Under `auto`, ./auto-render.ts decides for each page. */
+  renders(options: LinkOptions): boolean {
+    return this.renderMode(options) === true;
+  }
+
+  /** A route in the fragment names a page of its own only where the page may be rendered. */
+  requestUrl(url: string, options: LinkOptions): string {
+    return withoutFragment(url) + (this.renderMode(options) ? routeOf(url) : '');
   }
 
   archives({ step, role }: LinkOptions): boolean {

@@ -55,7 +55,7 @@ export class Crawl {
   }
 
   get definition(): CrawlDefinition {
-    return this.#core.definition();
+    return this.#core.config().definition;
   }
 
   status(): CrawlStatus {
@@ -124,10 +124,11 @@ export class Crawl {
     if (!steps.includes(step)) throw new UsageError(`The spider has no step "${step}".${didYouMean(step, steps)}`);
     const options = { step, priority };
     const requests = urls.map((written): CrawlRequest => {
-      const url = URL.parse(written)?.href.split('#')[0];
+      const url = URL.parse(written)?.href;
       if (!url || !/^https?:/.test(url))
         throw new UsageError(`${JSON.stringify(written)} is no http:// or https:// URL.`);
-      return { id: requestId(url, options), url, options, depth: 0 };
+      const kept = this.#core.config().requestUrl(url, options);
+      return { id: requestId(kept, options), url: kept, options, depth: 0 };
     });
     let queued = 0;
     for (let from = 0; from < requests.length; from += REQUESTS_A_COMMAND)

@@ -5,11 +5,13 @@ import type { Jar } from '../cookies/jar.js';
 import type { Frontier } from '../frontier/frontier.js';
 import type { Store } from '../model/backend.js';
 import type { CrawlObserver, Log } from '../model/observer.js';
+import type { Outcome } from '../model/outcome.js';
 import { isLoginStep } from '../model/request.js';
 import type { HostGate } from '../politeness/gate.js';
 import type { Draft } from '../store/draft.js';
 import type { CrawlKeys } from '../store/keys.js';
 import { getJson } from '../store/reading.js';
+import { AutoRender } from './auto-render.js';
 import type { CrawlConfig } from './config.js';
 import { PageBudget } from './dispatch/budget.js';
 import type { Check } from './dispatch/check.js';
@@ -81,6 +83,7 @@ export class Fetcher {
   readonly #monitor: HostMonitor;
   readonly #login: Login;
   readonly #recheck: Recheck;
+  readonly #autoRender: AutoRender;
   readonly #budget: PageBudget;
   readonly #standIns: StandIns;
   readonly #dispatcher: Dispatcher;
@@ -117,6 +120,7 @@ export class Fetcher {
       hasRead: deps.hasRead,
       onOpen: () => scheduler.scheduleAll(),
     });
+    const autoRender = new AutoRender({ draft, keys, config, log, onEnd: () => scheduler.scheduleAll() });
     const slots = new Slots({ config, scheduler, robots, waits: [robots.notBefore, monitor.notBefore] });
 
     const unlessReplay =
@@ -136,14 +140,14 @@ export class Fetcher {
       linkingPageCheck(draft, keys, config),
       replayCheck(draft, keys, round, archive),
       freshnessCheck(config, now, archive),
-      fetchCheck(config, archive),
+      autoRender.check(fetchCheck(config, archive)),
     ];
-    const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener];
+    const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener, autoRender.listener];
     const rules = [
       recheck.rule,
       login.rule,
       replayRule(round, deps.redesignAt),
-      pageRule(now, archive),
+      autoRender.rule(pageRule(now, archive)),
       redirectRule(config, archive),
       goneRule,
       stillBlockedRule(round),
@@ -153,7 +157,7 @@ export class Fetcher {
     ];
 
     const jobs = new Jobs(config, jar, () => inFlight.nextAttempt());
-    const filters = [login.lets, recheck.lets, budget.lets];
+    const filters = [login.lets, recheck.lets, budget.lets, autoRender.lets];
     this.#dispatcher = new Dispatcher({
       ...{ checks, filters, config, round, frontier, inFlight, scheduler, slots, robots, jobs, budget, admission },
       archive,
@@ -162,6 +166,7 @@ export class Fetcher {
     this.#standIns = new StandIns(config);
     this.#receiver = new Receiver({
       standIns: this.#standIns,
+      isSetAside: (job, outcome) => this.isSetAside(job, outcome),
       listeners,
       rules,
       now,
@@ -179,6 +184,7 @@ export class Fetcher {
     this.#monitor = monitor;
     this.#login = login;
     this.#recheck = recheck;
+    this.#autoRender = autoRender;
     this.#budget = budget;
   }
 
@@ -244,11 +250,17 @@ export class Fetcher {
     return result && !this.#endsLoginStep(result) ? result : undefined;
   }
 
+  /** The outcome is of a plain fetch, and the page is to be fetched again for the browser. */
+  isSetAside(job: OpenRequest, outcome: Outcome): boolean {
+    return job.kind === 'page' && this.#autoRender.setAside(job, outcome) !== undefined;
+  }
+
   /** For an outcome that no turn will see. Other crawls still go by what it says of its host. */
-  discard({ slot }: OpenRequest, arrival: Arrival): void {
+  discard({ slot, queued }: OpenRequest, arrival: Arrival): void {
     if (!slot) return;
     this.#slots.release(slot, arrival);
     this.#retryAfter.listener(slot, arrival);
+    this.#autoRender.listener(slot, arrival, queued?.request);
   }
 
   /** A person has started the crawl, and may have fixed what was wrong. */

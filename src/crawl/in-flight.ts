@@ -17,6 +17,9 @@ export interface Slot {
   readonly generation: number;
 }
 
+/** How a request goes out under `render: 'auto'`. With `compare` it is rendered, to see if that gives more. */
+export type AutoChoice = 'plain' | 'render' | 'compare';
+
 export interface OpenPage {
   readonly kind: 'page';
   readonly queued: Queued;
@@ -28,6 +31,7 @@ export interface OpenPage {
   /** As it was when the job was made. */
   readonly config: Pick<CrawlConfig, 'configuredHeaders'>;
   readonly archived?: ArchiveRef;
+  readonly auto?: AutoChoice;
   readonly slot?: Slot;
 }
 

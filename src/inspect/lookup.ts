@@ -3,6 +3,7 @@ import { hasScheme, parseStartUrl } from '../bundle/start-url.js';
 import { findWaiting, type Listed } from '../frontier/listing.js';
 import { digest, requestId } from '../model/identity.js';
 import type { PageRecord, Verdict } from '../model/records.js';
+import { withoutFragment } from '../model/url-parts.js';
 import { decodeMark } from '../store/marks.js';
 import { parseStored } from '../store/reading.js';
 import { lastRemoval, type Removal } from './history.js';
@@ -36,7 +37,8 @@ function readingsOf(typed: string, startHosts: readonly string[]): string[] {
   if (/^\/(?!\/)/.test(text) && startHosts.length > 0)
     return startHosts.flatMap((host) => readingsOf(`//${host}${text}`, []));
   const url = parseStartUrl(text);
-  if (hasScheme(text)) return [url];
+  // A route is part of the URL only where pages are rendered.
+  if (hasScheme(text)) return [...new Set([url, withoutFragment(url)])];
   return [url, new URL(url.startsWith('https') ? url.replace('https', 'http') : url.replace('http', 'https')).href];
 }
 

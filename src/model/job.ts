@@ -90,6 +90,8 @@ export interface PageJob extends JobBase {
   readonly archived?: Uint8Array;
   /** Return the response and its request as WARC records. */
   readonly archive?: true;
+  /** Return what its scripts look like, for `render: 'auto'`. */
+  readonly describeScripts?: true;
   /** Return the hash of the page's text, for the trap rule `content`. */
   readonly hashText?: true;
 }

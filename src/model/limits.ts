@@ -70,6 +70,9 @@ export const LIMITS = {
   archiveFile: limit(128 * MB, 'bytes', 'One WARC file. The next record starts a new one.'),
 
   browserRequests: limit(2000, 'count', 'Requests that one rendered page makes. Further ones fail in the page.'),
+  browserResponses: limit(500, 'count', 'JSON answers that one rendered page keeps for `page.responses`. A step that reads them is told of any that are left out.'),
+  browserResponsesSize: limit(16 * MB, 'bytes', 'The size of those answers together.'),
+  pageKinds: limit(2000, 'count', 'Kinds of page for which a crawl remembers whether rendering gives more. The oldest is dropped, and tried again when it is next met.'),
   browserCache: limit(32 * MB, 'bytes', 'Scripts and styles that one worker thread keeps for rendered pages. The oldest is dropped.'),
   screenshotSide: limit(16_384, 'count', "Pixels of a screenshot's height and width. The rest is cut."),
 

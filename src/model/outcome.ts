@@ -125,6 +125,16 @@ export interface SetCookie {
   readonly sentAt?: number;
 }
 
+/** What `render: 'auto'` goes by. A page with no script that could change it has none. */
+export interface ScriptFacts {
+  /** The same for pages that have the same scripts, and the same empty places for those to fill. */
+  readonly digest: string;
+  /** The step read `page.responses`. */
+  readonly wantsData: boolean;
+  /** The page was rendered, and fetched JSON. */
+  readonly fetchedData: boolean;
+}
+
 export type OutcomeBody =
   /** The step ran, or the file was saved or filtered out. */
   | {
@@ -132,6 +142,7 @@ export type OutcomeBody =
       readonly response: ResponseFacts;
       readonly output: StepOutput;
       readonly record?: Uint8Array;
+      readonly scripts?: ScriptFacts;
     }
   /** A 304, or the same body. Validators are given where the server sent new ones. */
   | { readonly kind: 'unchanged'; readonly etag?: string; readonly lastModified?: string }
@@ -155,6 +166,7 @@ export type OutcomeBody =
       readonly error: ErrorKind;
       readonly message: string;
       readonly record?: Uint8Array;
+      readonly scripts?: ScriptFacts;
     } & ErrorFlags)
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }

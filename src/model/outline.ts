@@ -21,7 +21,7 @@ export interface StepOutline {
   readonly revisitLinks: boolean;
   readonly listingPages?: number;
   readonly archive?: boolean;
-  readonly render?: boolean;
+  readonly render?: boolean | 'auto';
   /** The step has turned the detection of blocked pages off. */
   readonly blocked?: false;
   readonly hasDone: boolean;

@@ -27,6 +27,8 @@ export interface PageContent extends Validators {
   readonly configured?: string;
   readonly usedDepth?: true;
   readonly textHash?: string;
+  /** Under `render: 'auto'`: the kind of page that its plain fetch was. */
+  readonly kind?: string;
   readonly look?: PageLook;
   readonly items: readonly EmittedItem[];
   readonly linkCount: number;

@@ -1,5 +1,5 @@
 // `Referer` and `Origin`, by the Referrer Policy and Fetch standards.
-import { originOf, pathOf } from './url-parts.js';
+import { originOf, pathOf, withoutFragment } from './url-parts.js';
 
 const POLICIES = [
   'no-referrer',
@@ -80,7 +80,7 @@ export function refererFor({ url, policy = DEFAULT_POLICY, withheld }: Referrer,
   const origin = originOf(url);
   const onlyOrigin =
     policy === 'origin' || policy === 'strict-origin' || (policy.includes('cross') && origin !== originOf(target));
-  return onlyOrigin || url.length > LONGEST_URL ? `${origin}/` : origin + pathOf(url);
+  return onlyOrigin || url.length > LONGEST_URL ? `${origin}/` : origin + pathOf(withoutFragment(url));
 }
 
 /** Only a request that is neither GET nor HEAD has one. */

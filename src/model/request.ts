@@ -5,9 +5,14 @@ export interface RenderOptions {
   readonly waitFor?: string;
   readonly scroll?: number;
   readonly click?: string;
+  /** How often `click` is repeated, at most. */
+  readonly times?: number;
   /** Also save a picture of the page, as a download. */
   readonly screenshot?: boolean;
 }
+
+/** `auto` renders only where that gives more. */
+export type RenderMode = boolean | 'auto';
 
 export interface DownloadFilter {
   /** Media types, such as `image/png` or `image/*`. */
@@ -42,7 +47,7 @@ export interface LinkOptions {
   readonly retryPause?: number;
   readonly redirects?: number;
   readonly proxy?: string;
-  readonly render?: RenderOptions | false;
+  readonly render?: RenderOptions | false | 'auto';
   readonly filter?: DownloadFilter;
   readonly label?: string;
   readonly dedupeKey?: string;
@@ -117,6 +122,8 @@ export interface CrawlRequest {
   readonly doneRan?: true;
   /** It is asked for a second time in its round, before a removal that rests on it. */
   readonly reread?: true;
+  /** Under `render: 'auto'`: its plain fetch was set aside. It has this kind of page, and the digest of what that gave. */
+  readonly unrendered?: { readonly kind: string; readonly gave: string; readonly seemsEmpty: boolean };
   /** It only fetches robots.txt, to learn whether the network is up. */
   readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */
@@ -132,6 +139,17 @@ export const LOGIN_TEST_STEP = '(login test)';
 
 export const isLoginStep = (step: string): boolean =>
   step === LOGIN_STEP || step === LOGIN_REPLY_STEP || step === LOGIN_TEST_STEP;
+
+/** The request's word beats the step's, and that beats the setting. */
+export function renderModeOf(
+  { step, role, render }: LinkOptions,
+  ofStep: RenderOptions | RenderMode | undefined,
+  setting: RenderMode,
+): RenderMode {
+  if (role === 'download' || role === 'sitemap' || step === LOGIN_REPLY_STEP || step === LOGIN_TEST_STEP) return false;
+  const said = render ?? ofStep ?? setting;
+  return typeof said === 'object' || said;
+}
 
 /** The URL that the request's next try goes to. */
 export const currentUrl = (request: CrawlRequest): string => request.hop?.url ?? request.url;

@@ -31,6 +31,14 @@ export const flag: SettingType<boolean> = {
   },
 };
 
+export const flagOrAuto: SettingType<boolean | 'auto'> = {
+  name: 'true, false or `auto`',
+  parse(given) {
+    if (given === 'auto') return given;
+    return /^(?:true|false)$/i.test(String(given)) ? flag.parse(given) : refuse(given, 'true, false or auto');
+  },
+};
+
 export const text: SettingType<string> = {
   name: 'text',
   parse: (given) =>

@@ -77,7 +77,7 @@ export const SETTINGS = {
   insecureTls: setting(flag, 'false', 'Accept bad certificates.'),
   http2: setting(flag, 'true', 'Use HTTP/2 where the server offers it.'),
 
-  render: setting(flag, 'false', 'Load every page in Chromium.'),
+  render: setting(types.flagOrAuto, 'false', 'Load every page in Chromium. `auto`: only those where that gives more.'),
   browser: setting(optional(text), 'none', 'The path of Chromium.', { privileged: true, shownDefault: 'found on PATH' }),
   browserTabs: setting(count(1, 64), '4', 'The most pages that one worker thread renders at once.'),
   browserBlock: setting(listOf(types.oneOf(['image', 'font', 'media', 'stylesheet'])), 'image,font,media', 'The kinds of resource that the browser does not load.'),

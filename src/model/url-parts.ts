@@ -26,3 +26,14 @@ export const originOf = (url: string): string => authorityOf(url).origin;
 
 /** The path and the query. */
 export const pathOf = (url: string): string => url.slice(pathStart(url));
+
+export function withoutFragment(url: string): string {
+  const mark = url.indexOf('#');
+  return mark < 0 ? url : url.slice(0, mark);
+}
+
+/** A fragment that names a view of an app, such as `#/teas` or `#!teas`, or else empty text. `#/` is the page itself. */
+export function routeOf(url: string): string {
+  const mark = url.indexOf('#');
+  return mark >= 0 && /^#(?:!?\/.|![^/])/.test(url.slice(mark)) ? url.slice(mark) : '';
+}

@@ -8,7 +8,7 @@ import { parseDuration } from '../model/units.js';
 import { jsonObjectText } from './json-text.js';
 import { Mistake, unknownName, within } from './mistake.js';
 import type { Params } from './page.js';
-import { FILTER_OPTIONS, mediaTypes, RENDER_OPTIONS } from './request-options.js';
+import { FILTER_OPTIONS, mediaTypes, RENDER_OPTIONS, withClick } from './request-options.js';
 import {
   callable,
   fieldsOf,
@@ -37,7 +37,7 @@ const downloadFilter = fieldsOf('option', FILTER_OPTIONS);
 
 function render(given: unknown): CheckedRender {
   if (typeof given === 'boolean') return given && {};
-  return renderOptions(typeof given === 'function' ? { drive: given } : given);
+  return withClick(renderOptions(typeof given === 'function' ? { drive: given } : given));
 }
 
 function refresh(given: unknown): number {
@@ -76,7 +76,7 @@ const STEP_KEYS = {
   revisitLinks: flag,
   listingPages: wholeNumber(1, 1_000_000_000),
   archive: flag,
-  render,
+  render: (given: unknown): CheckedRender | 'auto' => (given === 'auto' ? given : render(given)),
   statuses: listOf(wholeNumber(200, 999)),
   blocked,
   types: mediaTypes,

@@ -43,7 +43,7 @@ export interface RequestOptions<StepName extends string = string> {
   retryPause?: Duration;
   redirects?: number;
   proxy?: string;
-  render?: boolean | RenderOptions;
+  render?: boolean | 'auto' | RenderOptions;
   /** Names a group of links, for `crawlctl pages` and `why`. */
   label?: string;
   /** Requests to one step with the same key are duplicates, whatever their URLs. */
@@ -88,6 +88,15 @@ interface Visit {
   report(value: unknown): void;
 }
 
+/** A JSON answer that a rendered page's scripts fetched. */
+export interface JsonResponse {
+  readonly url: string;
+  readonly method: string;
+  readonly status: number;
+  /** As `page.json()` reads it. It is `null`, and reported, if the answer is broken. */
+  readonly json: JsonValue;
+}
+
 export interface Page<StepName extends string = string> extends Visit {
   /** The URL before any redirect. */
   readonly requestUrl: string;
@@ -102,6 +111,8 @@ export interface Page<StepName extends string = string> extends Visit {
   readonly depth: number;
   readonly text: string;
   readonly bytes: Buffer;
+  /** What a rendered page fetched with `fetch` or `XMLHttpRequest`, in the order that it asked. */
+  readonly responses: readonly JsonResponse[];
   /**
    * The JSON in the body, or in `source`, such as a `script` element. `name` picks the value that a script assigns to that
    * variable. An integer too large for a number is text.

@@ -2,7 +2,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import type { LinkOptions } from '../model/request.js';
+import type { LinkOptions, RenderOptions } from '../model/request.js';
 import { duration, headers, proxyUrl, timeLimit } from '../model/setting-types.js';
 import { jsonBodyText, jsonObjectText } from './json-text.js';
 import { Mistake } from './mistake.js';
@@ -34,8 +34,19 @@ export const mediaTypes: Reader<string[]> = listOf((given) =>
     : refuse(given, 'a media type, such as text/html or image/*, or a file ending, such as pdf'),
 );
 
-export const RENDER_OPTIONS = { waitFor: text, scroll: wholeNumber(0, 10_000), click: text, screenshot: flag };
+export const RENDER_OPTIONS = {
+  waitFor: text,
+  scroll: wholeNumber(0, 10_000),
+  click: text,
+  times: wholeNumber(1, 10_000),
+  screenshot: flag,
+};
 export const FILTER_OPTIONS = { types: mediaTypes, minBytes: wholeNumber(0, Number.MAX_SAFE_INTEGER) };
+
+export function withClick<Options extends RenderOptions>(options: Options): Options {
+  if (options.times !== undefined && options.click === undefined) throw new Mistake('times needs click', ['times']);
+  return options;
+}
 
 const renderOptions = fieldsOf('option', RENDER_OPTIONS);
 const scalars = recordOf(scalar);
@@ -91,7 +102,10 @@ const BODY_OPTIONS = {
 const STEP_OPTIONS = {
   step: text,
   data: (given: unknown) => JSON.parse(jsonObjectText(given)) as JsonObject,
-  render: (given: unknown) => (given === false ? false : renderOptions(given === true ? {} : given)),
+  render: (given: unknown) =>
+    given === false || given === 'auto'
+      ? (given as false | 'auto')
+      : withClick(renderOptions(given === true ? {} : given)),
 };
 
 const FETCH_OPTIONS = {

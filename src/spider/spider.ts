@@ -23,7 +23,7 @@ export interface Step<StepName extends string = string> {
   /** The most pages of one listing. */
   listingPages?: number;
   archive?: boolean;
-  render?: StepRender;
+  render?: StepRender | 'auto';
   /** Statuses that the step takes besides 2xx. */
   statuses?: readonly number[];
   /** Marks further answers that stand in for the page: a CSS selector, or a function. `false` turns detection off. */

@@ -75,6 +75,8 @@ export function keysOfCrawl(crawl: string) {
     cookieFile: `${root}cookie-file`,
     login: `${root}login`,
     alarm: `${root}alarm`,
+    /** What `render: 'auto'` has learnt (src/crawl/auto-render.ts). */
+    autoRender: `${root}auto-render`,
     /** `paused` or `stopped`, while a person has halted the crawl's schedule. */
     scheduleHalt: `${root}schedule-halt`,
     /** Which sinks the crawl has, and since when. */

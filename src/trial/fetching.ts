@@ -139,7 +139,7 @@ export async function fetchPage(
       const open = inFlight.complete(job.attempt) as OpenRequest;
       const arrival = { outcome, at: gate.clock() };
       if (open.kind === 'page') reach(open.request);
-      if (endsTrial(open, outcome)) {
+      if (endsTrial(open, outcome) && !fetcher.isSetAside(open, outcome)) {
         fetcher.discard(open, arrival);
         if (job.kind === 'robots') return failure(`${job.url} is unreachable: ${describeOutcome(outcome)}`);
         const error = errorOf(outcome);

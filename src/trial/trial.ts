@@ -102,7 +102,7 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
       data: trial.data,
       integers: trial.integers,
     };
-    const request = { id: 'trial', url, options, depth: 0 };
+    const request = { id: 'trial', url: config.requestUrl(url, options), options, depth: 0 };
     const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
     if (html !== undefined)
       return resultOf(await readSaved(config, request, recordFor(url, html, trial.type), run), facts);

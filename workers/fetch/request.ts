@@ -1,5 +1,6 @@
 import type { PageJob, Route } from '../../src/model/job.js';
 import type { Settings } from '../../src/model/settings.js';
+import { withoutFragment } from '../../src/model/url-parts.js';
 import { ACCEPTED_CODINGS } from './http/codings.js';
 
 export interface HttpRequest {
@@ -50,7 +51,7 @@ export function requestFor(job: PageJob, settings: Settings): HttpRequest {
     if (known.etag) headers['if-none-match'] ??= known.etag;
     if (known.lastModified) headers['if-modified-since'] ??= known.lastModified;
   }
-  const request: HttpRequest = { url: job.url, method, headers };
+  const request: HttpRequest = { url: withoutFragment(job.url), method, headers };
   if (options.body !== undefined) {
     request.body = options.bodyEncoding === 'base64' ? Buffer.from(options.body, 'base64') : options.body;
   }

@@ -2,6 +2,7 @@ import { ownRequestId, requestId } from '../../src/model/identity.js';
 import { LIMITS } from '../../src/model/limits.js';
 import { type Link, type PackedLinks, packLinks } from '../../src/model/links.js';
 import type { LinkOptions } from '../../src/model/request.js';
+import { routeOf } from '../../src/model/url-parts.js';
 import { copyOf, Resolver, type Target } from './resolve.js';
 
 export interface LinkSource {
@@ -14,6 +15,8 @@ export interface LinkSource {
 export interface LinkRules {
   readonly dropTracking: boolean;
   readonly rewriteUrl?: (url: string) => string | URL | null;
+  /** Whether a request may be rendered, so that a route in its fragment makes it a page of its own. */
+  readonly keepsRoute?: (options: LinkOptions) => boolean;
   /** Names the URL's parameter that holds the page's session id. */
   readonly sessionIds?: { parameterOf(url: string): string | undefined };
 }
@@ -54,9 +57,13 @@ export class LinkCollector {
 
   /** Ignores an href that leads to no http(s) URL. Options that depend on the URL are given as a function of it. */
   add(href: string, anchor: string, options: LinkOptions | ((url: string) => LinkOptions)): void {
-    const target = this.#rewritten(this.#target(href));
-    if (target === null) return;
-    const chosen = this.#withSession(target.url, typeof options === 'function' ? options(target.url) : options);
+    const bare = this.#rewritten(this.#target(href));
+    if (bare === null) return;
+    const optionsFor = (url: string): LinkOptions => (typeof options === 'function' ? options(url) : options);
+    const route = href.includes('#') ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
+    const keepsRoute = route !== '' && this.#rules.keepsRoute?.(optionsFor(bare.url + route));
+    const target = keepsRoute ? { url: bare.url + route, id: '', reader: undefined } : bare;
+    const chosen = this.#withSession(bare.url, optionsFor(target.url));
     const id = chosen.dedupe === false ? this.#ownId(idOf(target, chosen)) : idOf(target, chosen);
     if (this.#ids.has(id)) return;
     if (this.#links.length === LIMITS.linksPerPage.value) {

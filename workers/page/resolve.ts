@@ -1,4 +1,5 @@
 // From an href to the URL that a browser would ask for, remembered because a site repeats its links on every page.
+import { withoutFragment } from '../../src/model/url-parts.js';
 import { encodeQuery, urlEncodingOf } from './charset/encodings.js';
 
 /** Shared by all the pages of a thread that have the link. */
@@ -24,11 +25,6 @@ export function parseUrl(href: string, base: string, charset: string): string | 
     url.search = `?${encodeQuery(trimmed.replace(/[\t\n\r]/g, ''), encoding)}`;
   }
   return url.href;
-}
-
-function withoutFragment(href: string): string {
-  const mark = href.indexOf('#');
-  return mark < 0 ? href : href.slice(0, mark);
 }
 
 /** The other pairs stay exactly as they are written. */

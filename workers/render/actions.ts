@@ -5,6 +5,7 @@ import { messageOf } from '../../src/model/errors.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { RenderOptions } from '../../src/model/request.js';
 import { FetchError } from '../fetch/error.js';
+import { MEASURE, noteRows, SCROLL_A_SCREEN, SCROLL_TO_END } from './markup.js';
 import type { Traffic } from './traffic.js';
 
 export type Drive = (page: Page) => Promise<void>;
@@ -17,19 +18,12 @@ const MOST_QUIET_WAIT_MS = 10_000;
 const QUIET_CHECK_MS = 25;
 /** How long to look for something that may never come. */
 const PATIENCE_MS = 3000;
-/** The page has ended when this many scrolls in a row have added nothing. */
-const FRUITLESS_SCROLLS = 3;
+/** A list that recycles its rows mostly has the next ones at hand. */
+const ROWS_QUIET_MS = 10;
+/** The page has ended when this many scrolls or clicks in a row have added nothing. */
+const MOST_FRUITLESS = 3;
 
 const TWO_FRAMES = 'new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(() => setTimeout(done))))';
-
-/** Also scrolls panels, as many feeds are one. Gives a measure of how much the page holds. */
-const SCROLL_TO_END = `(() => {
-  const elements = [...document.querySelectorAll('*')];
-  const panels = elements.filter((e) => e.clientHeight >= 100 && e.scrollHeight > e.clientHeight && /auto|scroll/.test(getComputedStyle(e).overflowY));
-  for (const e of [document.scrollingElement, ...panels]) e?.scrollTo({ top: e.scrollHeight, behavior: 'instant' });
-  dispatchEvent(new Event('scroll'));
-  return [elements.length, document.scrollingElement?.scrollHeight, ...panels.map((e) => e.scrollHeight)].join();
-})()`;
 
 export class Actions {
   /** What is being waited for, to name in a time-out. */
@@ -45,7 +39,7 @@ export class Actions {
 
   async perform(
     url: string,
-    { waitFor, click, scroll = 0 }: RenderOptions,
+    { waitFor, click, times = 1, scroll = 0 }: RenderOptions,
     drive: Drive | undefined,
     isLogin: boolean,
   ): Promise<void> {
@@ -58,7 +52,7 @@ export class Actions {
     // `waitFor` may name what the actions need, or what they bring about.
     if (waitFor !== undefined && (click !== undefined || scroll > 0))
       await this.#appears('waitFor', waitFor, PATIENCE_MS);
-    if (click !== undefined) await this.#click(click);
+    if (click !== undefined) await this.#click(click, times);
     await this.#scroll(scroll);
     if (drive) await this.#drive(drive);
     if (waitFor !== undefined) {
@@ -102,26 +96,54 @@ export class Actions {
   }
 
   /** A banner or a "more" button is not on every page, so a missing one is no error. */
-  async #click(selector: string): Promise<void> {
-    this.doing = `clicking "${selector}"`;
-    const target = await this.#appears('click', selector, PATIENCE_MS);
-    if (!target) return;
-    const { initiator } = this.#traffic;
-    if (initiator === 'script') this.#traffic.initiator = 'click';
-    // Something may lie over it.
-    await target.click({ timeout: PATIENCE_MS, noWaitAfter: true }).catch(() => target.dispatchEvent('click'));
-    await this.#settle();
-    this.#traffic.initiator = initiator;
+  async #click(selector: string, times: number): Promise<void> {
+    await this.#repeat(times, async (done) => {
+      this.doing = `clicking "${selector}"${times > 1 ? ` (${done} of ${times} done)` : ''}`;
+      const target = await this.#appears('click', selector, PATIENCE_MS);
+      if (!target) return false;
+      const { initiator } = this.#traffic;
+      if (initiator === 'script') this.#traffic.initiator = 'click';
+      // Something may lie over it, or it has gone meanwhile.
+      const clicked = await target
+        .click({ timeout: PATIENCE_MS, noWaitAfter: true })
+        .catch(() => target.dispatchEvent('click', undefined, { timeout: PATIENCE_MS }))
+        .then(
+          () => true,
+          () => false,
+        );
+      await this.#settle();
+      this.#traffic.initiator = initiator;
+      return clicked;
+    });
   }
 
   async #scroll(times: number): Promise<void> {
-    let extent: unknown;
-    for (let done = 0, fruitless = 0; done < times && fruitless < FRUITLESS_SCROLLS; done++) {
+    const page = this.#page;
+    if (times > 0) await page.evaluate(noteRows(false));
+    await this.#repeat(times, async (done) => {
       this.doing = `scrolling (${done} of ${times} done)`;
-      const previous = extent;
-      extent = await this.#page.evaluate(SCROLL_TO_END);
-      fruitless = extent === previous ? fruitless + 1 : 0;
+      await page.evaluate(SCROLL_TO_END);
       await this.#settle();
+      await page.evaluate(noteRows(false));
+      while (await page.evaluate(SCROLL_A_SCREEN)) {
+        await this.#settle(ROWS_QUIET_MS);
+        if (await page.evaluate(noteRows(true))) continue;
+        await this.#settle(SHORT_QUIET_MS * 2);
+        await page.evaluate(noteRows(true));
+      }
+      await page.evaluate(noteRows(true));
+      return true;
+    });
+  }
+
+  /** Until `act` gives false, or the page no longer grows. */
+  async #repeat(times: number, act: (done: number) => Promise<boolean>): Promise<void> {
+    let extent: unknown;
+    for (let done = 0, fruitless = 0; done < times && fruitless < MOST_FRUITLESS; done++) {
+      const previous = extent;
+      if (times > 1) extent = await this.#page.evaluate(MEASURE);
+      fruitless = extent === previous ? fruitless + 1 : 0;
+      if (!(await act(done))) return;
     }
   }
 

@@ -5,19 +5,28 @@ import type { PageJob } from '../../src/model/job.js';
 import type { SetCookie } from '../../src/model/outcome.js';
 import { isLoginStep } from '../../src/model/request.js';
 import { formatDuration } from '../../src/model/units.js';
+import { routeOf, withoutFragment } from '../../src/model/url-parts.js';
 import { Deadline } from '../fetch/deadline.js';
 import { FetchError, tooLarge } from '../fetch/error.js';
 import type { HttpResponse } from '../fetch/fetch.js';
 import type { HttpRequest } from '../fetch/request.js';
+import type { KeptResponses } from '../page/responses.js';
 import { Access } from './access.js';
 import { Actions, type Drive } from './actions.js';
 import { cookieChanges, giveCookies } from './cookies.js';
+import { readMarkup } from './markup.js';
 import { admitNavigation } from './navigation.js';
 import { browserLost, type Tab } from './tab.js';
 import { Traffic, type LoadedPage } from './traffic.js';
 
 type Result =
-  { readonly redirect: string } | { readonly shown: LoadedPage; readonly html: Buffer; readonly screenshot?: Buffer };
+  | { readonly redirect: string }
+  | {
+      readonly shown: LoadedPage;
+      readonly html: Buffer;
+      readonly responses: KeptResponses;
+      readonly screenshot?: Buffer;
+    };
 
 export type TabResult = Result & { readonly cookies: SetCookie[] };
 
@@ -39,9 +48,10 @@ export async function renderInTab(
   let onFailure!: (error: unknown) => void;
   const redirected = new Promise<Result>((resolve) => (onRedirect = (redirect) => resolve({ redirect })));
   const failed = new Promise<never>((_, reject) => (onFailure = reject));
-  const admit = (url: string, lastPageAt: number): Promise<boolean> => admitNavigation(url, lastPageAt, job, tab.crawl);
+  const admit = (to: string, lastPageAt: number): Promise<boolean> => admitNavigation(to, lastPageAt, job, tab.crawl);
   const access = new Access(request, job, settings, requests.signal);
-  const traffic = (tab.traffic = new Traffic(crawl, { url: request.url, response }, access, {
+  const url = withoutFragment(request.url) + routeOf(job.url);
+  const traffic = (tab.traffic = new Traffic(crawl, { url, response }, access, {
     admit,
     onRedirect,
     onFailure,
@@ -58,11 +68,16 @@ export async function renderInTab(
   });
 
   async function build(): Promise<Result> {
-    const render = options.render || {};
-    await actions.perform(withoutUserinfo(request.url), render, drive, isLoginStep(options.step));
+    const render = typeof options.render === 'object' ? options.render : {};
+    await actions.perform(withoutUserinfo(url), render, drive, isLoginStep(options.step));
     await pinLinks(tab.page, withoutUserinfo(traffic.shown.url));
     const html = await htmlOf(tab.page, settings.maxBody);
-    return { shown: traffic.shown, html, screenshot: render.screenshot ? await actions.screenshot() : undefined };
+    return {
+      shown: traffic.shown,
+      html,
+      responses: traffic.responses.kept(),
+      screenshot: render.screenshot ? await actions.screenshot() : undefined,
+    };
   }
 
   async function buildWithCookies(): Promise<TabResult> {
@@ -92,10 +107,9 @@ function withoutUserinfo(url: string): string {
 
 /** Measured in the browser first, so that a page that scripts have blown up is never copied out. */
 async function htmlOf(page: Page, maxBody: number): Promise<Buffer> {
-  if (Number(await page.evaluate('document.documentElement?.outerHTML.length')) <= maxBody) {
-    const html = Buffer.from(await page.content());
-    if (html.length <= maxBody) return html;
-  }
+  const text = await page.evaluate<string | null>(readMarkup(maxBody));
+  const html = text === null ? undefined : Buffer.from(text);
+  if (html && html.length <= maxBody) return html;
   throw tooLarge('maxBody', maxBody);
 }
 
@@ -117,5 +131,5 @@ const PIN_LINKS = String.raw`(fetchedUrl) => {
 
 /** Scripts can move a page's address with the History API, and queries and forms go out in the page's own encoding. */
 async function pinLinks(page: Page, fetchedUrl: string): Promise<void> {
-  await page.evaluate(`(${PIN_LINKS})(${JSON.stringify(fetchedUrl.split('#', 1)[0])})`);
+  await page.evaluate(`(${PIN_LINKS})(${JSON.stringify(withoutFragment(fetchedUrl))})`);
 }

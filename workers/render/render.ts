@@ -7,6 +7,7 @@ import { FetchError } from '../fetch/error.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
 import type { HttpRequest } from '../fetch/request.js';
 import { Content } from '../page/content.js';
+import type { KeptResponses } from '../page/responses.js';
 import type { Drive } from './actions.js';
 import { locateChromium } from './locate.js';
 import { withTab } from './tabs.js';
@@ -19,6 +20,7 @@ export interface RenderedResponse extends HttpResponse {
   readonly cookies: SetCookie[];
   /** The screenshot. */
   readonly items: EmittedItem[];
+  readonly responses?: KeptResponses;
 }
 
 /** The page's source tells nothing of what its scripts will load, so it is always asked for whole. */
@@ -84,9 +86,9 @@ async function responseOf(
       items: [],
     };
   }
-  const { shown, html, screenshot } = rendered;
+  const { shown, html, responses, screenshot } = rendered;
   const { url, response } = shown;
   const item = screenshot && (await saveBytes(`${url}#screenshot`, screenshot, 'image/png', url, undefined, settings));
   const headers = { ...without(response.headers, OF_THE_SOURCE), 'content-type': 'text/html; charset=utf-8' };
-  return { ...common, url, status: response.status, headers, body: html, items: item ? [item] : [] };
+  return { ...common, url, status: response.status, headers, body: html, responses, items: item ? [item] : [] };
 }

@@ -3,6 +3,7 @@ import { LIMITS } from '../../src/model/limits.js';
 import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
 import { fetchResponse, type HttpResponse } from '../fetch/fetch.js';
+import { ResponseLog } from '../page/responses.js';
 import type { Access } from './access.js';
 import { cachedAsset } from './asset-cache.js';
 import { mayLoad, type Initiator } from './navigation.js';
@@ -45,6 +46,7 @@ export interface TrafficHost {
 
 export class Traffic {
   readonly access: Access;
+  readonly responses = new ResponseLog();
   initiator: Initiator = 'script';
   /** The page that the tab shows. */
   shown: LoadedPage;
@@ -131,6 +133,12 @@ export class Traffic {
     const inTurn = (): Promise<HttpResponse> =>
       ofOrigin.run(PER_ORIGIN, () => this.#slots.run(PER_PAGE, () => this.#fetch(request)));
     if (type === 'document') return withPolicy(await inTurn(), blocking(this.access.settings.browserBlock));
+    if (type === 'xhr' || type === 'fetch') {
+      const order = this.#requests;
+      const response = await inTurn();
+      this.responses.add(order, request, response);
+      return response;
+    }
     if (method !== 'GET' || !CACHED.has(type)) return inTurn();
     const { allowPrivate } = this.access.jobFor(url).route;
     return cachedAsset([this.#crawl, originOf(this.#firstUrl), allowPrivate, headers.origin, url].join(' '), inTurn);

@@ -18,7 +18,7 @@ const NAMING_ENTRIES = 20;
 
 function outlineStep([name, step]: [string, CheckedStep]): StepOutline {
   const { refresh = 0, revisitLinks = true, listingPages, archive, render, done, failed } = step;
-  const rendered = render === undefined ? undefined : render !== false;
+  const rendered = typeof render === 'object' || render;
   const blocked = step.blocked === false ? false : undefined;
   return {
     name,

@@ -28,6 +28,7 @@ export class Effects {
   /** These count even if the step fails. */
   logs?: LogLine[];
   usedDepth?: true;
+  usedResponses = false;
   listing?: ListingFacts;
   /** Set where the handler has a page. */
   sessionIds?: SessionIds;

@@ -66,7 +66,8 @@ export class Handling {
     }
     if (job.options.step === sitemapStep) this.mayBeSitemap = () => true;
     // The coordinator has decided whether it renders. The request's options beat the step's.
-    this.render = job.browser && { ...rules.render, ...job.options.render };
+    const [ofStep, ofRequest] = [rules.render, job.options.render].map((said) => (said === 'auto' ? undefined : said));
+    this.render = job.browser && { ...ofStep, ...ofRequest };
     this.save = rules.save?.({ params: runtime.params });
     const isLoggingIn = job.options.step === LOGIN_STEP || job.options.step === LOGIN_REPLY_STEP;
     this.expired = isLoggingIn ? undefined : runtime.spider.login?.expired;

@@ -12,6 +12,8 @@ import { requestFor } from '../fetch/request.js';
 import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
+import { decodeResponses, encodeResponses } from '../page/responses.js';
+import { scriptsOf } from '../page/scripts.js';
 import { trySend } from '../thread.js';
 import { blockedByBody, blockedByHead, blockedByStep } from './blocked/blocked.js';
 import { lookOf } from './blocked/look.js';
@@ -42,7 +44,8 @@ function recordOf({ job, effects, response, fromArchive }: Reading): Uint8Array 
     id: job.id,
     privateHeaders: Object.keys(context.settings.headers),
   };
-  return encodeResponse({ url, status, headers, body, date: Date.now() }, secrets, request);
+  const fetched = response.responses && encodeResponses(response.responses, secrets);
+  return encodeResponse({ url, status, headers, body, fetched, date: Date.now() }, secrets, request);
 }
 
 /** On a page of its own, so that nothing `expired` or `blocked` does can count as the step's. */
@@ -66,6 +69,10 @@ function factsOf({ response: { status, headers, body, saved }, content }: Readin
     lastModified,
   };
 }
+
+/** A step that reads `page.responses` may say something else of the same markup. */
+const withResponses = (bodyHash: string, { responses }: PageResponse): string =>
+  responses ? `${bodyHash} ${digest(JSON.stringify(responses))}` : bodyHash;
 
 async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeBody> {
   const { job, handling, effects, response, content, fromArchive } = reading;
@@ -99,7 +106,8 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const look = reads ? lookOf(job, content, body.length, output) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
-    return { kind: 'page', response: { look, textHash, scriptOnly, ...facts }, output, record };
+    const read = effects.usedResponses ? { ...facts, bodyHash: withResponses(facts.bodyHash, response) } : facts;
+    return { kind: 'page', response: { look, textHash, scriptOnly, ...read }, output, record };
   } catch (error) {
     return { ...effects.runtime.failure('step', error), record: recordOf(reading) };
   }
@@ -134,10 +142,17 @@ async function conclude(reading: Reading): Promise<OutcomeBody> {
   if (blocked) return blocked;
   const facts = factsOf(reading);
   // With `archived`, the spider has changed, so the same bytes may give other results.
-  const unchanged = !job.archived && facts.bodyHash === job.known?.bodyHash;
+  const known = job.archived ? undefined : job.known?.bodyHash;
+  const unchanged =
+    known !== undefined && (known === facts.bodyHash || known === withResponses(facts.bodyHash, response));
   return unchanged
     ? { kind: 'unchanged', etag: facts.etag, lastModified: facts.lastModified }
     : runStep(reading, facts);
+}
+
+function fromRecord(record: Uint8Array): PageResponse {
+  const { fetched, ...response } = decodeResponse(record);
+  return { ...response, responses: fetched === undefined ? undefined : decodeResponses(fetched) };
 }
 
 async function readPage(job: PageJob, transport: Transport, effects: Effects): Promise<OutcomeBody> {
@@ -151,9 +166,14 @@ async function readPage(job: PageJob, transport: Transport, effects: Effects): P
     return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
 
   const fromArchive = received === undefined || confirmed;
-  const response = fromArchive ? decodeResponse(archived!) : { url: job.url, ...received };
+  const response: Reading['response'] = fromArchive ? fromRecord(archived!) : { url: job.url, ...received };
   const content = new Content(response.body, response.headers, response.url, job.hashText);
-  return conclude({ job, handling, effects, response, content, fromArchive });
+  const outcome = await conclude({ job, handling, effects, response, content, fromArchive });
+  if (!job.describeScripts || (outcome.kind !== 'page' && outcome.kind !== 'error')) return outcome;
+  const scripts = scriptsOf(content);
+  if (scripts === undefined) return outcome;
+  const fetchedData = (response.responses?.answers.length ?? 0) > 0;
+  return { ...outcome, scripts: { digest: scripts, wantsData: effects.usedResponses, fetchedData } };
 }
 
 export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcome> {

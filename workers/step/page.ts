@@ -3,7 +3,7 @@ import { messageOf } from '../../src/model/errors.js';
 import type { PageJob } from '../../src/model/job.js';
 import type { JsonObject, JsonValue } from '../../src/model/json.js';
 import { describeValue, Mistake } from '../../src/spider/mistake.js';
-import type { FormFields, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
+import type { FormFields, JsonResponse, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { fieldsOf, flag, refuse, scalar } from '../../src/spider/shapes.js';
 import type { Content } from '../page/content.js';
@@ -12,6 +12,7 @@ import { imageUrls } from '../page/images.js';
 import { rawTextOf, readOneJson } from '../page/json.js';
 import { bodyAsMarkdown } from '../page/markdown.js';
 import { parseUrl } from '../page/resolve.js';
+import { type KeptResponses, readResponses } from '../page/responses.js';
 import { droppedFrom, isSelection, openSelection, selectDocument } from '../page/selection.js';
 import { parseFragment, parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
@@ -26,6 +27,7 @@ export interface PageResponse {
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Buffer;
   readonly setCookies?: readonly string[];
+  readonly responses?: KeptResponses;
   /** When a response from the archive was fetched. */
   readonly date?: number;
 }
@@ -45,6 +47,8 @@ export class LivePage implements Page {
   readonly #effects: Effects;
   readonly #requests: Requests;
   readonly #integers: Set<string>;
+  readonly #kept?: KeptResponses;
+  #responses?: readonly JsonResponse[];
   #data?: JsonObject;
   #document?: Selection;
   #json?: JsonValue;
@@ -89,6 +93,7 @@ export class LivePage implements Page {
     this.#job = job;
     this.#body = body;
     this.#date = date;
+    this.#kept = response.responses;
     this.#content = content;
     this.#effects = effects;
     const integers = (this.#integers = new Set(job.options.integers));
@@ -123,6 +128,12 @@ export class LivePage implements Page {
 
   get bytes(): Buffer {
     return this.#body;
+  }
+
+  get responses(): readonly JsonResponse[] {
+    const effects = this.#effects;
+    effects.usedResponses = true;
+    return (this.#responses ??= readResponses(this.#kept, this.#integers, (...note) => effects.note(...note)));
   }
 
   get log(): Logger {

@@ -3,7 +3,7 @@ import { matchesPath } from '../../src/model/glob.js';
 import type { JsonObject } from '../../src/model/json.js';
 import { packLinks, type PackedLinks } from '../../src/model/links.js';
 import type { ReferrerPolicies } from '../../src/model/referrer.js';
-import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions } from '../../src/model/request.js';
+import { isLoginStep, LOGIN_REPLY_STEP, type LinkOptions, renderModeOf } from '../../src/model/request.js';
 import { withoutSessionId } from '../../src/model/session-id.js';
 import { pathOf } from '../../src/model/url-parts.js';
 import { checkStepName } from '../../src/spider/check.js';
@@ -167,7 +167,14 @@ export class Requests {
     const { spider, context } = this.#effects.runtime;
     // A rule that keeps a crawl away from the login page must not drop the login itself.
     const rewriteUrl = isLoginStep(options.step) ? undefined : spider.rewriteUrl;
-    const rules = { dropTracking: context.settings.dropTracking, rewriteUrl, sessionIds: this.#effects.sessionIds };
+    const keepsRoute = (link: LinkOptions): boolean =>
+      renderModeOf(link, spider.steps.get(link.step)?.render, context.settings.render) !== false;
+    const rules = {
+      dropTracking: context.settings.dropTracking,
+      rewriteUrl,
+      keepsRoute,
+      sessionIds: this.#effects.sessionIds,
+    };
     return (this.#collector = new LinkCollector({ id, baseUrl: base.baseUrl, charset: base.charset }, rules));
   }
 }

@@ -1,3 +1,4 @@
+import { routeOf } from '../../src/model/url-parts.js';
 import { describeValue, Mistake } from '../../src/spider/mistake.js';
 import { isSelection, targetsOf } from '../page/selection.js';
 
@@ -22,5 +23,5 @@ export function forEachTarget(target: unknown, take: (href: string, anchor: stri
 export function withQuery(href: string, query: string | undefined): string {
   if (!query) return href;
   const [bare = ''] = href.split('#');
-  return `${bare}${bare.includes('?') ? '&' : '?'}${query}`;
+  return `${bare}${bare.includes('?') ? '&' : '?'}${query}${routeOf(href)}`;
 }

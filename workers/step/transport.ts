@@ -10,6 +10,7 @@ import { fetchOrSave, requestForFile, type Saved } from '../fetch/download.js';
 import { parseHttpDate } from '../fetch/status.js';
 import { fetchResponse } from '../fetch/fetch.js';
 import { requestFor, type HttpRequest } from '../fetch/request.js';
+import type { KeptResponses } from '../page/responses.js';
 import type { Handling } from './handling.js';
 import { throughMiddleware } from './middleware.js';
 import type { Runtime } from './runtime.js';
@@ -21,6 +22,7 @@ export interface Received extends FetchResponse {
   readonly url?: string;
   readonly bodySkipped?: boolean;
   readonly saved?: Saved;
+  readonly responses?: KeptResponses;
   /** A screenshot. */
   readonly items?: readonly EmittedItem[];
 }

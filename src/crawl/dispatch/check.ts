@@ -5,6 +5,7 @@ import type { ArchiveRef, PageRecord } from '../../model/records.js';
 import type { CrawlRequest } from '../../model/request.js';
 import type { Skip } from '../../politeness/scope.js';
 import type { HostQueue } from '../hosts/scheduler.js';
+import type { AutoChoice } from '../in-flight.js';
 import type { TreeSummary } from '../pipeline/trees.js';
 import type { PageResult } from '../result.js';
 
@@ -28,7 +29,13 @@ export type Decision =
   /** Its step runs on the archive's copy. */
   | { readonly kind: 'rerun'; readonly url: string; readonly ref: ArchiveRef; readonly record: Uint8Array }
   /** It is sent once the gate lets it. With `archived`, the step has to run even if the page is the same. */
-  | { readonly kind: 'fetch'; readonly known?: Validators; readonly archived?: ArchiveRef };
+  | {
+      readonly kind: 'fetch';
+      readonly known?: Validators;
+      readonly archived?: ArchiveRef;
+      readonly auto?: AutoChoice;
+      readonly onSent?: () => void;
+    };
 
 /** `undefined` leaves it to the next check. A check that seldom waits should not be `async`, as it runs for every page. */
 export type Check = (candidate: Candidate) => Decision | undefined | Promise<Decision | undefined>;

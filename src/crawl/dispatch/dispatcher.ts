@@ -137,7 +137,7 @@ export class Dispatcher {
   async #fetch(
     { queue, request }: Candidate,
     queued: Queued,
-    { known, archived }: Decision & { kind: 'fetch' },
+    { known, archived, auto, onSent }: Decision & { kind: 'fetch' },
   ): Promise<boolean> {
     const { slots, generation, archive, jobs, inFlight, config } = this.#deps;
     const slot = slots.acquire(queue, generation());
@@ -145,7 +145,7 @@ export class Dispatcher {
     const record = archived && (await archive.read(archived));
     const url = currentUrl(request);
     // Without its copy, a 304 would leave the step with no page.
-    const job = jobs.page(request, url, archived && !record ? undefined : known, record, queued.prior);
+    const job = jobs.page(request, url, archived && !record ? undefined : known, record, queued.prior, auto);
     const input = config().inputOf(request.options);
     inFlight.add(job, {
       kind: 'page',
@@ -155,8 +155,10 @@ export class Dispatcher {
       input,
       config: config(),
       archived: record && archived,
+      auto,
       slot,
     });
+    onSent?.();
     return true;
   }
 

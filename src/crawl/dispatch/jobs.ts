@@ -5,8 +5,9 @@ import type { PageRecord } from '../../model/records.js';
 import { originFor, type Referrer, refererFor } from '../../model/referrer.js';
 import { cappedOptions } from '../../model/operator-caps.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
-import { hostOf, originOf } from '../../model/url-parts.js';
+import { hostOf, originOf, withoutFragment } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
+import type { AutoChoice } from '../in-flight.js';
 import { sharesCredentials } from '../outcomes/redirect.js';
 import { wantsTextHash } from '../pipeline/same-content.js';
 import type { TreeSummary } from '../pipeline/trees.js';
@@ -48,6 +49,7 @@ export class Jobs {
     known?: Validators,
     archived?: Uint8Array,
     prior?: PageRecord | null,
+    auto?: AutoChoice,
   ): PageJob {
     const config = this.#config();
     const options = request.hop?.options ?? request.options;
@@ -65,17 +67,18 @@ export class Jobs {
       options: config.definition.trusted ? options : cappedOptions(options, config.settings),
       depth: request.depth,
       route: this.#route(request, url),
-      cookie: withJar ? this.#jar.header(url) : undefined,
+      cookie: withJar ? this.#jar.header(withoutFragment(url)) : undefined,
       referer: referrer && refererFor(referrer, url),
       origin: referrer && acts ? originFor(referrer, url) : undefined,
       browser:
-        fetches && config.renders(options)
+        fetches && (auto ? auto !== 'plain' : config.renders(options))
           ? { cookies: withJar ? this.#jar.forBrowser(url) : [], privateHosts: this.#privateHosts(url) }
           : undefined,
       known,
       earlier: prior ? earlierPage(prior) : undefined,
       archived,
       archive: (fetches && config.archives(options)) || undefined,
+      describeScripts: auto === 'plain' || auto === 'compare' || undefined,
       hashText: wantsTextHash(request.likeness) || undefined,
     };
   }

@@ -2,7 +2,7 @@
 import { isPageRequest } from '../../frontier/queues.js';
 import { requestId } from '../../model/identity.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
-import { pathOf } from '../../model/url-parts.js';
+import { pathOf, withoutFragment } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import { judgeByRobots } from '../hosts/robots-cache.js';
 import type { Robots } from '../hosts/robots.js';
@@ -16,7 +16,7 @@ export function robotsFileCheck(robots: Robots): Check {
 export function robotsRulesCheck(robots: Robots): Check {
   return (candidate) => {
     const rules = robots.rules(candidate.queue);
-    const skip = rules && judgeByRobots(rules, pathOf(currentUrl(candidate.request)));
+    const skip = rules && judgeByRobots(rules, pathOf(withoutFragment(currentUrl(candidate.request))));
     return skip && skipped(candidate, skip);
   };
 }

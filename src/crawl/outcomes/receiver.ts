@@ -17,6 +17,8 @@ interface Dependencies {
   readonly listeners: readonly Listener[];
   readonly standIns: StandIns;
   readonly rules: readonly Rule[];
+  /** The page is to be rendered. Before their scripts have run, the pages of an app all look the same. */
+  readonly isSetAside: (job: OpenPage, outcome: Outcome) => boolean;
   readonly now: () => number;
   readonly observer: Pick<CrawlObserver, 'request' | 'response'>;
   readonly frontier: Pick<Frontier, 'again' | 'againLast' | 'finish'>;
@@ -40,7 +42,7 @@ export class Receiver {
   receive(job: OpenRequest, arrival: Arrival): PageResult | undefined {
     const { listeners, observer, robots, monitor, standIns } = this.#deps;
     const { outcome: given } = arrival;
-    const outcome = job.kind === 'page' ? standIns.screen(job, given) : given;
+    const outcome = job.kind === 'page' && !this.#deps.isSetAside(job, given) ? standIns.screen(job, given) : given;
     if (job.slot) {
       const heard = outcome && outcome !== given ? { outcome, at: arrival.at } : arrival;
       for (const listener of listeners) listener(job.slot, heard, job.queued?.request);

@@ -4,7 +4,7 @@ import type { Outcome } from '../../model/outcome.js';
 import { redirected } from '../../model/referrer.js';
 import { type CrawlRequest, currentUrl, type LinkOptions } from '../../model/request.js';
 import type { Settings } from '../../model/settings.js';
-import { hostOf, originOf } from '../../model/url-parts.js';
+import { hostOf, originOf, routeOf } from '../../model/url-parts.js';
 import { overlongHost } from '../../politeness/scope.js';
 import type { CrawlConfig } from '../config.js';
 import { failed, type Rule } from './rule.js';
@@ -47,7 +47,7 @@ function decideRedirect(
   }
   const before = request.hop?.referrer ?? request.referrer;
   const referrer = before && redirected(before, currentUrl(request), location, referrerPolicy);
-  return { hop: { url: location, options, count, referrer } };
+  return { hop: { url: location + (routeOf(location) ? '' : routeOf(currentUrl(request))), options, count, referrer } };
 }
 
 export function redirectRule(config: () => CrawlConfig, archive: Pick<Archive, 'append'>): Rule {

@@ -4,7 +4,7 @@ import { UsageError } from '../../model/errors.js';
 import { digest } from '../../model/identity.js';
 import { LIMITS } from '../../model/limits.js';
 import type { Bundle } from '../../model/outline.js';
-import { hostOf, pathOf } from '../../model/url-parts.js';
+import { hostOf, pathOf, withoutFragment } from '../../model/url-parts.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u;
 const FOLDER_NAME_BYTES = 255;
@@ -54,7 +54,7 @@ export function defaultName(bundle: Bundle, spiderName: string | undefined, star
   const urls = [...new Set(start.firstUrls)].sort();
   const host = prefix + spellHost(hostOf(urls[0]!));
   if (urls.length > 1 || start.hashOfAll) return nameFrom(host, prefix + (start.hashOfAll ?? urls.join('\n')));
-  const rest = pathOf(urls[0]!);
+  const rest = pathOf(withoutFragment(urls[0]!));
   // A query may hold a token, so it only goes into the digest.
   return rest === '/' ? nameFrom(host) : nameFrom(host + rest.split('?')[0], `${host} ${rest}`);
 }

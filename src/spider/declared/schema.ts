@@ -51,10 +51,13 @@ const render = z
       waitFor: help(text, 'Wait until this CSS selector matches.'),
       scroll: help(z.int(), 'How many times to scroll to the bottom.'),
       click: help(text, 'Click what this CSS selector matches.'),
+      times: help(z.int(), 'How often to click at most, for a "load more" button.'),
       screenshot: help(z.boolean(), 'Save a picture of the page, as a download.'),
     }),
   ])
   .meta({ id: 'render', description: 'Load the page in Chromium.' });
+
+const renderOrAuto = z.union([render, z.literal('auto').describe('Render only where that gives more.')]);
 
 const fetching = {
   priority: help(z.number(), 'Higher goes first.'),
@@ -74,7 +77,7 @@ const fetching = {
   dedupe: help(z.boolean(), 'false: make the request even if another page made it.'),
 };
 
-const routing = { step: help(text, 'The step that reads the page.'), render: render.optional() };
+const routing = { step: help(text, 'The step that reads the page.'), render: renderOrAuto.optional() };
 
 const links = {
   ...selector,
@@ -134,7 +137,7 @@ const step = z
     revisitLinks: help(z.boolean(), "false: a fresh or unchanged page doesn't offer its links again."),
     listingPages: help(z.int(), 'The most pages of one listing.'),
     archive: help(z.boolean(), "Keep this step's responses."),
-    render: render.optional(),
+    render: renderOrAuto.optional(),
     statuses: help(oneOrMore(z.int()), 'Statuses to take besides 2xx.'),
     blocked: help(
       z.union([text, z.literal(false), z.strictObject(selector)]),

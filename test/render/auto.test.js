@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { describe, test } from 'node:test';
+import { IMPOLITE, scratchFolder } from '../support/folder.js';
+import { needs } from '../support/programs.js';
+import { anchors, startSite } from '../support/site.js';
+
+const range = (count) => Array.from({ length: count }, (_, n) => n);
+const json = (value) => ({ headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) });
+/** Only a browser asks for `/seen.js`. */
+const framed = (body) => `<!doctype html><title>Shop</title><script src="/seen.js"></script>${body}`;
+const count = (site, fits) => site.visits.filter(fits).length;
+const run = (folder, ...args) => folder.crawld(['run', ...args, '-o', 'out.jsonl', ...IMPOLITE]).ended;
+const column = (folder, name) =>
+  folder
+    .rows('out.jsonl')
+    .map((row) => row[name])
+    .sort();
+
+function shop(t, pageOf, pages) {
+  return startSite(t, ({ path }) => {
+    if (path === '/') return framed(anchors(range(pages).map((n) => `/p/${n}`)));
+    if (path === '/seen.js')
+      return { headers: { 'content-type': 'text/javascript', 'cache-control': 'no-store' }, body: '' };
+    return path.startsWith('/p/') ? framed(pageOf(Number(path.slice(3)))) : undefined;
+  });
+}
+
+function rowSpider(t, { origin }) {
+  const folder = scratchFolder(t);
+  const step = { render: 'auto', each: 'li.row', key: 'row', fields: { row: {} }, follow: 'a' };
+  folder.write('s.json', JSON.stringify({ name: 's', start: [`${origin}/`], steps: { page: step } }));
+  return folder;
+}
+
+describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2 }, () => {
+  test('at most a tenth of a static site is rendered', async (t) => {
+    const site = await shop(t, (n) => `<ul><li class=row>${n}</ul><script>document.cookie = 'n=${n}'</script>`, 39);
+    const folder = rowSpider(t, site);
+    await run(folder, 's.json');
+    assert.equal(folder.rows('out.jsonl').length, 39);
+    assert.ok(count(site, ({ path }) => path === '/seen.js') <= 4);
+  });
+
+  test('a mixed site gives every row, to try too, and the next round changes nothing', async (t) => {
+    const more = (n) => `<script>document.querySelector('ul').innerHTML += '<li class=row>${n}b'</script>`;
+    const site = await shop(t, (n) => `<ul><li class=row>${n}a</ul>${n % 3 === 2 ? more(n) : ''}`, 9);
+    const folder = rowSpider(t, site);
+    await run(folder, 's.json', '--changes', 'changes.jsonl');
+    const rows = [...range(9).map((n) => `${n}a`), '2b', '5b', '8b'].sort();
+    assert.deepEqual(column(folder, 'row'), rows);
+    site.visits.length = 0;
+    await run(folder, 's.json', '--changes', 'changes.jsonl');
+    assert.equal(folder.rows('changes.jsonl').length, rows.length);
+    assert.equal(
+      count(site, ({ path }) => path === '/p/5'),
+      1,
+    );
+    assert.match((await folder.crawld(['try', 's.json', `${site.origin}/p/5`]).ended).stdout, /5b/);
+  });
+
+  test('a POST is sent once, and a change in page.responses alone is seen', async (t) => {
+    let price = 1;
+    const site = await startSite(t, ({ path }) => {
+      if (path === '/api') return json({ price });
+      return path === '/robots.txt' ? undefined : `<script>fetch('/api')</script>`;
+    });
+    const folder = scratchFolder(t);
+    folder.write(
+      's.js',
+      `export default { name: 's', start: ['${site.origin}/get', { url: '${site.origin}/post', form: { a: 1 } }],
+        steps: { page(page) { for (const { json } of page.responses) page.emit(json, { key: page.url }); } } };`,
+    );
+    for (price of [1, 2]) {
+      await run(folder, 's.js', '-s', 'render=auto');
+      assert.deepEqual(column(folder, 'price'), [price, price]);
+      assert.equal(
+        count(site, ({ method }) => method === 'POST'),
+        price,
+      );
+    }
+  });
+
+  test('a hash route is a page of its own only where pages are rendered', async (t) => {
+    const app = `${anchors(['#/', '#!/teas', '#top'])}<script>document.title = location.hash</script>`;
+    const site = await startSite(t, ({ path }) => (path === '/' ? app : undefined));
+    const urls = async (render) => {
+      const folder = scratchFolder(t);
+      await run(folder, `${site.origin}/#/pots`, '-s', `render=${render}`);
+      return folder
+        .rows('out.jsonl')
+        .map(({ url, title }) => `${url.slice(site.origin.length)} ${title ?? ''}`)
+        .sort();
+    };
+    assert.deepEqual(await urls('true'), ['/ ', '/#!/teas #!/teas', '/#/pots #/pots']);
+    assert.deepEqual(await urls('false'), ['/ ']);
+  });
+});
