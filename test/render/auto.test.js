@@ -9,7 +9,7 @@ const json = (value) => ({ headers: { 'content-type': 'application/json' }, body
 /** Only a browser asks for `/seen.js`. */
 const framed = (body) => `<!doctype html><title>Shop</title><script src="/seen.js"></script>${body}`;
 const count = (site, fits) => site.visits.filter(fits).length;
-const run = (folder, ...args) => folder.crawld(['run', ...args, '-o', 'out.jsonl', ...IMPOLITE]).ended;
+const run = (folder, ...args) => folder.crawld(['run', ...args, '-o', 'out.jsonl', ...IMPOLITE]).expect(0);
 const column = (folder, name) =>
   folder
     .rows('out.jsonl')
@@ -55,7 +55,7 @@ describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2
       count(site, ({ path }) => path === '/p/5'),
       1,
     );
-    assert.match((await folder.crawld(['try', 's.json', `${site.origin}/p/5`]).ended).stdout, /5b/);
+    assert.match((await folder.crawld(['try', 's.json', `${site.origin}/p/5`]).expect(0)).stdout, /5b/);
   });
 
   test('a POST is sent once, and a change in page.responses alone is seen', async (t) => {

@@ -125,7 +125,9 @@ export const noteRows = (stepping: boolean): string => String.raw`(() => {
     const kinds = (rows) => new Set(rows.map(({ text }) => text)).size;
     // Parts that have only been filled in leave the first row where it was.
     const moved = shown[0]?.top > list.rows[0]?.top;
-    return moved ? kinds(lost) >= 3 : kinds(removed) >= 3 && shown.length > 0;
+    // Where rows repeat, only their order shows that they are others.
+    const jumped = shown[0]?.top > list.rows.at(-1)?.top && list.rows.filter(({ text }, i) => text !== shown[i]?.text).length >= 3;
+    return moved ? jumped || kinds(lost) >= 3 : kinds(removed) >= 3 && shown.length > 0;
   }
   function merge(list, shown) {
     const taken = new Set();
