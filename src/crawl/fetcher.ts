@@ -30,7 +30,7 @@ import { Slots } from './hosts/slots.js';
 import type { Arrival, InFlight, OpenRequest } from './in-flight.js';
 import { Recheck } from './login/recheck.js';
 import { Login, type Session } from './login/session.js';
-import { goneRule, pageRule, privateAddressRule, stillBlockedRule } from './outcomes/page.js';
+import { blockIfDiverted, goneRule, pageRule, privateAddressRule, stillBlockedRule } from './outcomes/page.js';
 import { Receiver } from './outcomes/receiver.js';
 import { redirectRule } from './outcomes/redirect.js';
 import { lostRule, retryRule } from './outcomes/retry.js';
@@ -77,6 +77,7 @@ export class Fetcher {
   readonly #frontier: Frontier;
   readonly #inFlight: InFlight;
   readonly #now: () => number;
+  readonly #round: Dependencies['round'];
   readonly #scheduler: HostScheduler;
   readonly #slots: Slots;
   readonly #retryAfter: RetryAfter;
@@ -149,8 +150,8 @@ export class Fetcher {
       replayRule(round, deps.redesignAt),
       autoRender.rule(pageRule(now, archive)),
       redirectRule(config, archive),
-      goneRule,
-      stillBlockedRule(round),
+      goneRule(config, now),
+      stillBlockedRule(round, (origin) => this.#standIns.hasAnswered(origin)),
       privateAddressRule(config, admission, deps.startUrlsRead),
       lostRule,
       retryRule({ config, now, log, archive, monitor }),
@@ -178,6 +179,7 @@ export class Fetcher {
     this.#frontier = frontier;
     this.#inFlight = inFlight;
     this.#now = now;
+    this.#round = round;
     this.#scheduler = scheduler;
     this.#slots = slots;
     this.#retryAfter = retryAfter;
@@ -241,7 +243,8 @@ export class Fetcher {
     await this.#frontier.releaseDue(this.#now());
     this.#login.beginIfNeeded();
     this.#recheck.openIfDue();
-    return [...deferred, ...(await this.#dispatcher.dispatch())].filter((result) => !this.#endsLoginStep(result));
+    const ended = (await this.#dispatcher.dispatch()).map((result) => blockIfDiverted(result, this.#round()));
+    return [...deferred, ...ended].filter((result) => !this.#endsLoginStep(result));
   }
 
   /** Gives the request's result, unless it goes on. */

@@ -12,10 +12,10 @@ import type { Ledger, Watcher } from '../pipeline/ledger.js';
 import type { Tally } from '../pipeline/tally.js';
 import { contentOf, finalUrlOf, isSecondRead, type PageResult } from '../result.js';
 import type { Round } from '../state.js';
-import { type Compared, mustWait, noValues, sample } from './alike.js';
+import { type Compared, mustWait, noValues, samenessOf, sample } from './alike.js';
 import { holdFor } from './message.js';
 import { findShortfall, ITEMS, LINKS, OVERLOOKED, type Shortfall } from './shortfall.js';
-import { type Given, isTooMuch, type Removal, type Shrink, shrinkOf } from './shrink.js';
+import { type Given, isTooMuch, kindOf, type Removal, type Shrink, shrinkOf } from './shrink.js';
 import { type Cause, findRedesigns, type Watch } from './verdict.js';
 import { learn, nextUsual, noYield, type Yield } from './yields.js';
 
@@ -33,9 +33,9 @@ interface AlarmState {
   withholds: boolean;
   /** What the items that are kept back would do. */
   withheld?: { add: number; change: number };
-  /** By step: the largest share of its items whose removal was accepted, and the same of the present hold. */
-  usualShrink?: [step: string, share: number][];
-  heldShrink?: [step: string, share: number][];
+  /** By kind of shrink: the largest share of items whose removal was accepted, and the same of the present hold. */
+  usualShrink?: [kind: string, share: number][];
+  heldShrink?: [kind: string, share: number][];
   /** When this round first met a page that lacked something. */
   firstDoubtAt?: number;
   /** When the site was last found to be redesigned. */
@@ -59,6 +59,9 @@ function watchedStep(result: PageResult): string | undefined {
   if (hook) return hook.name === 'done' ? `${options.step}.done` : undefined;
   return contentOf(result) && options.step;
 }
+
+/** The round has watched this page already. One that answered 404 at first has not been. */
+const isCounted = (result: PageResult): boolean => isSecondRead(result) && result.prior?.verdict === 'fetched';
 
 export class Alarm implements Watcher {
   readonly #deps: Dependencies;
@@ -106,7 +109,7 @@ export class Alarm implements Watcher {
     const { usualShrink = [], heldShrink = [], acceptedFields = [] } = this.#state;
     const fields = this.#redesigns(hold.effect?.remove ?? null).map((cause): [string, string] => [
       cause.step,
-      cause.kind === 'missing' ? cause.loss.field : cause.kind === 'alike' ? cause.group.field : ITEMS,
+      cause.kind === 'missing' ? cause.loss.field : cause.kind === 'alike' ? samenessOf(cause.group.field) : ITEMS,
     ]);
     this.noteRedesign(hold);
     this.#update({
@@ -158,7 +161,7 @@ export class Alarm implements Watcher {
     if (missing)
       entry.missing = [...missing].flatMap(([field, { overlooked }]) => (overlooked ? [field, OVERLOOKED] : field));
     this.#changed = true;
-    if (isSecondRead(result)) return;
+    if (isCounted(result)) return;
 
     learn(
       watch,
@@ -195,14 +198,14 @@ export class Alarm implements Watcher {
     const remove = removals?.reduce((sum, { removed }) => sum + removed, 0) ?? null;
     const shrinks = (acceptedRemovals ? [] : (removals ?? []))
       .map((removal) => this.#shrinkOf(removal))
-      .filter((shrink) => isTooMuch(shrink, settings.maxShrink, new Map(usualShrink).get(shrink.step)));
+      .filter((shrink) => isTooMuch(shrink, settings.maxShrink, new Map(usualShrink).get(kindOf(shrink))));
     const [cause] = [
       ...(accepted ? [] : this.#redesigns(remove)),
       ...shrinks.map((shrink): Cause => ({ kind: 'shrink', step: shrink.step, shrink })),
     ];
     if (!cause) return undefined;
     // Accepting a redesign says nothing of how much the step's items come and go.
-    this.#update({ heldShrink: cause.kind === 'shrink' ? shrinks.map(({ step, share }) => [step, share]) : [] });
+    this.#update({ heldShrink: cause.kind === 'shrink' ? shrinks.map((one) => [kindOf(one), one.share]) : [] });
     return holdFor(cause, { add: 0, change: 0, ...withheld, remove }, round().replay);
   }
 
@@ -283,7 +286,7 @@ export class Alarm implements Watcher {
     // A `done` sums up many pages, and only the round's end tells whether they were all in good health.
     const allWait = shortfall.missing.size > 0 || result.kind === 'hook';
     compared.forEach((one, place) => {
-      const waits = !isSecondRead(result) && mustWait(values, one, page, watch.items + place);
+      const waits = !isCounted(result) && mustWait(values, one, page, watch.items + place);
       if (waits || (allWait && one.json !== one.before)) withheld.add(place);
     });
     if (withheld.size > 0) entry.withheld = withheld;

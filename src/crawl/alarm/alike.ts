@@ -40,6 +40,9 @@ export interface Compared {
   readonly before: string | undefined;
 }
 
+/** The name under which a field's sameness is accepted. Its loss is another matter. */
+export const samenessOf = (field: string): string => `(alike) ${field}`;
+
 export const noValues = (): Values => ({ sampled: 0, fields: [] });
 
 export const isEmpty = (value: JsonValue | undefined): boolean =>

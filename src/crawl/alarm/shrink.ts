@@ -5,6 +5,8 @@ import type { HoldPage } from '../../model/status.js';
 const FEW = 10;
 /** However few they are, when this share of a step's items goes because their pages answer 404, the site looks broken. */
 const NEARLY_ALL = 0.75;
+/** From so many 404s on, that share is of the items that the round could see. */
+const FEWEST_IN_SIGHT = 5;
 /** A share that was accepted is usual from then on, and so is a little more. */
 const LEEWAY = 1.1;
 
@@ -32,16 +34,25 @@ export interface Shrink extends Removal {
   /** How many items the step had. */
   readonly had: number;
   readonly added: number;
+  /** Nearly all of them, or of those that the round could see, answer 404. */
+  readonly looksBroken: boolean;
   /** Of those, net of what is added. */
   readonly share: number;
 }
 
 export function shrinkOf(removal: Removal, { items, added }: Pick<Given, 'items' | 'added'>): Shrink {
   const had = items - added + removal.unseen;
-  return { ...removal, had, added, share: (removal.removed - added) / Math.max(had, 1) };
+  // A watermark leaves most items out of sight, and they say nothing for the site's health.
+  const inSight = items - added + removal.removed;
+  const notFound = removal.notFound - added;
+  const looksBroken = notFound >= Math.max(2, NEARLY_ALL * (notFound >= FEWEST_IN_SIGHT ? inSight : had));
+  const share = (removal.removed - added) / Math.max(looksBroken ? inSight : had, 1);
+  return { ...removal, had, added, looksBroken, share };
 }
 
-export function isTooMuch({ removed, added, notFound, had, share }: Shrink, maxShrink: number, accepted = 0): boolean {
-  if (share < maxShrink || share <= accepted * LEEWAY) return false;
-  return removed - added > FEW || (notFound - added >= 2 && notFound - added >= NEARLY_ALL * had);
+/** To accept that a step's list has shrunk is not to accept that its pages answer 404. */
+export const kindOf = ({ step, looksBroken }: Shrink): string => (looksBroken ? `${step} (404)` : step);
+
+export function isTooMuch({ removed, added, looksBroken, share }: Shrink, maxShrink: number, accepted = 0): boolean {
+  return share >= maxShrink && share > accepted * LEEWAY && (removed - added > FEW || looksBroken);
 }

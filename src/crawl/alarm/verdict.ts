@@ -1,7 +1,7 @@
 // Whether what a round has shown so far calls for a hold.
 import type { Settings } from '../../model/settings.js';
 import type { HoldPage } from '../../model/status.js';
-import { alikeGroups, type Group, type Values } from './alike.js';
+import { alikeGroups, type Group, samenessOf, type Values } from './alike.js';
 import { ITEMS, LINKS } from './shortfall.js';
 import type { Shrink } from './shrink.js';
 import type { Yield } from './yields.js';
@@ -105,7 +105,7 @@ export function findRedesigns(evidence: Evidence): Cause[] {
     for (const loss of watch.losses)
       if (isRedesign(loss, watch, usual, evidence)) causes.push({ kind: 'missing', step, loss, asked });
     for (const group of values ? alikeGroups(values) : []) {
-      if (usual?.accepted?.includes(group.field) || !isTooAlike(group, watch, usual, evidence)) continue;
+      if (usual?.accepted?.includes(samenessOf(group.field)) || !isTooAlike(group, watch, usual, evidence)) continue;
       causes.push({ kind: 'alike', step, group, asked: askedItems, lastGood: usual?.lastGood ?? null });
     }
   }

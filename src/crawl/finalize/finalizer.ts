@@ -19,7 +19,7 @@ import { removalTasks, weighingTasks } from './removal.js';
 import { requeueTasks } from './requeue.js';
 import { Rereading } from './rereading.js';
 import { Retention } from './retention.js';
-import { rewindTasks } from './rewind.js';
+import { reopenDoubted, rewindTasks } from './rewind.js';
 import { clear, type Task } from './task.js';
 
 const BATCH = 1000;
@@ -85,7 +85,7 @@ export class Finalizer {
       advanceWatermarks(deps),
       history.pruning,
     ];
-    const rewinding = [...clearing, ...rewindTasks({ draft, keys, round, records, ledger })];
+    const rewinding = [reopenDoubted(deps), ...clearing, ...rewindTasks({ draft, keys, round, records, ledger })];
     this.#tasks = { open, ended: open, cancelling: clearing, rewinding };
     this.#beforeVerdict = weighing.length;
     this.#deps = deps;

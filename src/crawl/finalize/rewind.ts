@@ -1,6 +1,6 @@
 // The tasks that set a held round back to its start. All that it has met then counts as met in the round before.
 import type { KeyRange } from '../../model/backend.js';
-import type { FailureRecord } from '../../model/records.js';
+import type { FailureRecord, LedgerEntry } from '../../model/records.js';
 import type { Draft, Stored } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { decodeMark, encodeMark } from '../../store/marks.js';
@@ -15,9 +15,20 @@ interface Dependencies {
   readonly draft: Draft;
   readonly keys: CrawlKeys;
   readonly round: () => Round;
-  readonly records: Pick<PageRecords, 'rewind'>;
+  readonly records: Pick<PageRecords, 'rewind' | 'get' | 'amend'>;
   readonly ledger: Pick<Ledger, 'rewind'>;
 }
+
+/** A page in doubt may be fresh from a round that was given up. Only the site can settle the doubt. */
+export const reopenDoubted = ({ keys, records }: Pick<Dependencies, 'keys' | 'records'>): Task => ({
+  range: () => keys.withheld.all,
+  async handle(entries) {
+    for (const id of new Set(entries.map(([, stored]) => parseStored<LedgerEntry>(stored).page))) {
+      const record = await records.get(id);
+      if (record) records.amend(id, record, { reopened: true, unsettled: true });
+    }
+  },
+});
 
 export function rewindTasks({ draft, keys, round, records, ledger }: Dependencies): Task[] {
   const each = ({ all }: { all: KeyRange }, visit: (key: string, stored: Stored, number: number) => void): Task => ({

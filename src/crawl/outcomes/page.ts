@@ -1,14 +1,17 @@
 // The outcomes that end a request at once: the page was read, is unchanged, is gone, or lies at a refused address.
 import type { Archive } from '../../archive/archive.js';
+import { isUnsafeMethod } from '../../model/job.js';
 import { LinkReader } from '../../model/links.js';
 import type { Outcome } from '../../model/outcome.js';
 import type { PageContent } from '../../model/records.js';
 import { withoutSessionId } from '../../model/session-id.js';
-import { hostOf } from '../../model/url-parts.js';
+import { hostOf, originOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import type { Admission } from '../pipeline/admission.js';
+import type { PageResult } from '../result.js';
 import type { Round } from '../state.js';
 import { type Answer, done, type Rule } from './rule.js';
+import { movedForGood } from './stand-ins.js';
 
 /** A step that ran on the archive's copy leaves the variant as it was. */
 function variantOf({ job, outcome: { variant }, request, prior }: Answer): Pick<PageContent, 'variant' | 'configured'> {
@@ -64,24 +67,56 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
   };
 }
 
-export const goneRule: Rule = ({ outcome, request, prior }) =>
-  outcome.kind === 'status' && (outcome.status === 404 || outcome.status === 410)
-    ? done({ kind: 'gone', request, prior, status: outcome.status })
-    : undefined;
+export function goneRule(config: () => CrawlConfig, now: () => number): Rule {
+  return ({ outcome, request, prior }) => {
+    if (outcome.kind !== 'status' || (outcome.status !== 404 && outcome.status !== 410)) return undefined;
+    // The second read at the round's end would come too late for a `done` that waits for the page.
+    const isFirstRead = request.failures === undefined && request.putOffIn === undefined;
+    if (
+      request.tree &&
+      prior?.content &&
+      outcome.status === 404 &&
+      isFirstRead &&
+      !isUnsafeMethod(request.options.method)
+    )
+      return { kind: 'retry', request: { ...request, failures: 1 }, dueAt: now() + config().settings.retryPause };
+    return done({ kind: 'gone', request, prior, status: outcome.status });
+  };
+}
 
 /** Rounds in which a page is blocked before the next one takes it for gone. */
 const BLOCKED_ROUNDS = 2;
 
 /** A page that stays blocked while the rest of the site answers has gone. One that was never read goes on failing. */
-export function stillBlockedRule(round: () => Pick<Round, 'number' | 'healthy'>): Rule {
+export function stillBlockedRule(
+  round: () => Pick<Round, 'number' | 'healthy'>,
+  hasAnswered: (origin: string) => boolean,
+): Rule {
   return ({ outcome, request, prior }) => {
     if (outcome.kind !== 'blocked' || !(prior?.content ?? prior?.former) || (prior.blockedRounds ?? 0) < BLOCKED_ROUNDS)
       return undefined;
     const { number, healthy } = round();
-    if (prior.verdict !== 'gone' && (!healthy || prior.round === number)) return undefined;
+    // The crawl's other sites may be well while this one is not.
+    const origin = originOf(request.url);
+    const siteAnswers =
+      hasAnswered(origin) || (request.parentUrl !== undefined && originOf(request.parentUrl) === origin);
+    if (prior.verdict !== 'gone' && (!healthy || !siteAnswers || prior.round === number)) return undefined;
     const reason = `blocked for ${BLOCKED_ROUNDS + 1} rounds on a healthy site: ${outcome.reason}`;
     return done({ kind: 'gone', request, prior, status: 200, reason });
   };
+}
+
+/** A known page that is redirected for now to where crawld may not go, such as a status page, is blocked and not gone. */
+export function blockIfDiverted(
+  result: PageResult,
+  { number, healthy }: Pick<Round, 'number' | 'healthy'>,
+): PageResult {
+  const { request, prior } = result;
+  if (result.kind !== 'skipped' || result.unvisited || !request.hop || !prior?.content) return result;
+  // If it led there before, it is the rules that have changed.
+  if (movedForGood(request) || prior.content.url === request.hop.url) return result;
+  if (healthy && prior.round < number && (prior.blockedRounds ?? 0) >= BLOCKED_ROUNDS) return result;
+  return { kind: 'failed', request, prior, error: `blocked: ${result.skip.reason}`, tries: 1 };
 }
 
 export function privateAddressRule(

@@ -8,7 +8,7 @@ import { isUnsafeMethod } from '../../model/job.js';
 import { LinkReader } from '../../model/links.js';
 import { hasCollapsed, type Outcome, type PageLook } from '../../model/outcome.js';
 import type { PageSummary } from '../../model/records.js';
-import { isLoginStep } from '../../model/request.js';
+import { type CrawlRequest, isLoginStep } from '../../model/request.js';
 import { originOf, pathOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
 import type { OpenPage } from '../in-flight.js';
@@ -22,6 +22,7 @@ const LARGEST_DEFERRED = 2 ** 20;
 /** For how many further pages one waits: one that gives cause for doubt, and one that is only new to a later round. */
 const PATIENCE = { doubted: 500, unknown: 50 };
 const MOST_TEXTS = 10_000;
+const MOST_SITES = 10_000;
 const FEWEST_FRAME_LINKS = 3;
 
 type Read = Extract<Outcome, { kind: 'page' }>;
@@ -45,7 +46,7 @@ interface Text {
 
 const isHtml = (type: string): boolean => type === 'text/html' || type === 'application/xhtml+xml';
 
-const movedForGood = ({ request }: OpenPage): boolean =>
+export const movedForGood = (request: CrawlRequest): boolean =>
   request.hop !== undefined && /^redirected \(30[18]\)/.test(request.attempts?.at(-1)?.result ?? '');
 
 function block({ attempt, timing, cookies, logs }: Outcome, reason: string): Outcome {
@@ -63,6 +64,8 @@ export class StandIns {
   readonly #config: () => CrawlConfig;
   readonly #frames = new SiteFrames();
   readonly #texts = new BoundedMap<string, Text>(MOST_TEXTS);
+  /** The sites that have given a real page in this round. */
+  readonly #answering = new BoundedMap<string, true>(MOST_SITES);
   /** The one whose wait ends first comes first. */
   #doubts: Doubt[] = [];
   #settled: Deferred[] = [];
@@ -91,16 +94,16 @@ export class StandIns {
       this.#settled.push(this.#doubts.shift()!);
     const { origin } = job.slot.queue;
     if (outcome.kind === 'unchanged') {
-      this.#frames.learn(origin, prior?.content?.look);
+      this.#learn(origin, prior?.content?.look);
       return outcome;
     }
     const { step } = job.request.options;
     if (isLoginStep(step) || outcome.response.status >= 300 || this.#config().step(step)?.blocked === false)
       return outcome;
     // The same bytes can only give something else because the spider has changed.
-    if (outcome.response.bodyHash === prior?.content?.bodyHash || movedForGood(job)) return outcome;
+    if (outcome.response.bodyHash === prior?.content?.bodyHash || movedForGood(job.request)) return outcome;
     const screened = this.#judge(job, outcome, prior?.content ? summaryOf(prior.content) : prior?.former);
-    if (screened === outcome) this.#frames.learn(origin, outcome.response.look);
+    if (screened === outcome) this.#learn(origin, outcome.response.look);
     return screened;
   }
 
@@ -115,6 +118,16 @@ export class StandIns {
   reset(): void {
     this.take(true);
     this.#texts.clear();
+    this.#answering.clear();
+  }
+
+  hasAnswered(origin: string): boolean {
+    return this.#answering.has(origin);
+  }
+
+  #learn(origin: string, look: PageLook | undefined): void {
+    this.#frames.learn(origin, look);
+    this.#answering.set(origin, true);
   }
 
   #judge(job: OpenPage, outcome: Read, earlier: PageSummary | undefined): Outcome | undefined {

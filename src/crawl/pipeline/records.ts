@@ -87,7 +87,7 @@ export class PageRecords {
   rewind(id: string, record: PageRecord): void {
     const { number } = this.#deps.round();
     if (record.round !== number) return;
-    const hadChanged = record.verdict === 'fetched' && !record.unchanged;
+    const hadChanged = record.verdict === 'fetched' && (!record.unchanged || record.content?.missing);
     this.amend(id, record, {
       round: number - 1,
       reread: undefined,

@@ -31,6 +31,8 @@ interface Tree {
   failed: number;
   /** One of the failed had been read in an earlier round. */
   partial?: true;
+  /** How many that an earlier round read answer 404. */
+  notFound?: number;
 }
 
 export interface TreeSummary {
@@ -41,6 +43,8 @@ export interface TreeSummary {
 
 /** Keys have to stay short. Below a chain of some 400 links, reports are no longer in link order. */
 const LONGEST_PATH = 800;
+/** When so many known pages of a tree answer 404, and three for each that is read, the site looks broken. */
+const BROKEN = { pages: 5, forEachRead: 3 };
 const REPORTS_AT_ONCE = 500;
 
 const rootsTree = (result: PageResult, config: CrawlConfig): boolean =>
@@ -93,8 +97,8 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
         frontier.push(hookFor(result, depth, { name: 'failed', error: result.error }), 0);
         change.pending = 0;
       } else if (request.hook?.name === 'done') {
-        const { succeeded, failed, partial } = await deleteTree(draft, keys, request.id);
-        entry.partial = partial;
+        const { succeeded, failed, partial, notFound = 0 } = await deleteTree(draft, keys, request.id);
+        entry.partial = notFound >= Math.max(BROKEN.pages, BROKEN.forEachRead * succeeded) || partial;
         Object.assign(change, { succeeded, failed });
       }
 
@@ -108,6 +112,8 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
       tree.succeeded += change.succeeded;
       tree.failed += change.failed;
       if (entry.partial || (result.kind === 'failed' && result.prior?.content)) tree.partial = true;
+      if (result.kind === 'gone' && result.status === 404 && (result.prior?.content ?? result.prior?.former))
+        tree.notFound = (tree.notFound ?? 0) + 1;
       save(tree);
     }
   };
@@ -146,7 +152,7 @@ async function deleteTree(
   draft: Draft,
   keys: CrawlKeys,
   id: string,
-): Promise<Pick<Tree, 'succeeded' | 'failed' | 'partial'>> {
+): Promise<Pick<Tree, 'succeeded' | 'failed' | 'partial' | 'notFound'>> {
   const tree = await draft.getJson<Tree>(keys.trees.key(id));
   draft.delete(keys.trees.key(id));
   for await (const [key] of reportsOf(draft, keys, id)) draft.delete(key);

@@ -253,3 +253,117 @@ test('a page that is only renamed is asked for once, and the order of keys is no
   rig.spider = shop.spider().replace('{ id, name, price }', '{ price, name, id }');
   assert.deepEqual(await round(), ['complete', []]);
 });
+
+test('pages that come back broken after a passing 404 pass the alarm', async (t) => {
+  const { shop, round } = await crawled(t, 8);
+  const asked = new Set();
+  shop.fault = onTeas((usual, path) => (asked.has(path) ? usual.replace('class="price"', '') : void asked.add(path)));
+  assert.deepEqual(await round(), ['held', []]);
+});
+
+test('404s on all that a watermark lets the round see hold the crawl', async (t) => {
+  const day = (sign) => `new Date(Date.UTC(2020, 0, Number(ids.at(${sign})))).toISOString()`;
+  const spider = (shop) =>
+    shop
+      .spider()
+      .replace(
+        "page.next(page.css('[rel=next]'))",
+        `const ids = page.text.match(/(?<=tea.t)[0-9]+/g); page.next(page.css('[rel=next]'), { newest: ${day(0)}, oldest: ${day(-1)} })`,
+      );
+  const { shop, round } = await crawled(t, 50, { spider });
+  shop.fault = onTeas(() => undefined);
+  assert.deepEqual(await round(), ['held', []]);
+  shop.fault = onTeas((usual, path) => (/t4[89]$/.test(path) ? undefined : usual));
+  assert.deepEqual(await round(), ['complete', ['removed t48', 'removed t49']]);
+});
+
+test('an accepted closing-down does not make a site full of 404s usual', async (t) => {
+  const { shop, round, accept } = await crawled(t, 14);
+  const all = shop.teas.splice(1);
+  await round();
+  await accept();
+  await round();
+  shop.teas.push(...all);
+  await round();
+  shop.fault = onTeas(() => undefined);
+  assert.deepEqual(await round(), ['held', []]);
+});
+
+test('a field whose sameness was accepted is still watched for its loss', async (t) => {
+  const { shop, round, accept } = await crawled(t, 8);
+  for (const one of shop.teas) one.price = 5;
+  assert.deepEqual(await round(), ['held', []]);
+  await accept();
+  await round();
+  shop.fault = onTeas((usual) => usual.replace('class="price"', ''));
+  assert.deepEqual(await round(), ['held', []]);
+});
+
+test('a page that is sent off the site for now is blocked, and one that has moved there has gone', async (t) => {
+  const { shop, round } = await crawled(t, 10);
+  const away = (status) => ({ status, headers: { location: 'http://status.invalid/' } });
+  shop.fault = onTeas((usual, path) => (path === '/tea/t1' ? away(302) : path === '/tea/t2' ? away(301) : usual));
+  assert.deepEqual(
+    [await round(), await round(), await round()],
+    [
+      ['partial', ['removed t2']],
+      ['partial', []],
+      ['complete', ['removed t1']],
+    ],
+  );
+});
+
+test('a passing 404 below a done changes no sum, and nor do 404s all over', async (t) => {
+  const spider = ({ site }) => `{ start: ['${site.origin}/list/1'], steps: {
+    list: { run: (page) => page.follow(page.css('a.tea'), { step: 'tea' }), done: (tree) => tree.emit({ teas: tree.reports.length }, { key: 'all' }) },
+    tea: (page) => page.report(1) } }`;
+  const { shop, round } = await crawled(t, 6, { spider });
+  let asked = 0;
+  shop.fault = onTeas((usual, path) => (path === '/tea/t1' && asked++ === 0 ? undefined : usual));
+  assert.deepEqual(await round(), ['complete', []]);
+  shop.fault = onTeas(() => undefined);
+  assert.deepEqual([(await round())[1], (await round())[1]], [[], []]);
+});
+
+test('a hold ends by itself although its pages are still fresh from a cancelled round', async (t) => {
+  const { shop, rig, round } = await crawled(t, 8, { spider: (one) => one.spider({ step: "refresh: '1d'," }) });
+  rig.wiring.now = () => Date.now() + 2 * 86_400_000;
+  shop.fault = onTeas((usual) => usual.replace('<main>', '<h1>The Tea House</h1><main>'));
+  assert.deepEqual(await round(), ['held', []]);
+  const crawl = await rig.open();
+  await crawl.cancel();
+  await crawl.settled();
+  shop.fault = undefined;
+  assert.deepEqual((await round())[1], []);
+  assert.deepEqual(await round(), ['complete', []]);
+});
+
+test('with revisitLinks off, the second look still reads what the changed list links', async (t) => {
+  const spider = (shop) =>
+    shop.spider().replace(/list\(page\) (.*),\n/, 'list: { revisitLinks: false, run(page) $1 },\n');
+  const { shop, round } = await crawled(t, 8, { spider });
+  shop.teas.unshift(tea(99));
+  shop.fault = onTeas((usual) => usual.replace('class="price"', ''));
+  assert.deepEqual(await round(), ['held', []]);
+  assert.deepEqual(await round(), ['held', []]);
+  shop.fault = undefined;
+  assert.deepEqual(await round(), ['complete', ['added t99']]);
+});
+
+test('pages that differ only in numbers are no stand-ins when all their titles change', async (t) => {
+  const shop = await teaShop(t, 6);
+  for (const one of shop.teas) one.name = `Part ${10_000 + one.price}`;
+  const rig = await crawlRig(t, shop.spider());
+  await rig.run();
+  shop.fault = onTeas((usual) => usual.replace('</title>', ', New House</title>'));
+  assert.deepEqual([(await rig.run()).result, rig.changes(2)], ['complete', []]);
+});
+
+test('one of several sites that stays blocked loses nothing', async (t) => {
+  const other = await teaShop(t, 0);
+  other.teas.push(tea(101), tea(102));
+  const spider = (shop) => shop.spider().replace('start: [', `start: ['${other.site.origin}/list/1', `);
+  const { round } = await crawled(t, 8, { spider });
+  other.fault = () => NOTICE;
+  for (let n = 0; n < 4; n++) assert.deepEqual(await round(), ['partial', []]);
+});

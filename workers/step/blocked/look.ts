@@ -25,11 +25,14 @@ function hash(text: string): number {
   return (Math.imul(value, 0x9e3779b1) >>> 8) + 1;
 }
 
-function visibleText(content: Content, url: string): string {
-  const start = content.text.slice(0, READ_CHARACTERS);
-  const text = (content.kind === 'html' ? start.replace(MARKUP, ' ') : start).replace(/\s+/g, ' ');
+function withoutAddress(text: string, url: string): string {
   const path = pathOf(url);
   return path.length > 1 ? text.replaceAll(url, '').replaceAll(path, '') : text;
+}
+
+function visibleText(content: Content, url: string): string {
+  const start = content.text.slice(0, READ_CHARACTERS);
+  return withoutAddress((content.kind === 'html' ? start.replace(MARKUP, ' ') : start).replace(/\s+/g, ' '), url);
 }
 
 function isWithinSite(href: string, url: string): boolean {
@@ -45,6 +48,17 @@ function showsOldItems([first, last]: NonNullable<EarlierPage['items']>, content
   );
   const source = content.text.replace(/\s+/g, ' ');
   return values.some((value) => source.includes(value));
+}
+
+/**
+ * Short numbers tell the titles of real pages apart. So does a long one that the page's item had before, such as a part
+ * number, as long as the item has lost no field.
+ */
+function titleWithoutIds(title: string, url: string, before: string | undefined, now: string | undefined): string {
+  const filled = (json: string): number =>
+    Object.values(JSON.parse(json) as JsonObject).filter((value) => value !== null && value !== '').length;
+  const known = before !== undefined && now !== undefined && filled(now) >= filled(before) ? before : '';
+  return withoutAddress(title, url).replace(/[\w-]{16,}|\d{4,}/g, (id) => (known.includes(id) ? id : ''));
 }
 
 export function lookOf(
@@ -74,9 +88,9 @@ export function lookOf(
     text.length <= BARE.characters &&
     !content.refreshes &&
     links.filter(({ href }) => isWithinSite(href, url)).length <= 1;
+  const heading = titleWithoutIds(title, url, isBare ? undefined : earlier?.items?.[0], output.items[0]?.json);
   return {
-    // Short numbers tell the titles of real pages apart.
-    text: digest(`${title.replaceAll(url, '').replace(/[\w-]{16,}|\d{4,}/g, '')}\n${text.replace(IDS, '')}`),
+    text: digest(`${heading}\n${text.replace(IDS, '')}`),
     bare: isBare || undefined,
     showsOldItems: (lostItems && earlier.items && showsOldItems(earlier.items, content)) || undefined,
     ...look,
