@@ -103,9 +103,7 @@ const STEP_OPTIONS = {
   step: text,
   data: (given: unknown) => JSON.parse(jsonObjectText(given)) as JsonObject,
   render: (given: unknown) =>
-    given === false || given === 'auto'
-      ? (given as false | 'auto')
-      : withClick(renderOptions(given === true ? {} : given)),
+    given === false || given === 'auto' ? given : withClick(renderOptions(given === true ? {} : given)),
 };
 
 const FETCH_OPTIONS = {

@@ -5,6 +5,7 @@ import { Content } from '#workers/page/content.js';
 import { bodyAsMarkdown, mainMarkdownOf } from '#workers/page/markdown.js';
 import { selectDocument } from '#workers/page/selection.js';
 import { parseHtml } from '#workers/page/tree/parse-html.js';
+import { scratchFolder } from '../support/folder.js';
 import { soup } from '../support/tree-soup.js';
 
 const BASE = 'http://tea.test/guide/';
@@ -192,4 +193,17 @@ test('a body that is no HTML never comes out as its bytes', () => {
 
 test('a large table keeps every row', () => {
   assert.equal(main(`<table>${'<tr><td>tea<td><b>1</b>'.repeat(20_000)}</table>`).split('\n').length, 20_001);
+});
+
+test('a YAML field of any type takes drop', async (t) => {
+  const folder = scratchFolder(t);
+  folder.write('page.html', '<main><p><del>$9</del> $24</p><div>&lt;b&gt;a <i>ad</i></div></main>');
+  const fields = {
+    price: { css: 'p', type: 'number', drop: 'del' },
+    html: { css: 'div', type: 'html', drop: 'i' },
+    page: { type: 'markdown', drop: 'p, i' },
+  };
+  folder.write('s.json', JSON.stringify({ name: 's', start: [BASE], steps: { page: { fields } } }));
+  const { stdout } = await folder.crawld(['try', 's.json', 'page.html']).expect(0);
+  assert.ok(stdout.includes(JSON.stringify({ price: 24, html: '<div>&lt;b&gt;a </div>', page: '\\<b>a' })), stdout);
 });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { IMPOLITE, scratchFolder } from '../support/folder.js';
+import { eventually, IMPOLITE, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { anchors, startSite } from '../support/site.js';
 
@@ -56,6 +56,23 @@ describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2
       1,
     );
     assert.match((await folder.crawld(['try', 's.json', `${site.origin}/p/5`]).expect(0)).stdout, /5b/);
+  });
+
+  test('an app whose pages all come as one shell survives a kill during the comparison', async (t) => {
+    let first;
+    const site = await startSite(t, async ({ path }) => {
+      if (path === '/') return anchors(range(4).map((n) => `/p/${n}`));
+      if (path.startsWith('/p/')) return '<ul></ul><script src="/app.js"></script>';
+      if (path !== '/app.js') return undefined;
+      await first.kill();
+      const body = `document.querySelector('ul').innerHTML = '<li class=row>' + location.pathname.slice(3)`;
+      return { headers: { 'content-type': 'text/javascript' }, body };
+    });
+    const folder = rowSpider(t, site);
+    first = folder.crawld(['run', 's.json', '-o', 'out.jsonl', ...IMPOLITE]);
+    await eventually('the comparison', () => site.visits.some(({ path, ended }) => path === '/app.js' && ended));
+    await run(folder, 's.json');
+    assert.deepEqual(column(folder, 'row'), ['0', '1', '2', '3']);
   });
 
   test('a POST is sent once, and a change in page.responses alone is seen', async (t) => {
