@@ -18,7 +18,7 @@ const PAGE: Record<keyof Page, string> = {
   text: 'The body as text',
   bytes: 'The body as a Buffer',
   json: '()',
-  markdown: '()',
+  markdown: '({ drop }?)',
   xpath: '(expression)',
   css: '(selector)',
   links: '()',
@@ -30,6 +30,8 @@ const PAGE: Record<keyof Page, string> = {
   download: '(target, options?)',
   emit: '(item, { key }?)',
   report: '(value)',
+  responses: 'The JSON that a rendered page fetched',
+  parse: '(html)',
 };
 
 const SELECTION: Record<Extract<keyof Selection, string>, string> = {
@@ -40,6 +42,8 @@ const SELECTION: Record<Extract<keyof Selection, string>, string> = {
   texts: '()',
   attr: '(name)',
   html: '()',
+  innerText: '()',
+  markdown: '({ drop }?)',
 };
 
 export function completeCode(context: CompletionContext): CompletionResult | null {
