@@ -150,7 +150,7 @@ export class Fetcher {
       replayRule(round, deps.redesignAt),
       autoRender.rule(pageRule(now, archive)),
       redirectRule(config, archive),
-      goneRule(config, now),
+      goneRule(config, round, now),
       stillBlockedRule(round, (origin) => this.#standIns.hasAnswered(origin)),
       privateAddressRule(config, admission, deps.startUrlsRead),
       lostRule,

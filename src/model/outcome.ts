@@ -60,6 +60,8 @@ export interface PageLook {
   /** How many links it has, followed or not, and hashes of the first and the last, which mostly belong to the site's frame. */
   readonly links: number;
   readonly ends?: readonly number[];
+  /** It is HTML with no `</html>` at its end. */
+  readonly unclosed?: true;
   /** The digest of its text without numbers and ids. Only where it is short, or has changed a lot. */
   readonly text?: string;
   /** It has little text, and at most one link within the site. */

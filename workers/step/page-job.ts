@@ -104,7 +104,7 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     );
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
-    const look = reads ? lookOf(job, content, body.length, output) : undefined;
+    const look = reads ? lookOf(job, content, body, output) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     const read = effects.usedResponses ? { ...facts, bodyHash: withResponses(facts.bodyHash, response) } : facts;
     return { kind: 'page', response: { look, textHash, scriptOnly, ...read }, output, record };

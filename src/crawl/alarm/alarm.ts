@@ -195,7 +195,7 @@ export class Alarm implements Watcher {
     const { settings } = config();
     if (!settings.alarm) return undefined;
     const { accepted, acceptedRemovals = accepted, usualShrink, withheld } = this.#state;
-    const remove = removals?.reduce((sum, { removed }) => sum + removed, 0) ?? null;
+    const remove = removals?.reduce((sum, { removed, site }) => sum + (site ? 0 : removed), 0) ?? null;
     const shrinks = (acceptedRemovals ? [] : (removals ?? []))
       .map((removal) => this.#shrinkOf(removal))
       .filter((shrink) => isTooMuch(shrink, settings.maxShrink, new Map(usualShrink).get(kindOf(shrink))));
@@ -240,6 +240,7 @@ export class Alarm implements Watcher {
 
   /** The items of a step that the spider no longer has may have moved to any other. */
   #shrinkOf(removal: Removal): Shrink {
+    if (removal.site) return shrinkOf(removal, { items: removal.site.given, added: 0 });
     const { given = [] } = this.#state;
     const isKnown = this.#deps.config().step(removal.step) !== undefined;
     const own = given.filter(({ step }) => !isKnown || step === removal.step);

@@ -35,10 +35,10 @@ function describe(cause: Cause): Omit<Hold, 'kind' | 'effect'> {
       return { step, field, message, lastGood: cause.lastGood, firstBad: page, before, now };
     }
     case 'shrink': {
-      const { removed, had, added, looksBroken, example } = cause.shrink;
+      const { removed, had, added, looksBroken, example, site } = cause.shrink;
       const why = `which passes maxShrink${looksBroken ? ' among the pages that it reached' : ''}`;
       const message =
-        `This round would remove ${removed} of the ${had} items of step "${step}" and add ${added}, ${why}. ` +
+        `This round would remove ${removed} of the ${had} items of ${site?.origin ?? `step "${step}"`} and add ${added}, ${why}. ` +
         `For example, ${example!.evidence}.`;
       return {
         step,

@@ -22,6 +22,8 @@ export interface Given {
 /** What it would remove of them. */
 export interface Removal {
   readonly step: string;
+  /** Set where it counts the 404s of one site among several, and how many items the round gave of that site. */
+  readonly site?: { readonly origin: string; readonly given: number };
   /** Items that the round didn't give, whether they are kept or not. */
   unseen: number;
   removed: number;
@@ -51,8 +53,15 @@ export function shrinkOf(removal: Removal, { items, added }: Pick<Given, 'items'
 }
 
 /** To accept that a step's list has shrunk is not to accept that its pages answer 404. */
-export const kindOf = ({ step, looksBroken }: Shrink): string => (looksBroken ? `${step} (404)` : step);
+export const kindOf = ({ step, site, looksBroken }: Shrink): string =>
+  site ? '(404 of a site)' : looksBroken ? `${step} (404)` : step;
 
-export function isTooMuch({ removed, added, looksBroken, share }: Shrink, maxShrink: number, accepted = 0): boolean {
+export function isTooMuch(
+  { removed, added, looksBroken, share, site }: Shrink,
+  maxShrink: number,
+  accepted = 0,
+): boolean {
+  // Among many sites, small ones come and go.
+  if (site && !(looksBroken && removed > FEW)) return false;
   return share >= maxShrink && share > accepted * LEEWAY && (removed - added > FEW || looksBroken);
 }

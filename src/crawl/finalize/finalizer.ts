@@ -15,6 +15,7 @@ import { advanceWatermark, type ListingRecord } from '../pipeline/listings.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
+import { RemovalCounts } from './removal-counts.js';
 import { removalTasks, weighingTasks } from './removal.js';
 import { requeueTasks } from './requeue.js';
 import { Rereading } from './rereading.js';
@@ -61,7 +62,7 @@ export class Finalizer {
   readonly #deps: Dependencies;
   readonly #retention: Retention;
   readonly #rereading: Rereading;
-  readonly #removals = new Map<string, Removal>();
+  readonly #removals = new RemovalCounts();
   readonly #tasks: Record<Round['phase'], readonly Task[]>;
   /** How many of an open round's tasks come before the alarm's verdict. They change no row. */
   readonly #beforeVerdict: number;
@@ -75,6 +76,7 @@ export class Finalizer {
     const removing = { draft, keys, round, records, ledger, tally, retention };
     const weighing = [
       ...requeueTasks({ draft, keys, config, round, admission, records, retention }),
+      this.#rereading.lostFields(() => deps.alarm.withholds && !round().replay),
       ...weighingTasks(removing, this.#removals, this.#rereading),
     ];
     const clearing = ROUND_TABLES.map((table) => clear(draft, keys[table]));
@@ -102,7 +104,7 @@ export class Finalizer {
 
   /** What the round would remove, once it awaits the verdict. */
   get removals(): Removal[] {
-    return [...this.#removals.values()];
+    return this.#removals.all;
   }
 
   /** Does one batch of one task, and gives its size. */
@@ -125,7 +127,7 @@ export class Finalizer {
   restart(): void {
     this.#task = 0;
     this.#after = undefined;
-    this.#removals.clear();
+    this.#removals.reset();
     this.#rereading.reset();
     this.#retention.forget();
   }

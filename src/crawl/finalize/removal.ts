@@ -4,11 +4,11 @@ import type { LedgerEntry, PageRecord } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
-import type { Removal } from '../alarm/shrink.js';
 import type { Ledger } from '../pipeline/ledger.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
+import type { RemovalCounts } from './removal-counts.js';
 import type { Rereading } from './rereading.js';
 import type { Evidence, Retention } from './retention.js';
 import { clear, type Task, unmetPages } from './task.js';
@@ -75,13 +75,17 @@ function sentenceOf({ id, record }: Evidence, { page, url }: LedgerEntry): strin
 function unseenItems(
   { draft, keys, round, records, ledger, tally, retention }: Dependencies,
   visit: (slot: string, entry: LedgerEntry, page: PageRecord | undefined, evidence?: Evidence) => void,
+  onGiven?: (entry: LedgerEntry) => void,
 ): Task {
   return {
     range: () => sawEverything(round(), tally) && ledger.size > tally.counts.items && keys.ledger.all,
     async handle(entries) {
-      const unseen = entries
-        .map(([key, stored]) => ({ slot: keys.ledger.rest(key), entry: parseStored<LedgerEntry>(stored) }))
-        .filter(({ entry }) => entry.round < round().number);
+      const unseen = entries.flatMap(([key, stored]) => {
+        const entry = parseStored<LedgerEntry>(stored);
+        if (entry.round < round().number) return { slot: keys.ledger.rest(key), entry };
+        onGiven?.(entry);
+        return [];
+      });
       const pages = await records.getMany(unseen.map(({ entry }) => entry.page));
       const withheld = await draft.getMany(unseen.map(({ slot }) => keys.withheld.key(slot)));
       for (const [i, { slot, entry }] of unseen.entries()) {
@@ -93,22 +97,21 @@ function unseenItems(
   };
 }
 
-const countRemovals = (deps: Dependencies, byStep: Map<string, Removal>, rereading: Rereading): Task =>
-  unseenItems(deps, (_, entry, page, evidence) => {
-    const step = page?.options.step ?? '';
-    const removal = byStep.get(step) ?? { step, unseen: 0, removed: 0, notFound: 0 };
-    byStep.set(step, removal);
-    removal.unseen++;
-    if (!evidence) return;
-    const { id, record } = evidence;
-    removal.removed++;
-    if (record?.verdict === 'gone' && record.reason === 'status 404') removal.notFound++;
-    removal.example ??= {
-      page: { id, url: record?.url ?? entry.url, archived: record?.content?.archived },
-      evidence: sentenceOf(evidence, entry),
-    };
-    if (!deps.round().replay) rereading.want(evidence);
-  });
+const countRemovals = (deps: Dependencies, counts: RemovalCounts, rereading: Rereading): Task =>
+  unseenItems(
+    deps,
+    (_, entry, page, evidence) => {
+      const step = page?.options.step ?? '';
+      if (!evidence) return counts.kept(step);
+      const { id, record } = evidence;
+      counts.removed(step, entry.url, record?.verdict === 'gone' && record.reason === 'status 404', () => ({
+        page: { id, url: record?.url ?? entry.url, archived: record?.content?.archived },
+        evidence: sentenceOf(evidence, entry),
+      }));
+      if (!deps.round().replay) rereading.want(evidence);
+    },
+    ({ url }) => counts.given(url),
+  );
 
 const removeItems = (deps: Dependencies): Task =>
   unseenItems(
@@ -125,12 +128,12 @@ const forgetPages = ({ draft, keys, round, records, tally, retention }: Dependen
   },
 });
 
-/** They work out what would be removed, into `byStep`, and remove nothing. */
-export const weighingTasks = (deps: Dependencies, byStep: Map<string, Removal>, rereading: Rereading): Task[] => [
+/** They work out what would be removed, into `counts`, and remove nothing. */
+export const weighingTasks = (deps: Dependencies, counts: RemovalCounts, rereading: Rereading): Task[] => [
   findOrphans(deps),
   adoptOrphans(deps),
   clear(deps.draft, deps.keys.orphans),
-  countRemovals(deps, byStep, rereading),
+  countRemovals(deps, counts, rereading),
   rereading.task,
 ];
 

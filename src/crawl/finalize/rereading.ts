@@ -2,9 +2,10 @@
 // while a listing is paged, an entry can slide onto a page that has been read already.
 import { requestId } from '../../model/identity.js';
 import { isUnsafeMethod } from '../../model/job.js';
-import type { PageRecord } from '../../model/records.js';
+import type { LedgerEntry, PageRecord } from '../../model/records.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
+import { triesOf } from '../outcomes/attempts.js';
 import type { Admission } from '../pipeline/admission.js';
 import { type PageRecords, requestOf } from '../pipeline/records.js';
 import type { Evidence } from './retention.js';
@@ -13,10 +14,11 @@ import type { Task } from './task.js';
 /** More are left for the next pass of the round's end. */
 const MOST_PAGES = 100_000;
 
-/** 410 says that it is for good, and a POST may act twice. */
-function mayAskAgain({ verdict, reason, reread, attempts, options }: PageRecord): boolean {
+/** 410 says that it is for good, a POST may act twice, and a 404 may have been tried twice already. */
+function mayAskAgain(record: PageRecord): boolean {
+  const { verdict, reason, reread, options } = record;
   if (reread || (isUnsafeMethod(options.method) && options.retries === undefined)) return false;
-  return verdict === 'fetched' || (verdict === 'gone' && attempts !== undefined && reason === 'status 404');
+  return verdict === 'fetched' || (verdict === 'gone' && reason === 'status 404' && triesOf(record) === 1);
 }
 
 /** Where a pager is followed as plain links, the pages before and after are told by the last number in the URL. */
@@ -58,6 +60,18 @@ export class Rereading {
     this.#pages.add(id);
     if (record.listing) this.#listings.add(record.listing.id);
     else if (record.verdict === 'fetched') for (const other of neighbours(record)) this.#pages.add(other);
+  }
+
+  /** Wants the pages whose items are kept back for a lost field, which may be a passing fault too. */
+  lostFields(isNeeded: () => boolean): Task {
+    return {
+      range: () => isNeeded() && this.#keys.withheld.all,
+      handle: async (entries) => {
+        const ids = [...new Set(entries.map(([, stored]) => parseStored<LedgerEntry>(stored).page))];
+        for (const [i, record] of (await this.#records.getMany(ids)).entries())
+          if (record?.content?.missing && record.attempts && this.#pages.size < MOST_PAGES) this.#pages.add(ids[i]!);
+      },
+    };
   }
 
   readonly task: Task = {

@@ -41,6 +41,6 @@ export function withAttempt(request: CrawlRequest, url: string, outcome: Outcome
 }
 
 /** How often it was tried. A redirect continues a try. */
-export function triesOf({ attempts = [] }: CrawlRequest): number {
+export function triesOf({ attempts = [] }: Pick<CrawlRequest, 'attempts'>): number {
   return attempts.filter(({ result }, i) => !result.startsWith(REDIRECTED) || i === attempts.length - 1).length;
 }

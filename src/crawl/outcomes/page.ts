@@ -10,8 +10,11 @@ import type { CrawlConfig } from '../config.js';
 import type { Admission } from '../pipeline/admission.js';
 import type { PageResult } from '../result.js';
 import type { Round } from '../state.js';
-import { type Answer, done, type Rule } from './rule.js';
+import { type Answer, done, failed, type Rule } from './rule.js';
 import { movedForGood } from './stand-ins.js';
+
+/** Rounds in which a page is blocked before the next one takes it for gone. */
+const BLOCKED_ROUNDS = 2;
 
 /** A step that ran on the archive's copy leaves the variant as it was. */
 function variantOf({ job, outcome: { variant }, request, prior }: Answer): Pick<PageContent, 'variant' | 'configured'> {
@@ -67,8 +70,9 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
   };
 }
 
-export function goneRule(config: () => CrawlConfig, now: () => number): Rule {
-  return ({ outcome, request, prior }) => {
+export function goneRule(config: () => CrawlConfig, round: () => Pick<Round, 'healthy'>, now: () => number): Rule {
+  return (answer) => {
+    const { outcome, request, prior } = answer;
     if (outcome.kind !== 'status' || (outcome.status !== 404 && outcome.status !== 410)) return undefined;
     // The second read at the round's end would come too late for a `done` that waits for the page.
     const isFirstRead = request.failures === undefined && request.putOffIn === undefined;
@@ -80,12 +84,14 @@ export function goneRule(config: () => CrawlConfig, now: () => number): Rule {
       !isUnsafeMethod(request.options.method)
     )
       return { kind: 'retry', request: { ...request, failures: 1 }, dueAt: now() + config().settings.retryPause };
+    // A listing that has grown shorter stops linking its last page. One that still links it is broken.
+    const isKnownListingPage =
+      request.options.role === 'next' && outcome.status === 404 && prior?.content !== undefined;
+    if (isKnownListingPage && !(round().healthy && (prior.blockedRounds ?? 0) >= BLOCKED_ROUNDS))
+      return failed(answer, 'blocked: status 404 for a page that its listing still links');
     return done({ kind: 'gone', request, prior, status: outcome.status });
   };
 }
-
-/** Rounds in which a page is blocked before the next one takes it for gone. */
-const BLOCKED_ROUNDS = 2;
 
 /** A page that stays blocked while the rest of the site answers has gone. One that was never read goes on failing. */
 export function stillBlockedRule(

@@ -60,6 +60,15 @@ const gaveLess = ({ output }: Read, earlier: PageSummary): boolean =>
   hasCollapsed(output.items.length, earlier.itemCount) ||
   hasCollapsed(new LinkReader(output.links).count, earlier.linkCount);
 
+/** A script that dies on the server leaves the start of the page, in a response that is whole. */
+const isCutOff = (look: PageLook, bytes: number, { look: before, ...earlier }: PageSummary): boolean =>
+  look.unclosed === true &&
+  before !== undefined &&
+  !before.unclosed &&
+  bytes < earlier.bytes &&
+  look.links < before.links &&
+  look.title === before.title;
+
 export class StandIns {
   readonly #config: () => CrawlConfig;
   readonly #frames = new SiteFrames();
@@ -136,6 +145,7 @@ export class StandIns {
     const lessGiven = earlier !== undefined && gaveLess(outcome, earlier);
     if (lessGiven && isHtml(type) !== isHtml(earlier.type))
       return block(outcome, `it is ${type}, where it was ${earlier.type}`);
+    if (look && earlier && isCutOff(look, bytes, earlier)) return block(outcome, 'it breaks off before its end');
     if (!look || (earlier && (look.text ?? earlier.look?.text) === earlier.look?.text)) return outcome;
     // A long page that is new has no digest of its text, so its title has to do.
     const text = `${origin} ${look.text ?? look.title}`;

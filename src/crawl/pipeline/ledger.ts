@@ -101,6 +101,12 @@ export class Ledger {
         const before = current.get(item.slot);
         const entry = given[place]!;
         const first = before?.round === round().number ? before : withheld.get(item.slot);
+        if (first && first !== before && first.page === entry.page && isSecondRead(page.result)) {
+          // It was kept back, so the later answer can still take its place.
+          withheld.set(item.slot, entry);
+          draft.putJson(keys.withheld.key(item.slot), entry);
+          return;
+        }
         if (first) {
           // Two requests that end at one URL are no conflict, even if they say it a little differently.
           const isOtherSource = first.url !== entry.url || first.page === entry.page;

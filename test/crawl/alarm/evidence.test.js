@@ -367,3 +367,35 @@ test('one of several sites that stays blocked loses nothing', async (t) => {
   other.fault = () => NOTICE;
   for (let n = 0; n < 4; n++) assert.deepEqual(await round(), ['partial', []]);
 });
+
+for (const [what, answer] of Object.entries({
+  'answers 404': () => undefined,
+  'breaks off before its pager': (usual) => usual.slice(0, usual.indexOf('<a rel="next"')),
+})) {
+  test(`a list page that ${what} costs none of the rows behind it`, async (t) => {
+    const { shop, round } = await crawled(t, 45);
+    shop.fault = (path, usual) => usual && `${usual}</html>`;
+    await round();
+    shop.fault = (path, usual) => (path === '/list/4' ? answer(usual) : usual && `${usual}</html>`);
+    assert.deepEqual(await round(), ['partial', []]);
+  });
+}
+
+test('a field that some pages lose for one request stays filled', async (t) => {
+  const { shop, round } = await crawled(t, 20);
+  const asked = new Set();
+  shop.fault = onTeas((usual, path) =>
+    /t[1-8]$/.test(path) && asked.size < asked.add(path).size ? usual.replace('class="price"', '') : usual,
+  );
+  assert.deepEqual([await round(), asked.size], [['complete', []], 8]);
+});
+
+test('one site among several that answers 404 everywhere holds the crawl', async (t) => {
+  const small = await teaShop(t, 12);
+  for (const one of small.teas) one.id += 'x';
+  const spider = (shop) => shop.spider().replace('start: [', `start: ['${small.site.origin}/list/1', `);
+  const { shop, round } = await crawled(t, 50, { spider });
+  small.fault = () => undefined;
+  assert.deepEqual([await round(), shop.status.hold.effect.remove], [['held', []], 12]);
+  assert.ok(shop.status.hold.message.includes(`12 of the 12 items of ${small.site.origin}`));
+});

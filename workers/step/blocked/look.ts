@@ -9,6 +9,8 @@ import type { Content } from '../../page/content.js';
 
 /** A page with more links or text than this has something to say. */
 const BARE = { links: 8, characters: 1500, bytes: 256 * 1024 };
+/** Caches and trackers append a little after `</html>`. */
+const TAIL_BYTES = 4096;
 const READ_CHARACTERS = 512 * 1024;
 
 /** Data in a script counts as text, as an app's pages may differ in nothing else. */
@@ -64,14 +66,18 @@ function titleWithoutIds(title: string, url: string, before: string | undefined,
 export function lookOf(
   { url, earlier }: PageJob,
   content: Content,
-  bytes: number,
+  body: Buffer,
   output: StepOutput,
 ): PageLook | undefined {
   if (content.kind === 'binary') return undefined;
+  const bytes = body.length;
   const links = content.links();
   const title = content.title ?? '';
   const ends = links.length > 0 ? [hash(links[0]!.href), hash(links.at(-1)!.href)] : undefined;
-  const look = { title: title === '' ? 0 : hash(title.replace(/\d+/g, '')), links: links.length, ends };
+  const unclosed =
+    (content.kind === 'html' && !/<\/html/i.test(body.toString('latin1', Math.max(0, bytes - TAIL_BYTES)))) ||
+    undefined;
+  const look = { title: title === '' ? 0 : hash(title.replace(/\d+/g, '')), links: links.length, ends, unclosed };
   const lostItems = earlier !== undefined && hasCollapsed(output.items.length, earlier.itemCount);
   const mayBeBare = content.kind === 'html' && links.length <= BARE.links && bytes <= BARE.bytes;
   const isOther =
