@@ -56,3 +56,13 @@ function areValid(descriptors: string[]): boolean {
   });
   return ['', 'x', 'w', 'wh', 'hw'].includes(units.join(''));
 }
+
+/** Some scripts use the same attributes as switches. */
+const NO_ADDRESS = /^((data|blob|about|javascript):|#|(true|false|\d)?$)/i;
+
+export const isAddress = (written: string | undefined): written is string => !NO_ADDRESS.test(written?.trim() ?? '');
+
+/** The one address that best shows an `img`. A lazy one has a placeholder in `src`, or nothing. */
+export function shownImage(attributes: Attributes): string | undefined {
+  return [...lazySources(attributes), ...sourcesOfImage(attributes)].find(isAddress);
+}

@@ -1,12 +1,10 @@
 import type { Selection } from '../../src/spider/selection.js';
-import { type Candidate, candidatesOf, lazySources, sourcesOfImage } from './image-sources.js';
+import { type Candidate, candidatesOf, isAddress, shownImage, sourcesOfImage } from './image-sources.js';
 import { openSelection } from './selection.js';
 import type { TreeNode } from './tree/node.js';
 
 const LAZY_BACKGROUNDS = ['data-bg', 'data-background-image'];
 const PREVIEW = /^(og:image(:url|:secure_url)?|twitter:image(:src)?)$/i;
-/** Some scripts use the same attributes as switches. */
-const NO_ADDRESS = /^((data|blob|about|javascript):|#|(true|false|\d)?$)/i;
 /** The children of one `picture` that are compared. */
 const MOST_SOURCES = 100;
 
@@ -19,7 +17,6 @@ const STYLE_TOKEN = new RegExp(
 /** Not `cursor`, `filter` or `mask`. Themes hand pictures to their style sheets in custom properties. */
 const SHOWS_PICTURE = /^(?:background(?:-image)?|content|(?:list-style|border)-image(?:-source)?|--.+)$/i;
 
-const isAddress = (written: string | undefined): written is string => !NO_ADDRESS.test(written?.trim() ?? '');
 const attributesOf = (element: TreeNode) => (name: string) => element.attribute(name);
 const isImage = ({ name }: TreeNode): boolean => name === 'img' || name === 'amp-img';
 const isInPicture = ({ parent }: TreeNode): boolean => parent?.name === 'picture';
@@ -47,11 +44,6 @@ export function largestImages(selection: Selection): string[] {
   return addressesIn(elements.flatMap((node) => (node.name === 'picture' ? membersOf(node) : node)).flatMap(largestOf));
 }
 
-/** The one address that best shows an `img`. A lazy one has a placeholder in `src`, or nothing. */
-export function shownImage(image: TreeNode): string | undefined {
-  return [...lazySources(attributesOf(image)), ...sourcesOfImage(attributesOf(image))].find(isAddress);
-}
-
 /** Widths say more than densities. Of equals, the first is taken. */
 function pickLargest(candidates: Candidate[]): string | undefined {
   return candidates
@@ -72,7 +64,7 @@ function largestOf(element: TreeNode): (string | undefined)[] {
   const family = isInPicture(element) ? membersOf(element.parent!) : [];
   const members = family.includes(element) ? family.toReversed() : [element];
   const candidates = members.flatMap((member) => {
-    const shown = isImage(member) ? shownImage(member) : undefined;
+    const shown = isImage(member) ? shownImage(attributesOf(member)) : undefined;
     const sized = candidatesOf(attributesOf(member));
     return shown === undefined ? sized : [...sized, { url: shown }];
   });

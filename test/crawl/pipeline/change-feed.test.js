@@ -109,15 +109,16 @@ test('nothing below a page that failed is removed, nor when no page could be fet
 
 test('the state stays level while the stock turns over', async (t) => {
   const shop = await storeFront(t, 20);
-  const rig = await crawlRig(t, shop.spider(), { archive: true });
+  const rig = await crawlRig(t, shop.spider(), { archive: true, keepChanges: '1ms' });
   const perRound = [];
   for (let n = 0; n < 6; n++) {
     shop.wares = Array.from({ length: 20 }, (_, i) => ware(20 + n * 8 - i));
     await rig.run();
-    // These grow by the round and not by the page: the history, and the names of the earlier rounds' files.
-    const history = (await Promise.all(['rounds', 'outbox', 'cursors'].map(rig.table))).flat().length;
+    // These grow by the round or the commit, and not by the page.
+    const history = (await Promise.all(['rounds', 'outbox', 'cursors', 'changeLog'].map(rig.table))).flat().length;
     perRound.push((await rig.keyCount()) - history);
   }
-  assert.equal(new Set(perRound).size, 1, perRound.join());
+  // The first round has no removals to remember.
+  assert.equal(new Set(perRound.slice(1)).size, 1, perRound.join());
   assert.ok((await rig.table('outbox')).every((chunk) => chunk.round === 6));
 });

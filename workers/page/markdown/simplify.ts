@@ -1,6 +1,6 @@
 // Copies the part of a page that a reader sees into a tree of the few elements that Markdown knows.
 import { LIMITS } from '../../../src/model/limits.js';
-import { shownImage } from '../images.js';
+import { shownImage } from '../image-sources.js';
 import type { DocumentNode } from '../tree/document.js';
 import { TreeNode } from '../tree/node.js';
 import { SPECIAL, tagNamed } from '../tree/tags.js';
@@ -95,7 +95,7 @@ export class Simplifier {
     };
     for (const name of KEPT_ATTRIBUTES) set(name, node.attribute(name));
     if (node.name === 'a') set('href', this.absolute(node.attribute('href')));
-    if (node.name === 'img') set('src', this.absolute(shownImage(node)));
+    if (node.name === 'img') set('src', this.absolute(shownImage((name) => node.attribute(name))));
     set('value', this.numbers.get(node));
     return element(plainName(node), attributes.length > 0 ? attributes : undefined);
   }
