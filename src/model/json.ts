@@ -16,7 +16,7 @@ export function isLargeInteger(text: string): boolean {
 
 /** Where the string that opens at `start` has ended, or -1. A pattern would overflow its stack on a long one. */
 export function stringEnd(text: string, start: number): number {
-  for (let at = start; (at = text.indexOf(text[start]!, at + 1)) >= 0; ) {
+  for (let at = start; (at = text.indexOf(text[start]!, at + 1)) >= 0;) {
     let backslashes = 0;
     while (text[at - 1 - backslashes] === '\\') backslashes++;
     if (backslashes % 2 === 0) return at + 1;
@@ -35,7 +35,7 @@ export function parseExact(text: string, integers?: Set<string>): JsonValue {
   const [numbers, strings] = [new Set<string>(), new Set<string>()];
   let quoted = '';
   let copied = 0;
-  for (let found; (found = token.exec(text)); ) {
+  for (let found; (found = token.exec(text));) {
     const { 0: written, index } = found;
     if (written === '"') {
       token.lastIndex = stringEnd(text, index);

@@ -100,7 +100,7 @@ export class Capacity {
     const beganBy = this.#clock() - LIMITS.slowRequest.value;
     let room = free - owed;
     for (const other of this.#members) if (other !== member) room += slowExcess(other, share, beganBy);
-    if (room <= 0) this.#timer ??= setTimeout(this.#lookAgain, LIMITS.slowRequest.value / 4).unref();
+    if (room <= 0 && !this.#timer) this.#timer = setTimeout(this.#lookAgain, LIMITS.slowRequest.value / 4).unref();
     return Math.max(0, Math.min(lacking, room));
   }
 

@@ -28,10 +28,11 @@ export async function checkSqlSink(suite, db, { quick = false } = {}) {
     await db.query('CREATE TABLE misshapen (id integer PRIMARY KEY)');
     const outbox = new Outbox(t);
     const sinks = [...into('unborn').sinks, ...into('misshapen').sinks];
-    await assert.rejects(outbox.open({ sinks }), /has another shape/);
     const made =
       "SELECT table_name FROM information_schema.tables WHERE table_name = 'unborn' OR table_name LIKE 'crawld%'";
-    assert.deepEqual([await db.query(made), [...outbox.store.entries.keys()]], [[], []]);
+    const before = await db.query(made);
+    await assert.rejects(outbox.open({ sinks }), /has another shape/);
+    assert.deepEqual([await db.query(made), [...outbox.store.entries.keys()]], [before, []]);
   });
 
   await suite.test('it upserts and removes, and updated_at moves only with the item', async (t) => {
