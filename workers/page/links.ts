@@ -60,7 +60,8 @@ export class LinkCollector {
     const bare = this.#rewritten(this.#target(href));
     if (bare === null) return;
     const optionsFor = (url: string): LinkOptions => (typeof options === 'function' ? options(url) : options);
-    const route = href.includes('#') ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
+    // Most fragments name a place in the page, and parsing each would be a tenth of a crawl's work.
+    const route = /#[!/]/.test(href) ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
     const keepsRoute = route !== '' && this.#rules.keepsRoute?.(optionsFor(bare.url + route));
     const target = keepsRoute ? { url: bare.url + route, id: '', reader: undefined } : bare;
     const chosen = this.#withSession(bare.url, optionsFor(target.url));
