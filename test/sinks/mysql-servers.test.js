@@ -40,7 +40,7 @@ for (const version of ['8.4', '9.6']) {
       const byName = db.url.replace('127.0.0.1', 'localhost');
       for (const [options, message, url] of [
         ['sslmode=disable', /RSA public key.*Write sslmode=require/],
-        ['sslmode=verify-full', /certificate\. Name the server's authority/],
+        ['sslmode=verify-full', /certificate.*\. Name the server's authority/],
         [`sslmode=require&sslrootcert=${stranger.caFile}`, /certificate.*Name the server's authority/],
         [`sslmode=verify-full&ssl-ca=${tls.caFile}`, /Use the name on the server's certificate/, byName],
         ['sslmode=requier', /There is no sslmode "requier"/],
