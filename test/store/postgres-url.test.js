@@ -78,7 +78,7 @@ test('PostgreSQL URLs', { skip: needs('postgresql', 'openssl') }, async (suite) 
     ]) {
       assert.equal(await compare(t, url), expected, url);
     }
-    await assert.rejects(bySink(t, `${db.url}?sslmode=verify-full`), /certificate\. Name the server's authority/);
+    await assert.rejects(bySink(t, `${db.url}?sslmode=verify-full`), /certificate.*\. Name the server's authority/);
     await assert.rejects(bySink(t, `${db.url}?sslmode=requier`), /There is no sslmode "requier"/);
   });
 
