@@ -2,6 +2,7 @@
 export type { JsonObject, JsonValue } from '../model/json.js';
 export type { DownloadFilter, RenderOptions } from '../model/request.js';
 export type { DeclaredSpider } from './declared/schema.js';
+export type * from './extracted.js';
 export type * from './page.js';
 export type { MarkdownOptions, Selection } from './selection.js';
 export type * from './spider.js';

@@ -1,6 +1,7 @@
 // What a step sees and can do.
 import type { JsonObject, JsonValue } from '../model/json.js';
 import type { DownloadFilter, RenderOptions } from '../model/request.js';
+import type { Article, Product, StructuredData } from './extracted.js';
 import type { MarkdownOptions, Selection } from './selection.js';
 
 /** A number with a unit, such as `250ms` or `15d`. */
@@ -122,6 +123,12 @@ export interface Page<StepName extends string = string> extends Visit {
   parse(html: string | null | undefined): Selection;
   /** The main content. A body that is neither HTML nor plain text gives empty text, and is reported. */
   markdown(options?: MarkdownOptions): string;
+  /** The page's title, author, date and main content, found with no selectors. */
+  article(): Article;
+  /** `null` on a page that shows no one product. */
+  product(): Product | null;
+  /** The page's JSON-LD, microdata and Open Graph. */
+  structured(): StructuredData;
   xpath(expression: string): Selection;
   css(selector: string): Selection;
   /** Every link of the page, found without building a tree. */

@@ -62,6 +62,9 @@ export function articleMarkdownOf(source: DocumentNode, baseUrl: string, title: 
   return writeMarkdown(content);
 }
 
+export const isHtml = ({ type }: Content, bytes: Buffer): boolean =>
+  HTML_TYPES.includes(type) || sniffType(bytes, false) === 'text/html';
+
 /** The main content of HTML, or all of plain text. Any other body has none. */
 export function bodyAsMarkdown(
   content: Content,
@@ -69,13 +72,13 @@ export function bodyAsMarkdown(
   parse: () => { document: DocumentNode; dropped: ReadonlySet<TreeNode> },
 ): string | undefined {
   const { type } = content;
-  const isHtml = HTML_TYPES.includes(type) || sniffType(bytes, false) === 'text/html';
-  if (!isHtml && !/^text\/(?:plain|(?:x-)?markdown)$/.test(type)) return undefined;
+  const html = isHtml(content, bytes);
+  if (!html && !/^text\/(?:plain|(?:x-)?markdown)$/.test(type)) return undefined;
   const start = content.text.slice(0, SAMPLE);
   if (/^\s*(?:%PDF-|%!PS|\{\\rtf)/.test(start) || (start.match(CONTROLS)?.length ?? 0) > MOST_CONTROLS)
     return undefined;
   if (type.endsWith('markdown')) return content.text.trim();
-  if (isHtml) {
+  if (html) {
     const { document, dropped } = parse();
     return mainMarkdownOf(document, content.baseUrl, dropped);
   }

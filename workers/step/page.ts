@@ -2,18 +2,22 @@
 import { messageOf } from '../../src/model/errors.js';
 import type { PageJob } from '../../src/model/job.js';
 import type { JsonObject, JsonValue } from '../../src/model/json.js';
+import type { Article, Product, StructuredData } from '../../src/spider/extracted.js';
 import { describeValue, Mistake } from '../../src/spider/mistake.js';
 import type { FormFields, JsonResponse, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { fieldsOf, flag, refuse, scalar } from '../../src/spider/shapes.js';
+import { type ArticleMetadata, metadataOf, NO_METADATA } from '../page/article.js';
 import type { Content } from '../page/content.js';
 import { formSubmission } from '../page/form.js';
 import { imageUrls } from '../page/images.js';
 import { rawTextOf, readOneJson } from '../page/json.js';
-import { bodyAsMarkdown } from '../page/markdown.js';
+import { articleMarkdownOf, bodyAsMarkdown, isHtml } from '../page/markdown.js';
+import { productOf } from '../page/product.js';
 import { parseUrl } from '../page/resolve.js';
 import { type KeptResponses, readResponses } from '../page/responses.js';
 import { droppedFrom, isSelection, openSelection, selectDocument } from '../page/selection.js';
+import { type ParsedPage, structuredOf } from '../page/structured.js';
 import { parseFragment, parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
 import { calling } from './error-text.js';
@@ -52,6 +56,8 @@ export class LivePage implements Page {
   #data?: JsonObject;
   #document?: Selection;
   #json?: JsonValue;
+  #metadata?: ArticleMetadata;
+  #product?: Product | null;
 
   /** What the worker needs of a page, kept off the object that spiders see. */
   static partsOf(page: Page): { effects: Effects; requests: Requests; integers: Set<string>; baseUrl: () => string } {
@@ -76,6 +82,12 @@ export class LivePage implements Page {
       live.#effects.note(summary, `${summary} (it was sent as ${live.type})`);
     }
     return markdown;
+  }
+
+  /** All of `article()` but its body. */
+  static metadataOf(page: Page): ArticleMetadata {
+    const live = page as LivePage;
+    return (live.#metadata ??= live.#ifHtml(metadataOf) ?? NO_METADATA);
   }
 
   static receivedAt(page: Page): number {
@@ -162,6 +174,22 @@ export class LivePage implements Page {
   readonly xpath = (expression: string): Selection => this.#root().xpath(expression);
   readonly markdown = (options?: unknown): string =>
     calling('markdown', () => LivePage.markdownOf(this, options) ?? '');
+  readonly article = (): Article =>
+    calling('article', () => {
+      const metadata = LivePage.metadataOf(this);
+      const body = this.#ifHtml(({ document, baseUrl }) => articleMarkdownOf(document, baseUrl, metadata.title));
+      return { ...metadata, markdown: (body ?? LivePage.markdownOf(this, {})) || null };
+    });
+  readonly product = (): Product | null =>
+    calling('product', () => {
+      if (this.#product === undefined) this.#product = this.#ifHtml(productOf) ?? null;
+      return this.#product && { ...this.#product };
+    });
+  readonly structured = (): StructuredData =>
+    calling(
+      'structured',
+      () => structuredClone(this.#ifHtml(structuredOf)) ?? { jsonLd: [], microdata: [], openGraph: {} },
+    );
   readonly images = (options: unknown = {}): string[] =>
     calling('images', () => imageUrls(this.#root(), readImageOptions(options)));
 
@@ -196,6 +224,12 @@ export class LivePage implements Page {
     } catch (error) {
       throw new Error(`${what} is not JSON: ${messageOf(error)}`);
     }
+  }
+
+  #ifHtml<Value>(read: (page: ParsedPage) => Value): Value | undefined {
+    if (!isHtml(this.#content, this.#body)) return undefined;
+    const { url, headers } = this;
+    return read({ document: openSelection(this.#root()).document, url, baseUrl: this.#content.baseUrl, headers });
   }
 
   #root(): Selection {

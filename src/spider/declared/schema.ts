@@ -24,7 +24,10 @@ const reading = {
 const field = z
   .strictObject({
     ...selector,
-    from: help(text, 'Read url, requestUrl, title, status, data.NAME, params.NAME or headers.NAME.'),
+    from: help(
+      text,
+      'Read url, requestUrl, title, status, data.NAME, params.NAME, headers.NAME, article.NAME, product.NAME or structured.PATH.',
+    ),
     value: help(scalar, 'A fixed value. Text may hold ${PARAM} and ${data.NAME}.'),
     ...reading,
     drop: help(text, 'A CSS selector for the parts of the match to leave out.'),
@@ -128,6 +131,7 @@ const step = z
       'Take the requests that name no step: a glob on the path, or a regex on the URL.',
     ),
     each: help(each, 'Give one item for each match. Fields are read inside it.'),
+    extract: help(z.enum(['article', 'product']), "Give the page's article or product, before any fields."),
     fields: help(z.record(z.string(), fieldOrCss), "The item's fields."),
     key: help(oneOrMore(text), 'The field, or fields, that identify an item.'),
     follow: help(oneOrMore(z.union([text, follow])), 'Links to follow.'),

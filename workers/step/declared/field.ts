@@ -17,6 +17,7 @@ import {
 } from '../../page/values.js';
 import { LivePage } from '../page.js';
 import { embeddedHtml } from './embedded-html.js';
+import { compileExtracted } from './extract.js';
 import { checkHints, hintsFor } from './hints.js';
 import type { Place } from './place.js';
 import {
@@ -44,9 +45,13 @@ const PAGE_RECORDS = ['data', 'params', 'headers'] as const;
 function compileFrom(written: string, place: Place): Finder {
   const fact = PAGE_FACTS.find((name) => name === written);
   if (fact) return ({ page }) => (page[fact] === undefined ? [] : [page[fact]]);
+  const extracted = compileExtracted(written, place);
+  if (extracted) return extracted;
   const record = PAGE_RECORDS.find((name) => written.startsWith(`${name}.`));
-  if (!record)
-    throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...PAGE_RECORDS.map((name) => `${name}.NAME`)]));
+  if (!record) {
+    const records = [...PAGE_RECORDS, 'article', 'product', 'structured'].map((name) => `${name}.NAME`);
+    throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...records]));
+  }
   const name = record === 'headers' ? written.slice(record.length + 1).toLowerCase() : written.slice(record.length + 1);
   if (record === 'params') place.params.add(name);
   return ({ page }) => (Object.hasOwn(page[record], name) && page[record][name] !== null ? [page[record][name]!] : []);

@@ -7,6 +7,7 @@ import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import type { Step } from '../../../src/spider/spider.js';
 import { LivePage } from '../page.js';
+import { compileExtract, EXTRACTED_FIELDS } from './extract.js';
 import { asField, compileFields } from './field.js';
 import { compileDownload, compileFollow, compileNext } from './links.js';
 import { listOf, type Place } from './place.js';
@@ -21,7 +22,11 @@ function keyOf(item: JsonObject, names: readonly string[]): string | undefined {
   return textOf(values.length === 1 ? values[0]! : values);
 }
 
-function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[] {
+function compileItems({ each, extract, fields = extract && {}, key }: DeclaredStep, place: Place): Rule[] {
+  if (extract !== undefined && each !== undefined)
+    throw place
+      .at('extract')
+      .mistake(`extract gives one item for the whole page. Inside each, use from: ${extract}.NAME`);
   if (fields === undefined) {
     if (key !== undefined) throw place.at('key').mistake('key needs fields');
     if (each !== undefined)
@@ -29,21 +34,26 @@ function compileItems({ each, fields, key }: DeclaredStep, place: Place): Rule[]
     return [];
   }
   const keyFields = listOf(key);
-  const unknown = keyFields.find((name) => !Object.hasOwn(fields, name));
-  if (unknown !== undefined) throw place.at('key').mistake(unknownName('field', unknown, Object.keys(fields)));
-  const moving = keyFields.find((name) => asField(fields[name]!).relative);
+  const names = [...(extract ? EXTRACTED_FIELDS[extract] : []), ...Object.keys(fields)];
+  const unknown = keyFields.find((name) => !names.includes(name));
+  if (unknown !== undefined) throw place.at('key').mistake(unknownName('field', unknown, names));
+  const moving = keyFields.find((name) => asField(fields[name] ?? {}).relative);
   if (moving !== undefined)
     throw place.at('key').mistake(`${moving} is a relative date, so the key would differ in each round`);
   const [eachPlace, fieldsPlace] = [place.at('each'), place.at('fields')];
   const scopesOf = compileEach(each, eachPlace);
   const readItem = compileFields(fields, fieldsPlace, each !== undefined);
+  const readExtracted = extract && compileExtract(extract, place.at('extract'));
 
   function emitItems(page: Page): void {
+    const extracted = readExtracted?.(page);
+    if (extracted === null) return;
     const scopes = scopesOf(page);
     if (each !== undefined) LivePage.partsOf(page).effects.rule(eachPlace.name, scopes.length > 0);
     for (const scope of scopes) {
       const estimates: Estimate[] = [];
-      const item = readItem(scope, { scopes, estimates });
+      const own = readItem(scope, { scopes, estimates });
+      const item = extracted ? { ...extracted, ...own } : own;
       fieldsPlace.run(() => page.emit(item, keyFields.length > 0 ? { key: keyOf(item, keyFields) } : undefined));
       LivePage.partsOf(page).effects.estimated(estimates);
     }
@@ -76,7 +86,7 @@ function compileBlocked(written: DeclaredStep['blocked'], place: Place): Step['b
 
 /** A step as a code spider would write it. `checkSpider` checks the options that both kinds share. */
 export function compileStep(step: DeclaredStep, place: Place): object {
-  const { each, fields, key, follow, next, download, match, statuses, types, save, blocked, ...shared } = step;
+  const { each, extract, fields, key, follow, next, download, match, statuses, types, save, blocked, ...shared } = step;
   const rules = [
     ...compileItems(step, place),
     ...compileRules(download, place.at('download'), compileDownload),

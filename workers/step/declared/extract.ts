@@ -1,0 +1,43 @@
+// What needs no selector: a step's `extract`, and `from: article.…`, `product.…` and `structured.…`.
+import type { JsonObject } from '../../../src/model/json.js';
+import { followJsonPath, parseJsonPath } from '../../../src/spider/declared/json-path.js';
+import type { Article, Product, StructuredData } from '../../../src/spider/extracted.js';
+import { unknownName } from '../../../src/spider/mistake.js';
+import type { Page } from '../../../src/spider/page.js';
+import { LivePage } from '../page.js';
+import type { Place } from './place.js';
+import type { Finder } from './select.js';
+
+export const EXTRACTED_FIELDS = {
+  article: ['title', 'author', 'date', 'description', 'language', 'markdown'] satisfies (keyof Article)[],
+  product: ['name', 'price', 'currency', 'sku', 'brand', 'availability', 'image'] satisfies (keyof Product)[],
+  structured: ['jsonLd', 'microdata', 'openGraph'] satisfies (keyof StructuredData)[],
+};
+
+type Source = keyof typeof EXTRACTED_FIELDS;
+
+/** Nothing, if `written` names another source. */
+export function compileExtracted(written: string, place: Place): Finder | undefined {
+  const [, source, rest = ''] = /^(article|product|structured)(?:\.|(?=\[)|$)(.*)/s.exec(written) ?? [];
+  if (source === undefined) return undefined;
+  const names: readonly string[] = EXTRACTED_FIELDS[source as Source];
+  const name = source === 'structured' ? rest.replace(/[.[].*/s, '') : rest;
+  if (!names.includes(name)) {
+    const known = names.map((one) => `${source}.${one}`);
+    throw place.mistake(unknownName('source', name ? `${source}.${name}` : written, known));
+  }
+  const path = place.run(() => parseJsonPath(rest));
+  // The body costs more than all the rest of an article.
+  const read = (page: Page): JsonObject | null =>
+    source === 'article' && name !== 'markdown' ? LivePage.metadataOf(page) : page[source as Source]();
+  return ({ page }) => followJsonPath(path, read(page));
+}
+
+/** Gives nothing, and a note, for a page that shows no one product. */
+export function compileExtract(kind: 'article' | 'product', place: Place): (page: Page) => JsonObject | null {
+  return (page) => {
+    const values = page[kind]();
+    if (!values) LivePage.partsOf(page).effects.note(`${place.name}: a page shows no one product, so it gave no item`);
+    return values;
+  };
+}
