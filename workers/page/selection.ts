@@ -133,6 +133,10 @@ export function selectDocument(document: DocumentNode, baseUrl?: () => string): 
   return new TreeSelection(document, [document.root]);
 }
 
+export function selectNodes(document: DocumentNode, nodes: readonly TreeNode[]): Selection {
+  return new TreeSelection(document, nodes);
+}
+
 export function isSelection(value: unknown): value is Selection {
   return value instanceof TreeSelection;
 }
