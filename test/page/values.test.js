@@ -178,6 +178,14 @@ test('minutes and day periods are not dropped', () => assertReads(readDate, {
   '18 March 2021 4:15P': '2021-03-18T16:15:00', '18 March 2021 8:30 tonight': '2021-03-18T20:30:00',
 }));
 
+// prettier-ignore
+test('a time of day is neither lost nor made up', () => assertReads(readDate, {
+  'March 4, 2020 at noon': '2020-03-04T12:00:00', 'March 4, 2020 12 noon': '2020-03-04T12:00:00', 'March 4, 2020 at midnight': null,
+  '4 March 2020 1642 hrs': '2020-03-04T16:42:00', '4 March 2020 1642 UTC': '2020-03-04T16:42:00Z', '4 March 2020 UTC': '2020-03-04',
+  '4 marzo 2020 ore 16,42|it': '2020-03-04T16:42:00', '4 marzo 2020 alle ore 16.42|it': '2020-03-04T16:42:00', '4. März 2020 12,50 €|de': '2020-03-04',
+  '12 สิงหาคม 2566 2 ทุ่ม|th': null, 'March 4, 2020 2 h': null, '4 mars 2020 à 2 h|fr': '2020-03-04T02:00:00',
+}));
+
 test('relative dates and dates with no year count from a given time', () => {
   const now = Date.UTC(2024, 2, 31, 12);
   // prettier-ignore

@@ -23,7 +23,13 @@ const CLEAR_TIMES = [
   String.raw`(?<iso>(?<=\d)T)?(?<!\d)(?<hour>\d\d?):(?<minute>\d\d?)(?::${SECONDS})?(?!\d)${OFFSET}`,
   String.raw`(?<!\d)(?<hour>\d\d?) ?(?:h(?= ?\d\d(?![\d/.]))|(?<=\d)u(?=\d\d(?!\d))|[时時点點시]|giờ|นาฬิกา)(?![间間간])(?: ?(?:(?<half>[半반])|(?<minute>\d\d?)(?![\d/]| ?(?:[月월]|th[áa]ng))(?: ?(?:[分분]|min\b|phút|นาที)(?: ?${SECONDS.replace('\\d\\d', '\\d\\d?')} ?(?:[秒초]|s\b|giây|วินาที))?)?))?`,
 ].map((pattern) => new RegExp(pattern, 'u'));
-const DOTTED_TIME = new RegExp(String.raw`(?<!\d[.,]?)(?<hour>\d\d?)\.(?<minute>\d\d)(?:\.${SECONDS})?(?!\d)${OFFSET}`);
+const DOTTED_TIME = new RegExp(
+  String.raw`(?<!\d[.,]?)(?<hour>\d\d?)[.,](?<minute>\d\d)(?:\.${SECONDS})?(?!\d)${OFFSET}`,
+);
+/** "1642 hrs" and "1642Z". */
+const UNDIVIDED_TIME = /(?<![\d.,:/-])([01]\d|2[0-3])([0-5]\d)(?: ?(?:hrs|hours|Uhr)\b\.?|(?= ?(?:Z|UTC|GMT)\b))/;
+/** Midnight may be the day's start or its end, and Thai counts the hours of each quarter of the day from one. */
+const HOUR_IN_WORDS = /(?<!\d ?)\bmidnight\b|\d ?(?:ทุ่ม|โมง)|ตี ?\d/iu;
 const DOTTED_SECONDS = /(?<=\d\d[\p{L} ,.]{0,12} )\d\d?\.[0-5]\d\.[0-5]\d(?!\d|\.\d)/u;
 const LONE_HOUR =
   /(?<!\d[.,:]?)(?<hour>\d\d?)(?![\d.,:]?\d)(?<unit> ?(?:h|Uhr|uur|o['’]clock)\b(?: (?<minute>[0-5]\d)(?!\d| [A-Z][a-z]))?)?/g;
@@ -75,8 +81,11 @@ function unknownIn(words: string, language: string | undefined): string {
   return left.replace(/[^\p{L}\p{Sc}]/gu, '');
 }
 
-/** A time that is only clear once the date is out of the text: "09.15", "7 Uhr" or "3pm". */
+/** A time that is only clear once the date is out of the text: "09.15", "16,42", "7 Uhr" or "3pm". */
 export function takeLooseTime(text: string, language: string | undefined): Timed | Problem {
+  const spelt = text.replace(UNDIVIDED_TIME, '$1:$2').replace(/(?<!\d ?)\bnoon\b/i, '12:00');
+  if (spelt !== text) return takeTime(spelt);
+  if (HOUR_IN_WORDS.test(text)) return { problem: 'has a time of day in words: select the day alone' };
   const dotted = DOTTED_TIME.exec(text);
   if (dotted) {
     const timed = marked(text, dotted);
@@ -88,8 +97,11 @@ export function takeLooseTime(text: string, language: string | undefined): Timed
   }
   for (const match of text.matchAll(LONE_HOUR)) {
     const timed = marked(text, match);
-    if (match.groups!.unit) return timed;
     const [before, after] = wordsRound(timed.rest);
+    const { unit } = match.groups!;
+    if (unit === ' h' && !/\p{L}/u.test(before) && speaks(language ?? 'en', 'en'))
+      return { problem: `has ${match[0]}, which may be a length of time: select less` };
+    if (unit) return timed;
     const periods = /[^ -~]/.test(before + after) && !language ? DAY_PERIODS.common() : DAY_PERIODS.own(language);
     const touches =
       periods.find(after).some(({ start }) => /^ ?(?:[\p{L}\p{M}.]+ )?$/u.test(after.slice(0, start))) ||

@@ -55,7 +55,7 @@ export const MONTHS = vocabularies<Month>(function* (language) {
 });
 
 /** Ordinal endings and the like, which `Intl` doesn't write. */
-const FURTHER_FILLERS = 'st nd rd th of on at er e º ° de del ngày năm lúc Uhr uur น พ.ศ. ค.ศ. هـ AH';
+const FURTHER_FILLERS = 'st nd rd th of on at er e º ° de del ngày năm lúc Uhr uur ore น พ.ศ. ค.ศ. هـ AH';
 
 /** Words that stand between the parts of a date and say nothing more: "de", "г.", "at", and the days of the week. */
 export const FILLERS = vocabularies<true>(function* (language) {
