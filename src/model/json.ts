@@ -14,6 +14,12 @@ export function isLargeInteger(text: string): boolean {
   return !Number.isSafeInteger(number) && !(ROUND_AMOUNT.test(text) && Number.isFinite(number));
 }
 
+/** The digits of a large integer that is written as a number, also with `.0` or in hexadecimal. */
+export function largeIntegerOf(written: string): string | undefined {
+  const digits = /^0x[\da-f]{14,}$/i.test(written) ? String(BigInt(written)) : written.replace(/\.0+$/, '');
+  return isLargeInteger(digits) ? digits : undefined;
+}
+
 /** Where the string that opens at `start` has ended, or -1. A pattern would overflow its stack on a long one. */
 export function stringEnd(text: string, start: number): number {
   for (let at = start; (at = text.indexOf(text[start]!, at + 1)) >= 0;) {
@@ -41,11 +47,13 @@ export function parseExact(text: string, integers?: Set<string>): JsonValue {
       token.lastIndex = stringEnd(text, index);
       const inside = token.lastIndex - index > 17 ? text.slice(index + 1, token.lastIndex - 1) : '';
       if (isLargeInteger(inside)) strings.add(inside);
-    } else if (isLargeInteger(written)) {
-      numbers.add(written);
-      quoted += `${text.slice(copied, index)}"${written}"`;
-      copied = token.lastIndex;
+      continue;
     }
+    const digits = largeIntegerOf(written);
+    if (digits === undefined) continue;
+    numbers.add(digits);
+    quoted += `${text.slice(copied, index)}"${digits}"`;
+    copied = token.lastIndex;
   }
   for (const digits of numbers) if (!strings.has(digits)) integers?.add(digits);
   return copied === 0 ? value : (JSON.parse(quoted + text.slice(copied)) as JsonValue);

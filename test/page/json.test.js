@@ -99,6 +99,11 @@ test('integers too large for a number keep their digits, and no other value chan
   }
 });
 
+test('a large integer keeps its digits when it is written with a fraction of zero, or in hexadecimal', () => {
+  assert.deepEqual(parseExact('[1790000000000000001.0, 5.0]'), ['1790000000000000001', 5]);
+  assert.deepEqual(readOneJson('ids = [0x18d75b8423f30001, 0xff]'), [String(0x18d75b8423f30001n), 255]);
+});
+
 test('damaged text never makes the reader throw', () => {
   const samples = WRAPPERS.map((wrapper) => wrapper.replace('@', '{"a":["b\\"",1790000000000000001],c:\'d\'}'));
   const answers = fc.property(fc.constantFrom(...samples).chain(mutated), (text) => {

@@ -1,7 +1,7 @@
 // JSON as pages hold it: behind a guard, in a call or an assignment, or written as a JavaScript literal. The value is cut
 // out of what surrounds it, and JSON5 reads what JSON.parse refuses. Nothing is run, and no missing part is guessed.
 import { messageOf } from '../../src/model/errors.js';
-import { isLargeInteger, type JsonObject, type JsonValue, parseExact, stringEnd } from '../../src/model/json.js';
+import { type JsonObject, type JsonValue, largeIntegerOf, parseExact, stringEnd } from '../../src/model/json.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { openSelection } from './selection.js';
 import { entities, lazyLibrary } from './tree/library.js';
@@ -98,8 +98,11 @@ function cutLiteral(text: string, start: number): { source: string; large: strin
       if ((at = stringEnd(text, index)) < 0) break;
       source += escaped(text.slice(index, at));
     } else if (matchAt(/\s*:/y, text, at)) source += /^\d+$/.test(token) ? `"${token}"` : token;
-    else if (isLargeInteger(token)) source += `"${large[large.push(token) - 1]}"`;
-    else source += WORDS.get(token) ?? token;
+    else {
+      const digits = largeIntegerOf(token);
+      if (digits !== undefined) large.push(digits);
+      source += digits === undefined ? (WORDS.get(token) ?? token) : `"${digits}"`;
+    }
     if (token === '{' || token === '[') depth++;
     else if ((token === '}' || token === ']') && --depth === 0) return { source, large, end: at };
   }
