@@ -10,6 +10,13 @@ export function digest(content: string | Uint8Array): string {
   return hash('sha256', content, 'base64url').slice(0, ID_LENGTH);
 }
 
+/** 32 bits, for telling a few short texts apart where `digest` would cost too much. Stored values depend on it. */
+export function quickHash(text: string, seed = 0): number {
+  let value = seed;
+  for (let i = 0; i < text.length; i++) value = (Math.imul(value, 31) + text.charCodeAt(i)) | 0;
+  return value;
+}
+
 /** Two requests are duplicates when their ids match. The URL has no fragment. For `dedupe: false`, see `ownRequestId`. */
 export function requestId(linked: string, { step, role, dedupeKey, method, body, session }: LinkOptions): string {
   const url = withoutSessionId(linked, session);

@@ -93,6 +93,10 @@ export interface PageRecord {
   readonly former?: PageSummary;
 }
 
+/** Unlike a 410, a 404 may pass. */
+export const wasNotFound = (record: PageRecord | undefined): boolean =>
+  record?.verdict === 'gone' && record.reason === 'status 404';
+
 /** A key's current item. */
 export interface LedgerEntry {
   readonly key: string;

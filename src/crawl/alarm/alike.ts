@@ -1,5 +1,6 @@
 // Values that have become all alike: a new theme puts the site's name where each title was, or a sick shop prices all at 0.
 // The first such value looks like any change, so changes wait for the round's end until there is reason to trust them.
+import { quickHash } from '../../model/identity.js';
 import type { JsonObject, JsonValue } from '../../model/json.js';
 import type { HoldPage } from '../../model/status.js';
 
@@ -55,9 +56,7 @@ export const shown = (value: JsonValue | undefined): string => {
 
 function hashOf(value: JsonValue): number {
   const text = JSON.stringify(value);
-  let hash = text.length;
-  for (let i = 0; i < Math.min(text.length, 2000); i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
-  return hash;
+  return quickHash(text.slice(0, 2000), text.length);
 }
 
 /** A name or a title seldom changes, so waiting costs little. Prices and long texts change all the time. */

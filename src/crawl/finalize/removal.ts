@@ -1,6 +1,6 @@
 // The tasks that remove the items, and forget the pages, that the site no longer has.
 import { LinkReader } from '../../model/links.js';
-import type { LedgerEntry, PageRecord } from '../../model/records.js';
+import { type LedgerEntry, type PageRecord, wasNotFound } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
@@ -104,7 +104,7 @@ const countRemovals = (deps: Dependencies, counts: RemovalCounts, rereading: Rer
       const step = page?.options.step ?? '';
       if (!evidence) return counts.kept(step);
       const { id, record } = evidence;
-      counts.removed(step, entry.url, record?.verdict === 'gone' && record.reason === 'status 404', () => ({
+      counts.removed(step, entry.url, wasNotFound(record), () => ({
         page: { id, url: record?.url ?? entry.url, archived: record?.content?.archived },
         evidence: sentenceOf(evidence, entry),
       }));

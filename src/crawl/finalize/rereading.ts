@@ -2,7 +2,7 @@
 // while a listing is paged, an entry can slide onto a page that has been read already.
 import { requestId } from '../../model/identity.js';
 import { isUnsafeMethod } from '../../model/job.js';
-import type { LedgerEntry, PageRecord } from '../../model/records.js';
+import { type LedgerEntry, type PageRecord, wasNotFound } from '../../model/records.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
 import { triesOf } from '../outcomes/attempts.js';
@@ -16,9 +16,9 @@ const MOST_PAGES = 100_000;
 
 /** 410 says that it is for good, a POST may act twice, and a 404 may have been tried twice already. */
 function mayAskAgain(record: PageRecord): boolean {
-  const { verdict, reason, reread, options } = record;
+  const { verdict, reread, options } = record;
   if (reread || (isUnsafeMethod(options.method) && options.retries === undefined)) return false;
-  return verdict === 'fetched' || (verdict === 'gone' && reason === 'status 404' && triesOf(record) === 1);
+  return verdict === 'fetched' || (wasNotFound(record) && triesOf(record) === 1);
 }
 
 /** Where a pager is followed as plain links, the pages before and after are told by the last number in the URL. */

@@ -3,7 +3,7 @@ import type { Archive } from '../../archive/archive.js';
 import { isUnsafeMethod } from '../../model/job.js';
 import { LinkReader } from '../../model/links.js';
 import type { Outcome } from '../../model/outcome.js';
-import type { PageContent } from '../../model/records.js';
+import type { PageContent, PageRecord } from '../../model/records.js';
 import { withoutSessionId } from '../../model/session-id.js';
 import { hostOf, originOf } from '../../model/url-parts.js';
 import type { CrawlConfig } from '../config.js';
@@ -15,6 +15,12 @@ import { movedForGood } from './stand-ins.js';
 
 /** Rounds in which a page is blocked before the next one takes it for gone. */
 const BLOCKED_ROUNDS = 2;
+
+const wasBlockedLongEnough = ({ blockedRounds = 0 }: PageRecord): boolean => blockedRounds >= BLOCKED_ROUNDS;
+
+/** A second try in the same round is no further evidence. */
+const hasStayedBlocked = (prior: PageRecord, { number, healthy }: Pick<Round, 'number' | 'healthy'>): boolean =>
+  healthy && prior.round < number && wasBlockedLongEnough(prior);
 
 /** A step that ran on the archive's copy leaves the variant as it was. */
 function variantOf({ job, outcome: { variant }, request, prior }: Answer): Pick<PageContent, 'variant' | 'configured'> {
@@ -70,7 +76,11 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
   };
 }
 
-export function goneRule(config: () => CrawlConfig, round: () => Pick<Round, 'healthy'>, now: () => number): Rule {
+export function goneRule(
+  config: () => CrawlConfig,
+  round: () => Pick<Round, 'number' | 'healthy'>,
+  now: () => number,
+): Rule {
   return (answer) => {
     const { outcome, request, prior } = answer;
     if (outcome.kind !== 'status' || (outcome.status !== 404 && outcome.status !== 410)) return undefined;
@@ -87,7 +97,7 @@ export function goneRule(config: () => CrawlConfig, round: () => Pick<Round, 'he
     // A listing that has grown shorter stops linking its last page. One that still links it is broken.
     const isKnownListingPage =
       request.options.role === 'next' && outcome.status === 404 && prior?.content !== undefined;
-    if (isKnownListingPage && !(round().healthy && (prior.blockedRounds ?? 0) >= BLOCKED_ROUNDS))
+    if (isKnownListingPage && !hasStayedBlocked(prior, round()))
       return failed(answer, 'blocked: status 404 for a page that its listing still links');
     return done({ kind: 'gone', request, prior, status: outcome.status });
   };
@@ -99,29 +109,25 @@ export function stillBlockedRule(
   hasAnswered: (origin: string) => boolean,
 ): Rule {
   return ({ outcome, request, prior }) => {
-    if (outcome.kind !== 'blocked' || !(prior?.content ?? prior?.former) || (prior.blockedRounds ?? 0) < BLOCKED_ROUNDS)
+    if (outcome.kind !== 'blocked' || !(prior?.content ?? prior?.former) || !wasBlockedLongEnough(prior))
       return undefined;
-    const { number, healthy } = round();
     // The crawl's other sites may be well while this one is not.
     const origin = originOf(request.url);
     const siteAnswers =
       hasAnswered(origin) || (request.parentUrl !== undefined && originOf(request.parentUrl) === origin);
-    if (prior.verdict !== 'gone' && (!healthy || !siteAnswers || prior.round === number)) return undefined;
+    if (prior.verdict !== 'gone' && !(siteAnswers && hasStayedBlocked(prior, round()))) return undefined;
     const reason = `blocked for ${BLOCKED_ROUNDS + 1} rounds on a healthy site: ${outcome.reason}`;
     return done({ kind: 'gone', request, prior, status: 200, reason });
   };
 }
 
 /** A known page that is redirected for now to where crawld may not go, such as a status page, is blocked and not gone. */
-export function blockIfDiverted(
-  result: PageResult,
-  { number, healthy }: Pick<Round, 'number' | 'healthy'>,
-): PageResult {
+export function blockIfDiverted(result: PageResult, round: Pick<Round, 'number' | 'healthy'>): PageResult {
   const { request, prior } = result;
   if (result.kind !== 'skipped' || result.unvisited || !request.hop || !prior?.content) return result;
   // If it led there before, it is the rules that have changed.
   if (movedForGood(request) || prior.content.url === request.hop.url) return result;
-  if (healthy && prior.round < number && (prior.blockedRounds ?? 0) >= BLOCKED_ROUNDS) return result;
+  if (hasStayedBlocked(prior, round)) return result;
   return { kind: 'failed', request, prior, error: `blocked: ${result.skip.reason}`, tries: 1 };
 }
 

@@ -1,5 +1,5 @@
 // What a page looks like, for the coordinator to compare with how it looked before and with the site's other pages.
-import { digest } from '../../../src/model/identity.js';
+import { digest, quickHash } from '../../../src/model/identity.js';
 import type { EarlierPage, PageJob } from '../../../src/model/job.js';
 import type { JsonObject } from '../../../src/model/json.js';
 import { LinkReader } from '../../../src/model/links.js';
@@ -20,12 +20,8 @@ const MARKUP =
 const IDS = /[\w-]{16,}|\b(?=[a-f]{0,15}\d)[\da-f]+\b|\d+/gi;
 const OUTSIDE = /^(?:[a-z]+:)?\/\/([^/?#]*)|^(?:mailto|tel|javascript):|^#/i;
 
-function hash(text: string): number {
-  let value = 0;
-  for (let i = 0; i < text.length; i++) value = (Math.imul(value, 31) + text.charCodeAt(i)) | 0;
-  // Short, as it is stored with every page.
-  return (Math.imul(value, 0x9e3779b1) >>> 8) + 1;
-}
+/** Short, as it is stored with every page. */
+const hash = (text: string): number => (Math.imul(quickHash(text), 0x9e3779b1) >>> 8) + 1;
 
 function withoutAddress(text: string, url: string): string {
   const path = pathOf(url);
