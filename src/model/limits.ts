@@ -18,6 +18,8 @@ export const LIMITS = {
   pageElements: limit(2_000_000, 'count', 'Elements in the page tree. Past it a selector fails the request.'),
   markdownNesting: limit(48, 'count', 'Depth of the elements that shape Markdown. Deeper ones give their text, links and images only.'),
   markdownScoring: limit(20_000, 'count', 'Nodes of a page that are scored to find its main content. A larger page, or one as costly for its long text or lists, only loses its navigation, header and footer.'),
+  tableColumns: limit(2000, 'count', 'Columns of a table that `table` reads. Past it the request fails. One cell spans at most 1,000, as in a browser.'),
+  tableCells: limit(2_000_000, 'count', 'Cells of that table, with its spans filled in. Past it the request fails.'),
   linksPerPage: limit(200_000, 'count', 'Requests that one page makes. Past it the request fails.'),
   urlLength: limit(64 * KB, 'characters', 'Any URL. A longer link is skipped, whatever `traps` says.'),
   hostName: limit(255, 'characters', "The name of a link's or a redirect's host. Past it a link is skipped, and a redirect fails."),

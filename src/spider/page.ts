@@ -129,6 +129,8 @@ export interface Page<StepName extends string = string> extends Visit {
   product(): Product | null;
   /** The page's JSON-LD, microdata and Open Graph. */
   structured(): StructuredData;
+  /** The URL of the listing's next page, from its pager or a `Link` header. The last page has none. */
+  nextPage(): string | undefined;
   xpath(expression: string): Selection;
   css(selector: string): Selection;
   /** Every link of the page, found without building a tree. */

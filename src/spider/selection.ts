@@ -26,4 +26,9 @@ export interface Selection extends Iterable<Selection> {
   html(): string | undefined;
   /** All the matches as Markdown, with absolute links. */
   markdown(options?: MarkdownOptions): string | undefined;
+  /**
+   * One object for each row of the matched tables, named by the header, with spans filled in. A cell gives its
+   * `innerText()`, and one that a short row lacks is `null`.
+   */
+  table(): Record<string, string | null>[];
 }

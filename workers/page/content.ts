@@ -14,7 +14,7 @@ export type { PageLink };
 const SCRIPT_ONLY = { links: 2, textBytes: 200 };
 
 /** A header's bytes arrive as Latin-1. Bytes that are no UTF-8 go back to the server as they came. */
-function headerUrl(value: string): string {
+export function headerUrl(value: string): string {
   const bytes = Buffer.from(value, 'latin1');
   return isUtf8(bytes)
     ? bytes.toString()

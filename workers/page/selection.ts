@@ -5,6 +5,7 @@ import { fieldsOf, text } from '../../src/spider/shapes.js';
 import { compileCss } from './css/compile.js';
 import { innerTextOf } from './inner-text.js';
 import { markdownOf } from './markdown.js';
+import { tableRows } from './table.js';
 import { copyWithout } from './tree/copy.js';
 import type { DocumentNode } from './tree/document.js';
 import { TreeNode } from './tree/node.js';
@@ -112,6 +113,10 @@ class TreeSelection implements Selection {
     if (this.length === 0) return undefined;
     const nodes = this.#matches.map((match) => (typeof match === 'string' ? new TreeNode('text', '', match) : match));
     return markdownOf(nodes, this.#document, baseUrls.get(this.#document)?.() ?? 'about:blank', dropped);
+  }
+
+  table(): Record<string, string | null>[] {
+    return tableRows(this.#matches, this.#document).map(({ values }) => values);
   }
 
   toJSON(): never {

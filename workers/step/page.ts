@@ -13,6 +13,7 @@ import { formSubmission } from '../page/form.js';
 import { imageUrls } from '../page/images.js';
 import { rawTextOf, readOneJson } from '../page/json.js';
 import { articleMarkdownOf, bodyAsMarkdown, isHtml } from '../page/markdown.js';
+import { nextPageOf } from '../page/next-page.js';
 import { productOf } from '../page/product.js';
 import { parseUrl } from '../page/resolve.js';
 import { type KeptResponses, readResponses } from '../page/responses.js';
@@ -189,6 +190,16 @@ export class LivePage implements Page {
     calling(
       'structured',
       () => structuredClone(this.#ifHtml(structuredOf)) ?? { jsonLd: [], microdata: [], openGraph: {} },
+    );
+  readonly nextPage = (): string | undefined =>
+    calling('nextPage', () =>
+      nextPageOf({
+        url: this.url,
+        linkHeader: this.headers.link,
+        content: this.#content,
+        document: () => openSelection(this.#root()).document,
+        json: () => this.json(),
+      }),
     );
   readonly images = (options: unknown = {}): string[] =>
     calling('images', () => imageUrls(this.#root(), readImageOptions(options)));

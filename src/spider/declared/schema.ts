@@ -28,6 +28,7 @@ const field = z
       text,
       'Read url, requestUrl, title, status, data.NAME, params.NAME, headers.NAME, article.NAME, product.NAME or structured.PATH.',
     ),
+    column: help(text, "On a step with table: read inside the row's cell in this column."),
     value: help(scalar, 'A fixed value. Text may hold ${PARAM} and ${data.NAME}.'),
     ...reading,
     drop: help(text, 'A CSS selector for the parts of the match to leave out.'),
@@ -103,6 +104,7 @@ const follow = z
 
 const next = z
   .strictObject({
+    auto: help(z.literal(true), 'Find the next page with no selector, in the pager or a Link header.'),
     ...follow.shape,
     dates: help(fieldOrCss, "The dates of this page's entries. A later round stops where they hold nothing new."),
     newest: help(fieldOrCss, 'In place of dates: the newest date on this page.'),
@@ -132,6 +134,7 @@ const step = z
     ),
     each: help(each, 'Give one item for each match. Fields are read inside it.'),
     extract: help(z.enum(['article', 'product']), "Give the page's article or product, before any fields."),
+    table: help(each, 'Give one item for each row of this table, named by its header, before any fields.'),
     fields: help(z.record(z.string(), fieldOrCss), "The item's fields."),
     key: help(oneOrMore(text), 'The field, or fields, that identify an item.'),
     follow: help(oneOrMore(z.union([text, follow])), 'Links to follow.'),

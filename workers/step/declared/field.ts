@@ -67,6 +67,7 @@ function isUnfilled(written: unknown, page: Page, place: Place): boolean {
 function compileSource(field: DeclaredField, place: Place, inEach: boolean): Finder {
   const { from, value, type, regex, attr, drop } = field;
   const sources = [hasSelector(field), from !== undefined, value !== undefined].filter(Boolean).length;
+  if (field.column !== undefined) throw place.at('column').mistake('column is for the fields of a step with table');
   if (sources > 1) throw place.mistake('give only one of a selector, from and value');
   if (attr !== undefined && (from ?? value ?? field.path) !== undefined)
     throw place.at('attr').mistake('attr needs css or xpath');

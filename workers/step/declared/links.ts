@@ -60,13 +60,19 @@ function foundIn(match: Match, attr: string | undefined): Found[] {
 }
 
 function compileRequests(
-  rule: DeclaredLinks,
+  { auto, ...rule }: DeclaredLinks & Pick<DeclaredNext, 'auto'>,
   place: Place,
   { read, largest, isNext }: { read?: typeof readDownloadOptions; largest?: boolean; isNext?: boolean } = {},
 ): (page: Page) => Request[] {
   const { css, xpath, path, each, url, attr, regex: pattern, data, ...options } = rule;
+  if (auto && (hasSelector(rule) || (each ?? attr) !== undefined))
+    throw place.at('auto').mistake('auto finds the link by itself, so give no css, xpath, path, each or attr');
   const selects =
-    hasSelector(rule) || attr !== undefined || pattern !== undefined || (each !== undefined && url === undefined);
+    auto ||
+    hasSelector(rule) ||
+    attr !== undefined ||
+    pattern !== undefined ||
+    (each !== undefined && url === undefined);
   if (!selects && url === undefined) throw place.mistake('say which links, with css, xpath, path or url');
   const allowed: Source[] = selects ? ['data', 'value'] : ['data'];
   checkRequestOptions(options, place, allowed, read);
@@ -75,7 +81,7 @@ function compileRequests(
   const find =
     hasSelector(rule) || each !== undefined
       ? compileSelector({ css, xpath, path }, place, 'fail')
-      : ({ page }: Scope) => [page.text];
+      : ({ page }: Scope) => [auto ? (page.nextPage() ?? null) : page.text];
   const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
   const readData = data && compileFields(data, place.at('data'), each !== undefined);
   const optionsVary = hasPlaceholder(options);

@@ -12,6 +12,7 @@ import { asField, compileFields } from './field.js';
 import { compileDownload, compileFollow, compileNext } from './links.js';
 import { listOf, type Place } from './place.js';
 import { compileEach, compileRegex, compileSelector, hasSelector, spread } from './select.js';
+import { compileTable, type ItemWithEstimates } from './table.js';
 
 type Rule = (page: Page) => void;
 
@@ -22,30 +23,20 @@ function keyOf(item: JsonObject, names: readonly string[]): string | undefined {
   return textOf(values.length === 1 ? values[0]! : values);
 }
 
-function compileItems({ each, extract, fields = extract && {}, key }: DeclaredStep, place: Place): Rule[] {
-  if (extract !== undefined && each !== undefined)
-    throw place
-      .at('extract')
-      .mistake(`extract gives one item for the whole page. Inside each, use from: ${extract}.NAME`);
-  if (fields === undefined) {
-    if (key !== undefined) throw place.at('key').mistake('key needs fields');
-    if (each !== undefined)
-      throw place.at('each').mistake('each needs fields. To follow links row by row, put each inside the follow rule');
-    return [];
-  }
-  const keyFields = listOf(key);
+function compileScopedItems(
+  { each, extract, fields = {} }: DeclaredStep,
+  keyFields: readonly string[],
+  place: Place,
+): (page: Page) => Iterable<ItemWithEstimates> {
   const names = [...(extract ? EXTRACTED_FIELDS[extract] : []), ...Object.keys(fields)];
   const unknown = keyFields.find((name) => !names.includes(name));
   if (unknown !== undefined) throw place.at('key').mistake(unknownName('field', unknown, names));
-  const moving = keyFields.find((name) => asField(fields[name] ?? {}).relative);
-  if (moving !== undefined)
-    throw place.at('key').mistake(`${moving} is a relative date, so the key would differ in each round`);
-  const [eachPlace, fieldsPlace] = [place.at('each'), place.at('fields')];
+  const eachPlace = place.at('each');
   const scopesOf = compileEach(each, eachPlace);
-  const readItem = compileFields(fields, fieldsPlace, each !== undefined);
+  const readItem = compileFields(fields, place.at('fields'), each !== undefined);
   const readExtracted = extract && compileExtract(extract, place.at('extract'));
 
-  function emitItems(page: Page): void {
+  return function* (page) {
     const extracted = readExtracted?.(page);
     if (extracted === null) return;
     const scopes = scopesOf(page);
@@ -53,7 +44,34 @@ function compileItems({ each, extract, fields = extract && {}, key }: DeclaredSt
     for (const scope of scopes) {
       const estimates: Estimate[] = [];
       const own = readItem(scope, { scopes, estimates });
-      const item = extracted ? { ...extracted, ...own } : own;
+      yield [extracted ? { ...extracted, ...own } : own, estimates];
+    }
+  };
+}
+
+function compileItems(step: DeclaredStep, place: Place): Rule[] {
+  const { each, extract, table, fields = (extract ?? table) === undefined ? undefined : {}, key } = step;
+  if (extract !== undefined && each !== undefined)
+    throw place
+      .at('extract')
+      .mistake(`extract gives one item for the whole page. Inside each, use from: ${extract}.NAME`);
+  if (table !== undefined && (each ?? extract) !== undefined)
+    throw place.at('table').mistake('give only one of table, each and extract');
+  if (fields === undefined) {
+    if (key !== undefined) throw place.at('key').mistake('key needs fields');
+    if (each !== undefined)
+      throw place.at('each').mistake('each needs fields. To follow links row by row, put each inside the follow rule');
+    return [];
+  }
+  const keyFields = listOf(key);
+  const moving = keyFields.find((name) => asField(fields[name] ?? {}).relative);
+  if (moving !== undefined)
+    throw place.at('key').mistake(`${moving} is a relative date, so the key would differ in each round`);
+  const itemsOf = (table === undefined ? compileScopedItems : compileTable)(step, keyFields, place);
+  const fieldsPlace = place.at('fields');
+
+  function emitItems(page: Page): void {
+    for (const [item, estimates] of itemsOf(page)) {
       fieldsPlace.run(() => page.emit(item, keyFields.length > 0 ? { key: keyOf(item, keyFields) } : undefined));
       LivePage.partsOf(page).effects.estimated(estimates);
     }
@@ -86,7 +104,22 @@ function compileBlocked(written: DeclaredStep['blocked'], place: Place): Step['b
 
 /** A step as a code spider would write it. `checkSpider` checks the options that both kinds share. */
 export function compileStep(step: DeclaredStep, place: Place): object {
-  const { each, extract, fields, key, follow, next, download, match, statuses, types, save, blocked, ...shared } = step;
+  const {
+    each,
+    extract,
+    table,
+    fields,
+    key,
+    follow,
+    next,
+    download,
+    match,
+    statuses,
+    types,
+    save,
+    blocked,
+    ...shared
+  } = step;
   const rules = [
     ...compileItems(step, place),
     ...compileRules(download, place.at('download'), compileDownload),
