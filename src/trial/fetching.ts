@@ -6,6 +6,7 @@ import type { CrawlConfig } from '../crawl/config.js';
 import { Jobs } from '../crawl/dispatch/jobs.js';
 import { Fetcher } from '../crawl/fetcher.js';
 import { InFlight, type OpenRequest } from '../crawl/in-flight.js';
+import type { Session } from '../crawl/login/session.js';
 import { describeOutcome } from '../crawl/outcomes/attempts.js';
 import { mayPass } from '../crawl/outcomes/retry.js';
 import { Frontier } from '../frontier/frontier.js';
@@ -18,7 +19,7 @@ import { formatDuration } from '../model/units.js';
 import { Capacity } from '../politeness/capacity.js';
 import type { HostGate } from '../politeness/gate.js';
 import { Draft } from '../store/draft.js';
-import { keysOfCrawl } from '../store/keys.js';
+import { type CrawlKeys, keysOfCrawl } from '../store/keys.js';
 
 export interface Fetched {
   /** The first URL, and each that a redirect led to. */
@@ -68,27 +69,46 @@ export async function readSaved(
   return { hops: [request.url], outcome, error: errorOf(outcome) };
 }
 
+/** What the pages of one visit share: robots.txt, cookies, the login and the pace. None of it is ever committed. */
+export interface Visit {
+  readonly store: Store;
+  readonly draft: Draft;
+  readonly keys: CrawlKeys;
+  readonly jar: Jar;
+  lastResponseAt: number;
+}
+
+/** With the store of the config's crawl, the visit starts from what that crawl knows. */
+export async function beginVisit(config: CrawlConfig, store = NO_STORE): Promise<Visit> {
+  const keys = keysOfCrawl(config.definition.name);
+  const jar = await Jar.load(store, keys, config.settings.cookieFile);
+  return { store, draft: new Draft(store), keys, jar, lastResponseAt: -Infinity };
+}
+
+/** Pages of one `visit` are fetched one after another. */
 export async function fetchPage(
   config: CrawlConfig,
   page: CrawlRequest,
   run: RunJob,
   gate: HostGate,
+  visit?: Visit,
 ): Promise<Fetched> {
-  const draft = new Draft(NO_STORE);
-  const frontier = await Frontier.load(NO_STORE, draft, KEYS, {});
+  visit ??= await beginVisit(config);
+  const { store, draft, keys, jar } = visit;
+  const stored = await draft.getJson<Session>(keys.login);
+  const session = stored?.pending === 0 ? { ...stored, strikes: 0 } : undefined;
+  const frontier = await Frontier.load(NO_STORE, new Draft(NO_STORE), KEYS, {});
   const inFlight = new InFlight(new Capacity(1).join(ignore));
   let woken = new AbortController();
   const fetcher = new Fetcher(
-    { spent: 0, lastResponseAgoMs: Infinity },
+    { session, spent: 0, lastResponseAgoMs: gate.clock() - visit.lastResponseAt },
     {
-      ...{ draft, frontier, inFlight, gate },
-      keys: KEYS,
+      ...{ draft, keys, jar, frontier, inFlight, gate },
       config: () => config,
       round: () => ({ number: 1, replay: false, healthy: false }),
       now: () => Date.now(),
       log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
       observer: { request: ignore, response: ignore },
-      jar: await Jar.load(NO_STORE, KEYS, config.settings.cookieFile),
       archive: {
         has: () => false,
         read: () => Promise.resolve(undefined),
@@ -117,6 +137,7 @@ export async function fetchPage(
   });
   frontier.push(page);
   try {
+    await fetcher.restoreHolds(store);
     for (let lost = 0; lost < TRIES_WHEN_LOST;) {
       woken = new AbortController();
       const [unsent] = await fetcher.dispatch();
@@ -137,10 +158,11 @@ export async function fetchPage(
       }
       const outcome = await run(job);
       const open = inFlight.complete(job.attempt) as OpenRequest;
-      const arrival = { outcome, at: gate.clock() };
+      const arrival = { outcome, at: (visit.lastResponseAt = gate.clock()) };
       if (open.kind === 'page') reach(open.request);
       if (endsTrial(open, outcome) && !fetcher.isSetAside(open, outcome)) {
         fetcher.discard(open, arrival);
+        if (outcome.cookies && page.options.cookies !== false) jar.accept(outcome.cookies);
         if (job.kind === 'robots') return failure(`${job.url} is unreachable: ${describeOutcome(outcome)}`);
         const error = errorOf(outcome);
         return error === null ? { hops, outcome, error } : failure(error, outcome);
@@ -154,6 +176,7 @@ export async function fetchPage(
     if (!(error instanceof OperationError)) throw error;
     return { hops, error: error.message };
   } finally {
+    fetcher.save();
     fetcher.withdraw();
   }
 }
