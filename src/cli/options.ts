@@ -11,6 +11,7 @@ import { LOG_FORMATS, type LogFormat } from './stderr.js';
 export interface ProcessOptions {
   readonly state?: string;
   readonly metrics?: string;
+  readonly maxTime?: string;
   readonly set?: string[];
   readonly setEnv?: string[];
   readonly setFile?: string[];
@@ -38,6 +39,7 @@ export function withProcessOptions(command: Command, settingsHelp: string): Comm
     .option('-s, --set <KEY=VALUE>', `${settingsHelp} (repeatable; \`crawld settings\` lists them)`, repeated)
     .option('--set-env <KEY=VARIABLE>', 'take a setting from the environment', repeated)
     .option('--set-file <KEY=FILE>', 'take a setting from a file or a systemd credential', repeated)
+    .option('--max-time <DURATION>', 'stop a crawl this long after its start; its next start goes on from there')
     .option('--state <DIR>', 'the state folder (default: $CRAWLD_STATE, else ./.crawld)')
     .option('--metrics <HOST:PORT>', 'serve /metrics for Prometheus')
     .addOption(new Option('--log-level <LEVEL>', 'the least that is logged (default: info)').choices(LOG_LEVELS))
@@ -90,10 +92,11 @@ function hiddenAssignments(
   ];
 }
 
-export function givenSettings({ set = [], setEnv, setFile }: ProcessOptions): WrittenSettings {
+export function givenSettings({ set = [], setEnv, setFile, maxTime }: ProcessOptions): WrittenSettings {
   return settingsOf([
     ...hiddenAssignments('--set', setEnv, setFile),
     ...set.map((each) => parseAssignment(each, '-s')),
+    ...(maxTime === undefined ? [] : [['maxTime', maxTime] as const]),
   ]);
 }
 

@@ -13,6 +13,7 @@ const PACE: readonly SettingName[] = [
   'delay',
   'hostConcurrency',
   'maxPages',
+  'maxTime',
   'retries',
   'retryPause',
   'timeout',

@@ -113,6 +113,7 @@ export async function assemble(
     { session, spent: stored.spent, lastResponseAgoMs },
     {
       ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
+      tally,
       hasRead: () => tally.hasRead,
       redesignAt: () => alarm.redesignAt,
       startUrlsRead: () => startUrls.done,

@@ -18,6 +18,7 @@ import type { Check } from './dispatch/check.js';
 import { Dispatcher } from './dispatch/dispatcher.js';
 import { fetchCheck, freshnessCheck } from './dispatch/freshness.js';
 import { hookCheck } from './dispatch/hooks.js';
+import { HostBudget } from './dispatch/host-budget.js';
 import { Jobs } from './dispatch/jobs.js';
 import { linkingPageCheck } from './dispatch/linking-page.js';
 import { robotsFileCheck, robotsRulesCheck, sitemapCheck } from './dispatch/robots.js';
@@ -36,6 +37,7 @@ import { redirectRule } from './outcomes/redirect.js';
 import { lostRule, retryRule } from './outcomes/retry.js';
 import { StandIns } from './outcomes/stand-ins.js';
 import type { Admission } from './pipeline/admission.js';
+import type { Tally } from './pipeline/tally.js';
 import { replayCheck } from './replay/check.js';
 import { replayRule } from './replay/rule.js';
 import type { PageResult } from './result.js';
@@ -62,6 +64,7 @@ interface Dependencies {
   readonly jar: Jar;
   readonly archive: Pick<Archive, 'has' | 'read' | 'append'>;
   readonly admission: Pick<Admission, 'offer' | 'leastDepth' | 'scopeMayHaveChanged'>;
+  readonly tally: Pick<Tally, 'countOverBudget'>;
   /** The round has read a page. */
   readonly hasRead: () => boolean;
   readonly startUrlsRead: () => boolean;
@@ -86,6 +89,7 @@ export class Fetcher {
   readonly #recheck: Recheck;
   readonly #autoRender: AutoRender;
   readonly #budget: PageBudget;
+  readonly #hostBudget: HostBudget;
   readonly #standIns: StandIns;
   readonly #dispatcher: Dispatcher;
   readonly #receiver: Receiver;
@@ -108,7 +112,8 @@ export class Fetcher {
     const monitor = new HostMonitor({ config, clock, log, frontier });
     const robots = new Robots({ draft, keys, config, now, log, scheduler, monitor });
     const retryAfter = new RetryAfter({ draft, keys, now, gate });
-    const budget = new PageBudget(spent, config);
+    const budget = new PageBudget(spent, config, clock);
+    const hostBudget = new HostBudget({ draft, keys, config, round, tally: deps.tally });
     const login = new Login(session, {
       ...{ draft, keys, config, round, log, frontier, jar },
       hasRead: deps.hasRead,
@@ -141,7 +146,7 @@ export class Fetcher {
       linkingPageCheck(draft, keys, config),
       replayCheck(draft, keys, round, archive),
       freshnessCheck(config, now, archive),
-      autoRender.check(fetchCheck(config, archive)),
+      hostBudget.check(autoRender.check(fetchCheck(config, archive))),
     ];
     const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener, autoRender.listener];
     const rules = [
@@ -188,6 +193,7 @@ export class Fetcher {
     this.#recheck = recheck;
     this.#autoRender = autoRender;
     this.#budget = budget;
+    this.#hostBudget = hostBudget;
   }
 
   get networkDown(): boolean {
@@ -206,15 +212,21 @@ export class Fetcher {
     return this.#budget.isSpent;
   }
 
-  /** `maxPages` is spent, all that had begun has ended, and requests still wait. */
+  get spentLimit(): string {
+    return this.#budget.limit;
+  }
+
+  /** Requests still wait, though `maxPages` is spent and all that had begun has ended, or `maxTime` is and none is open. */
   get outOfPages(): boolean {
     if (!this.#budget.isSpent || this.#frontier.size === 0) return false;
-    return this.#inFlight.size + this.#standIns.size === 0 && !this.#login.underWay && !this.#frontier.hasBegun();
+    if (this.#inFlight.size + this.#standIns.size > 0) return false;
+    return this.#budget.timeLeft === 0 || (!this.#login.underWay && !this.#frontier.hasBegun());
   }
 
   /** In how many milliseconds some host is worth a look. */
   get nextHostIn(): number {
-    return this.#standIns.hasSettled || this.#onlyDeferredLeft ? 0 : this.#scheduler.nextDueAt - this.#scheduler.now;
+    if (this.#standIns.hasSettled || this.#onlyDeferredLeft || this.outOfPages) return 0;
+    return Math.min(this.#scheduler.nextDueAt - this.#scheduler.now, this.#budget.timeLeft || Infinity);
   }
 
   /** In how many milliseconds the pause before some retry ends. */
@@ -289,6 +301,7 @@ export class Fetcher {
   }
 
   beginRound(): void {
+    this.#hostBudget.beginRound();
     this.#standIns.reset();
     this.#monitor.reset();
     this.withdraw();

@@ -187,9 +187,9 @@ export class Lifecycle {
 
   /** Holds or stops the round if this turn's results call for that. */
   review(): void {
-    const { fetcher, config } = this.#deps;
+    const { fetcher } = this.#deps;
     if (!isCrawling(this.#state) || this.#holdIfAlarmed() || !fetcher.outOfPages) return;
-    const reason = `It has had its maxPages=${config().settings.maxPages} pages. Starting it again goes on from here.`;
+    const reason = `It has had its ${fetcher.spentLimit}. Starting it again goes on from here.`;
     this.#apply({ type: 'halt', cause: 'maxPages', reason });
   }
 

@@ -1,6 +1,6 @@
 import { digest } from '../model/identity.js';
 import type { EmittedItem, StepOutput } from '../model/outcome.js';
-import type { ArchivedResponse, PageContent, PageRecord, PageSummary } from '../model/records.js';
+import type { ArchivedResponse, PageContent, PageRecord, PageSummary, SparedBy } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
 import type { Skip } from '../politeness/scope.js';
 
@@ -18,12 +18,19 @@ export interface ReadResult extends ResultBase {
   readonly scriptOnly?: true;
 }
 
+export interface Spared {
+  readonly by: SparedBy;
+  readonly reason: string;
+}
+
 /** The page gives what it gave before. */
 export interface UnchangedResult extends ResultBase {
   readonly kind: 'unchanged';
   readonly content: PageContent;
   /** The server said so. Otherwise the page was fresh, and it wasn't asked. */
   readonly confirmed: boolean;
+  /** What made it fresh, unless that was a fixed `refresh`. */
+  readonly spared?: Spared;
   /** Why it was left as it was, where that is worth a line in the summary. */
   readonly note?: string;
 }
@@ -69,6 +76,13 @@ export const itemsOf = (result: PageResult): readonly EmittedItem[] =>
 /** The URL after redirects. */
 export const finalUrlOf = (result: PageResult): string =>
   contentOf(result)?.url ?? result.request.hop?.url ?? result.request.url;
+
+/** The server has given or confirmed the page for this result. Otherwise it was fresh, or came from the archive. */
+export function wasAsked(result: ReadResult | UnchangedResult): boolean {
+  if (result.kind === 'unchanged') return result.confirmed;
+  const { request, content, prior } = result;
+  return request.attempts?.at(-1)?.ms !== undefined || content.checkedAt > (prior?.content?.checkedAt ?? 0);
+}
 
 /** The page has been read in this round already, and was asked for again before a removal. */
 export const isSecondRead = ({ request }: PageResult): boolean => request.reread === true;

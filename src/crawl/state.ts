@@ -20,7 +20,7 @@ export interface Round {
   readonly healthy: boolean;
 }
 
-/** `login`: it keeps failing, so the crawl can't go on until a person acts. */
+/** `maxPages` stands for `maxTime` too. `login`: it keeps failing, so the crawl can't go on until a person acts. */
 export type StopCause = 'user' | 'maxPages' | 'login';
 
 /** A crawl that is `running` or `paused` while its round is not open has been asked for the next one. */

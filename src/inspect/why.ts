@@ -62,6 +62,8 @@ function dueOf({ waiting, record }: Trace, outline: SpiderOutline, nextRoundAt: 
   if (waiting) return { dueAt: null, due: "when its turn in its host's queue comes" };
   if (record?.verdict === 'failed') return { dueAt: nextRoundAt, due: 'in the next round, or after `crawlctl retry`' };
   if (record?.verdict !== 'fetched' && record?.verdict !== 'gone') return NOT_DUE;
+  if (record.options.version !== undefined && record.content && record.content.version === record.options.version)
+    return { dueAt: null, due: `when its version is no longer ${JSON.stringify(record.options.version)}` };
   const refresh = outline.steps.find(({ name }) => name === record.options.step)?.refresh ?? 0;
   if (refresh === 0 || record.verdict === 'gone' || !record.content)
     return { dueAt: nextRoundAt, due: 'in the next round that finds it' };

@@ -26,7 +26,7 @@ export interface Progress {
   readonly stopReason: string | null;
   /** It stopped because it can't go on until a person acts. */
   readonly blocked: boolean;
-  /** It has stopped because `maxPages` is spent. */
+  /** It has stopped because `maxPages` or `maxTime` is spent. */
   readonly outOfPages: boolean;
   readonly hold: Hold | null;
   /** The spider and params under which it was held. */

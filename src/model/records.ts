@@ -23,6 +23,8 @@ export interface PageContent extends Validators {
   readonly checkedAt: number;
   /** The digest of the spider's behaviour, the params and the request's data. */
   readonly input: string;
+  /** The `version` of the request to which the server last gave or confirmed it. */
+  readonly version?: string;
   /** With `variant`: the digest of what the settings and the request gave as those headers. */
   readonly configured?: string;
   readonly usedDepth?: true;
@@ -51,6 +53,9 @@ export interface PageSummary extends Pick<PageContent, 'type' | 'bytes' | 'linkC
 export type SkipVerdict = 'robots' | 'scope' | 'depth' | 'trap';
 export type Verdict = 'fetched' | 'failed' | 'gone' | SkipVerdict;
 
+/** Why a page was not asked for: its `version`, its sitemap date, or its rate of change. */
+export type SparedBy = 'version' | 'date' | 'rate';
+
 /** How a request last ended. */
 export interface PageRecord {
   readonly url: string;
@@ -72,6 +77,7 @@ export interface PageRecord {
   readonly rule?: string;
   /** It was fetched in an earlier round, and was fresh or the same in this one. */
   readonly unchanged?: true;
+  readonly spared?: SparedBy;
   /** Its `done` or `failed` threw. */
   readonly hookFailed?: true;
   /** Each try and hop of that round. */

@@ -50,6 +50,8 @@ export interface LinkOptions {
   readonly render?: RenderOptions | false | 'auto';
   readonly filter?: DownloadFilter;
   readonly label?: string;
+  /** The page is asked for only when this differs from the one that it was last fetched under. */
+  readonly version?: string;
   readonly dedupeKey?: string;
   readonly dedupe?: false;
   /** The parameter of its URL that the linking page has shown to be a session id. */

@@ -62,6 +62,8 @@ export const SETTINGS = {
   exclude: setting(listOf(text), '', 'Globs on the path and query that no link may match. Start URLs are exempt.'),
   maxDepth: setting(optional(count(0)), 'none', 'How many links deep to go. Start pages have depth 0.'),
   maxPages: setting(optional(count(1)), 'none', 'Stop after this many pages since the crawl was last started.'),
+  maxTime: setting(optional(timeLimit), 'none', 'Stop this long after the crawl was last started, once the open requests have ended. `--max-time` sets it.'),
+  maxHostPages: setting(optional(count(1)), 'none', "The most pages that one round asks of one host. The rows of the host's other pages are kept."),
   privateHosts: setting(flag, 'false', 'Connect to loopback, private and link-local addresses, even of hosts that the start URLs and `hosts` do not name in full.', { privileged: true }),
   traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'calendar', 'content', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length`, `calendar` and `content`.'),
   dropTracking: setting(flag, 'false', 'Drop tracking parameters, such as `utm_source` and `gclid`, from links.'),

@@ -1,4 +1,4 @@
-import type { ArchiveRef, SkipVerdict } from './records.js';
+import type { ArchiveRef, SkipVerdict, SparedBy } from './records.js';
 
 export const CRAWL_STATES = ['running', 'paused', 'held', 'stopped', 'idle'] as const;
 export type CrawlState = (typeof CRAWL_STATES)[number];
@@ -40,6 +40,10 @@ export interface RoundFindings {
   notes: Record<string, number>;
   /** Pages with scripts and almost no text or links. */
   scriptOnly: number;
+  /** Pages that were not asked for, by what made them fresh. */
+  spared?: Partial<Record<SparedBy, number>>;
+  /** How many hosts have spent `maxHostPages`, the first few of them, and how many pages were left out. */
+  overBudget?: { hosts: number; first: readonly string[]; pages: number };
 }
 
 export interface HoldPage {
@@ -96,7 +100,7 @@ export interface CrawlStatus {
   readonly reason: string | null;
   /** It stopped because it can't go on until a person acts, as when its login keeps failing. Schedules skip it. */
   readonly blocked: boolean;
-  /** It stopped because `maxPages` is spent. A schedule resumes it. */
+  /** It stopped because `maxPages` or `maxTime` is spent. A schedule resumes it. */
   readonly outOfPages: boolean;
   readonly hold: Hold | null;
   readonly sinks: readonly SinkStatus[];

@@ -47,6 +47,8 @@ export interface RequestOptions<StepName extends string = string> {
   render?: boolean | 'auto' | RenderOptions;
   /** Names a group of links, for `crawlctl pages` and `why`. */
   label?: string;
+  /** Such as a modified time. The page is asked for only when this differs from last time. */
+  version?: string | number | bigint | Date | null;
   /** Requests to one step with the same key are duplicates, whatever their URLs. */
   dedupeKey?: string | number | bigint;
   /** `false`: this page gets a request of its own, even if another page made the same one. */

@@ -89,6 +89,12 @@ function date(given: unknown): string | Date {
   return typeof given === 'string' || given instanceof Date ? given : refuse(given, 'text, a Date or milliseconds');
 }
 
+/** Empty text is what a selector gives once it has stopped matching. As a version it would freeze the page. */
+function version(given: unknown): string | undefined {
+  if (given instanceof Date) return given.toJSON() ?? undefined;
+  return (Number.isNaN(given) ? '' : scalar(given).trim()) || undefined;
+}
+
 const BODY_OPTIONS = {
   method,
   body: (given: unknown) =>
@@ -117,6 +123,7 @@ const FETCH_OPTIONS = {
   redirects: wholeNumber(0, 100),
   proxy: (given: unknown) => proxyUrl.parse(given),
   label: text,
+  version,
   dedupeKey: scalar,
   dedupe: flag,
 };

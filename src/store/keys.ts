@@ -86,6 +86,8 @@ export function keysOfCrawl(crawl: string) {
     /** `StoredChunk`, by number. */
     outbox: byNumber(`${root}o/`),
 
+    /** `HostPages` (src/crawl/dispatch/host-budget.ts), by host. */
+    hostPages: byName(`${root}host-pages/`),
     /** Until when `Retry-After` holds a host, by its name. */
     holds: byName(`${root}hold/`),
 

@@ -1,6 +1,7 @@
 // What a person should know of a round, worked out from its status.
 import type { CrawlDefinition } from '../model/definition.js';
 import type { Log } from '../model/observer.js';
+import type { SparedBy } from '../model/records.js';
 import type { CrawlStatus, RoundCounts } from '../model/status.js';
 import { counted, grouped } from './counting.js';
 
@@ -19,6 +20,12 @@ const SKIP_CAUSES: Readonly<Record<string, string>> = {
   robots: 'by robots.txt',
   scope: 'as out of scope',
   depth: 'as deeper than maxDepth',
+};
+
+const SPARED_CAUSES: Readonly<Record<SparedBy, string>> = {
+  version: 'for the same version',
+  date: 'for the same sitemap date',
+  rate: 'for pages that seldom change',
 };
 
 const info = (text: string): Remark => ({ level: 'info', text });
@@ -48,6 +55,20 @@ function onSkips({ findings: { skipped, firstSkips } }: CrawlStatus): Remark[] {
     const example = first ? `, ${count > 1 ? 'first ' : ''}${first.url} (${first.reason})` : '.';
     return [info(`${grouped(count)} skipped ${cause}${example}`)];
   });
+}
+
+function onBudget({ findings: { overBudget } }: CrawlStatus): Remark[] {
+  if (!overBudget) return [];
+  const { hosts, first, pages } = overBudget;
+  const named = first.join(', ') + (hosts > first.length ? ` and ${grouped(hosts - first.length)} more` : '');
+  const spent = `${named} ${hosts === 1 ? 'has' : 'have'} spent the page budget, maxHostPages`;
+  return [warn(`${spent}. Not asked for: ${counted(pages, 'page')} and what they lead to. Their rows are kept.`)];
+}
+
+function onSpared({ findings: { spared = {} } }: CrawlStatus): Remark[] {
+  const causes = Object.entries(spared).map(([by, count]) => `${grouped(count)} ${SPARED_CAUSES[by as SparedBy]}`);
+  const all = Object.values(spared).reduce((sum, count) => sum + count, 0);
+  return all === 0 ? [] : [info(`${counted(all, 'request')} spared: ${causes.join(', ')}.`)];
 }
 
 function onSpider({ counts, findings }: CrawlStatus, { outline }: Spider): Remark[] {
@@ -87,6 +108,8 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
   return [
     ...onFailures(status),
     ...onSkips(status),
+    ...onBudget(status),
+    ...onSpared(status),
     ...(counts.conflicts > 0 ? [warn(conflict)] : []),
     ...Object.entries(findings.notes).map(([note, count]) => warn(`${note} (${counted(count, 'time')})`)),
     ...sinks.flatMap(({ name, error }) => (error === null ? [] : [warn(`${name} is still to be written: ${error}`)])),

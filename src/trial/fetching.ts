@@ -115,6 +115,7 @@ export async function fetchPage(
         append: () => ({ file: '', offset: 0, length: 0 }),
       },
       admission: { offer: () => Promise.resolve(), leastDepth: ({ depth }) => depth, scopeMayHaveChanged: ignore },
+      tally: { countOverBudget: ignore },
       hasRead: () => false,
       redesignAt: () => 0,
       startUrlsRead: () => true,

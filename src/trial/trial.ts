@@ -91,7 +91,7 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
       outline: loginLacksParams ? { ...outline, loginUrl: undefined } : outline,
       startHosts,
       params,
-      settings: { ...trial.settings, downloads, retries: 0, maxPages: null },
+      settings: { ...trial.settings, downloads, retries: 0, maxPages: null, maxTime: null },
       sinks: [],
       folder: process.cwd(),
       trusted,

@@ -8,9 +8,11 @@ import type { ArchivedResponse, ArchiveRef, PageContent, PageRecord } from '../.
 import { currentUrl, type LinkOptions } from '../../model/request.js';
 import { withoutSessionId } from '../../model/session-id.js';
 import type { CrawlConfig } from '../config.js';
+import type { Spared } from '../result.js';
 import { type Candidate, type Check, type Decision, end } from './check.js';
 
 const FETCH: Decision = { kind: 'fetch' };
+const SAME_VERSION: Spared = { by: 'version', reason: 'its version is the same, so not asked for' };
 const NEVER = Number.MAX_SAFE_INTEGER;
 
 const contentOf = ({ request, prior }: Candidate): PageContent | undefined =>
@@ -20,8 +22,8 @@ const copyOf = ({ archived }: PageContent, archive: Pick<Archive, 'has'>): Archi
   archived && archive.has(archived) ? archived : undefined;
 
 /** The page gives its stored results again. */
-export const reuse = ({ request, prior }: Candidate, content: PageContent): Decision =>
-  end({ kind: 'unchanged', request, prior, content, confirmed: false });
+export const reuse = ({ request, prior }: Candidate, content: PageContent, spared?: Spared): Decision =>
+  end({ kind: 'unchanged', request, prior, content, confirmed: false, spared });
 
 /** `undefined` if the copy can't be read. */
 export async function rerun(
@@ -53,9 +55,13 @@ export function freshnessCheck(
     const content = contentOf(candidate);
     if (!content || prior?.verdict !== 'fetched' || prior.reopened || request.attempts) return undefined;
     const { options } = request;
-    const fresh = request.keep === true || isFresh(content, config().step(options.step)?.refresh ?? 0, now());
+    const fresh =
+      options.version === undefined
+        ? request.keep === true || isFresh(content, config().step(options.step)?.refresh ?? 0, now())
+        : options.version === content.version;
     if (!fresh || asksForOtherVariant(content, options, config())) return undefined;
-    if (content.input === config().inputOf(options)) return reuse(candidate, content);
+    if (content.input === config().inputOf(options))
+      return reuse(candidate, content, options.version === undefined ? undefined : SAME_VERSION);
     // Other data, such as a new date on the list, may mean that the page has changed. Only the server can tell.
     if (!isDeepStrictEqual(options.data, prior.options.data)) return undefined;
     const ref = copyOf(content, archive);

@@ -87,7 +87,12 @@ export class Finalizer {
       advanceWatermarks(deps),
       history.pruning,
     ];
-    const rewinding = [reopenDoubted(deps), ...clearing, ...rewindTasks({ draft, keys, round, records, ledger })];
+    const rewinding = [
+      reopenDoubted(deps),
+      ...clearing,
+      clear(draft, keys.hostPages),
+      ...rewindTasks({ draft, keys, round, records, ledger }),
+    ];
     this.#tasks = { open, ended: open, cancelling: clearing, rewinding };
     this.#beforeVerdict = weighing.length;
     this.#deps = deps;

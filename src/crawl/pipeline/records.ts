@@ -1,7 +1,7 @@
 // Page records: how each request ended, and what a later round, `why` and replay need of it. Only this file writes them.
 import { digest } from '../../model/identity.js';
 import type { CrawlObserver, Log } from '../../model/observer.js';
-import type { ArchivedResponse, FailureRecord, PageRecord } from '../../model/records.js';
+import type { ArchivedResponse, FailureRecord, PageContent, PageRecord } from '../../model/records.js';
 import type { CrawlRequest, LinkOptions } from '../../model/request.js';
 import type { Skip } from '../../politeness/scope.js';
 import type { Draft } from '../../store/draft.js';
@@ -14,6 +14,7 @@ import {
   summaryOf,
   type ReadResult,
   type UnchangedResult,
+  wasAsked,
 } from '../result.js';
 import type { Round } from '../state.js';
 import type { Entry, Stage } from './entry.js';
@@ -50,6 +51,19 @@ export function requestOf(id: string, record: PageRecord): CrawlRequest {
     position,
     listing: listing?.id === id ? undefined : listing,
   };
+}
+
+function contentToStore(result: ReadResult | UnchangedResult, { missing }: Entry): PageContent {
+  const { content, request, prior } = result;
+  // Only the server's answer earns a new version.
+  const version = wasAsked(result) ? request.options.version : prior?.content?.version;
+  const isPlain = (missing ?? content.missing ?? version ?? content.version) === undefined;
+  return isPlain ? content : { ...content, missing, version };
+}
+
+function reasonOf(result: ReadResult | UnchangedResult): string {
+  if (result.kind === 'read') return `status ${result.content.status}`;
+  return result.note ?? (result.confirmed ? 'unchanged' : (result.spared?.reason ?? 'still fresh, so not asked for'));
 }
 
 export class PageRecords {
@@ -221,23 +235,22 @@ export class PageRecords {
     const { request, content } = result;
     const { step } = request.options;
     const unchanged = isAsLastRound(result) || undefined;
-    const reason =
-      result.kind === 'read'
-        ? `status ${content.status}`
-        : (result.note ?? (result.confirmed ? 'unchanged' : 'still fresh, so not asked for'));
-    const { depth, cut, missing } = entry;
+    const spared = result.kind === 'unchanged' ? result.spared?.by : undefined;
+    const { depth, cut } = entry;
     // Its `done` won't run again, so keep the items from earlier rounds.
     const failedBefore = request.doneRan && result.prior?.hookFailed ? result.prior : undefined;
     this.#write(request, {
       verdict: 'fetched',
-      reason,
+      reason: reasonOf(result),
       unchanged,
+      spared,
       depth,
       cut: cut ?? failedBefore?.cut,
       hookFailed: failedBefore?.hookFailed,
       listing: listingPositionOf(result),
-      content: (missing ?? content.missing) ? { ...content, missing } : content,
+      content: contentToStore(result, entry),
     });
+    if (spared) tally.countSpared(spared);
     tally.count(unchanged ? 'unchanged' : 'fetched');
     tally.countStep(step);
     tally.countOutput(

@@ -1,12 +1,13 @@
 // A round's counts, and the findings from which its summary is written.
 import type { StepOutput } from '../../model/outcome.js';
 import type { Progress } from '../../model/progress.js';
-import type { PageRecord } from '../../model/records.js';
+import type { PageRecord, SparedBy } from '../../model/records.js';
 import type { RoundCounts, RoundFindings } from '../../model/status.js';
 import type { Skip } from '../../politeness/scope.js';
 import { noCounts, noFindings } from '../progress.js';
 
 const MOST_KINDS = 50;
+const MOST_HOSTS_NAMED = 5;
 const LONGEST_CAUSE = 200;
 const OTHER = 'other causes';
 
@@ -85,6 +86,17 @@ export class Tally {
     this.#findings.scriptOnly++;
   }
 
+  countSpared(by: SparedBy): void {
+    bump((this.#findings.spared ??= {}), by);
+  }
+
+  /** A page is left out, as its host has spent `maxHostPages`. */
+  countOverBudget(host: string, isItsFirst: boolean): void {
+    const over = (this.#findings.overBudget ??= { hosts: 0, first: [], pages: 0 });
+    over.pages++;
+    if (isItsFirst && over.hosts++ < MOST_HOSTS_NAMED) over.first = [...over.first, host];
+  }
+
   countOutput({ rules, notes }: Pick<StepOutput, 'rules' | 'notes'>): void {
     const findings = this.#findings;
     for (const rule in rules) findings.rules[rule] = rules[rule] === true || own(findings.rules, rule) === true;
@@ -116,8 +128,9 @@ export class Tally {
   }
 
   /** Takes a request that has ended in this round out of the counts, as it is queued again. */
-  uncount({ verdict, reason, unchanged, rule, options }: PageRecord): void {
+  uncount({ verdict, reason, unchanged, spared, rule, options }: PageRecord): void {
     const { steps, skipped, firstSkips } = this.#findings;
+    if (spared) bump((this.#findings.spared ??= {}), spared, -1);
     if (verdict === 'fetched' || verdict === 'failed') bump(steps, options.step, -1);
     if (verdict === 'fetched') this.#counts[unchanged ? 'unchanged' : 'fetched']--;
     else if (verdict === 'gone') this.#counts.gone--;

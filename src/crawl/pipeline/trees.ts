@@ -111,7 +111,8 @@ export function treeStage({ draft, keys, config, frontier }: Dependencies): Stag
       tree.pending += change.pending;
       tree.succeeded += change.succeeded;
       tree.failed += change.failed;
-      if (entry.partial || (result.kind === 'failed' && result.prior?.content)) tree.partial = true;
+      const isMissed = result.kind === 'failed' || (result.kind === 'skipped' && result.unvisited);
+      if (entry.partial || (isMissed && result.prior?.content)) tree.partial = true;
       if (result.kind === 'gone' && result.status === 404 && (result.prior?.content ?? result.prior?.former))
         tree.notFound = (tree.notFound ?? 0) + 1;
       save(tree);

@@ -39,6 +39,7 @@ export async function* previewReplay(definition: CrawlDefinition, options: Previ
     const settings = {
       ...definition.settings,
       maxPages: null,
+      maxTime: null,
       cookieFile: null,
       archiveMaxAge: null,
       archiveMaxSize: null,

@@ -57,7 +57,7 @@ export async function parseSchedule(written: string, timezone?: string): Promise
   }
 }
 
-/** A schedule would start it: it is between rounds, has spent `maxPages` and gets as many again, or is held and looks again. */
+/** A schedule would start it: it is between rounds, has spent `maxPages` or `maxTime` and gets as much again, or is held and looks again. */
 export const awaitsSchedule = ({ state, outOfPages }: CrawlStatus): boolean =>
   state === 'idle' || state === 'held' || outOfPages;
 

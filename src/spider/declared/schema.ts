@@ -88,6 +88,10 @@ const links = {
   each: help(each, 'Apply this rule inside each match, such as a row of a table.'),
   url: help(url, 'The URL to ask for, such as /item/${value}, where the value is what the selector found.'),
   ...reading,
+  version: help(
+    z.union([fieldOrCss, z.number()]),
+    'A field, or text such as ${data.modified}. The page is asked for only when it differs from last time.',
+  ),
 };
 
 const follow = z
@@ -160,6 +164,7 @@ const start = z
     url: url.describe('It may hold ${PARAM} and ranges such as {1..50}.'),
     ...routing,
     data: help(z.record(z.string(), z.unknown()), 'Values that the step reads as from: data.NAME.'),
+    version: help(scalar, 'The page is asked for only when this differs from last time.'),
     ...fetching,
   })
   .meta({ id: 'start' });

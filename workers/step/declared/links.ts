@@ -28,6 +28,7 @@ import {
   type Match,
   type Scope,
 } from './select.js';
+import { compileVersion } from './version.js';
 
 type Rule = (page: Page) => void;
 type Found = { readonly value: JsonValue; readonly anchor: string };
@@ -64,7 +65,7 @@ function compileRequests(
   place: Place,
   { read, largest, isNext }: { read?: typeof readDownloadOptions; largest?: boolean; isNext?: boolean } = {},
 ): (page: Page) => Request[] {
-  const { css, xpath, path, each, url, attr, regex: pattern, data, ...options } = rule;
+  const { css, xpath, path, each, url, attr, regex: pattern, data, version, ...options } = rule;
   if (auto && (hasSelector(rule) || (each ?? attr) !== undefined))
     throw place.at('auto').mistake('auto finds the link by itself, so give no css, xpath, path, each or attr');
   const selects =
@@ -84,7 +85,8 @@ function compileRequests(
       : ({ page }: Scope) => [auto ? (page.nextPage() ?? null) : page.text];
   const regex = pattern === undefined ? undefined : compileRegex(pattern, place.at('regex'), 'g');
   const readData = data && compileFields(data, place.at('data'), each !== undefined);
-  const optionsVary = hasPlaceholder(options);
+  const readVersion = version === undefined ? undefined : compileVersion(version, place, allowed, each !== undefined);
+  const optionsVary = hasPlaceholder([options, version ?? null]);
 
   function findValues(scope: Scope): Found[] {
     const matches = find(scope);
@@ -119,10 +121,11 @@ function compileRequests(
       href: url === undefined ? textOf(value) : fillUrl(url, { ...known, value }),
       anchor,
     });
-    const requestFor = (group: Found[]): Request => ({
-      links: group.map(linkOf),
-      options: { ...(fillAll(options, { ...known, value: group[0]!.value }) as object), data: handedOn },
-    });
+    const requestFor = (group: Found[]): Request => {
+      const values = { ...known, value: group[0]!.value };
+      const own = { data: handedOn, version: readVersion?.(scope, scopes, values) };
+      return { links: group.map(linkOf), options: { ...(fillAll(options, values) as object), ...own } };
+    };
     // Options are checked for each request, so links that can share theirs do.
     return place.run(() => (optionsVary ? found.map((one) => requestFor([one])) : [requestFor(found)]));
   }
