@@ -2,11 +2,12 @@
 import { openSelection, selectNodes } from '../page/selection.js';
 import type { DocumentNode } from '../page/tree/document.js';
 import type { TreeNode } from '../page/tree/node.js';
+import { sampleOf } from './counting.js';
 import { type Example, type Goal, rolesIn, Tally } from './selectors/evidence.js';
-import { labelsOf } from './selectors/labels.js';
+import { labelsOf, wordingPath } from './selectors/labels.js';
 import { cssName } from './selectors/quoting.js';
 import { type Candidate, searchCss } from './selectors/search.js';
-import { elementBeside, holds, isElement, sampleOf } from './tree.js';
+import { elementBeside, holds, isElement } from './tree.js';
 
 export type { Example, Goal };
 
@@ -20,12 +21,13 @@ export interface RankedSelector {
   readonly agreed: number;
   /** 0 if it is right in all. For a field it counts examples, and otherwise missed and wrong elements. */
   readonly errors: number;
+  /** Matches that make it wrong. With none, its errors are only misses. */
+  readonly wrong: number;
   /** About 1 for a telling class, 5 for utility classes, over 8 for a position and over 14 for a generated class. */
   readonly cost: number;
 }
 
 interface Judged extends RankedSelector {
-  readonly wrong: number;
   readonly matches: readonly (readonly TreeNode[])[];
 }
 
@@ -95,6 +97,8 @@ function searchXPath(examples: readonly Example[]): { xpath: string; cost: numbe
       for (const { xpath, isStated } of labelsOf(node, document, scope))
         if (isStated || shown.length > 1) found.set(scope ? xpath : xpath.slice(1), isStated ? 2.3 : 6);
     }
+  const byWording = wordingPath(shown.map(({ wanted, document }) => ({ element: wanted.at(-1)!, document })));
+  if (byWording !== undefined) found.set(shown[0]!.scope ? byWording : byWording.slice(1), 5.5);
   return [...found].map(([xpath, cost]) => ({ xpath, cost }));
 }
 
@@ -162,7 +166,7 @@ export function rankSelectors(
   const needsMore = alternatives && simple[0]?.errors !== 0 && examples.some(({ wanted }) => wanted.some(isElement));
   return [...simple, ...(needsMore ? joinAlternatives(simple, examples, goal) : [])]
     .sort(byMerit)
-    .map(({ selector, agreed, errors, cost }) => ({ selector, agreed, errors, cost }));
+    .map(({ selector, agreed, errors, wrong, cost }) => ({ selector, agreed, errors, wrong, cost }));
 }
 
 /** The best selector that is right in every example, if there is one. */

@@ -24,9 +24,3 @@ export function ancestorsOf(node: TreeNode, top?: TreeNode): TreeNode[] {
   for (let at = node.parent; at && at !== top && isElement(at); at = at.parent) ancestors.push(at);
   return ancestors;
 }
-
-/** Up to `most` of the list, evenly spread, with the first and the last. */
-export function sampleOf<Item>(list: readonly Item[], most: number): readonly Item[] {
-  if (list.length <= most) return list;
-  return Array.from({ length: most }, (_, i) => list[Math.round((i * (list.length - 1)) / Math.max(1, most - 1))]!);
-}

@@ -200,10 +200,17 @@ export function conditionsFor(wanted: Located): Condition[] {
 
 /** What is false of an element that a selector finds and should not. A state, such as `.sponsored`, is just what to rule out. */
 export function conditionsAgainst(rival: Located): Condition[] {
+  const after = elementBeside(rival.element, 'next');
   const costOf = ({ cost }: Mark): number => (cost >= NAME_COSTS.state && cost < NAME_COSTS.numbered ? 1.5 : cost);
   return [
     ...marksOf(rival.element).map((mark) =>
       condition('filter', `:not(${mark.css})`, costOf(mark) + 2, (at) => !mark.test(at.element)),
+    ),
+    ...(after ? marksOf(after) : []).map((mark) =>
+      condition('filter', `:not(:has(+ ${mark.css}))`, costOf(mark) + 5, (at) => {
+        const sibling = elementBeside(at.element, 'next');
+        return sibling === null || !mark.test(sibling);
+      }),
     ),
     condition('filter', ':not(:first-child)', POSITION_COST - 1, (at) => positionOf(at.element).child !== 1),
     condition('filter', ':not(:last-child)', POSITION_COST + 1, (at) => elementBeside(at.element, 'next') !== null),

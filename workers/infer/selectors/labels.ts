@@ -7,6 +7,8 @@ import { xpathText } from './quoting.js';
 export interface Label {
   /** As a reader sees it, less its colon. */
   readonly text: string;
+  /** The label's own node, unless the value holds it. */
+  readonly node?: TreeNode;
   /** From the page or record to the value. */
   readonly xpath: string;
   /** The markup or a colon says that it is a label. Otherwise it is only the text before the value. */
@@ -29,7 +31,7 @@ function labelOf(written: string, xpath: string, isStated: boolean): Label[] {
   return isLabel ? [{ text, xpath, isStated: isStated || /[:：]\s*$/.test(written) }] : [];
 }
 
-function labelBefore(value: TreeNode, document: DocumentNode, below: string): Label[] {
+export function labelBefore(value: TreeNode, document: DocumentNode, below = ''): Label[] {
   let before = value.previous;
   while (before && (isBlank(before) || (before.kind === 'text' && before.value.trim() === ':')))
     before = before.previous;
@@ -39,11 +41,11 @@ function labelBefore(value: TreeNode, document: DocumentNode, below: string): La
   const xpath = `.//${testOf(before)}[normalize-space()=${xpathText(written)}]/following-sibling::${step}${below}`;
   const isFirstOfTwoCells = before.name === 'td' && !elementBeside(before, 'previous') && !elementBeside(value, 'next');
   const isNamed = /^(?:dt|th|label)$/.test(before.name) || /label|key|term/i.test(before.attribute('class') ?? '');
-  return labelOf(written, xpath, isNamed || isFirstOfTwoCells);
+  return labelOf(written, xpath, isNamed || isFirstOfTwoCells).map((label) => ({ ...label, node: before }));
 }
 
 /** `<li>Weight: 3 kg</li>`, where the element holds its own label. */
-function labelInside(value: TreeNode, document: DocumentNode): Label[] {
+export function labelInside(value: TreeNode, document: DocumentNode): Label[] {
   if (!isElement(value) || value.end - value.order > 12) return [];
   const written = INLINE_LABEL.exec(normalized(document.textOf(value)))?.[1];
   if (written === undefined) return [];
@@ -61,4 +63,16 @@ export function labelsOf(value: TreeNode, document: DocumentNode, scope?: TreeNo
     labels.push(...labelBefore(outer, document, below));
   }
   return labels;
+}
+
+/** For figures that all come with one currency sign or word, as in "$12" and "3 comments". */
+export function wordingPath(values: readonly { element: TreeNode; document: DocumentNode }[]): string | undefined {
+  const texts = values.map(({ element, document }) => document.textOf(element).trim());
+  const [first] = values;
+  const areFigures = texts.every((text) => /\d/.test(text) && text.length <= LONGEST_LABEL);
+  if (values.length < 2 || !areFigures || values.some(({ element }) => element.name !== first!.element.name))
+    return undefined;
+  const word = texts[0]!.match(/\p{Sc}|%|\p{L}{2,}/gu)?.find((one) => texts.every((text) => text.includes(one)));
+  if (word === undefined || !isElement(first!.element)) return undefined;
+  return `.//${testOf(first!.element)}[text()[contains(., ${xpathText(word)})]]`;
 }

@@ -1,5 +1,6 @@
 // A beam search for CSS selectors: start from a tag or a class of the wanted elements, and add what rules others out.
-import { elementsBelow, holds, isElement, sampleOf } from '../tree.js';
+import { sampleOf } from '../counting.js';
+import { elementsBelow, holds, isElement } from '../tree.js';
 import { type Condition, conditionsAgainst, conditionsFor, type Located, SLOTS } from './conditions.js';
 import { type Example, type Goal, type Role, rolesIn, Tally } from './evidence.js';
 
