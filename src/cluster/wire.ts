@@ -11,7 +11,7 @@ export interface JobBatch {
   readonly leader: string;
   /** By the database's clock. Later, its jobs end as `lost` and fetch nothing. */
   readonly startBy: number;
-  /** For a later leader, which keeps them closed while the batch is open. */
+  /** Names and addresses, for a later leader, which keeps them closed while the batch is open. */
   readonly hosts: readonly string[];
   /** These are JSON inside JSON, as PostgreSQL takes no NUL or lone surrogate in a string. */
   readonly contexts: readonly string[];
@@ -55,16 +55,22 @@ export function inParts<Member>(members: readonly Member[], textOf: (member: Mem
 export const hostOf = (job: Job): string | undefined =>
   job.kind === 'page' || job.kind === 'robots' ? new URL(job.url).hostname : undefined;
 
+/** The host that the job asks, and that host's addresses. */
+export function hostsOf(job: Job): string[] {
+  const host = hostOf(job);
+  return host === undefined || !('route' in job) ? [] : [host, ...(job.route.addresses ?? [])];
+}
+
 export function packBatches(jobs: readonly Job[], leader: string, startBy: number): JobBatch[] {
   const contexts = [...new Set(jobs.map(({ context }) => context))];
   const encoded = jobs.map((job) => ({
-    host: hostOf(job),
+    hosts: hostsOf(job),
     text: JSON.stringify({ ...convertBytes({ ...job }, toText), context: contexts.indexOf(job.context) }),
   }));
   return inParts(encoded, ({ text }) => text).map((part) => ({
     leader,
     startBy,
-    hosts: [...new Set(part.flatMap(({ host }) => host ?? []))],
+    hosts: [...new Set(part.flatMap(({ hosts }) => hosts))],
     contexts,
     jobs: part.map(({ text }) => text),
   }));

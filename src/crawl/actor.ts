@@ -187,7 +187,7 @@ export class Actor {
 
   #discard(arrival: Arrival): void {
     const job = this.#deps.inFlight.complete(arrival.outcome.attempt);
-    if (job && job.kind !== 'start') this.#deps.fetcher.discard(job, arrival);
+    if (job && job.kind !== 'start' && job.kind !== 'lookup') this.#deps.fetcher.discard(job, arrival);
   }
 
   #leaveIfIdle(): void {

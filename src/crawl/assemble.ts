@@ -172,20 +172,22 @@ export async function assemble(
 
   function waitsFor(): string | null {
     if (lifecycle.state.kind !== 'running') return null;
-    if (fetcher.networkDown) return 'The network seems to be down, so it waits.';
+    const { outage } = fetcher.network;
+    if (outage) return outage;
     const sinkDown = outputs.status().some(({ state }) => state === 'retrying');
     if (actor.backedUp || (sinkDown && (!isCrawling(lifecycle.state) || frontier.size === 0)))
       return 'It waits for a sink to catch up.';
     const slower = gate.slowedBy(definition.name);
     if (slower)
       return `At ${slower.hostname} it waits for the delay of the crawl "${slower.crawl}" (${formatDuration(slower.spacingMs)}).`;
-    return fetcher.loggingIn ? 'It is logging in.' : null;
+    return fetcher.loggingIn ? 'It is logging in.' : fetcher.network.delay;
   }
 
   function status(): CrawlStatus {
     const known = statusOf(definition.name, progress());
     const counts = { ...known.counts, queued: frontier.size - inFlight.requests, inFlight: inFlight.requests };
-    return { ...known, counts, reason: known.reason ?? waitsFor(), sinks: outputs.status() };
+    const running = known.state === 'running' && { network: fetcher.network.status };
+    return { ...known, counts, reason: known.reason ?? waitsFor(), sinks: outputs.status(), ...running };
   }
 
   try {

@@ -1,7 +1,7 @@
 import { contextOf, type CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
 import type { StepOutline } from '../model/outline.js';
-import { type LinkOptions, LOGIN_STEP, type RenderMode, renderModeOf } from '../model/request.js';
+import { type CrawlRequest, type LinkOptions, LOGIN_STEP, type RenderMode, renderModeOf } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
 import type { Settings, WrittenSettings } from '../model/settings.js';
 import { routeOf, withoutFragment } from '../model/url-parts.js';
@@ -77,6 +77,11 @@ export class CrawlConfig {
       ...options.headers,
     };
     return digestOfHeaders(names, { ...given, cookie: [given.cookie, options.cookies, cookieFile] });
+  }
+
+  /** A proxy is a host to connect to, which only a trusted spider may name. */
+  ownProxy({ options }: CrawlRequest): string | undefined {
+    return this.definition.trusted ? options.proxy : undefined;
   }
 
   renderMode(options: LinkOptions): RenderMode {

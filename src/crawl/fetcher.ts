@@ -23,12 +23,16 @@ import { Jobs } from './dispatch/jobs.js';
 import { linkingPageCheck } from './dispatch/linking-page.js';
 import { robotsFileCheck, robotsRulesCheck, sitemapCheck } from './dispatch/robots.js';
 import { scopeCheck } from './dispatch/scope.js';
+import { Lookups } from './hosts/lookups.js';
 import { HostMonitor } from './hosts/monitor.js';
+import { Proxies } from './hosts/proxies.js';
+import { Refusals } from './hosts/refusals.js';
+import { NetworkReport } from './hosts/report.js';
 import { RetryAfter } from './hosts/retry-after.js';
 import { Robots } from './hosts/robots.js';
 import { HostScheduler } from './hosts/scheduler.js';
 import { Slots } from './hosts/slots.js';
-import type { Arrival, InFlight, OpenRequest } from './in-flight.js';
+import type { Arrival, InFlight, OpenLookup, OpenRequest } from './in-flight.js';
 import { Recheck } from './login/recheck.js';
 import { Login, type Session } from './login/session.js';
 import { blockIfDiverted, goneRule, pageRule, privateAddressRule, stillBlockedRule } from './outcomes/page.js';
@@ -77,6 +81,7 @@ interface Dependencies {
 }
 
 export class Fetcher {
+  readonly network: NetworkReport;
   readonly #frontier: Frontier;
   readonly #inFlight: InFlight;
   readonly #now: () => number;
@@ -85,6 +90,9 @@ export class Fetcher {
   readonly #slots: Slots;
   readonly #retryAfter: RetryAfter;
   readonly #monitor: HostMonitor;
+  readonly #lookups: Lookups;
+  readonly #refusals: Refusals;
+  readonly #proxies: Proxies;
   readonly #login: Login;
   readonly #recheck: Recheck;
   readonly #autoRender: AutoRender;
@@ -111,6 +119,9 @@ export class Fetcher {
     );
     const monitor = new HostMonitor({ config, clock, log, frontier });
     const robots = new Robots({ draft, keys, config, now, log, scheduler, monitor });
+    const lookups = new Lookups(config, scheduler);
+    const refusals = new Refusals({ config, clock, log, frontier, monitor });
+    const proxies = new Proxies({ config, log, scheduler });
     const retryAfter = new RetryAfter({ draft, keys, now, gate });
     const budget = new PageBudget(spent, config, clock);
     const hostBudget = new HostBudget({ draft, keys, config, round, tally: deps.tally });
@@ -127,7 +138,8 @@ export class Fetcher {
       onOpen: () => scheduler.scheduleAll(),
     });
     const autoRender = new AutoRender({ draft, keys, config, log, onEnd: () => scheduler.scheduleAll() });
-    const slots = new Slots({ config, scheduler, robots, waits: [robots.notBefore, monitor.notBefore] });
+    const waits = [lookups.notBefore, robots.notBefore, monitor.notBefore, refusals.notBefore, proxies.notBefore];
+    const slots = new Slots({ config, scheduler, robots, proxies, waits });
 
     const unlessReplay =
       (check: Check): Check =>
@@ -140,15 +152,25 @@ export class Fetcher {
       recheck.check,
       scopeCheck(config),
       unlessReplay(monitor.check),
+      unlessReplay(proxies.check),
       unlessReplay(robotsFileCheck(robots)),
       sitemapCheck(config, robots, admission),
       robotsRulesCheck(robots),
       linkingPageCheck(draft, keys, config),
       replayCheck(draft, keys, round, archive),
       freshnessCheck(config, now, archive),
+      refusals.check,
       hostBudget.check(autoRender.check(fetchCheck(config, archive))),
     ];
-    const listeners = [slots.release, retryAfter.listener, monitor.listener, login.listener, autoRender.listener];
+    const listeners = [
+      slots.release,
+      lookups.listener,
+      retryAfter.listener,
+      monitor.listener,
+      refusals.listener,
+      login.listener,
+      autoRender.listener,
+    ];
     const rules = [
       recheck.rule,
       login.rule,
@@ -167,6 +189,7 @@ export class Fetcher {
     this.#dispatcher = new Dispatcher({
       ...{ checks, filters, config, round, frontier, inFlight, scheduler, slots, robots, jobs, budget, admission },
       archive,
+      lookups,
       generation: () => login.generation,
     });
     this.#standIns = new StandIns(config);
@@ -189,15 +212,15 @@ export class Fetcher {
     this.#slots = slots;
     this.#retryAfter = retryAfter;
     this.#monitor = monitor;
+    this.#lookups = lookups;
+    this.#refusals = refusals;
+    this.#proxies = proxies;
+    this.network = new NetworkReport({ config, log, gate, monitor, refusals, proxies });
     this.#login = login;
     this.#recheck = recheck;
     this.#autoRender = autoRender;
     this.#budget = budget;
     this.#hostBudget = hostBudget;
-  }
-
-  get networkDown(): boolean {
-    return this.#monitor.networkDown;
   }
 
   get loggingIn(): boolean {
@@ -256,18 +279,26 @@ export class Fetcher {
     this.#login.beginIfNeeded();
     this.#recheck.openIfDue();
     const ended = (await this.#dispatcher.dispatch()).map((result) => blockIfDiverted(result, this.#round()));
+    this.network.logAddressWait();
     return [...deferred, ...ended].filter((result) => !this.#endsLoginStep(result));
   }
 
   /** Gives the request's result, unless it goes on. */
-  receive(job: OpenRequest, arrival: Arrival): PageResult | undefined {
-    const result = this.#receiver.receive(job, arrival);
+  receive(job: OpenRequest | OpenLookup, arrival: Arrival): PageResult | undefined {
+    if (job.kind === 'lookup') return void this.#lookups.receive(job, arrival.outcome);
+    const outcome = job.slot ? this.#proxies.screen(job.slot, arrival.outcome, job.queued?.request) : arrival.outcome;
+    const result = this.#receiver.receive(job, { outcome, at: arrival.at });
     return result && !this.#endsLoginStep(result) ? result : undefined;
   }
 
   /** The outcome is of a plain fetch, and the page is to be fetched again for the browser. */
   isSetAside(job: OpenRequest, outcome: Outcome): boolean {
     return job.kind === 'page' && this.#autoRender.setAside(job, outcome) !== undefined;
+  }
+
+  /** The outcome is a proxy's failure, and there is another proxy to try. */
+  triesAnotherProxy({ slot }: OpenRequest, outcome: Outcome): boolean {
+    return slot !== undefined && this.#proxies.hasStandIn(slot, outcome);
   }
 
   /** For an outcome that no turn will see. Other crawls still go by what it says of its host. */
@@ -289,9 +320,9 @@ export class Fetcher {
     this.#budget.renew();
   }
 
-  /** Gives every host a new chance. */
+  /** Gives every host and proxy a new chance. */
   retryHosts(): void {
-    this.#monitor.reset();
+    this.#forgetFailures();
     this.wake();
   }
 
@@ -303,7 +334,7 @@ export class Fetcher {
   beginRound(): void {
     this.#hostBudget.beginRound();
     this.#standIns.reset();
-    this.#monitor.reset();
+    this.#forgetFailures();
     this.withdraw();
   }
 
@@ -326,6 +357,10 @@ export class Fetcher {
   withdraw(): void {
     this.#scheduler.withdraw();
     this.#claimsHosts = false;
+  }
+
+  #forgetFailures(): void {
+    for (const part of [this.#monitor, this.#refusals, this.#proxies, this.network]) part.reset();
   }
 
   /** The login's own requests give no items and leave no records. */

@@ -5,6 +5,7 @@ import type { Job } from '../model/job.js';
 import type { Outcome } from '../model/outcome.js';
 import type { ArchiveRef } from '../model/records.js';
 import type { CrawlRequest } from '../model/request.js';
+import type { Places } from '../politeness/addresses.js';
 import type { Share } from '../politeness/capacity.js';
 import type { CrawlConfig } from './config.js';
 import type { HostQueue } from './hosts/scheduler.js';
@@ -15,6 +16,11 @@ export interface Slot {
   readonly takenAt: number;
   /** The login generation whose cookies the job carries. */
   readonly generation: number;
+  readonly places: Places;
+  /** With none, the worker's environment decides. */
+  readonly proxy?: string;
+  /** The request has named that proxy itself. */
+  readonly hasOwnProxy: boolean;
 }
 
 /** How a request goes out under `render: 'auto'`. With `compare` it is rendered, to see if that gives more. */
@@ -41,7 +47,15 @@ export type OpenRequest =
   | { readonly kind: 'robots'; readonly slot: Slot; readonly queued?: Queued }
   | { readonly kind: 'hook'; readonly slot?: undefined; readonly queued: Queued };
 
-export type OpenJob = OpenRequest | { readonly kind: 'start'; readonly source: string };
+/** The search for a host's addresses, which takes no slot and no request. */
+export interface OpenLookup {
+  readonly kind: 'lookup';
+  readonly queue: HostQueue;
+  readonly takenAt: number;
+  readonly queued?: undefined;
+}
+
+export type OpenJob = OpenRequest | OpenLookup | { readonly kind: 'start'; readonly source: string };
 
 export interface Arrival {
   readonly outcome: Outcome;

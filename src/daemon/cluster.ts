@@ -35,7 +35,7 @@ export interface ClusterMember {
 }
 
 const fetches = (job: Job): boolean =>
-  job.kind === 'robots' || (job.kind === 'page' && (job.archived === undefined || job.known !== undefined));
+  job.kind === 'page' ? job.archived === undefined || job.known !== undefined : 'route' in job;
 
 /** For a request that belongs to no crawl, such as that of a trial in the console. */
 async function runOnWorker({ backend, dispatch }: Leadership, job: Job): Promise<Outcome> {

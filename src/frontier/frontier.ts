@@ -77,6 +77,10 @@ export class Frontier {
     return this.#queues.keys();
   }
 
+  sizeOf(queue: string): number {
+    return this.#queues.get(queue)?.reduce((sum, { count }) => sum + count, 0) ?? 0;
+  }
+
   has(queue: string): boolean {
     return this.#queues.has(queue);
   }

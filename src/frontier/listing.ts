@@ -7,7 +7,7 @@ import { decodeMark } from '../store/marks.js';
 import { getJson, scanJson, scanPages } from '../store/reading.js';
 import { dueAtOf } from './delayed.js';
 import { isUnfinished, type StoredSubqueue } from './subqueue.js';
-import { isPageRequest, LAST, URGENT } from './queues.js';
+import { isPageRequest, PUT_BACK, URGENT } from './queues.js';
 import { decodeSegment, SEGMENT_LENGTH, segmentOf } from './segment.js';
 
 export interface Listed {
@@ -66,7 +66,7 @@ export async function findWaiting(store: Store, crawl: string, id: string, url: 
   const subqueue = await getJson<StoredSubqueue>(store, keys.subqueues.key(originOf(url), place.priority));
   const segment = segmentOf(place.number);
   const firstTry = subqueue ? inSegments(store, keys, subqueue, segment, segment + 1) : [];
-  for (const candidates of [firstTry, listed(store, keys, (priority) => priority === URGENT || priority === LAST)]) {
+  for (const candidates of [firstTry, listed(store, keys, (priority) => priority === URGENT || priority <= PUT_BACK)]) {
     for await (const candidate of candidates) if (candidate.request.id === id) return candidate;
   }
   return undefined;

@@ -12,6 +12,9 @@ export const URGENT = Number.MAX_VALUE;
 /** The priority of a request that is put off until all others have ended. */
 export const LAST = -Number.MAX_VALUE;
 
+/** The priority of a request that has made way for others of its host. */
+export const PUT_BACK = LAST / 2;
+
 export function queueOf(request: CrawlRequest): string {
   if (request.hook) return HOOK_QUEUE;
   const origin = originOf(currentUrl(request));

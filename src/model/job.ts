@@ -31,7 +31,13 @@ export interface Route {
   readonly sendCredentials: boolean;
   /** From the request or the `proxy` setting. With none, the worker's environment decides. */
   readonly proxy?: string;
+  /** The addresses that the request is counted against, where its host is a name. */
+  readonly addresses?: readonly string[];
 }
+
+/** Whether the proxy is handed the host's name. With `socks5://`, crawld looks it up first where the guard needs the address. */
+export const proxyResolves = (proxy: string, allowPrivate: boolean): boolean =>
+  allowPrivate || !proxy.startsWith('socks5:');
 
 /** What an earlier round learnt of the page. If it still holds, the outcome is `unchanged` and no step runs. */
 export interface Validators {
@@ -96,11 +102,20 @@ export interface PageJob extends JobBase {
   readonly hashText?: true;
 }
 
-/** Fetch robots.txt, following its redirects. */
+/** Find the addresses of the URL's host. */
+export interface LookupJob extends JobBase {
+  readonly kind: 'lookup';
+  readonly url: string;
+  readonly route: Route;
+}
+
+/** Fetch robots.txt, or the page that a probe asks for, following its redirects. */
 export interface RobotsJob extends JobBase {
   readonly kind: 'robots';
   readonly url: string;
   readonly route: Route;
+  /** For a page: the jar's `Cookie` header. */
+  readonly cookie?: string;
   /** How long to rest before following a redirect. */
   readonly restMs: number;
   /** The hosts that a redirect may reach though they are private. */
@@ -147,7 +162,7 @@ export interface DescribeJob extends JobBase {
   readonly lenient?: true;
 }
 
-export type Job = PageJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;
+export type Job = PageJob | LookupJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;
 
 /** Sending it twice may act twice, so it matters whether it has gone out. */
 export const isUnsafeMethod = (method: string | undefined): boolean => method === 'POST' || method === 'PATCH';

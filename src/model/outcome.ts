@@ -100,7 +100,7 @@ export type ErrorKind =
 export interface ErrorFlags {
   /** For `setup`: it came before any request went out. */
   readonly unsent?: true;
-  /** For `unreachable`: the proxy is down, hangs or wants another login. */
+  /** The proxy is down, hangs or wants another login. */
   readonly atProxy?: true;
   /** For `offline`: the resolver does answer, but with SERVFAIL for every name. */
   readonly resolverFails?: true;
@@ -170,6 +170,8 @@ export type OutcomeBody =
       readonly record?: Uint8Array;
       readonly scripts?: ScriptFacts;
     } & ErrorFlags)
+  /** What it found is in `addresses`. */
+  | { readonly kind: 'lookup' }
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }
   /** `nextOffset` is left out after the last batch. */
@@ -184,6 +186,8 @@ export type Outcome = OutcomeBody & {
   readonly timing?: Timing;
   /** Set where the response had `Vary`. */
   readonly variant?: Variant;
+  /** The host's addresses: from a lookup, or where one of them is not in the job's route. */
+  readonly addresses?: readonly string[];
   /** They count even if the step failed. */
   readonly cookies?: readonly SetCookie[];
   /** From `page.log`. */

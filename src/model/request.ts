@@ -54,6 +54,8 @@ export interface LinkOptions {
   readonly version?: string;
   readonly dedupeKey?: string;
   readonly dedupe?: false;
+  /** It is meant to act, so the trap rule `actions` lets it pass. */
+  readonly action?: true;
   /** The parameter of its URL that the linking page has shown to be a session id. */
   readonly session?: string;
 }
@@ -126,7 +128,7 @@ export interface CrawlRequest {
   readonly reread?: true;
   /** Under `render: 'auto'`: its plain fetch was set aside. It has this kind of page, and the digest of what that gave. */
   readonly unrendered?: { readonly kind: string; readonly gave: string; readonly seemsEmpty: boolean };
-  /** It only fetches robots.txt, to learn whether the network is up. */
+  /** It is fetched only to learn whether the network is up, or whether its host still serves anything. */
   readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */
   readonly hook?: { readonly name: 'done' } | { readonly name: 'failed'; readonly error: string };

@@ -39,6 +39,7 @@ const optional = <Value>(type: types.SettingType<Value>): types.SettingType<Valu
 export const SETTINGS = {
   delay: setting(orWord('auto', duration), 'auto', 'Rest between requests to one host, over all crawls. `auto`: each connection rests as long as its last response took, at least 100 ms. A duration: one request at a time, that long from the end of one to the start of the next. `0`: no rest.'),
   hostConcurrency: setting(count(1, 1024), '2', 'Requests open to one host.'),
+  addressConcurrency: setting(orWord('auto', count(1, 10_000)), 'auto', 'Requests open to one IP address, over all its names and all crawls. `auto`: 8, or `hostConcurrency` if that is more.'),
   robots: setting(flag, 'true', 'Obey robots.txt and its `Crawl-delay`.'),
   sitemaps: setting(flag, 'true', 'The site spider reads the sitemaps that robots.txt names.'),
 
@@ -65,7 +66,7 @@ export const SETTINGS = {
   maxTime: setting(optional(timeLimit), 'none', 'Stop this long after the crawl was last started, once the open requests have ended. `--max-time` sets it.'),
   maxHostPages: setting(optional(count(1)), 'none', "The most pages that one round asks of one host. The rows of the host's other pages are kept."),
   privateHosts: setting(flag, 'false', 'Connect to loopback, private and link-local addresses, even of hosts that the start URLs and `hosts` do not name in full.', { privileged: true }),
-  traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'calendar', 'content', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length`, `calendar` and `content`.'),
+  traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'calendar', 'content', 'actions', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length`, `calendar`, `content` and `actions`.'),
   dropTracking: setting(flag, 'false', 'Drop tracking parameters, such as `utm_source` and `gclid`, from links.'),
   nofollow: setting(flag, 'false', 'Leave links alone that `rel="nofollow"`, a robots meta tag or `X-Robots-Tag` marks.'),
 
@@ -74,7 +75,7 @@ export const SETTINGS = {
   referer: setting(flag, 'true', 'Send `Referer` and `Origin` as a browser does.'),
   basicAuth: setting(optional(text), 'none', '`USER:PASSWORD` for Basic or Digest authentication at the hosts of the start URLs.', { secret: true }),
   cookieFile: setting(optional(text), 'none', "A browser's `cookies.txt`. It is imported again whenever it has changed.", { privileged: true }),
-  proxy: setting(listOf(types.proxyUrl), '', 'HTTP, HTTPS or SOCKS5 proxies, used in turn.', { privileged: true, secret: true, shownDefault: 'from the environment' }),
+  proxy: setting(listOf(types.proxyUrl), '', 'HTTP, HTTPS or SOCKS5 proxies, used in turn. One that fails is rested.', { privileged: true, secret: true, shownDefault: 'from the environment' }),
   caFile: setting(optional(text), 'none', 'A PEM file of further certificate authorities to trust.', { privileged: true }),
   insecureTls: setting(flag, 'false', 'Accept bad certificates.'),
   http2: setting(flag, 'true', 'Use HTTP/2 where the server offers it.'),

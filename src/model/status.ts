@@ -84,6 +84,17 @@ export interface SinkStatus {
   readonly error: string | null;
 }
 
+/** How a crawl's hosts and proxies are doing. None of it is stored. */
+export interface NetworkStatus {
+  /** Hosts that wait for a place at their IP address. */
+  readonly hostsWaitingForAddress: number;
+  /** Hosts that are slowed for a run of refusals. */
+  readonly hostsSlowed: number;
+  readonly hostsGivenUp: number;
+  readonly proxiesUp: number;
+  readonly proxiesDown: number;
+}
+
 export interface CrawlStatus {
   readonly name: string;
   readonly round: number;
@@ -104,6 +115,8 @@ export interface CrawlStatus {
   readonly outOfPages: boolean;
   readonly hold: Hold | null;
   readonly sinks: readonly SinkStatus[];
+  /** Only while it is running. */
+  readonly network?: NetworkStatus;
 }
 
 /** The exit code of `crawld run` and `crawlctl wait` for a crawl that has come to rest. */

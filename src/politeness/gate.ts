@@ -3,6 +3,7 @@
 // Invariant: for each host name, open requests plus resting connections never exceed what the strictest claim allows.
 import { LIMITS } from '../model/limits.js';
 import type { Settings } from '../model/settings.js';
+import { AddressGate, canonicalAddress, isAddress, type Places } from './addresses.js';
 
 /** How gently one claim wants a host treated. */
 export interface Pace {
@@ -11,6 +12,8 @@ export interface Pace {
   /** Each connection rests as long as its last response took. */
   readonly auto: boolean;
   readonly concurrency: number;
+  /** For each of the host's addresses, whatever the name. */
+  readonly addressConcurrency: number;
 }
 
 export interface Response {
@@ -25,19 +28,24 @@ const LEAST_BACKOFF_MS = 25;
 /** A free slot is kept this long for a claim that has waited longer, so that crawls take turns. */
 const TURN_GRACE_MS = 25;
 const FIRST_SWEEP_SIZE = 1024;
+const LEAST_AUTO_ADDRESS_CONCURRENCY = 8;
+const NOWHERE: readonly string[] = [];
 
-export function paceOf({ delay, hostConcurrency }: Settings, crawlDelayMs = 0): Pace {
+export function paceOf(settings: Settings, crawlDelayMs = 0): Pace {
+  const { delay, hostConcurrency } = settings;
+  const addressConcurrency = settings.addressConcurrency ?? Math.max(LEAST_AUTO_ADDRESS_CONCURRENCY, hostConcurrency);
   const spacingMs = Math.max(delay ?? 0, Math.min(crawlDelayMs, LIMITS.hostHold.value));
-  return { spacingMs, auto: delay === null, concurrency: hostConcurrency };
+  return { spacingMs, auto: delay === null, concurrency: hostConcurrency, addressConcurrency };
 }
 
 const stricter = (a: Pace, b: Pace): Pace => ({
   spacingMs: Math.max(a.spacingMs, b.spacingMs),
   auto: a.auto || b.auto,
   concurrency: Math.min(a.concurrency, b.concurrency),
+  addressConcurrency: Math.min(a.addressConcurrency, b.addressConcurrency),
 });
 
-const UNPACED: Pace = { spacingMs: 0, auto: false, concurrency: Infinity };
+const UNPACED: Pace = { spacingMs: 0, auto: false, concurrency: Infinity, addressConcurrency: Infinity };
 
 class Host {
   claims: Claim[] = [];
@@ -52,6 +60,15 @@ class Host {
   backoffRaisedAt = -Infinity;
   /** When it can be forgotten, if nobody claims it. */
   quietAt = -Infinity;
+  addresses = NOWHERE;
+  /** When its addresses were last known to hold. `Infinity` for a host that is an address. */
+  locatedAt = -Infinity;
+
+  constructor(hostname: string) {
+    if (!isAddress(hostname)) return;
+    this.addresses = [canonicalAddress(hostname)];
+    this.locatedAt = Infinity;
+  }
 
   pace(): Pace {
     const pace =
@@ -105,42 +122,78 @@ export class Claim {
   readonly wake: () => void;
   readonly crawl: string;
   readonly #host: Host;
-  readonly #clock: () => number;
-  #open = 0;
+  readonly #gate: Pick<HostGate, 'clock' | 'addresses'>;
+  /** Of its open requests, the latest last. */
+  #held: Places[] | undefined;
 
-  constructor(host: Host, wake: () => void, clock: () => number, crawl: string) {
+  constructor(host: Host, wake: () => void, gate: Pick<HostGate, 'clock' | 'addresses'>, crawl: string) {
     this.crawl = crawl;
     this.#host = host;
     this.wake = wake;
-    this.#clock = clock;
+    this.#gate = gate;
     // Unlike `push`, this leaves no spare room, which many thousand hosts would each pay for.
     host.claims = host.claims.concat(this);
+  }
+
+  /** Those of the slot that it took last. */
+  get places(): Places {
+    return this.#held!.at(-1)!;
+  }
+
+  get addressesAgeMs(): number {
+    return this.#gate.clock() - this.#host.locatedAt;
+  }
+
+  /** The host is at these addresses now. With none given, it still is where it was. */
+  locate(addresses: readonly string[] | undefined): void {
+    const host = this.#host;
+    if (host.locatedAt === Infinity || (!addresses && host.locatedAt === -Infinity)) return;
+    host.locatedAt = this.#gate.clock();
+    if (!addresses) return;
+    host.addresses = [...new Set(addresses.map(canonicalAddress))].slice(0, LIMITS.hostAddresses.value);
+    host.wakeWaiting();
+  }
+
+  forgetAddresses(): void {
+    this.#host.locatedAt = -Infinity;
   }
 
   /** Takes a slot and gives `undefined`, or says when to ask again. `wake` is called if that time may have come sooner. */
   tryEnter(pace: Pace): number | undefined {
     const host = this.#host;
-    const now = this.#clock();
+    const { clock, addresses } = this.#gate;
+    const now = clock();
     this.pace = pace;
     const since = (this.waitingSince ??= now);
     const freeAt = host.freeAt();
-    if (freeAt > now) return freeAt;
+    if (freeAt > now) return this.standBack(freeAt);
 
     const earlier = host.claims.filter(({ waitingSince }) => waitingSince !== undefined && waitingSince < since);
     const graceEnd = Math.max(freeAt, host.releasedAt) + TURN_GRACE_MS;
-    if (earlier.length > 0 && graceEnd > now) return graceEnd;
+    if (earlier.length > 0 && graceEnd > now) return this.standBack(graceEnd);
+    const places = { addresses: host.addresses, limit: pace.addressConcurrency };
+    if (!addresses.tryTake(this, places)) return Infinity;
     // They let their turn pass, so they go to the back of the line.
     for (const claim of earlier) claim.waitingSince = now + TURN_GRACE_MS;
     this.waitingSince = undefined;
     host.open++;
-    this.#open++;
+    (this.#held ??= []).push(places);
     return undefined;
   }
 
-  leave(response: Response): void {
-    this.#open--;
+  /** It can send nothing before that time, so it leaves its turn at an address to others. */
+  standBack(until: number): number {
+    this.#gate.addresses.withdraw(this);
+    return until;
+  }
+
+  leave(response: Response, places = this.places): void {
+    const held = this.#held!;
+    held.splice(held.indexOf(places), 1);
+    if (held.length === 0) this.#held = undefined;
+    this.#gate.addresses.give(places);
     this.#host.open--;
-    this.#host.ended(response, this.#clock());
+    this.#host.ended(response, this.#gate.clock());
   }
 
   /** Rest as if a response had ended at that time: an earlier process may have had one. */
@@ -150,8 +203,11 @@ export class Claim {
 
   /** Also gives back the slots that it took for requests that were never sent. */
   drop(): void {
-    this.#host.open -= this.#open;
-    this.#open = 0;
+    const { addresses } = this.#gate;
+    addresses.withdraw(this);
+    for (const places of this.#held ?? []) addresses.give(places);
+    this.#host.open -= this.#held?.length ?? 0;
+    this.#held = undefined;
     this.#host.claims = this.#host.claims.filter((claim) => claim !== this);
     this.#host.wakeWaiting();
   }
@@ -161,6 +217,7 @@ export class HostGate {
   readonly #hosts = new Map<string, Host>();
   /** Those that more than one crawl claims, or has lately. */
   readonly #shared = new Map<string, Host>();
+  readonly addresses = new AddressGate();
   readonly clock: () => number;
   #sweepSize = FIRST_SWEEP_SIZE;
 
@@ -171,7 +228,7 @@ export class HostGate {
   claim(hostname: string, wake: () => void, crawl = ''): Claim {
     const host = this.#host(hostname);
     if (host.claims.some((other) => other.crawl !== crawl)) this.#shared.set(hostname, host);
-    return new Claim(host, wake, this.clock, crawl);
+    return new Claim(host, wake, this, crawl);
   }
 
   /** A host at which the crawl waits, because another crawl wants longer between requests than it does. */
@@ -194,11 +251,14 @@ export class HostGate {
     return host.heldUntil - this.clock();
   }
 
-  /** Keeps a host closed until the returned function is called, for a request that no crawl here has made. */
+  /** Keeps a host or an address closed until the returned function is called, for a request that no crawl here has made. */
   occupy(hostname: string): () => void {
     const host = this.#host(hostname);
     host.occupied++;
+    const isName = !isAddress(hostname) && !hostname.includes(':');
+    const openAddress = isName ? undefined : this.addresses.occupy(canonicalAddress(hostname));
     return () => {
+      openAddress?.();
       host.occupied--;
       host.ended({ endedAt: this.clock(), tookMs: 0 }, this.clock());
     };
@@ -208,7 +268,7 @@ export class HostGate {
     let host = this.#hosts.get(hostname);
     if (host) return host;
     if (this.#hosts.size >= this.#sweepSize) this.#forgetQuietHosts();
-    this.#hosts.set(hostname, (host = new Host()));
+    this.#hosts.set(hostname, (host = new Host(hostname)));
     return host;
   }
 

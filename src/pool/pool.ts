@@ -299,7 +299,7 @@ export class Pool {
       } else {
         if (role) this.#suspects.note(task.job, role);
         // Only the coordinator knows when a host may be asked again.
-        if (task.job.kind === 'page' || task.job.kind === 'robots' || task.stopped) lose(task, unsent);
+        if ('route' in task.job || task.stopped) lose(task, unsent);
         else this.#dispatch(task);
       }
     }

@@ -68,6 +68,15 @@ const Status = object({
   reason: text.nullable().describe('Why it is stopped, or what it waits for.'),
   blocked: boolean().describe("It has stopped because it can't go on until a person acts."),
   outOfPages: boolean().describe('It has stopped because `maxPages` or `maxTime` is spent.'),
+  network: object({
+    hostsWaitingForAddress: count,
+    hostsSlowed: count,
+    hostsGivenUp: count,
+    proxiesUp: count,
+    proxiesDown: count,
+  })
+    .optional()
+    .describe('How its hosts and proxies are doing, while it runs.'),
   hold: object({
     step: text,
     field: text,

@@ -37,6 +37,8 @@ export const METRICS = {
   crawld_round_duration_seconds: gauge(['crawl'], 'How long the latest round took, or has taken so far.'),
   crawld_round_last_success_timestamp_seconds: gauge(['crawl'], 'When a round last ended complete, or partial within failTolerance. It is 0 before the first.'),
   crawld_round_next_timestamp_seconds: gauge(['crawl'], 'When the schedule starts the next round.'),
+  crawld_hosts: gauge(['crawl', 'state'], "A running crawl's hosts that are waiting_for_address, slowed for their refusals, or given_up."),
+  crawld_proxies: gauge(['crawl', 'state'], "A running crawl's proxies that are up, or down and rested. The environment's counts only while it is down."),
   crawld_sink_up: gauge(['crawl', 'sink'], 'It is 0 while a sink is being retried. A sink is named by its place and kind.'),
   crawld_sink_backlog_bytes: gauge(['crawl', 'sink'], 'How far a sink is behind.'),
 

@@ -168,6 +168,12 @@ export class Metrics implements Meters {
     for (const state of CRAWL_STATES) m.crawld_crawl_state.set({ crawl, state }, Number(state === status.state));
     m.crawld_frontier_requests.set({ crawl, state: 'queued' }, counts.queued);
     m.crawld_frontier_requests.set({ crawl, state: 'in_flight' }, counts.inFlight);
+    const { network } = status;
+    m.crawld_hosts.set({ crawl, state: 'waiting_for_address' }, network?.hostsWaitingForAddress ?? 0);
+    m.crawld_hosts.set({ crawl, state: 'slowed' }, network?.hostsSlowed ?? 0);
+    m.crawld_hosts.set({ crawl, state: 'given_up' }, network?.hostsGivenUp ?? 0);
+    m.crawld_proxies.set({ crawl, state: 'up' }, network?.proxiesUp ?? 0);
+    m.crawld_proxies.set({ crawl, state: 'down' }, network?.proxiesDown ?? 0);
     m.crawld_round.set({ crawl }, status.round);
     for (const result of ['fetched', 'unchanged', 'gone', 'failed', 'skipped'] as const) {
       m.crawld_round_requests.set({ crawl, result }, counts[result]);

@@ -5,7 +5,7 @@ import { Jar } from '../cookies/jar.js';
 import type { CrawlConfig } from '../crawl/config.js';
 import { Jobs } from '../crawl/dispatch/jobs.js';
 import { Fetcher } from '../crawl/fetcher.js';
-import { InFlight, type OpenRequest } from '../crawl/in-flight.js';
+import { InFlight, type OpenLookup, type OpenRequest } from '../crawl/in-flight.js';
 import type { Session } from '../crawl/login/session.js';
 import { describeOutcome } from '../crawl/outcomes/attempts.js';
 import { mayPass } from '../crawl/outcomes/retry.js';
@@ -64,7 +64,7 @@ export async function readSaved(
       () => config,
       jar,
       () => attempt,
-    ).page(request, request.url, undefined, record);
+    ).page(request, request.url, { archived: record });
   const outcome = await runAlone(run, jobFor);
   return { hops: [request.url], outcome, error: errorOf(outcome) };
 }
@@ -158,10 +158,11 @@ export async function fetchPage(
         continue;
       }
       const outcome = await run(job);
-      const open = inFlight.complete(job.attempt) as OpenRequest;
+      const open = inFlight.complete(job.attempt) as OpenRequest | OpenLookup;
       const arrival = { outcome, at: (visit.lastResponseAt = gate.clock()) };
       if (open.kind === 'page') reach(open.request);
-      if (endsTrial(open, outcome) && !fetcher.isSetAside(open, outcome)) {
+      const ends = open.kind !== 'lookup' && endsTrial(open, outcome);
+      if (ends && !fetcher.isSetAside(open, outcome) && !fetcher.triesAnotherProxy(open, outcome)) {
         fetcher.discard(open, arrival);
         if (outcome.cookies && page.options.cookies !== false) jar.accept(outcome.cookies);
         if (job.kind === 'robots') return failure(`${job.url} is unreachable: ${describeOutcome(outcome)}`);

@@ -23,6 +23,7 @@ export async function runRobotsJob(job: RobotsJob, { settings }: JobContext): Pr
       began = performance.now();
       const route = routeOfHop(job, url, settings);
       const request = plainRequest(url, route, settings);
+      if (hops === 0 && job.cookie) request.headers.cookie ??= job.cookie;
       cookies.addTo(request);
       const { head, result } = await streamResponse(request, { route }, settings, hasRules, readRules);
       const next = redirectOf(head, url);

@@ -4,6 +4,7 @@ import { messageOf } from '../../src/model/errors.js';
 import type { Job, JobContext } from '../../src/model/job.js';
 import type { Outcome } from '../../src/model/outcome.js';
 import { mask } from '../../src/model/secrets.js';
+import { runLookupJob, withNewAddresses } from '../fetch/net/lookup-job.js';
 import { runRobotsJob } from '../fetch/robots.js';
 import { trySend } from '../thread.js';
 import { runDescribeJob } from './describe-job.js';
@@ -23,6 +24,7 @@ function parseContext(text: string): JobContext {
 
 async function dispatch(job: Job, context: JobContext): Promise<Outcome> {
   const { attempt } = job;
+  if (job.kind === 'lookup') return runLookupJob(job, context.settings);
   if (job.kind === 'robots')
     return trySend(attempt) ? runRobotsJob(job, context) : { attempt, kind: 'lost', unsent: true };
   const runtime = await runtimeOf(context, attempt);
@@ -43,7 +45,8 @@ async function dispatch(job: Job, context: JobContext): Promise<Outcome> {
 export async function runJob(job: Job): Promise<Outcome> {
   let context: JobContext | undefined;
   try {
-    return await dispatch(job, (context = parseContext(job.context)));
+    const outcome = await dispatch(job, (context = parseContext(job.context)));
+    return job.kind === 'page' || job.kind === 'robots' ? withNewAddresses(job, outcome) : outcome;
   } catch (error) {
     return { kind: 'error', error: 'setup', message: mask(messageOf(error), context?.secrets), attempt: job.attempt };
   }

@@ -16,7 +16,7 @@ import { send } from '../mailbox.js';
 import type { Membership } from '../nodes.js';
 import type { Delivery } from '../queues.js';
 import { batched } from '../waiting.js';
-import { encodeOutcome, hostOf, inParts, unpackBatch, type WireOutcome } from '../wire.js';
+import { encodeOutcome, hostsOf, inParts, unpackBatch, type WireOutcome } from '../wire.js';
 import { classOf, EJECTION_MS, workerFaultOf } from '../worker-faults.js';
 
 /** Then a bundle is installed afresh, as whatever cleans temporary folders may have taken it. */
@@ -32,7 +32,7 @@ function keepReportingHosts(open: ReadonlySet<Job>, reportOpenHosts: Delivery['r
     if (open.size === told) return;
     told = open.size;
     // If it fails, hosts only stay closed for longer.
-    reportOpenHosts([...open].flatMap((job) => hostOf(job) ?? [])).catch(() => undefined);
+    reportOpenHosts([...open].flatMap(hostsOf)).catch(() => undefined);
   }, REPORT_HOSTS_MS);
   return () => clearInterval(timer);
 }

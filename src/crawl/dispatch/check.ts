@@ -20,11 +20,11 @@ export interface Candidate {
 export type Decision =
   /** It ends with no job. */
   | { readonly kind: 'end'; readonly result: PageResult }
-  /** It is queued again in this form. */
-  | { readonly kind: 'requeue'; readonly request: CrawlRequest }
+  /** It is queued again in this form: at the front of its queue, or with `putBack` at the end. */
+  | { readonly kind: 'requeue'; readonly request: CrawlRequest; readonly putBack?: true }
   /** Its `done`, which is told `summary`, or its `failed` runs. */
   | { readonly kind: 'hook'; readonly summary?: TreeSummary }
-  /** The host's robots.txt is fetched: before it, or for a probe in its place. */
+  /** The host's robots.txt is fetched before it. A probe is fetched in the same way, with no step. */
   | { readonly kind: 'robots' | 'probe' }
   /** Its step runs on the archive's copy. */
   | { readonly kind: 'rerun'; readonly url: string; readonly ref: ArchiveRef; readonly record: Uint8Array }

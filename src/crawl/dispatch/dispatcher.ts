@@ -1,13 +1,16 @@
 // Takes requests from the frontier, asks the checks about each, and carries out the first decision.
 import type { Archive } from '../../archive/archive.js';
 import type { Frontier } from '../../frontier/frontier.js';
+import { PUT_BACK, URGENT } from '../../frontier/queues.js';
 import type { Queued, Subqueue } from '../../frontier/subqueue.js';
+import type { PageJob } from '../../model/job.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
 import type { CrawlConfig } from '../config.js';
+import type { Lookups } from '../hosts/lookups.js';
 import type { Robots } from '../hosts/robots.js';
 import type { HostQueue, HostScheduler } from '../hosts/scheduler.js';
 import type { Slots } from '../hosts/slots.js';
-import type { InFlight } from '../in-flight.js';
+import type { InFlight, OpenPage, Slot } from '../in-flight.js';
 import type { Admission } from '../pipeline/admission.js';
 import type { PageResult } from '../result.js';
 import type { Round } from '../state.js';
@@ -20,6 +23,8 @@ const MOST_QUEUES_A_TURN = 2048;
 const MOST_RESULTS_A_TURN = 512;
 const LEAST_QUEUES_AT_ONCE = 8;
 
+type PageSource = Partial<Pick<OpenPage, 'archived' | 'auto' | 'slot'>>;
+
 interface Dependencies {
   readonly filters: readonly QueueFilter[];
   readonly checks: readonly Check[];
@@ -31,6 +36,7 @@ interface Dependencies {
   readonly inFlight: InFlight;
   readonly scheduler: HostScheduler;
   readonly slots: Slots;
+  readonly lookups: Pick<Lookups, 'begin'>;
   readonly robots: Pick<Robots, 'load' | 'fetching' | 'pace'>;
   readonly jobs: Jobs;
   readonly budget: Pick<PageBudget, 'spend'>;
@@ -97,7 +103,7 @@ export class Dispatcher {
 
   /** Tells whether the queue may go on to its next request. */
   #carryOut(decision: Decision, candidate: Candidate, queued: Queued): boolean | Promise<boolean> {
-    const { frontier, inFlight, jobs, config } = this.#deps;
+    const { frontier, inFlight, jobs } = this.#deps;
     const { request } = candidate;
     switch (decision.kind) {
       case 'end':
@@ -105,24 +111,16 @@ export class Dispatcher {
         this.#results.push(decision.result);
         return true;
       case 'requeue':
-        frontier.again(frontier.take(queued.subqueue), decision.request);
+        frontier.finish(frontier.take(queued.subqueue));
+        frontier.push(decision.request, decision.putBack ? PUT_BACK : URGENT);
         return true;
       case 'hook':
         inFlight.add(jobs.hook(request, decision.summary), { kind: 'hook', queued: this.#take(queued) });
         return true;
       case 'rerun': {
         const { url, ref: archived, record } = decision;
-        const input = config().inputOf(request.options);
-        const job = jobs.page(request, url, undefined, record, queued.prior);
-        inFlight.add(job, {
-          kind: 'page',
-          queued: this.#take(queued),
-          request,
-          url,
-          input,
-          config: config(),
+        this.#openPage(jobs.page(request, url, { archived: record, prior: queued.prior }), request, queued, {
           archived,
-          slot: undefined,
         });
         return true;
       }
@@ -139,37 +137,58 @@ export class Dispatcher {
     queued: Queued,
     { known, archived, auto, onSent }: Decision & { kind: 'fetch' },
   ): Promise<boolean> {
-    const { slots, generation, archive, jobs, inFlight, config } = this.#deps;
-    const slot = slots.acquire(queue, generation());
+    const { archive, jobs } = this.#deps;
+    const slot = this.#slotFor(queue, request);
     if (!slot) return false;
     const record = archived && (await archive.read(archived));
-    const url = currentUrl(request);
     // Without its copy, a 304 would leave the step with no page.
-    const job = jobs.page(request, url, archived && !record ? undefined : known, record, queued.prior, auto);
-    const input = config().inputOf(request.options);
-    inFlight.add(job, {
+    const extras = {
+      known: archived && !record ? undefined : known,
+      archived: record,
+      prior: queued.prior,
+      auto,
+      slot,
+    };
+    const job = jobs.page(request, currentUrl(request), extras);
+    this.#openPage(job, request, queued, { archived: record && archived, auto, slot });
+    onSent?.();
+    return true;
+  }
+
+  #openPage(job: PageJob, request: CrawlRequest, queued: Queued, { archived, auto, slot }: PageSource): void {
+    const config = this.#deps.config();
+    const [url, input] = [job.url, config.inputOf(request.options)];
+    const open = {
       kind: 'page',
       queued: this.#take(queued),
       request,
       url,
       input,
-      config: config(),
-      archived: record && archived,
+      config,
+      archived,
       auto,
       slot,
-    });
-    onSent?.();
-    return true;
+    } as const;
+    this.#deps.inFlight.add(job, open);
   }
 
   #fetchRobots({ queue, request }: Candidate, probe: Queued | undefined): boolean {
-    const { slots, generation, robots, jobs, inFlight } = this.#deps;
-    const slot = slots.acquire(queue, generation());
+    const { robots, jobs, inFlight } = this.#deps;
+    const slot = this.#slotFor(queue, request);
     if (!slot) return false;
     if (!probe) robots.fetching(queue);
-    const job = jobs.robots(queue.origin, request, robots.pace(queue).spacingMs);
+    const job = jobs.robots(slot, request, robots.pace(queue).spacingMs);
     inFlight.add(job, { kind: 'robots', slot, queued: probe && this.#take(probe) });
     return probe !== undefined;
+  }
+
+  /** The gate has to know the host's addresses first. */
+  #slotFor(queue: HostQueue, request: CrawlRequest): Slot | undefined {
+    const { lookups, slots, generation, jobs, inFlight } = this.#deps;
+    const lookup = lookups.begin(queue, request);
+    if (!lookup) return slots.acquire(queue, request, generation());
+    inFlight.add(jobs.lookup(queue.origin, request), lookup);
+    return undefined;
   }
 
   #take({ subqueue, request }: Queued): Queued {

@@ -1,13 +1,23 @@
 // Makes jobs. A job carries all that a worker needs, so the worker decides nothing about scope, cookies, credentials or rendering.
 import type { Jar } from '../../cookies/jar.js';
-import type { DoneJob, EarlierPage, FailedJob, PageJob, RobotsJob, Route, Validators } from '../../model/job.js';
+import type {
+  DoneJob,
+  EarlierPage,
+  FailedJob,
+  LookupJob,
+  PageJob,
+  RobotsJob,
+  Route,
+  Validators,
+} from '../../model/job.js';
 import type { PageRecord } from '../../model/records.js';
 import { originFor, type Referrer, refererFor } from '../../model/referrer.js';
 import { cappedOptions } from '../../model/operator-caps.js';
 import { type CrawlRequest, currentUrl } from '../../model/request.js';
-import { hostOf, originOf, withoutFragment } from '../../model/url-parts.js';
+import { hostnameOf, hostOf, originOf, withoutFragment } from '../../model/url-parts.js';
+import { isAddress } from '../../politeness/addresses.js';
 import type { CrawlConfig } from '../config.js';
-import type { AutoChoice } from '../in-flight.js';
+import type { AutoChoice, Slot } from '../in-flight.js';
 import { sharesCredentials } from '../outcomes/redirect.js';
 import { wantsTextHash } from '../pipeline/same-content.js';
 import type { TreeSummary } from '../pipeline/trees.js';
@@ -30,11 +40,19 @@ function earlierPage({ content, former }: PageRecord): EarlierPage | undefined {
   return { title: look?.title, bytes, itemCount: items.length, linkCount, items: isShort ? [first, last] : undefined };
 }
 
+/** With `archived` and no `known`, nothing is fetched. */
+interface PageExtras {
+  readonly known?: Validators;
+  readonly archived?: Uint8Array;
+  readonly prior?: PageRecord | null;
+  readonly auto?: AutoChoice;
+  readonly slot?: Slot;
+}
+
 export class Jobs {
   readonly #config: () => CrawlConfig;
   readonly #jar: Pick<Jar, 'header' | 'forBrowser'>;
   readonly #nextAttempt: () => string;
-  #proxyTurn = 0;
 
   constructor(config: () => CrawlConfig, jar: Pick<Jar, 'header' | 'forBrowser'>, nextAttempt: () => string) {
     this.#config = config;
@@ -42,15 +60,7 @@ export class Jobs {
     this.#nextAttempt = nextAttempt;
   }
 
-  /** With `archived` and no `known`, nothing is fetched. */
-  page(
-    request: CrawlRequest,
-    url: string,
-    known?: Validators,
-    archived?: Uint8Array,
-    prior?: PageRecord | null,
-    auto?: AutoChoice,
-  ): PageJob {
+  page(request: CrawlRequest, url: string, { known, archived, prior, auto, slot }: PageExtras = {}): PageJob {
     const config = this.#config();
     const options = request.hop?.options ?? request.options;
     const fetches = known !== undefined || archived === undefined;
@@ -66,7 +76,7 @@ export class Jobs {
       requestUrl: request.url,
       options: config.definition.trusted ? options : cappedOptions(options, config.settings),
       depth: request.depth,
-      route: this.#route(request, url),
+      route: this.#route(request, url, slot),
       cookie: withJar ? this.#jar.header(withoutFragment(url)) : undefined,
       referer: referrer && refererFor(referrer, url),
       origin: referrer && acts ? originFor(referrer, url) : undefined,
@@ -83,15 +93,24 @@ export class Jobs {
     };
   }
 
-  robots(origin: string, request: CrawlRequest, restMs: number): RobotsJob {
-    const url = `${origin}/robots.txt`;
+  lookup(origin: string, request: CrawlRequest): LookupJob {
+    const config = this.#config();
+    const url = `${origin}/`;
+    const route = { ...this.#route(request, url), proxy: config.ownProxy(request) ?? config.settings.proxy[0] };
+    return { kind: 'lookup', attempt: this.#nextAttempt(), context: config.jobContext, url, route };
+  }
+
+  robots(slot: Slot, request: CrawlRequest, restMs: number): RobotsJob {
+    const file = `${slot.queue.origin}/robots.txt`;
+    const url = request.probe ? withoutFragment(request.url) : file;
     const { jobContext: context } = this.#config();
     return {
       kind: 'robots',
       attempt: this.#nextAttempt(),
       context,
       url,
-      route: this.#route(request, url),
+      route: this.#route(request, url, slot),
+      cookie: url === file ? undefined : this.#jar.header(url),
       restMs,
       privateHosts: this.#privateHosts(url),
     };
@@ -116,16 +135,14 @@ export class Jobs {
     return secrets.some((secret) => url.includes(secret)) ? { ...referrer, url: `${originOf(url)}/` } : referrer;
   }
 
-  #route(request: CrawlRequest, url: string): Route {
-    const { scope, settings, definition } = this.#config();
+  #route(request: CrawlRequest, url: string, slot?: Slot): Route {
+    const { scope } = this.#config();
     const host = hostOf(url);
-    const { proxy } = settings;
-    // A proxy is a host to connect to, which only a trusted spider may name.
-    const ownProxy = definition.trusted ? request.options.proxy : undefined;
     return {
       allowPrivate: scope.mayBePrivate(host),
       sendCredentials: scope.isStartHost(host) && (url === request.url || sharesCredentials(request.url, url)),
-      proxy: ownProxy ?? (proxy.length > 0 ? proxy[this.#proxyTurn++ % proxy.length] : undefined),
+      proxy: slot?.proxy,
+      addresses: isAddress(hostnameOf(host)) ? undefined : slot?.places.addresses,
     };
   }
 

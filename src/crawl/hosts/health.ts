@@ -83,7 +83,17 @@ export class HostHealth {
 
   close(origin: string, closure: Closure, now: number): void {
     this.#canaries = this.#canaries.filter((canary) => canary !== origin);
+    this.#closures.delete(origin);
     this.#closures.set(origin, { ...closure, until: now + LIMITS.hostGivenUp.value });
+  }
+
+  /** How many origins are given up. */
+  closed(now: number): number {
+    for (const [origin, { until }] of this.#closures) {
+      if (until > now) break;
+      this.#closures.delete(origin);
+    }
+    return this.#closures.size;
   }
 
   closure(origin: string, now: number): Closure | undefined {

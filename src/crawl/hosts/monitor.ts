@@ -25,7 +25,7 @@ interface Dependencies {
 
 export class HostMonitor {
   readonly #deps: Dependencies;
-  readonly #health = new HostHealth((origin) => this.#probe(origin));
+  readonly #health = new HostHealth((origin) => this.probe(origin));
   readonly #probing = new Set<string>();
 
   constructor(deps: Dependencies) {
@@ -36,7 +36,11 @@ export class HostMonitor {
     return this.#health.outage !== undefined;
   }
 
-  /** A probe only learns whether the network is up, so no other check applies to it. */
+  get givenUp(): number {
+    return this.#health.closed(this.#deps.clock());
+  }
+
+  /** A probe only learns whether the network or a host is up, so no other check applies to it. */
   readonly probeCheck: Check = ({ request }) => request.probe && { kind: 'probe' };
 
   /** The requests of a host that was given up end without being sent. */
@@ -60,6 +64,7 @@ export class HostMonitor {
   readonly listener: Listener = ({ queue, takenAt }, { outcome, at }, request) => {
     const wasDown = this.networkDown;
     const error = outcome.kind === 'error' ? outcome : undefined;
+    if (error?.atProxy && error.error !== 'offline') return;
     if (error && (neverConnected(error) || error.error === 'timeout')) {
       // Further tries of a page that hangs say nothing new of its host, and robots.txt has its own count.
       if (error.error === 'timeout' && (!request || request.failures)) return;
@@ -113,10 +118,10 @@ export class HostMonitor {
     this.#deps.log.warn({ error: outage.cause }, message);
   }
 
-  #probe(origin: string): void {
+  /** The listeners hear how it went. */
+  probe(origin: string, url = `${origin}/robots.txt`): void {
     if (this.#probing.has(origin)) return;
     this.#probing.add(origin);
-    const url = `${origin}/robots.txt`;
     this.#deps.frontier.push(
       { id: digest(`probe ${origin}`), url, options: { step: '' }, depth: 0, probe: true },
       URGENT,

@@ -20,6 +20,12 @@ export interface HostQueue {
   open: number;
   /** `HostMonitor`'s. */
   answered: boolean;
+  /** `Refusals`': the last page that the host served. */
+  served?: string;
+  /** `Lookups`'. */
+  lookingUp?: boolean;
+  /** `Proxies`': a worker's environment has sent it through a proxy. */
+  behindProxy?: true;
   /** The sitemap check's. */
   sitemapsOffered: boolean;
   /** `Robots`': set while robots.txt is being fetched, or fails. `stale`: it stays unreachable, so the old rules hold. */
@@ -134,6 +140,8 @@ export class HostScheduler {
       claim: undefined,
       open: 0,
       answered,
+      served: undefined,
+      lookingUp: false,
       sitemapsOffered: false,
     };
     this.#queues.set(name, queue);

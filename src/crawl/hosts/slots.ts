@@ -1,18 +1,21 @@
 // The last step before a request goes out: it waits for its host's turn, and takes a slot at the gate.
 import type { Outcome } from '../../model/outcome.js';
+import type { CrawlRequest } from '../../model/request.js';
 import type { CrawlConfig } from '../config.js';
 import type { Arrival, Slot } from '../in-flight.js';
+import type { Proxies } from './proxies.js';
 import type { Robots } from './robots.js';
 import type { HostQueue, HostScheduler } from './scheduler.js';
 
 /** Before when the queue may send nothing, on the gate's clock. `Infinity`: until one of its open requests ends. */
-export type Wait = (queue: HostQueue) => number | undefined;
+export type Wait = (queue: HostQueue, request: CrawlRequest) => number | undefined;
 
 interface Dependencies {
   readonly waits: readonly Wait[];
   readonly config: () => CrawlConfig;
   readonly scheduler: HostScheduler;
   readonly robots: Pick<Robots, 'pace'>;
+  readonly proxies: Pick<Proxies, 'choose'>;
 }
 
 function isOverload(outcome: Outcome): boolean {
@@ -30,23 +33,32 @@ export class Slots {
   }
 
   /** Takes a slot, or arranges for the queue to be looked at again. */
-  acquire(queue: HostQueue, generation: number): Slot | undefined {
-    const { waits, scheduler, robots } = this.#deps;
+  acquire(queue: HostQueue, request: CrawlRequest, generation: number): Slot | undefined {
+    const { waits, config, scheduler, robots, proxies } = this.#deps;
     const { now } = scheduler;
     let notBefore = now;
-    for (const wait of waits) notBefore = Math.max(notBefore, wait(queue) ?? now);
-    const freeAt = notBefore > now ? notBefore : scheduler.claimOf(queue).tryEnter(robots.pace(queue));
+    for (const wait of waits) notBefore = Math.max(notBefore, wait(queue, request) ?? now);
+    const claim = scheduler.claimOf(queue);
+    const freeAt = notBefore > now ? claim.standBack(notBefore) : claim.tryEnter(robots.pace(queue));
     if (freeAt !== undefined) return void scheduler.schedule(queue, freeAt);
     queue.open++;
-    return { queue, takenAt: now, generation };
+    const hasOwnProxy = config().ownProxy(request) !== undefined;
+    return {
+      queue,
+      takenAt: now,
+      generation,
+      places: claim.places,
+      proxy: proxies.choose(queue, request),
+      hasOwnProxy,
+    };
   }
 
-  readonly release = ({ queue }: Slot, { outcome, at }: Arrival): void => {
+  readonly release = ({ queue, places }: Slot, { outcome, at }: Arrival): void => {
     const { config, scheduler } = this.#deps;
     const { tookMs = 0, sinceMs = 0 } = outcome.timing ?? {};
     const overloadPauseMs = isOverload(outcome) ? config().settings.retryPause : undefined;
     queue.open--;
-    queue.claim?.leave({ endedAt: at - sinceMs, tookMs, overloadPauseMs });
+    queue.claim?.leave({ endedAt: at - sinceMs, tookMs, overloadPauseMs }, places);
     scheduler.schedule(queue, at);
     scheduler.touch(queue);
   };

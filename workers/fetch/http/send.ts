@@ -1,4 +1,5 @@
 import { cancelled } from '../error.js';
+import { attributeToProxy } from '../net/proxy-check.js';
 import { openSocket } from '../net/socket.js';
 import { proxyRefusal } from '../net/userinfo.js';
 import { connectionKey, isForwarded, type SendOptions } from '../send-options.js';
@@ -24,7 +25,13 @@ export function send(request: HttpRequest, options: SendOptions, receiver: BodyR
   return sendAuthenticated(options.origin, message, at, receiver, (next, to) => deliver(next, options, to));
 }
 
-async function deliver(message: Message, options: SendOptions, receiver: BodyReceiver): Promise<ResponseHead> {
+function deliver(message: Message, options: SendOptions, receiver: BodyReceiver): Promise<ResponseHead> {
+  const { proxy } = options;
+  const ended = exchange(message, options, receiver);
+  return proxy === undefined ? ended : ended.catch((error: unknown) => attributeToProxy(error, proxy, options));
+}
+
+async function exchange(message: Message, options: SendOptions, receiver: BodyReceiver): Promise<ResponseHead> {
   if (options.signal?.aborted) throw cancelled();
   const repeatable = REPEATABLE.has(message.method);
   let connection = takeIdle(connectionKey(options), repeatable ? Infinity : SURELY_OPEN_MS);

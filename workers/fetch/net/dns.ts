@@ -9,6 +9,7 @@ import { BoundedMap } from '../../../src/model/bounded-map.js';
 interface Answer {
   readonly addresses: Promise<readonly string[]>;
   readonly expiresAt: number;
+  found?: readonly string[];
 }
 
 /** The resolver answers SERVFAIL whatever it is asked, as a local one does when it is cut off. */
@@ -45,10 +46,17 @@ export async function addressesOf(hostname: string): Promise<readonly string[]> 
   if (known && known.expiresAt > performance.now()) return known.addresses;
 
   const addresses = resolve(hostname).catch(attribute);
-  answers.set(hostname, { addresses, expiresAt: performance.now() + LIMITS.dnsAge.value });
-  addresses.catch(() => answers.delete(hostname));
+  const answer: Answer = { addresses, expiresAt: performance.now() + LIMITS.dnsAge.value };
+  answers.set(hostname, answer);
+  addresses.then(
+    (found) => (answer.found = found),
+    () => answers.delete(hostname),
+  );
   return addresses;
 }
+
+/** The answer by which this thread last connected, however old. */
+export const lastAddressesOf = (hostname: string): readonly string[] | undefined => answers.get(hostname)?.found;
 
 /** The system's resolver comes first, as it also knows the hosts file and a VPN's names. While it is busy, its name servers are asked directly. */
 async function resolve(hostname: string): Promise<readonly string[]> {

@@ -1,5 +1,6 @@
 // Opens the socket for a request: lookup, guard, TCP, proxy and TLS, all within `connectTimeout`.
 import type { Socket } from 'node:net';
+import { proxyResolves } from '../../../src/model/job.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
 import { FetchError } from '../error.js';
@@ -49,6 +50,11 @@ export function openStream(options: SendOptions): Promise<Socket> {
   return inTime(options, (target, signal) => dial(target, options, signal));
 }
 
+/** A socket to the proxy itself. */
+export function openProxySocket(options: SendOptions & { proxy: string }): Promise<Socket> {
+  return inTime(options, (_, signal) => dialProxy(new URL(options.proxy), options, signal));
+}
+
 /** The signal fires when the attempt fails for any reason, and closes whatever it has opened. */
 function inTime(
   options: SendOptions,
@@ -57,7 +63,6 @@ function inTime(
   const target = endpointOf(new URL(options.origin));
   const peer =
     options.proxy === undefined ? target.host : `${target.host} through the proxy ${new URL(options.proxy).host}`;
-  const flags = options.proxy === undefined ? undefined : AT_PROXY;
   const attempt = new AbortController();
   return new Promise((resolve, reject) => {
     const fail = (error: unknown): void => {
@@ -67,7 +72,7 @@ function inTime(
     };
     const deadline = new Deadline(options.connectTimeout, () => {
       const limit = formatDuration(options.connectTimeout);
-      fail(new FetchError('unreachable', `can't connect to ${peer} within connectTimeout (${limit})`, flags));
+      fail(new FetchError('unreachable', `can't connect to ${peer} within connectTimeout (${limit})`));
     });
     open(target, attempt.signal).then((socket) => {
       deadline.cancel();
@@ -92,7 +97,7 @@ async function dial(target: Endpoint, options: SendOptions, signal: AbortSignal)
   if (options.proxy === undefined) return connectToAny(await guardedAddresses(target, options), target.port, signal);
   const proxy = new URL(options.proxy);
   let destination = target.hostname;
-  if (proxy.protocol === 'socks5:' && !options.allowPrivate) {
+  if (!proxyResolves(options.proxy, options.allowPrivate)) {
     const addresses = await guardedAddresses(target, options);
     destination = addresses.find((address) => !address.includes(':')) ?? addresses[0]!;
   } else guardEvident(target, options);
@@ -110,7 +115,10 @@ async function dialProxy(proxy: URL, options: SendOptions, signal: AbortSignal):
     const socket = await connectToAny(await addressesOf(endpoint.hostname), endpoint.port, signal);
     return endpoint.tls ? await startTls(socket, endpoint, { ...options, http2: false }) : socket;
   } catch (error) {
-    throw connectFailure(error, `the proxy ${proxy.host}`, AT_PROXY);
+    const failure = connectFailure(error, `the proxy ${proxy.host}`, AT_PROXY);
+    // Its TLS has failed, which is no more the site's fault than a refused connection.
+    const isTls = failure === error && failure.kind !== 'setup';
+    throw isTls ? new FetchError('unreachable', `the proxy ${proxy.host}: ${failure.message}`, AT_PROXY) : failure;
   }
 }
 
