@@ -28,6 +28,8 @@ interface DrainOptions extends DrainSetup {
 const FIRST_PAUSE_MS = 200;
 /** A sink that keeps up begins a batch at most this often, so that its syncs don't cost more than the crawl. */
 const BATCH_WAIT_MS = 40;
+/** While changes keep coming, it waits this many times over for a larger batch. */
+const BATCH_WAITS = 6;
 /** A stop waits this many times longer for a sink that is slow than for one that takes nothing. */
 const SLOW_CLOSING = 4;
 
@@ -126,9 +128,8 @@ export class Drain {
     const { signal } = this.#closing;
     let isBehind = false;
     do {
-      const batchWait = isBehind ? 0 : this.#batchBegunAt + BATCH_WAIT_MS - performance.now();
-      const pause = this.#failures > 0 ? pauseAfter(this.#failures) : batchWait;
-      await (pause > 0 ? sleep(pause, undefined, { signal }).catch(() => undefined) : Promise.resolve());
+      if (this.#failures > 0) await this.#pause(pauseAfter(this.#failures));
+      else await (isBehind ? Promise.resolve() : this.#gather());
       if (this.#ended || (signal.aborted && this.#failures > 0)) break;
       const { end } = this.#span;
       try {
@@ -146,6 +147,18 @@ export class Drain {
       if (!this.#ended) this.#options.onProgress();
     } while (this.#hasWork);
     this.#running = undefined;
+  }
+
+  async #pause(ms: number): Promise<void> {
+    if (ms > 0) await sleep(ms, undefined, { signal: this.#closing.signal }).catch(() => undefined);
+  }
+
+  async #gather(): Promise<void> {
+    for (let waits = 1; waits <= BATCH_WAITS; waits++) {
+      const { end } = this.#span;
+      await this.#pause(this.#batchBegunAt + waits * BATCH_WAIT_MS - performance.now());
+      if (this.#span.end === end || this.#endingRound !== undefined) return;
+    }
   }
 
   async #deliverBatch(): Promise<void> {

@@ -33,6 +33,11 @@ function idOf(target: Target, options: LinkOptions): string {
   return target.id;
 }
 
+type OptionsByUrl = LinkOptions | ((url: string) => LinkOptions);
+
+const optionsFor = (options: OptionsByUrl, url: string): LinkOptions =>
+  typeof options === 'function' ? options(url) : options;
+
 function storedAnchor(anchor: string): string {
   const line = anchor.includes('\n') ? anchor.replace(/\s+/g, ' ').trim() : anchor;
   return line.length > LIMITS.anchorText.value ? line.slice(0, LIMITS.anchorText.value) : line;
@@ -56,15 +61,14 @@ export class LinkCollector {
   }
 
   /** Ignores an href that leads to no http(s) URL. Options that depend on the URL are given as a function of it. */
-  add(href: string, anchor: string, options: LinkOptions | ((url: string) => LinkOptions)): void {
+  add(href: string, anchor: string, options: OptionsByUrl): void {
     const bare = this.#rewritten(this.#target(href));
     if (bare === null) return;
-    const optionsFor = (url: string): LinkOptions => (typeof options === 'function' ? options(url) : options);
     // Most fragments name a place in the page, and parsing each would be a tenth of a crawl's work.
-    const route = /#[!/]/.test(href) ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
-    const keepsRoute = route !== '' && this.#rules.keepsRoute?.(optionsFor(bare.url + route));
+    const route = href.includes('#/') || href.includes('#!') ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
+    const keepsRoute = route !== '' && this.#rules.keepsRoute?.(optionsFor(options, bare.url + route));
     const target = keepsRoute ? { url: bare.url + route, id: '', reader: undefined } : bare;
-    const chosen = this.#withSession(bare.url, optionsFor(target.url));
+    const chosen = this.#withSession(bare.url, optionsFor(options, target.url));
     const id = chosen.dedupe === false ? this.#ownId(idOf(target, chosen)) : idOf(target, chosen);
     if (this.#ids.has(id)) return;
     if (this.#links.length === LIMITS.linksPerPage.value) {
