@@ -1,0 +1,159 @@
+// Finds the records of a list, over one or more of its pages, and the selector that matches them.
+import type { ParsedPage } from '../page/structured.js';
+import type { TreeNode } from '../page/tree/node.js';
+import { bodyOf, type Box } from './boxes.js';
+import { bestOf, commonestOf, groupBy, sampleOf, shareOf } from './counting.js';
+import { advertFilters } from './records/adverts.js';
+import { groupsOf, shapeLikeness, sharesMeaning } from './records/groups.js';
+import { isTableFrame } from './records/headers.js';
+import { boxesIn, type Row, rowsOf } from './records/rows.js';
+import { isHeading, patternOf, rankGroups, type Scored } from './records/score.js';
+import { weightOf } from './regions.js';
+import { type Example, matchesOf, rankSelectors, type Selector } from './selectors.js';
+import { holds } from './tree.js';
+
+/** What a user has pointed at. Any element in a record stands for that record. */
+export interface RecordHints {
+  readonly records?: readonly TreeNode[];
+  readonly notRecords?: readonly TreeNode[];
+}
+
+export interface Records {
+  readonly each: Selector;
+  /** Exactly what `each` matches. */
+  readonly rows: readonly Row[];
+  readonly adverts: number;
+  /** Records that `each` leaves out, as no selector could tell them from the rest of the page. */
+  readonly missed: number;
+  /** Above about 100 it is clearly a list. */
+  readonly score: number;
+}
+
+const contains = ({ element, page }: Box, node: TreeNode): boolean =>
+  page.document.nodes[node.order] === node && holds(element, node);
+const rowHolds = (row: Row, nodes: readonly TreeNode[]): boolean =>
+  row.some((box) => nodes.some((node) => contains(box, node)));
+const patternsIn = (box: Box): string[] => box.all().flatMap(({ url }) => (url === undefined ? [] : patternOf(url)));
+
+/** Featured entries and other variants, which are built differently or stand apart from the rest. */
+function variantsOf({ rows }: Scored, pages: readonly ParsedPage[], wanted: readonly TreeNode[]): Box[] {
+  const members = rows.map(([lead]) => lead);
+  const taken = new Set(rows.flat().flatMap((box) => box.upTo()));
+  const models = sampleOf(members, 4);
+  const parents = new Set(members.map(({ parent }) => parent));
+  const pattern = commonestOf(members.slice(0, 50).flatMap((box) => patternsIn(box).slice(0, 1)));
+  const known = new Set(rows.flatMap((row) => boxesIn(row).flatMap(({ url }) => url ?? [])));
+  const needsHeading = shareOf(models, (box) => box.all().some(isHeading)) > 0.5;
+  const isRich = shareOf(models, (box) => box.all().length > 3) > 0.5;
+
+  function isVariant(box: Box): boolean {
+    if (box.isEmpty || weightOf(box) < weightOf(members[0]!)) return false;
+    const shape = Math.max(...models.map((model) => shapeLikeness(model, box)));
+    const isNamedAlike = models.some((model) => sharesMeaning(model, box));
+    const isSibling = parents.has(box.parent) && rows[0]!.length === 1;
+    if (wanted.some((node) => contains(box, node))) return isSibling || shape >= 0.4;
+    if (!isSibling && !(isRich && isNamedAlike && shape >= 0.5 && box.tag === models[0]!.tag)) return false;
+    const urls = box
+      .all()
+      .flatMap(({ url }) => (url === undefined || known.has(url) || patternOf(url) !== pattern ? [] : url));
+    if (!isSibling) return pattern === undefined || urls.length > 0;
+    if (isNamedAlike && shape >= 0.2) return true;
+    const fits = needsHeading ? box.all().some(isHeading) : box.tag === models[0]!.tag && shape >= 0.25;
+    return fits && new Set(urls).size === 1;
+  }
+  const leads = new Set(rows.flat());
+  const search = (box: Box): Box[] =>
+    leads.has(box) || box.hidden ? [] : !taken.has(box) && isVariant(box) ? [box] : box.children.flatMap(search);
+  return pages.map(bodyOf).flatMap(search);
+}
+
+/** Parts of the group that are not the list: in a side bar, the same on every page, or a pattern for scripts to fill. */
+function straysOf(members: readonly Box[]): Set<Box> {
+  const usual = commonestOf(members.map((box) => weightOf(box.parent!)))!;
+  const pagesWith = groupBy(members, ({ text }) => text);
+  const isEverywhere = (box: Box): boolean =>
+    box.characters > 0 && new Set(pagesWith.get(box.text)!.map(({ page }) => page)).size > 1;
+  const containers = [...groupBy(members, ({ parent }) => parent).values()];
+  const constant = containers.filter((boxes) => boxes.length > 1 && boxes.every(isEverywhere)).flat();
+  return new Set([
+    ...(constant.length < members.length ? constant : []),
+    ...members.filter(
+      (box) => box.isEmpty || weightOf(box.parent!) < usual || isTableFrame(box) || /\{\{.*\}\}/.test(box.text),
+    ),
+  ]);
+}
+
+function selectorFor(
+  records: readonly Box[],
+  adverts: readonly Box[],
+  refused: readonly Box[],
+  pages: readonly ParsedPage[],
+): Selector | undefined {
+  const on = (page: ParsedPage, boxes: readonly Box[]): TreeNode[] =>
+    boxes.filter((box) => box.page === page).map(({ element }) => element);
+  const examplesWith = (optional: readonly Box[]): Example[] =>
+    pages.map((page) => ({
+      document: page.document,
+      wanted: on(page, records),
+      unwanted: on(page, refused),
+      optional: on(page, optional),
+    }));
+  if (adverts.length === 0) return rankSelectors(examplesWith([]), 'all')[0]?.selector;
+  // What says "advert" is a safer test than a colour that the adverts here happen to have.
+  const all = rankSelectors(
+    pages.map((page) => ({ document: page.document, wanted: on(page, [...records, ...adverts]) })),
+    'all',
+  )[0];
+  const loose = rankSelectors(examplesWith(adverts), 'all')[0];
+  const filters = [...new Set(adverts.map((box) => advertFilters(box)[0]!))];
+  const isRight = (css: string): boolean =>
+    pages.every((page) => {
+      const [found, wanted] = [matchesOf({ css }, page.document), new Set(on(page, records))];
+      return found.length === wanted.size && found.every((node) => wanted.has(node));
+    });
+  const css = [all, loose]
+    .flatMap((base) => (base?.selector.css?.includes(', ') === false ? base.selector.css + filters.join('') : []))
+    .find(isRight);
+  return css !== undefined && filters.length <= 3 ? { css } : rankSelectors(examplesWith([]), 'all')[0]?.selector;
+}
+
+function choose(ranked: readonly Scored[], { records = [], notRecords = [] }: RecordHints): Scored | undefined {
+  return bestOf(ranked, ({ rows, score }) => {
+    const isMixed = rows.some((row) => rowHolds(row, records) && rowHolds(row, notRecords));
+    return Math.log(score) + (isMixed ? -100 : 100 * rows.filter((row) => rowHolds(row, records)).length);
+  });
+}
+
+/** The first page decides what the list is. Further pages of it add evidence. */
+export function findRecords(pages: readonly ParsedPage[], hints: RecordHints = {}): Records | undefined {
+  const { records: wanted = [], notRecords = [] } = hints;
+  const groups = groupsOf(pages.map(bodyOf));
+  const pointed = groups.filter(({ members }) => rowsOf(members).some((row) => rowHolds(row, wanted)));
+  const chosen = choose(rankGroups(wanted.length > 0 ? pointed : groups, pages[0]!), hints);
+  if (!chosen) return undefined;
+  const members = [...chosen.rows.map(([lead]) => lead), ...variantsOf(chosen, pages, wanted)];
+  const strays = straysOf(members);
+  const refused = members.filter((box) => rowHolds([box], notRecords));
+  const kept = members.filter((box) => rowHolds([box], wanted) || !(strays.has(box) || refused.includes(box)));
+  // On a site of small ads, every record says "ad".
+  const marked = groupBy(
+    kept.flatMap((box) => [...new Set(advertFilters(box))]),
+    (filter) => filter,
+  );
+  const adverts = kept.filter(
+    (box) =>
+      !rowHolds([box], wanted) && advertFilters(box).some((filter) => marked.get(filter)!.length <= kept.length / 2),
+  );
+  const records = kept.filter((box) => !adverts.includes(box));
+  const each = records.length > 0 ? selectorFor(records, adverts, refused, pages) : undefined;
+  if (!each) return undefined;
+  const matched = new Set(pages.flatMap(({ document }) => matchesOf(each, document)));
+  const withHidden = (box: Box): Box[] => [
+    ...(matched.has(box.element) ? [box] : []),
+    ...box.children.flatMap(withHidden),
+  ];
+  const leads = pages.map(bodyOf).flatMap(withHidden);
+  const rows = chosen.rows.some(({ length }) => length > 1) ? rowsOf(leads) : leads.map((lead): Row => [lead]);
+  const missed = records.filter(({ element }) => !matched.has(element)).length;
+  return { each, rows, adverts: adverts.length, missed, score: chosen.score };
+}

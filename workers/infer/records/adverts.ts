@@ -1,0 +1,50 @@
+// Records that are paid for, and what marks them.
+import { anyWord, type Box, wordsOf } from '../boxes.js';
+import { classesOf } from '../selectors/classes.js';
+import { cssName, cssValue } from '../selectors/quoting.js';
+
+const ADVERT_WORDS = anyWord(
+  'ads? adv advert adverts advertisement advertorial adsbygoogle adslot sponsored sponsor promoted promo-(?:tile|card|banner|block|item)',
+);
+const ADVERT_LABEL =
+  /^\W*(?:ad|advert|advertisement|advertorial|sponsored(?: (?:by .{1,30}|content|post|link|listing|product|result))?|promoted|paid (?:post|content)|partner content|anzeige|werbung|gesponsert|publicité|sponsorisée?|publicidad|patrocinado|publicidade|pubblicità|sponsorizzato|advertentie|gesponsord|reklama?|sponsorowane|annons|реклама|广告|廣告|広告|スポンサー|PR|광고)\W*$/iu;
+
+function markOf({ element, isLink }: Box): string | undefined {
+  if (isLink && /\bsponsored\b/i.test(element.attribute('rel') ?? '')) return '[rel~=sponsored]';
+  const name = classesOf(element).find(
+    (one) => !/^(?:tag|category)-/.test(one) && ADVERT_WORDS.test(wordsOf(one).join(' ')),
+  );
+  if (name !== undefined) return `.${cssName(name)}`;
+  const flag = element.attributes.find(
+    (one, i) =>
+      i % 2 === 0 &&
+      /^data-(?:is-)?(?:ad|ad-.*|sponsored|promoted)$/.test(one) &&
+      !/^(?:false|0)$/.test(element.attributes[i + 1]!),
+  );
+  if (flag === undefined) return undefined;
+  return element.attribute(flag) === 'true' ? `[${flag}=true]` : `[${flag}]`;
+}
+
+/** Each sign that a record is an advert, as the end of a selector that would leave it out. The most lasting come first. */
+export function advertFilters(record: Box): string[] {
+  const inner = record.all().slice(1, 200);
+  const own = markOf(record);
+  // An empty slot for an advert may stand in any record.
+  const marks = inner.flatMap((box) =>
+    box.isLink || (box.characters > 0 && box.characters < 30) ? (markOf(box) ?? []) : [],
+  );
+  const labels = inner.filter(
+    (box) =>
+      ADVERT_LABEL.test(box.ownText) &&
+      box.children.length === 0 &&
+      !box.upTo(record).some(({ tag }) => /^(?:h\d|td)$/.test(tag)),
+  );
+  return [
+    ...(own === undefined ? [] : [`:not(${own})`]),
+    ...marks.map((mark) => `:not(:has(${mark}))`),
+    ...labels.map(
+      ({ tag, classes: [name], ownText }) =>
+        `:not(:has(${cssName(tag)}${name ? `.${cssName(name)}` : ''}:contains(${cssValue(ownText.split(/ by /i)[0]!)})))`,
+    ),
+  ];
+}

@@ -1,0 +1,79 @@
+// The rows of a table that are no records: its header, its footer, and the lines that only name a section.
+import type { Box } from '../boxes.js';
+import { commonestOf, shareOf } from '../counting.js';
+
+export const cellsOf = (row: Box): Box[] => row.children.filter(({ tag }) => tag === 'td' || tag === 'th');
+
+export const tableOf = (row: Box): Box | undefined => row.upTo().find(({ tag }) => tag === 'table');
+
+const rowsIn = (table: Box): Box[] =>
+  table.children.flatMap((child) => (child.tag === 'tr' ? child : child.children.filter(({ tag }) => tag === 'tr')));
+
+const isBold = (cell: Box): boolean =>
+  cell.all().some(({ tag, characters }) => /^(?:th|b|strong)$/.test(tag) && characters === cell.characters);
+const isFigure = ({ text }: Box): boolean => /^\P{L}*\d\P{L}*$/u.test(text);
+
+function isHeader(row: Box, rows: readonly Box[]): boolean {
+  const cells = cellsOf(row).filter(({ characters }) => characters > 0);
+  if (
+    row.parent!.tag === 'thead' ||
+    (cells.length > 0 && cellsOf(row).every(({ tag, isEmpty }) => tag === 'th' || isEmpty) && cells.length > 1)
+  )
+    return true;
+  if (row !== rows[0] || rows.length < 3 || cells.length < 2) return false;
+  const body = rows.slice(1, 30);
+  if (cells.every(isBold) && shareOf(body, (other) => cellsOf(other).every(isBold)) < 0.5) return true;
+  if (/\bhead(?:er|ing)?\b/.test(row.words) && !/\bhead/.test(rows[1]!.words)) return true;
+  // Words above a column of figures.
+  const headsFigures = (cell: Box, i: number): boolean =>
+    /\p{L}/u.test(cell.text) && body.every((other) => cellsOf(other)[i] && isFigure(cellsOf(other)[i]!));
+  return !cells.some(isFigure) && row.links === 0 && cellsOf(row).some(headsFigures);
+}
+
+interface Layout {
+  readonly headers: readonly Box[];
+  /** Besides the headers. */
+  readonly noRecords: ReadonlySet<Box>;
+}
+
+const layouts = new WeakMap<Box, Layout>();
+
+export function layoutOf(table: Box): Layout {
+  if (!layouts.has(table)) {
+    const rows = rowsIn(table);
+    const width = commonestOf(rows.map((row) => cellsOf(row).length)) ?? 0;
+    const headers = rows.filter((row) => isHeader(row, rows));
+    const others = rows.filter(
+      (row) => row.parent!.tag === 'tfoot' || (width > 2 && cellsOf(row).length === 1 && row.links === 0),
+    );
+    layouts.set(table, { headers, noRecords: new Set([...headers, ...others]) });
+  }
+  return layouts.get(table)!;
+}
+
+export function isTableFrame(row: Box): boolean {
+  const table = row.tag === 'tr' ? tableOf(row) : undefined;
+  return table !== undefined && layoutOf(table).noRecords.has(row);
+}
+
+/** The name of each column of a record's table, where it has a plain header. */
+export function headersOf(row: Box): string[] | undefined {
+  const table = row.tag === 'tr' ? tableOf(row) : undefined;
+  const header = table && layoutOf(table).headers.findLast(({ element }) => element.order < row.element.order);
+  const span = ({ element }: Box): number => Math.min(Math.max(Number(element.attribute('colspan')) || 1, 1), 100);
+  return (
+    header &&
+    cellsOf(header).flatMap((cell) =>
+      Array<string>(span(cell)).fill(cell.text.replace(/\[\w{1,3}\]|[▲▼↑↓⇅]/g, '').trim()),
+    )
+  );
+}
+
+/** With such cells, the third cell of a row need not be in the third column. */
+export function hasSpans(table: Box): boolean {
+  const { headers, noRecords } = layoutOf(table);
+  const spans = (row: Box, name: string): boolean =>
+    cellsOf(row).some(({ element }) => Number(element.attribute(name)) > 1);
+  const records = rowsIn(table).filter((row) => !noRecords.has(row));
+  return headers.length > 0 && [...headers, ...records].some((row) => spans(row, 'rowspan'));
+}
