@@ -1,7 +1,7 @@
 // The spiders that `crawld new` writes. Each runs as it is, on any site.
 import { packageFile } from '../model/version.js';
 
-const SCHEMA = packageFile('spider.schema.json').href;
+export const SCHEMA = packageFile('spider.schema.json').href;
 
 const quoted = (text: string): string => JSON.stringify(text);
 

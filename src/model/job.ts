@@ -1,4 +1,5 @@
 // What the coordinator sends to a worker. Plain data, so that it can cross threads and machines.
+import type { FetchedPage } from './inference.js';
 import type { JsonObject, JsonValue } from './json.js';
 import type { LinkOptions } from './request.js';
 import type { Settings } from './settings.js';
@@ -155,6 +156,12 @@ export interface FailedJob extends HookJobBase {
   readonly integers?: readonly string[];
 }
 
+/** Infer a spider from these pages, with no network. The first is the list. */
+export interface InferJob extends JobBase {
+  readonly kind: 'infer';
+  readonly pages: readonly FetchedPage[];
+}
+
 /** Load and validate the spider, with no network. */
 export interface DescribeJob extends JobBase {
   readonly kind: 'describe';
@@ -162,7 +169,7 @@ export interface DescribeJob extends JobBase {
   readonly lenient?: true;
 }
 
-export type Job = PageJob | LookupJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob;
+export type Job = PageJob | LookupJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob | InferJob;
 
 /** Sending it twice may act twice, so it matters whether it has gone out. */
 export const isUnsafeMethod = (method: string | undefined): boolean => method === 'POST' || method === 'PATCH';

@@ -1,4 +1,5 @@
 // What a worker sends back. Errors are data too: every job ends in exactly one outcome.
+import type { Inference } from './inference.js';
 import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { PackedLinks } from './links.js';
@@ -171,6 +172,7 @@ export type OutcomeBody =
       readonly scripts?: ScriptFacts;
     } & ErrorFlags)
   /** What it found is in `addresses`. */
+  | { readonly kind: 'inferred'; readonly inference: Inference }
   | { readonly kind: 'lookup' }
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }

@@ -72,6 +72,22 @@ function recordFor(url: string, html: string | Uint8Array, type = 'text/html'): 
   return encodeResponse({ url, status: 200, headers, body: Buffer.from(html), date: Date.now() }, []);
 }
 
+/** Gives `use` the config of a crawl that tries nothing twice and leaves nothing behind. */
+export async function withTrialConfig<Result>(
+  given: Pick<CrawlDefinition, 'bundle' | 'outline' | 'startHosts' | 'params' | 'settings' | 'trusted'>,
+  use: (config: CrawlConfig) => Promise<Result>,
+): Promise<Result> {
+  // A step's `save` and a screenshot do write files.
+  const downloads = await fs.mkdtemp(TRIAL_FOLDER);
+  try {
+    const settings = { ...given.settings, downloads, retries: 0, maxPages: null, maxTime: null };
+    const definition: CrawlDefinition = { ...given, name: 'trial', settings, sinks: [], folder: process.cwd() };
+    return await use(new CrawlConfig(definition, {}, new Map(given.startHosts.map((host) => [host, true]))));
+  } finally {
+    await fs.rm(downloads, { recursive: true, force: true });
+  }
+}
+
 /** Throws a `UsageError` for a bad spider, URL, step or setting. A page that fails gives a result with an `error`. */
 export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()): Promise<TrialResult> {
   const { bundle, params, html, trusted } = trial;
@@ -81,37 +97,25 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
   const url = urlFor(trial, outline);
   const from = trial.from === undefined ? url : parseStartUrl(trial.from);
   const startHosts = [from, loginUrl ?? from, ...outline.firstStartUrls].map(hostOf);
-  // A step's `save` and a screenshot do write files.
-  const downloads = await fs.mkdtemp(TRIAL_FOLDER);
-  try {
-    const loginLacksParams = loginUrl !== undefined && missingParams.length > 0;
-    const definition: CrawlDefinition = {
-      name: 'trial',
-      bundle,
-      outline: loginLacksParams ? { ...outline, loginUrl: undefined } : outline,
-      startHosts,
-      params,
-      settings: { ...trial.settings, downloads, retries: 0, maxPages: null, maxTime: null },
-      sinks: [],
-      folder: process.cwd(),
-      trusted,
-    };
-    const config = new CrawlConfig(definition, {}, new Map(startHosts.map((host) => [host, true])));
-    const options = {
-      step: await stepFor(trial, url, outline, config.jobContext, run),
-      data: trial.data,
-      integers: trial.integers,
-    };
-    const request = { id: 'trial', url: config.requestUrl(url, options), options, depth: 0 };
-    const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
-    if (html !== undefined)
-      return resultOf(await readSaved(config, request, recordFor(url, html, trial.type), run), facts);
+  const loginLacksParams = loginUrl !== undefined && missingParams.length > 0;
+  const tried = loginLacksParams ? { ...outline, loginUrl: undefined } : outline;
+  return withTrialConfig(
+    { bundle, outline: tried, startHosts, params, settings: trial.settings, trusted },
+    async (config) => {
+      const options = {
+        step: await stepFor(trial, url, outline, config.jobContext, run),
+        data: trial.data,
+        integers: trial.integers,
+      };
+      const request = { id: 'trial', url: config.requestUrl(url, options), options, depth: 0 };
+      const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
+      if (html !== undefined)
+        return resultOf(await readSaved(config, request, recordFor(url, html, trial.type), run), facts);
 
-    const result = resultOf(await fetchPage(config, request, run, gate), facts);
-    const flags = missingParams.map((name) => `-p ${name}=…`).join(' ');
-    const lack = loginLacksParams ? `not logged in: give ${flags}` : `a run needs ${flags}`;
-    return flags === '' ? result : { ...result, notes: [lack, ...result.notes] };
-  } finally {
-    await fs.rm(downloads, { recursive: true, force: true });
-  }
+      const result = resultOf(await fetchPage(config, request, run, gate), facts);
+      const flags = missingParams.map((name) => `-p ${name}=…`).join(' ');
+      const lack = loginLacksParams ? `not logged in: give ${flags}` : `a run needs ${flags}`;
+      return flags === '' ? result : { ...result, notes: [lack, ...result.notes] };
+    },
+  );
 }

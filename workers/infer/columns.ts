@@ -1,7 +1,7 @@
 // The values that records have in common: texts, prices, links and pictures.
 import { anyWord, type Box } from './boxes.js';
 import { align, type Slot } from './columns/align.js';
-import { type Cell, cellOf, cellsIn, chainOf, type Column, coverageOf, hiddenIn, textsIn } from './columns/column.js';
+import { type Cell, cellOf, cellsIn, chainOf, type Column, coverageOf, extrasIn, textsIn } from './columns/column.js';
 import { addressOfImage } from './columns/images.js';
 import { labelledColumns } from './columns/labelled.js';
 import { isMoney, NO_PRICE, oldPricesIn } from './columns/prices.js';
@@ -21,10 +21,17 @@ const mapSlot = (slot: Slot, read: (box: Box) => Cell | undefined): Cell[][] =>
 
 /** Paragraphs and the like, which are one value however they are built. */
 function isProse(box: Box): boolean {
-  const paragraphs = box.children.filter(({ tag, classes }) => tag === 'p' && classes.every((name) => /paragraph/.test(name)));
-  const isPlain = box.children.every((child) => child.tag !== 'h1' && (PROSE_TAGS.test(child.tag) || PROSE_WORDS.test(box.words)));
+  const paragraphs = box.children.filter(
+    ({ tag, classes }) => tag === 'p' && classes.every((name) => /paragraph/.test(name)),
+  );
+  const isPlain = box.children.every(
+    (child) => child.tag !== 'h1' && (PROSE_TAGS.test(child.tag) || PROSE_WORDS.test(box.words)),
+  );
   const isLong = paragraphs.length >= 2 && meanOf(paragraphs, ({ characters }) => characters) > 60;
-  return isPlain && (isLong || (paragraphs.length > 0 && PROSE_WORDS.test(box.words) && box.children.every(({ tag }) => tag === 'p')));
+  return (
+    isPlain &&
+    (isLong || (paragraphs.length > 0 && PROSE_WORDS.test(box.words) && box.children.every(({ tag }) => tag === 'p')))
+  );
 }
 
 class Reader {
@@ -46,21 +53,33 @@ class Reader {
     const { rows } = this;
     const headers = rows.every(({ length }) => length === 1) ? headersOf(rows[0]![0]) : undefined;
     if (headers) return this.readTable(headers);
-    const labelled = labelledColumns(rows.map((row) => row.flatMap((box) => (box.tag === 'tr' ? box.children : box))), this.isIgnored);
+    const labelled = labelledColumns(
+      rows.map((row) => row.flatMap((box) => (box.tag === 'tr' ? box.children : box))),
+      this.isIgnored,
+    );
     for (const box of labelled.used) this.used.add(box);
     this.read(rows.map(([lead]) => [lead]));
     this.readAll(rows.map((row) => row.slice(1)));
-    for (const column of labelled.columns) this.addText(column.cells.map((cells) => cells.map((cell) => (cell.node ? cell : this.cellOf(cell.box)))), column);
+    for (const column of labelled.columns)
+      this.addText(
+        column.cells.map((cells) =>
+          cells.map((cell) => ((cell.node ?? cell.holdsLabel) ? cell : this.cellOf(cell.box))),
+        ),
+        column,
+      );
     this.addOldPrices();
   }
 
   private addOldPrices(): void {
-    this.columns.push({ kind: 'old-price', cells: this.oldPrices.map((boxes) => boxes.slice(0, 1).map((box) => cellOf(box))) });
+    this.columns.push({
+      kind: 'old-price',
+      cells: this.oldPrices.map((boxes) => boxes.slice(0, 1).map((box) => cellOf(box))),
+    });
   }
 
   private cellOf(box: Box, parts: readonly Box[] = []): Cell {
     const old = box.characters < 200 ? box.all().filter((one) => one !== box && this.used.has(one)) : [];
-    return cellOf(box, [...parts, ...old, ...hiddenIn(box)]);
+    return cellOf(box, [...parts, ...old, ...extrasIn(box)]);
   }
 
   private addText(cells: Cell[][], naming: Pick<Column, 'label' | 'hasHeader'> = {}): void {
@@ -70,10 +89,15 @@ class Reader {
 
   private cellSlots(rows: Slot): Slot[] {
     const placed = rows.map(([row]) =>
-      (row ? cellsOf(row) : []).flatMap((cell) => [cell, ...Array<undefined>(Math.min(Math.max(Number(cell.element.attribute('colspan')) || 1, 1), 100) - 1)]),
+      (row ? cellsOf(row) : []).flatMap((cell) => [
+        cell,
+        ...Array<undefined>(Math.min(Math.max(Number(cell.element.attribute('colspan')) || 1, 1), 100) - 1),
+      ]),
     );
     const width = Math.min(Math.max(...placed.map(({ length }) => length)), 200);
-    return Array.from({ length: width }, (_, i) => placed.map((cells) => (cells[i] && !cells[i].hidden && !this.used.has(cells[i]) ? [cells[i]] : [])));
+    return Array.from({ length: width }, (_, i) =>
+      placed.map((cells) => (cells[i] && !cells[i].hidden && !this.used.has(cells[i]) ? [cells[i]] : [])),
+    );
   }
 
   private readTable(headers: readonly string[]): void {
@@ -81,9 +105,14 @@ class Reader {
       const start = this.columns.length;
       this.read(slot);
       const inner = this.columns.splice(start);
-      const texts = inner.filter((column) => /text|prose|money/.test(column.kind) && coverageOf(column) > 0.5 && varietyOf(textsIn(column)) > 0.2);
+      const texts = inner.filter(
+        (column) =>
+          /text|prose|money/.test(column.kind) && coverageOf(column) > 0.5 && varietyOf(textsIn(column)) > 0.2,
+      );
       // A cell that holds a title, an author and a date is three values.
-      const isCompound = texts.length > 1 && texts.every((column) => chainOf(cellsIn(column)[0]!).some(({ classes }) => classes.length > 0));
+      const isCompound =
+        texts.length > 1 &&
+        texts.every((column) => chainOf(cellsIn(column)[0]!).some(({ classes }) => classes.length > 0));
       const label = headers[i] || undefined;
       const whole = slot.map((boxes) => boxes.map((box) => this.cellOf(box)));
       if (isCompound || label === undefined) this.columns.push(...inner);
@@ -101,7 +130,8 @@ class Reader {
 
   private childSlots(slot: Slot): Slot[] {
     if (slot.flat().every(({ tag }) => tag === 'tr')) return this.cellSlots(slot);
-    const counts = (box: Box): boolean => !box.hidden && !this.used.has(box) && !this.isIgnored(box) && (!box.isEmpty || RATING_WORDS.test(box.words));
+    const counts = (box: Box): boolean =>
+      !box.hidden && !this.used.has(box) && !this.isIgnored(box) && (!box.isEmpty || RATING_WORDS.test(box.words));
     return align(slot.map(([box]) => box?.children.filter(counts) ?? []));
   }
 
@@ -110,13 +140,21 @@ class Reader {
     const boxes = slot.flat();
     if (boxes.length === 0) return;
     const addresses = (kind: 'link' | 'image', addressOf: (box: Box) => string | undefined): void =>
-      void this.columns.push({ kind, cells: mapSlot(slot, (box) => ({ box, dropped: [], text: addressOf(box) ?? '' })).map((cells) => cells.slice(0, 1)) });
-    if (boxes.some(({ isImage }) => isImage)) addresses('image', (box) => (box.isImage ? addressOfImage(box) : undefined));
+      void this.columns.push({
+        kind,
+        cells: mapSlot(slot, (box) => ({ box, dropped: [], text: addressOf(box) ?? '' })).map((cells) =>
+          cells.slice(0, 1),
+        ),
+      });
+    if (boxes.some(({ isImage }) => isImage))
+      addresses('image', (box) => (box.isImage ? addressOfImage(box) : undefined));
     if (slot.some(({ length }) => length > 1)) return withText ? this.readList(slot) : undefined;
     if (boxes.some(({ isLink }) => isLink)) addresses('link', ({ url }) => url);
-    if (boxes.every(({ characters, words }) => characters === 0 && RATING_WORDS.test(words))) return this.readRating(slot);
+    if (boxes.every(({ characters, words }) => characters === 0 && RATING_WORDS.test(words)))
+      return this.readRating(slot);
     const areLeads = boxes.some((box) => this.leads.has(box));
-    if (withText && !areLeads && shareOf(boxes, isProse) >= 0.4) return void this.columns.push({ kind: 'prose', cells: mapSlot(slot, (box) => this.cellOf(box)) });
+    if (withText && !areLeads && shareOf(boxes, isProse) >= 0.4)
+      return void this.columns.push({ kind: 'prose', cells: mapSlot(slot, (box) => this.cellOf(box)) });
     const children = this.childSlots(slot);
     const apart = withText ? this.readText(slot, children) : [];
     for (const child of children) this.read(child, apart.includes(child));
@@ -126,11 +164,21 @@ class Reader {
   private readText(slot: Slot, children: Slot[]): Slot[] {
     const boxes = slot.flat().filter(({ characters }) => characters > 0);
     const isAmount = (box: Box): boolean => box.characters < 150 && isMoney(this.cellOf(box).text);
-    const holdsOthers = (box: Box): boolean => this.leads.has(box) || box.all().some((part) => isHeading(part) || (part.isLink && !/\d/.test(part.text)) || part.tag === 'button');
+    const holdsOthers = (box: Box): boolean =>
+      this.leads.has(box) ||
+      box.all().some((part) => isHeading(part) || (part.isLink && !/\d/.test(part.text)) || part.tag === 'button');
     const withOwn = boxes.filter(({ ownText }) => hasWords(ownText));
-    const hasCaption = (box: Box): boolean => box.children.some(({ text, characters }) => characters > 3 && !/\d/.test(text));
-    const captionVaries = varietyOf(boxes.map(({ text, characters }) => (characters < 150 ? text.replace(/\P{L}+/gu, '') : ''))) > 0.5;
-    if (shareOf(boxes, (box) => isAmount(box) && (box.children.length === 0 || !holdsOthers(box)) && !(captionVaries && hasCaption(box))) >= 0.6) {
+    const hasCaption = (box: Box): boolean =>
+      box.children.some(({ text, characters }) => characters > 3 && !/\d/.test(text));
+    const captionVaries =
+      varietyOf(boxes.map(({ text, characters }) => (characters < 150 ? text.replace(/\P{L}+/gu, '') : ''))) > 0.5;
+    if (
+      shareOf(
+        boxes,
+        (box) =>
+          isAmount(box) && (box.children.length === 0 || !holdsOthers(box)) && !(captionVaries && hasCaption(box)),
+      ) >= 0.6
+    ) {
       this.addText(mapSlot(slot, (box) => this.cellOf(box)));
       return [];
     }
@@ -139,19 +187,32 @@ class Reader {
     const standsApart = (child: Slot): boolean => {
       const parts = child.flat().filter(({ characters }) => characters > 0);
       const isMarked = (part: Box): boolean =>
-        part.classes.length > 0 || part.element.has('rel') || /^(?:time|div|p|ul|h\d)$/.test(part.tag) || part.element === part.parent!.element.firstChild || part.parent!.ownText.length < 20;
+        part.classes.length > 0 ||
+        part.element.has('rel') ||
+        /^(?:time|div|p|ul|h\d)$/.test(part.tag) ||
+        part.element === part.parent!.element.firstChild ||
+        part.parent!.ownText.length < 20;
       const isInHeading = parts.some((part) => part.parent!.upTo().some(isHeading));
       return !isInHeading && shareOf(ownRows, (i) => child[i]!.length > 0) >= 0.7 && shareOf(parts, isMarked) >= 0.8;
     };
     // "by" and "Posted on" only introduce what follows.
     const wordings = new Set(withOwn.map(({ ownText }) => ownText.replace(/\P{L}+/gu, ' ').trim()));
-    const onlyIntroduces = wordings.size <= Math.min(2, withOwn.length / 2) && withOwn.every((box) => !/\d/.test(box.ownText) && box.children.some(({ characters }) => characters > 0));
+    const onlyIntroduces =
+      wordings.size <= Math.min(2, withOwn.length / 2) &&
+      withOwn.every((box) => !/\d/.test(box.ownText) && box.children.some(({ characters }) => characters > 0));
     if (onlyIntroduces) return children;
     const apart = children.filter(standsApart);
-    const isStray = withOwn.length < boxes.length * 0.2 && children.filter((child) => child.flat().some(({ characters }) => characters > 0)).length > 1;
+    const isStray =
+      withOwn.length < boxes.length * 0.2 &&
+      children.filter((child) => child.flat().some(({ characters }) => characters > 0)).length > 1;
     if (isStray) return children;
-    const partsOf = (i: number): Box[] => apart.flatMap((child) => child[i]!).filter(({ characters }) => characters > 0);
-    this.addText(slot.map((own, i) => own.map((box) => this.cellOf(box, partsOf(i))).filter(({ text }) => hasWords(text) || text.length === 1)));
+    const partsOf = (i: number): Box[] =>
+      apart.flatMap((child) => child[i]!).filter(({ characters }) => characters > 0);
+    this.addText(
+      slot.map((own, i) =>
+        own.map((box) => this.cellOf(box, partsOf(i))).filter(({ text }) => hasWords(text) || text.length === 1),
+      ),
+    );
     return apart;
   }
 
@@ -168,22 +229,34 @@ class Reader {
   private readRating(slot: Slot): void {
     for (const attribute of ['data-rating', 'data-score', 'aria-label', 'title', 'class']) {
       const cells = mapSlot(slot, (box) => ({ box, dropped: [], text: box.element.attribute(attribute) ?? '' }));
-      if (new Set(cells.flat().map(({ text }) => text)).size > 1) return void this.columns.push({ kind: 'text', cells, attribute, label: 'rating' });
+      if (new Set(cells.flat().map(({ text }) => text)).size > 1)
+        return void this.columns.push({ kind: 'text', cells, attribute, label: 'rating' });
     }
   }
 }
 
 /** Whether two columns are one value that variants of the record keep in different places. */
 function areOne(a: Column, b: Column): boolean {
-  if (a.kind !== b.kind || a.label !== b.label || a.cells.some((cells, i) => cells.length > 0 && b.cells[i]!.length > 0)) return false;
+  if (
+    a.kind !== b.kind ||
+    a.label !== b.label ||
+    a.cells.some((cells, i) => cells.length > 0 && b.cells[i]!.length > 0)
+  )
+    return false;
   const [one, other] = [a, b].map((column) => cellsIn(column)[0]!) as [Cell, Cell];
   const [chain, otherChain] = [chainOf(one), chainOf(other)];
   if (a.kind === 'image') return true;
   if (a.kind === 'link') return commonestOf(textsIn(a).map(patternOf)) === commonestOf(textsIn(b).map(patternOf));
   if (a.kind === 'money') return ![one, other].some(({ text, box }) => NO_PRICE.test(`${text} ${box.words}`));
   const bothHave = (test: (box: Box) => boolean): boolean => chain.some(test) && otherChain.some(test);
-  const isSameMarkup = one.box.tag === other.box.tag && one.box.classes.length > 0 && one.box.classes.join() === other.box.classes.join();
-  return isSameMarkup || bothHave(isHeading) || bothHave(({ tag }) => tag === 'time') || chain.some((box) => otherChain.some((part) => sharesMeaning(box, part)));
+  const isSameMarkup =
+    one.box.tag === other.box.tag && one.box.classes.length > 0 && one.box.classes.join() === other.box.classes.join();
+  return (
+    isSameMarkup ||
+    bothHave(isHeading) ||
+    bothHave(({ tag }) => tag === 'time') ||
+    chain.some((box) => otherChain.some((part) => sharesMeaning(box, part)))
+  );
 }
 
 /** In the order of the page. `isIgnored` keeps parts of the records out, such as the menus of whole pages. */

@@ -28,7 +28,8 @@ export interface Field extends Named {
 export type FieldHints = Readonly<Record<string, readonly TreeNode[]>>;
 
 const TITLE_WORDS = anyWord('title name headline heading subject');
-const ACTION = /cart|basket|wish-?list|compare|log-?(?:in|out)|sign-?(?:in|up|out)|[?&/](?:share|vote|reply|add|edit|delete|action)\b|#(?:comments?|respond)/i;
+const ACTION =
+  /cart|basket|wish-?list|compare|log-?(?:in|out)|sign-?(?:in|up|out)|[?&/](?:share|vote|reply|add|edit|delete|action)\b|#(?:comments?|respond)/i;
 export const PICTURE_FILE = /\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]|$)/i;
 
 const shareWith = (column: Column, test: (box: Box) => boolean): number =>
@@ -38,24 +39,60 @@ const lengthOf = (column: Column): number => meanOf(textsIn(column), ({ length }
 function linkScore(column: Column): number {
   const urls = textsIn(column);
   const variety = varietyOf(urls);
-  if (column.kind !== 'link' || variety < 0.6 || coverageOf(column) < 0.4 || shareOf(urls, (url) => ACTION.test(new URL(url).search + new URL(url).hash) || /\/(?:cart|basket|login)\b/.test(url)) > 0.5) return -Infinity;
+  if (
+    column.kind !== 'link' ||
+    variety < 0.6 ||
+    coverageOf(column) < 0.4 ||
+    shareOf(
+      urls,
+      (url) => ACTION.test(new URL(url).search + new URL(url).hash) || /\/(?:cart|basket|login)\b/.test(url),
+    ) > 0.5
+  )
+    return -Infinity;
   const text = meanOf(cellsIn(column), ({ box }) => Math.min(box.characters, 40) / 40 + Math.sign(box.images) / 2);
-  const titled = shareOf(cellsIn(column), ({ box }) => [...box.upTo().slice(0, 3), ...box.all()].some((one) => isHeading(one) || TITLE_WORDS.test(one.words)));
+  const titled = shareOf(cellsIn(column), ({ box }) =>
+    [...box.upTo().slice(0, 3), ...box.all()].some((one) => isHeading(one) || TITLE_WORDS.test(one.words)),
+  );
   return 4 * variety + 3 * coverageOf(column) + text + 1.5 * titled;
 }
 
 function titleScore({ column, typing, name, source }: Named, link: Column | undefined): number {
-  if (column.kind !== 'text' || isMany(column) || typing.options.type === 'number' || column.attribute || coverageOf(column) < 0.6) return -Infinity;
+  if (
+    column.kind !== 'text' ||
+    isMany(column) ||
+    typing.options.type === 'number' ||
+    column.attribute ||
+    coverageOf(column) < 0.6
+  )
+    return -Infinity;
   const variety = varietyOf(textsIn(column));
-  const isLinked = shareOf(column.cells.map((cells, i) => [cells[0], link?.cells[i]![0]] as const), ([cell, own]) => cell && own && [...cell.box.upTo(), ...chainOf(cell)].some(({ url }) => url === own.text));
-  const signs = 3 * shareWith(column, (box) => isHeading(box) || /^(?:dt|figcaption)$/.test(box.tag)) + 3 * shareWith(column, ({ tag }) => tag === 'h1') + 2 * shareWith(column, ({ words }) => TITLE_WORDS.test(words)) + 2 * isLinked;
+  const isLinked = shareOf(
+    column.cells.map((cells, i) => [cells[0], link?.cells[i]![0]] as const),
+    ([cell, own]) => cell && own && [...cell.box.upTo(), ...chainOf(cell)].some(({ url }) => url === own.text),
+  );
+  const signs =
+    3 * shareWith(column, (box) => isHeading(box) || /^(?:dt|figcaption)$/.test(box.tag)) +
+    3 * shareWith(column, ({ tag }) => tag === 'h1') +
+    2 * shareWith(column, ({ words }) => TITLE_WORDS.test(words)) +
+    2 * isLinked;
+  const isFirstColumn = column.hasHeader && cellsIn(column).every(({ box }) => box.parent!.children[0] === box);
   const isOther = source === 'usual' || (source === 'label' && !column.hasHeader && !TITLE_WORDS.test(name));
-  return variety < 0.5 || lengthOf(column) > 250 || (signs < 1 && source !== 'none') || (isOther && signs < 3) ? -Infinity : signs + 2 * variety + coverageOf(column) - 3 * Number(isOther) - (lengthOf(column) > 120 ? 2 : 0);
+  return variety < 0.5 ||
+    lengthOf(column) > 250 ||
+    (signs < 1 && source !== 'none' && !isFirstColumn) ||
+    (isOther && signs < 3)
+    ? -Infinity
+    : signs + 2 * variety + coverageOf(column) - 3 * Number(isOther) - (lengthOf(column) > 120 ? 2 : 0);
 }
 
 function priceScore({ column, name, source }: Named): number {
-  const isOther = NO_PRICE.test(`${name} ${textsIn(column)[0]} ${chainOf(cellsIn(column)[0]!).map(({ words }) => words).join(' ')}`.replaceAll('_', ' '));
-  if (column.kind !== 'money' || isOther || (source !== 'none' && !/price|amount|cost|money|from|now|sale/i.test(name))) return -Infinity;
+  const isOther = NO_PRICE.test(
+    `${name} ${textsIn(column)[0]} ${chainOf(cellsIn(column)[0]!)
+      .map(({ words }) => words)
+      .join(' ')}`.replaceAll('_', ' '),
+  );
+  if (column.kind !== 'money' || isOther || (source !== 'none' && !/price|amount|cost|money|from|now|sale/i.test(name)))
+    return -Infinity;
   return coverageOf(column) + shareWith(column, ({ words }) => /price/.test(words)) + varietyOf(textsIn(column));
 }
 
@@ -63,12 +100,21 @@ function priceScore({ column, name, source }: Named): number {
 function isData({ column, source, name }: Named): boolean {
   const [texts, coverage] = [textsIn(column), coverageOf(column)];
   if (source === 'label') return true;
-  if (column.kind === 'link' || column.kind === 'image' || !texts.some((text) => /[\p{L}\p{N}]/u.test(text))) return false;
+  if (column.kind === 'link' || column.kind === 'image' || !texts.some((text) => /[\p{L}\p{N}]/u.test(text)))
+    return false;
   if (column.kind === 'old-price' || column.kind === 'money') return true;
-  if (coverage < 0.1 || shareWith(column, ({ tag, words }) => tag === 'button' || /\b(?:btn|button|more link|read ?more)\b/.test(words)) > 0.5) return false;
+  if (
+    coverage < 0.1 ||
+    shareWith(column, ({ tag, words }) => tag === 'button' || /\b(?:btn|button|more link|read ?more)\b/.test(words)) >
+      0.5
+  )
+    return false;
   if (new Set(texts).size > 1) return true;
   const isLink = shareWith(column, ({ isLink }) => isLink) > 0.5;
-  return (source === 'usual' && (!isLink || /author|category|brand|date/.test(name))) || (source === 'own' && coverage < 0.8 && !isLink);
+  return (
+    (source === 'usual' && (!isLink || /author|category|brand|date/.test(name))) ||
+    (source === 'own' && coverage < 0.8 && !isLink)
+  );
 }
 
 /** A link shows "A Light in the …", and has all of it in `title`. A picture may say what no text does. */
@@ -76,14 +122,26 @@ function fullTitle(title: Named | undefined, link: Column | undefined, image: Co
   const from = (column: Column, attribute: string): Column => ({
     kind: 'text',
     attribute,
-    cells: column.cells.map((cells) => cells.map((cell) => ({ ...cell, text: cell.box.element.attribute(attribute)?.trim() ?? '' })).filter(({ text }) => text)),
+    cells: column.cells.map((cells) =>
+      cells
+        .map((cell) => ({ ...cell, text: cell.box.element.attribute(attribute)?.trim() ?? '' }))
+        .filter(({ text }) => text),
+    ),
   });
-  if (!title) return [image && from(image, 'alt')].find((alt) => alt && coverageOf(alt) > 0.8 && varietyOf(textsIn(alt)) > 0.8);
-  const anchors = { ...title.column, cells: title.column.cells.map((cells) => cells.map((cell) => ({ ...cell, box: chainOf(cell).find(({ isLink }) => isLink) ?? cell.box }))) };
+  if (!title)
+    return [image && from(image, 'alt')].find((alt) => alt && coverageOf(alt) > 0.8 && varietyOf(textsIn(alt)) > 0.8);
+  const anchors = {
+    ...title.column,
+    cells: title.column.cells.map((cells) =>
+      cells.map((cell) => ({ ...cell, box: chainOf(cell).find(({ isLink }) => isLink) ?? cell.box })),
+    ),
+  };
   const whole = from(anchors, 'title');
   const stems = title.column.cells.map(([cell]) => cell?.text.replace(/\s*(?:\.\.\.|…)$/, ''));
   const isCut = textsIn(title.column).some((text) => /(?:\.\.\.|…)$/.test(text));
-  return link && isCut && stems.every((stem, i) => stem === undefined || whole.cells[i]![0]?.text.startsWith(stem)) ? whole : undefined;
+  return link && isCut && stems.every((stem, i) => stem === undefined || whole.cells[i]![0]?.text.startsWith(stem))
+    ? whole
+    : undefined;
 }
 
 /** Names and types the columns, and leaves out those that are no data. */
@@ -91,25 +149,55 @@ export function nameColumns(columns: readonly Column[], rows: readonly Row[], hi
   const above = new Set(rows.flatMap(([lead]) => (lead.children.length > 0 ? lead.upTo() : lead.upTo().slice(1))));
   const isInRecord = (box: Box): boolean => !above.has(box);
   const all = columns.map((column): Named => {
-    if (column.kind === 'link' || column.kind === 'image') return { column, typing: { options: {} }, name: column.kind, source: 'none' };
+    if (column.kind === 'link' || column.kind === 'image')
+      return { column, typing: { options: {} }, name: column.kind, source: 'none' };
     const typing = typeOf(column, nameOf(column, undefined, isInRecord).name);
-    return { column, typing, ...(column.kind === 'old-price' ? { name: 'old_price', source: 'usual' } : nameOf(column, typing.options.type, isInRecord)) };
+    return {
+      column,
+      typing,
+      ...(column.kind === 'old-price'
+        ? { name: 'old_price', source: 'usual' }
+        : nameOf(column, typing.options.type, isInRecord)),
+    };
   });
   const link = bestOf(all, ({ column }) => linkScore(column));
-  const image = bestOf(all, ({ column }) => (column.kind === 'image' && varietyOf(textsIn(column)) > 0.3 && coverageOf(column) >= 0.2 ? coverageOf(column) * varietyOf(textsIn(column)) : -Infinity));
+  const image = bestOf(all, ({ column }) =>
+    column.kind === 'image' && varietyOf(textsIn(column)) > 0.3 && coverageOf(column) >= 0.2
+      ? coverageOf(column) * varietyOf(textsIn(column))
+      : -Infinity,
+  );
   const title = bestOf(all, (one) => titleScore(one, link?.column));
   const price = bestOf(all, priceScore);
   const linksPicture = link !== undefined && shareOf(textsIn(link.column), (url) => PICTURE_FILE.test(url)) > 0.8;
-  const isGoods = price !== undefined || (title !== undefined && shareWith(title.column, ({ words }) => /\bname\b/.test(words)) > 0.5);
-  const as = (one: Named, role: Role, name: string): Named => ({ ...one, role, ...(!one.column.hasHeader && { name, source: 'usual' }) });
+  const isGoods =
+    price !== undefined ||
+    (title !== undefined && shareWith(title.column, ({ words }) => /\bname\b/.test(words)) > 0.5);
+  const as = (one: Named, role: Role, name: string): Named => ({
+    ...one,
+    role,
+    ...(!one.column.hasHeader && { name, source: 'usual' }),
+  });
   const whole = fullTitle(title, link?.column, image?.column);
-  const titleField = whole ? { column: whole, typing: { options: {} }, name: title?.name ?? '', source: 'usual' as const } : title && { ...title, typing: title.typing.options.type && !title.column.hasHeader ? { options: {} } : title.typing };
+  const titleField = whole
+    ? { column: whole, typing: { options: {} }, name: title?.name ?? '', source: 'usual' as const }
+    : title && {
+        ...title,
+        typing: title.typing.options.type && !title.column.hasHeader ? { options: {} } : title.typing,
+      };
   const titled = titleField && as(titleField, 'title', isGoods ? 'name' : 'title');
   const pointedName = ({ column }: Named): string | undefined =>
-    Object.keys(hints).find((name) => column.kind !== 'link' && cellsIn(column).some((cell) => chainOf(cell).some(({ element }) => hints[name]!.includes(element))));
+    Object.keys(hints).find(
+      (name) =>
+        column.kind !== 'link' &&
+        cellsIn(column).some((cell) => chainOf(cell).some(({ element }) => hints[name]!.includes(element))),
+    );
   const rest = all.flatMap((one) => {
     if (one === title) return titled!.column.hasHeader ? titled! : [];
-    return one === price ? as(one, 'price', 'price') : one !== link && one !== image && (isData(one) || pointedName(one)) ? one : [];
+    return one === price
+      ? as(one, 'price', 'price')
+      : one !== link && one !== image && (isData(one) || pointedName(one))
+        ? one
+        : [];
   });
   const named = [
     ...(titled && !titled.column.hasHeader ? [titled] : []),
@@ -117,28 +205,45 @@ export function nameColumns(columns: readonly Column[], rows: readonly Row[], hi
     ...(image ? [as(image, 'image', linksPicture ? 'thumbnail' : 'image')] : []),
     ...(link ? [as(link, 'link', linksPicture ? 'image' : 'url')] : []),
   ];
-  return named.map((one) => (pointedName(one) === undefined ? one : { ...one, name: pointedName(one)!, source: 'label' }));
+  return named.map((one) =>
+    pointedName(one) === undefined ? one : { ...one, name: pointedName(one)!, source: 'label' },
+  );
 }
 
 /** Whether one column says nothing that the other doesn't. */
 function repeats({ column }: Named, other: Named): boolean {
-  return !column.hasHeader && column.cells.every((cells, i) => cells.length === 0 || cells.map(({ text }) => text).join() === other.column.cells[i]!.map(({ text }) => text).join());
+  return (
+    !column.hasHeader &&
+    column.cells.every(
+      (cells, i) =>
+        cells.length === 0 ||
+        cells.map(({ text }) => text).join() === other.column.cells[i]!.map(({ text }) => text).join(),
+    )
+  );
 }
 
 /** Finds each column's rule. `taken` are names in use already. */
-export function fieldsFor(named: readonly Named[], rows: readonly Row[], taken: readonly string[] = []): { fields: Field[]; notes: string[] } {
+export function fieldsFor(
+  named: readonly Named[],
+  rows: readonly Row[],
+  taken: readonly string[] = [],
+): { fields: Field[]; notes: string[] } {
   const worth = ({ role, source }: Named): number => (role ? 0 : 1 + ['label', 'usual', 'own', 'none'].indexOf(source));
   const ranked = [...named].sort((a, b) => worth(a) - worth(b));
   const distinct = ranked.filter((one, i) => one.role ?? !ranked.slice(0, i).some((other) => repeats(one, other)));
   const { value: most } = LIMITS.inferredFields;
-  const notes = distinct.length > most ? [`There are ${distinct.length} columns, and only ${most} are taken (limit inferredFields).`] : [];
+  const notes =
+    distinct.length > most
+      ? [`There are ${distinct.length} columns, and only ${most} are taken (limit inferredFields).`]
+      : [];
   const fields = new Map<Named, Field>();
   for (const one of distinct.slice(0, most)) {
     const rule = fieldFor(one.column, rows, one.typing);
     const name = unusedName(one.name, [...taken, ...[...fields.values()].map((field) => field.name)]);
     if (rule) fields.set(one, { ...one, name, rule });
-    else if (one.source !== 'none') notes.push(`No selector tells ${one.name} from its neighbours in every record, so it is left out.`);
-    if (rule && one.typing.doubt) notes.push(`${name} stays text, because ${one.typing.doubt}.`);
+    else if (one.source !== 'none')
+      notes.push(`No selector tells ${one.name} from its neighbours in every record, so it is left out.`);
+    if (rule && one.typing.doubt) notes.push(`${name} ${one.typing.doubt}.`);
   }
   return { fields: named.flatMap((one) => fields.get(one) ?? []), notes };
 }

@@ -27,6 +27,7 @@ async function dispatch(job: Job, context: JobContext): Promise<Outcome> {
   if (job.kind === 'lookup') return runLookupJob(job, context.settings);
   if (job.kind === 'robots')
     return trySend(attempt) ? runRobotsJob(job, context) : { attempt, kind: 'lost', unsent: true };
+  if (job.kind === 'infer') return { ...(await (await import('../infer/job.js')).runInferJob(job)), attempt };
   const runtime = await runtimeOf(context, attempt);
   switch (job.kind) {
     case 'page':

@@ -1,0 +1,89 @@
+// Values that stand beside a label, such as "Weight". They are matched by it, wherever they stand in their record.
+import type { TreeNode } from '../../page/tree/node.js';
+import type { Box } from '../boxes.js';
+import { groupBy } from '../counting.js';
+import { isHeading } from '../records/score.js';
+import { labelBefore, labelInside } from '../selectors/labels.js';
+import { type Cell, cellOf, type Column, extrasIn } from './column.js';
+
+interface Pair {
+  readonly record: number;
+  readonly label: string;
+  readonly cell: Cell;
+  readonly boxes: readonly Box[];
+}
+
+/** Takes the label off a value's text. */
+export const AFTER_LABEL = '[:：]\\s*(.+)';
+const LONGEST_VALUE = 200;
+const LEAST_SHARE = 0.25;
+
+function pairsIn(box: Box, record: number, isIgnored: (box: Box) => boolean): Pair[] {
+  if (box.hidden || isIgnored(box) || isHeading(box)) return [];
+  const { document } = box.page;
+  const boxOf = (node: TreeNode | undefined): Box | undefined => box.children.find(({ element }) => element === node);
+  const pairs: Pair[] = [];
+  for (const node of box.children.length > 0 ? box.element.children() : []) {
+    const value = boxOf(node);
+    const text = value
+      ? value.hidden || value.characters > LONGEST_VALUE
+        ? ''
+        : value.text
+      : node.kind === 'text'
+        ? node.value.replace(/\s+/g, ' ').trim()
+        : '';
+    const [label] = /[\p{L}\p{N}]/u.test(text) && text.length <= LONGEST_VALUE ? labelBefore(node, document) : [];
+    const named = boxOf(label?.node);
+    if (!label?.isStated || !named || named.links > 0 || (value && markupIsLabel(value, named))) continue;
+    // Of "Tags: a, b" the first alone would be half a value.
+    if (value?.isLink && box.children.filter(({ isLink }) => isLink).length > 1) continue;
+    const cell = value ? cellOf(value, extrasIn(value)) : { box, dropped: [], text, node };
+    const isAll = named.characters + text.replaceAll(' ', '').length >= box.characters - 1;
+    pairs.push({ record, label: label.text, cell, boxes: isAll ? [box] : value ? [named, value] : [named] });
+  }
+  const taken = new Set(pairs.flatMap(({ boxes }) => boxes));
+  if (taken.has(box)) return pairs;
+  const inner = box.children.flatMap((child) => (taken.has(child) ? [] : pairsIn(child, record, isIgnored)));
+  const isPlain =
+    pairs.length + inner.length === 0 && box.characters <= LONGEST_VALUE && !box.isLink && box.children.length <= 1;
+  const [label] = isPlain && /[:：]/.test(box.ownText) ? labelInside(box.element, document) : [];
+  const text = label && new RegExp(AFTER_LABEL).exec(box.text)?.[1];
+  if (!text || text.startsWith('//')) return [...pairs, ...inner];
+  return [{ record, label: label.text, cell: { box, dropped: [], text, holdsLabel: true }, boxes: [box] }];
+}
+
+/** Two badges in a row, both of the class `label`, are no pair. */
+const markupIsLabel = (value: Box, label: Box): boolean =>
+  value.tag === label.tag &&
+  value.tag !== 'td' &&
+  value.classes.join() === label.classes.join() &&
+  !/[:：]$/.test(label.text);
+
+/** `used` are the boxes that these columns and their labels take up. */
+export function labelledColumns(
+  records: readonly (readonly Box[])[],
+  isIgnored: (box: Box) => boolean,
+): { columns: Column[]; used: Box[] } {
+  const pairs = records.flatMap((boxes, record) => boxes.flatMap((box) => pairsIn(box, record, isIgnored)));
+  const byLabel = [...groupBy(pairs, ({ label }) => label)].flatMap(([label, own]) => {
+    const byRecord = groupBy(own, ({ record }) => record);
+    const isCommon = byRecord.size >= Math.max(2, LEAST_SHARE * records.length);
+    // A pair in a `dl` or a table is a fact even where it is rare.
+    const isFact = own.every(({ cell }) => /^(?:dd|td)$/.test(cell.box.tag));
+    return isCommon || isFact ? { label, byRecord, own } : [];
+  });
+  return {
+    columns: byLabel.map(({ label, byRecord }) => ({
+      kind: 'text',
+      label,
+      cells: records.map(
+        (_, i) =>
+          byRecord
+            .get(i)
+            ?.slice(0, 1)
+            .map(({ cell }) => cell) ?? [],
+      ),
+    })),
+    used: byLabel.flatMap(({ own }) => own.flatMap(({ boxes }) => boxes)),
+  };
+}

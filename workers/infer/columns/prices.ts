@@ -1,0 +1,48 @@
+// Amounts of money, and those among them that a buyer doesn't pay.
+import { anyWord, type Box } from '../boxes.js';
+import { boxesIn, type Row } from '../records/rows.js';
+
+const CURRENCY = String.raw`(?:\p{Sc}|(?<!\p{L})(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|TL|INR|JPY|CNY|BRL|MXN|ZAR|AED|Rs|Rp|RM|kr|zł|Kč|Ft|lei|лв|руб|грн|р(?=\.))(?!\p{L})\.?|[円元원])`;
+const AMOUNT = new RegExp(String.raw`${CURRENCY}\s?-?\d|\d(?:[.,][-–])?\s?${CURRENCY}`, 'u');
+const LONGEST_PRICE = 60;
+const MOST_WORDS = 4;
+
+/** Words beside an amount that is not the price of the thing. */
+export const NO_PRICE =
+  /\b(?:sav(?:e|ings?)|off|shipping|delivery|postage|deposit|instal+ments?|unit price|versand|livraison|envío)\b|\/\s?(?:kg|100|l\b|oz)/i;
+
+const OLD_WORDS = anyWord('old was before previous regular original compare(?:-at)? list-price rrp msrp uvp');
+const STRUCK_WORDS = anyWord('line-through strike(?:-through)? struck crossed(?:-out)?');
+
+export const isMoney = (text: string): boolean =>
+  text.length <= LONGEST_PRICE && AMOUNT.test(text) && (text.match(/\p{L}{2,}/gu)?.length ?? 0) <= MOST_WORDS;
+
+export const currencyIn = (text: string): string | undefined => new RegExp(CURRENCY, 'u').exec(text)?.[0];
+
+/** Only to compare the amounts of one record, which are written alike. */
+function sizeOf(text: string): number {
+  const [, whole = '', cents = '0'] = /(\d[\d.,' ]*?)(?:[.,](\d\d))?(?![\d.,]*\d)/.exec(text) ?? [];
+  return Number(`${whole.replace(/\D/g, '')}.${cents}`);
+}
+
+const isStruck = ({ tag, words, element }: Box): boolean =>
+  /^(?:del|s|strike)$/.test(tag) || STRUCK_WORDS.test(words) || /line-through/.test(element.attribute('style') ?? '');
+
+/** A "regular" price is an old one only beside a lower one. */
+export function oldPricesIn(row: Row): Box[] {
+  const amounts = boxesIn(row).filter(
+    (box) => box.characters > 0 && box.characters <= LONGEST_PRICE && isMoney(box.text),
+  );
+  const isUndercut = (box: Box): boolean =>
+    amounts.some(
+      (other) =>
+        !other.upTo().includes(box) &&
+        !box.upTo().includes(other) &&
+        !NO_PRICE.test(`${other.parent!.characters < 40 ? other.parent!.text : other.text} ${other.words}`) &&
+        sizeOf(other.text) < sizeOf(box.text),
+    );
+  const saysOld = ({ words, text }: Box): boolean =>
+    OLD_WORDS.test(words) || /^(?:was|rrp|msrp|uvp|statt|list price)\b\D*[\d.,]+\D*$/i.test(text);
+  const old = amounts.filter((box) => !row.includes(box) && (isStruck(box) || (saysOld(box) && isUndercut(box))));
+  return old.filter((box) => !box.parent!.upTo().some((outer) => old.includes(outer)));
+}

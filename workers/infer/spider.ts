@@ -1,0 +1,149 @@
+// From one page of a list to a whole spider. It fetches nothing: it says which pages it wants, and is then asked again.
+import type { Inference } from '../../src/model/inference.js';
+import { LIMITS } from '../../src/model/limits.js';
+import { withoutFragment } from '../../src/model/url-parts.js';
+import type { DeclaredField, DeclaredSpider, DeclaredStep } from '../../src/spider/declared/schema.js';
+import { findColumns } from './columns.js';
+import { coverageOf, isMany, textsIn } from './columns/column.js';
+import { sampleOf, shareOf, varietyOf } from './counting.js';
+import { type Detail, detailFields } from './details.js';
+import { type Field, type FieldHints, fieldsFor, nameColumns, PICTURE_FILE } from './fields.js';
+import { findListing, type Listing, type Seen, type SeenPage } from './listing.js';
+import type { RecordHints } from './records.js';
+import type { Selector } from './selectors.js';
+import { isSpanned, tableStep } from './table.js';
+
+export type { Seen, SeenPage };
+
+export interface Hints extends RecordHints {
+  /** On the list's pages, and on the records' own. */
+  readonly fields?: FieldHints;
+}
+
+type Steps = DeclaredSpider['steps'];
+
+/** Below this a group is a menu, or a few like paragraphs. */
+const LEAST_SCORE = 8;
+const FILE = /\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|xml|json|zip|[gx]z|bz2|tgz|deb|rpm|exe|dmg|iso|mp[34]|epub)(?:\?|$)/i;
+
+const short = (selector: Selector): string | Selector => selector.css ?? selector;
+const rulesOf = (fields: readonly Field[]): Record<string, DeclaredField> =>
+  Object.fromEntries(fields.map(({ name, rule }) => [name, rule]));
+const siteOf = (url: string): string => new URL(url).host.replace(/^www\./, '');
+
+/** A field that every record has, and no two share. A title only looks like one in a short list, so it comes last. */
+function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
+  const unique = fields.filter(
+    ({ column, rule }) =>
+      coverageOf(column) === 1 && !isMany(column) && !rule.relative && varietyOf(textsIn(column)) === 1,
+  );
+  const key =
+    unique.find(({ role }) => role === 'link') ??
+    unique.find(({ name }) => /^(?:sku|id|isbn|code)$/i.test(name)) ??
+    unique.find(({ role }) => role === 'title');
+  return key ? { key: key.name } : {};
+}
+
+/** Why following the records' links would lose rows. */
+function objectionTo(link: Field, { pages }: Listing): string | undefined {
+  const urls = textsIn(link.column);
+  const titles = link.column.cells.map(([cell]) => `${cell?.text} ${cell?.box.text}`);
+  if (coverageOf(link.column) < 1) return 'some records have no link';
+  if (urls.some((url) => siteOf(url) !== siteOf(pages[0]!.url))) return 'some links lead to other sites';
+  if (shareOf(urls, (url) => FILE.test(url) || PICTURE_FILE.test(url)) > 0) return 'some links lead to files';
+  // A pinned post may be listed twice, and is still one record.
+  const isShared = new Set(urls.map(withoutFragment)).size < new Set(titles).size || varietyOf(urls) < 0.9;
+  return isShared ? 'some records share a page' : undefined;
+}
+
+function followingSteps(
+  each: Selector,
+  link: Field,
+  listed: readonly Field[],
+  own: Readonly<Record<string, DeclaredField>>,
+  next: DeclaredStep,
+): Steps {
+  // A relative date is handed on as its text, and read where the row is made.
+  const handed = listed.map(({ name, rule }): [string, DeclaredField] => [
+    name,
+    rule.relative ? { ...rule, type: undefined, relative: undefined } : rule,
+  ]);
+  const received = listed.map(({ name, rule: { type, relative, many } }): [string, DeclaredField] => [
+    name,
+    { from: `data.${name}`, ...(relative && { type, relative, many }) },
+  ]);
+  const { type, ...selector } = link.rule;
+  return {
+    list: {
+      follow: [
+        {
+          each: short(each),
+          ...selector,
+          step: 'detail',
+          ...(handed.length > 0 && { data: Object.fromEntries(handed) }),
+        },
+      ],
+      ...next,
+    },
+    detail: { key: link.name, fields: { ...Object.fromEntries(received), ...own, [link.name]: { from: 'url' } } },
+  };
+}
+
+export function inferSpider(first: SeenPage, seen: Seen, hints: Hints = {}): Inference<Steps> {
+  const listing = findListing(first, seen, hints);
+  if (!listing || (listing.records.score < LEAST_SCORE && !hints.records?.length)) return { kind: 'no-list' };
+  if (listing.wanted !== undefined) return { kind: 'wants', urls: [listing.wanted] };
+  const { each, adverts, missed } = listing.records;
+  const rows = sampleOf(listing.records.rows, LIMITS.inferredRecords.value);
+  const { fields, notes: fieldNotes } = fieldsFor(nameColumns(findColumns(rows), rows, hints.fields), rows);
+  if (fields.length === 0) return { kind: 'no-list' };
+  const notes = [
+    ...listing.notes,
+    ...(missed > 0
+      ? [`No selector tells ${missed} of the records from the rest of the page, so they are left out.`]
+      : []),
+  ];
+  const next: DeclaredStep = listing.hasNext ? { next: { auto: true } } : {};
+
+  function listOnly(objection?: string): Inference<Steps> {
+    const table = tableStep(rows, fields);
+    const step = table?.step ?? { each: short(each), fields: rulesOf(fields) };
+    const key = isSpanned(rows) ? {} : keyOf(table ? fields.filter(({ name }) => table.names.includes(name)) : fields);
+    const refusal = objection === undefined ? [] : [`The records' own pages are not read, as ${objection}.`];
+    return {
+      kind: 'spider',
+      steps: { list: { ...step, ...key, ...next } },
+      adverts,
+      notes: [...notes, ...(table?.notes ?? fieldNotes), ...refusal],
+    };
+  }
+
+  const link = fields.find(({ role }) => role === 'link');
+  if (!link || link.name === 'image' || isSpanned(rows)) return listOnly();
+  const objection = objectionTo(link, listing);
+  if (objection !== undefined) return listOnly(objection);
+  const tried = sampleOf([...link.column.cells.entries()], LIMITS.inferredDetailPages.value).map(
+    ([record, [cell]]) => ({ record, url: withoutFragment(cell!.text) }),
+  );
+  const urls = [...new Set(tried.map(({ url }) => url))].filter((url) => !seen.has(url));
+  if (urls.length > 0) return { kind: 'wants', urls };
+
+  const details = tried.flatMap(({ record, url }): Detail[] =>
+    [seen.get(url)!].flatMap((page) => (typeof page === 'string' ? [] : { page, record })),
+  );
+  const failures = tried.flatMap(({ url }) =>
+    [seen.get(url)!].flatMap((page) => (typeof page === 'string' ? `${url} could not be read: ${page}` : [])),
+  );
+  if (failures.length > 1 || details.length < 2) return listOnly(failures[0]);
+  if (varietyOf(details.map(({ page }) => page.url)) < 1) return listOnly('some links end at the same page');
+  const listed = fields.filter((field) => field !== link);
+  const own = detailFields(details, listed, hints.fields);
+  if (Object.keys(own.rules).length === 0) return listOnly();
+  const lost = failures.map((failure) => `${failure}. Such a record gives no row, and the run reports it.`);
+  return {
+    kind: 'spider',
+    steps: followingSteps(each, link, listed, own.rules, next),
+    adverts,
+    notes: [...notes, ...fieldNotes, ...own.notes, ...lost],
+  };
+}
