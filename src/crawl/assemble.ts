@@ -29,6 +29,7 @@ import { PageRecords } from './pipeline/records.js';
 import { Tally } from './pipeline/tally.js';
 import { readProgress, statusOf } from './progress.js';
 import { QueueEditor } from './queue-editor.js';
+import { AutoRefresh } from './refresh/auto.js';
 import { StartUrls } from './start-urls.js';
 import { decodeState, encodeState, isCrawling, type Round } from './state.js';
 import { checkStepsRemain, Updater } from './updater.js';
@@ -94,7 +95,20 @@ export async function assemble(
     tally,
     onFatal: crash,
   });
-  const pipeline = createPipeline({ draft, keys, config, round, now, frontier, admission, ledger, alarm, records });
+  const autoRefresh = new AutoRefresh({ draft, keys, config, round, now, log, tally });
+  const pipeline = createPipeline({
+    autoRefresh,
+    draft,
+    keys,
+    config,
+    round,
+    now,
+    frontier,
+    admission,
+    ledger,
+    alarm,
+    records,
+  });
   const finalizer = new Finalizer({
     draft,
     keys,
@@ -114,6 +128,7 @@ export async function assemble(
     {
       ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
       tally,
+      autoRefresh,
       hasRead: () => tally.hasRead,
       redesignAt: () => alarm.redesignAt,
       startUrlsRead: () => startUrls.done,

@@ -1,8 +1,9 @@
 import { contextOf, type CrawlDefinition } from '../model/definition.js';
 import { digest } from '../model/identity.js';
-import type { StepOutline } from '../model/outline.js';
+import { refreshOf, type StepOutline } from '../model/outline.js';
 import { type CrawlRequest, type LinkOptions, LOGIN_STEP, type RenderMode, renderModeOf } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
+import type { Refresh } from '../model/setting-types.js';
 import type { Settings, WrittenSettings } from '../model/settings.js';
 import { routeOf, withoutFragment } from '../model/url-parts.js';
 import { digestOfHeaders } from '../model/vary.js';
@@ -22,6 +23,7 @@ export class CrawlConfig {
   /** Changes when the start URLs may be others. */
   readonly startSource: string;
   readonly scopeDigest: string;
+  readonly hasAutoRefresh: boolean;
   readonly #startHosts: StartHosts;
   readonly #steps: ReadonlyMap<string, StepOutline>;
 
@@ -37,6 +39,7 @@ export class CrawlConfig {
     this.scope = new Scope(definition, settings, startHosts);
     this.#startHosts = startHosts;
     this.#steps = new Map(outline.steps.map((step) => [step.name, step]));
+    this.hasAutoRefresh = outline.steps.some((step) => refreshOf(step, settings) === 'auto');
 
     const openParams = Object.entries(params).filter(([name]) => !isSecretName(name, outline.secrets));
     // These two settings decide which links a page gives, and an unchanged page gives its stored ones.
@@ -54,6 +57,10 @@ export class CrawlConfig {
 
   step(name: string): StepOutline | undefined {
     return this.#steps.get(name);
+  }
+
+  refreshOf(step: string): Refresh {
+    return refreshOf(this.step(step), this.settings);
   }
 
   /** An edit of the spider may have taken a stored request's step away. A download needs none. */

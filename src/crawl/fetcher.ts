@@ -42,6 +42,8 @@ import { lostRule, retryRule } from './outcomes/retry.js';
 import { StandIns } from './outcomes/stand-ins.js';
 import type { Admission } from './pipeline/admission.js';
 import type { Tally } from './pipeline/tally.js';
+import type { AutoRefresh } from './refresh/auto.js';
+import { sitemapsFirstCheck, sitemapsFirstFilter } from './refresh/sitemaps-first.js';
 import { replayCheck } from './replay/check.js';
 import { replayRule } from './replay/rule.js';
 import type { PageResult } from './result.js';
@@ -69,6 +71,7 @@ interface Dependencies {
   readonly archive: Pick<Archive, 'has' | 'read' | 'append'>;
   readonly admission: Pick<Admission, 'offer' | 'leastDepth' | 'scopeMayHaveChanged'>;
   readonly tally: Pick<Tally, 'countOverBudget'>;
+  readonly autoRefresh: Pick<AutoRefresh, 'spares'>;
   /** The round has read a page. */
   readonly hasRead: () => boolean;
   readonly startUrlsRead: () => boolean;
@@ -158,7 +161,8 @@ export class Fetcher {
       robotsRulesCheck(robots),
       linkingPageCheck(draft, keys, config),
       replayCheck(draft, keys, round, archive),
-      freshnessCheck(config, now, archive),
+      sitemapsFirstCheck(config, frontier),
+      freshnessCheck(config, now, archive, deps.autoRefresh),
       refusals.check,
       hostBudget.check(autoRender.check(fetchCheck(config, archive))),
     ];
@@ -185,7 +189,7 @@ export class Fetcher {
     ];
 
     const jobs = new Jobs(config, jar, () => inFlight.nextAttempt());
-    const filters = [login.lets, recheck.lets, budget.lets, autoRender.lets];
+    const filters = [login.lets, recheck.lets, budget.lets, autoRender.lets, sitemapsFirstFilter(config, inFlight)];
     this.#dispatcher = new Dispatcher({
       ...{ checks, filters, config, round, frontier, inFlight, scheduler, slots, robots, jobs, budget, admission },
       archive,

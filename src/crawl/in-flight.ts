@@ -94,6 +94,11 @@ export class InFlight {
     return this.#unsent.length;
   }
 
+  some(test: (job: OpenJob) => boolean): boolean {
+    for (const job of this.#open.values()) if (test(job)) return true;
+    return false;
+  }
+
   /** How many more may start. If none, the crawl is woken when one may. */
   room(): number {
     return this.#share.available();

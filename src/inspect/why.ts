@@ -1,16 +1,14 @@
 // What became of a URL, and why.
 import type { PageRecord, RobotsRecord } from '../model/records.js';
-import type { SpiderOutline } from '../model/outline.js';
-import { formatDuration } from '../model/units.js';
 import { originOf, pathOf } from '../model/url-parts.js';
 import { judgeByRobots } from '../crawl/hosts/robots-cache.js';
 import { parseRobots } from '../politeness/robots.js';
 import { loadScope } from '../politeness/scope.js';
 import { isoOf } from '../protocol/moment.js';
 import type { Shape } from '../protocol/routes.js';
-import { dueAt } from '../crawl/dispatch/freshness.js';
 import { readProgress } from '../crawl/progress.js';
 import { getJson } from '../store/reading.js';
+import { restOf } from './freshness.js';
 import type { Removal } from './history.js';
 import { lookUp, neighboursOf, tracesOf, type Trace } from './lookup.js';
 import type { Subject } from './subject.js';
@@ -57,22 +55,14 @@ async function explainUnseen(subject: Subject, url: string, dropped: boolean): P
   return { url, verdict: 'unseen', reason, via: [], attempts: [], ...NOT_DUE, ...nothing, others: [] };
 }
 
-function dueOf({ waiting, record }: Trace, outline: SpiderOutline, nextRoundAt: string | null): Due {
+async function dueOf({ waiting, record }: Trace, subject: Subject, nextRoundAt: string | null): Promise<Due> {
   if (waiting?.dueAt !== undefined) return { dueAt: isoOf(waiting.dueAt), due: 'when its pause before the retry ends' };
   if (waiting) return { dueAt: null, due: "when its turn in its host's queue comes" };
   if (record?.verdict === 'failed') return { dueAt: nextRoundAt, due: 'in the next round, or after `crawlctl retry`' };
   if (record?.verdict !== 'fetched' && record?.verdict !== 'gone') return NOT_DUE;
-  if (record.options.version !== undefined && record.content && record.content.version === record.options.version)
-    return { dueAt: null, due: `when its version is no longer ${JSON.stringify(record.options.version)}` };
-  const refresh = outline.steps.find(({ name }) => name === record.options.step)?.refresh ?? 0;
-  if (refresh === 0 || record.verdict === 'gone' || !record.content)
-    return { dueAt: nextRoundAt, due: 'in the next round that finds it' };
-  const at = dueAt(record, outline);
-  if (at === null) return { dueAt: null, due: 'never, as its step has refresh: never' };
-  return {
-    dueAt: isoOf(at),
-    due: `in the first round after that, as its step has refresh: ${formatDuration(refresh)}`,
-  };
+  const rest = record.verdict === 'fetched' ? await restOf(record, subject) : undefined;
+  if (!rest) return { dueAt: nextRoundAt, due: 'in the next round that finds it' };
+  return { dueAt: rest.until === null ? null : isoOf(rest.until), due: rest.due };
 }
 
 function verdictOf({ waiting, record }: Trace, round: number): Pick<Why, 'verdict' | 'reason'> {
@@ -104,7 +94,7 @@ async function explainTraces(subject: Subject, url: string, traces: Trace[], nex
     reason: `${reason}${method}${request.url === url ? '' : `; reached by a redirect from ${request.url}`}`,
     via: await chainTo(subject, request.parent),
     attempts: (request.attempts ?? []).map((attempt) => ({ ...attempt, at: isoOf(attempt.at) })),
-    ...dueOf(trace, subject.definition.outline, nextRoundAt),
+    ...(await dueOf(trace, subject, nextRoundAt)),
     step: request.options.step,
     label: request.options.label ?? null,
     depth: request.depth,

@@ -42,6 +42,8 @@ export interface StepOutput {
   readonly links: PackedLinks;
   readonly referrerPolicies?: ReferrerPolicies;
   readonly reports?: readonly JsonValue[];
+  /** Set for a sitemap, in a crawl that has `refresh: auto`. */
+  readonly sitemapDates?: readonly (readonly [link: number, date: string])[];
   /** Set whenever the step called `next`. */
   readonly listing?: ListingFacts;
   /** The step read `page.depth`, so its items may differ where its pages don't. */

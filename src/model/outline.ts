@@ -1,5 +1,6 @@
 // What the coordinator knows of a spider. It never imports the spider's code.
-import type { WrittenSettings } from './settings.js';
+import type { Refresh } from './setting-types.js';
+import type { Settings, WrittenSettings } from './settings.js';
 
 /** A spider, ready to run on any machine. */
 export interface Bundle {
@@ -16,8 +17,9 @@ export interface Bundle {
 
 export interface StepOutline {
   readonly name: string;
-  /** How long a page stays fresh, in milliseconds: 0 for `always`, `Number.MAX_SAFE_INTEGER` for `never`. */
+  /** How long a page stays fresh, in milliseconds. With 0, `refreshRule` decides, or else the setting `refresh`. */
   readonly refresh: number;
+  readonly refreshRule?: 'always' | 'auto';
   readonly revisitLinks: boolean;
   readonly listingPages?: number;
   readonly archive?: boolean;
@@ -44,4 +46,9 @@ export interface SpiderOutline {
   readonly missingParams?: readonly string[];
   /** The params to mask, besides those named like a password or a token. */
   readonly secrets: readonly string[];
+}
+
+export function refreshOf(step: StepOutline | undefined, settings: Pick<Settings, 'refresh'>): Refresh {
+  if (step?.refreshRule) return step.refreshRule === 'auto' ? 'auto' : 0;
+  return step?.refresh || settings.refresh;
 }

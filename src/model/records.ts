@@ -12,6 +12,25 @@ export interface ArchiveRef {
   readonly length: number;
 }
 
+/** How often a page is seen to change (src/crawl/refresh/rate.ts). */
+export interface ChangeRate {
+  /** The milliseconds before each of its latest checks: negative where that found no change. */
+  readonly checks: readonly number[];
+  /** Changes a millisecond. */
+  readonly rate: number;
+}
+
+/** What `refresh: auto` knows of a page. */
+export interface PageHistory {
+  readonly changes?: ChangeRate;
+  /** Its sitemap's date when the server last gave or confirmed it. */
+  readonly date?: string;
+  /** The round has found other pages through it. */
+  readonly leads?: true;
+  /** It is asked for in every round: a sitemap, a page of a listing, or a start URL that leads on. */
+  readonly always?: true;
+}
+
 /** The page as it was last read. It outlasts failures, so that a later round can still find it unchanged. */
 export interface PageContent extends Validators {
   /** After redirects. */
@@ -39,6 +58,8 @@ export interface PageContent extends Validators {
   readonly listing?: ListingFacts;
   readonly rules?: StepOutput['rules'];
   readonly archived?: ArchiveRef;
+  readonly sitemapDates?: StepOutput['sitemapDates'];
+  readonly history?: PageHistory;
   /** What the redesign alarm misses on it. */
   readonly missing?: readonly string[];
 }

@@ -126,6 +126,8 @@ export interface CrawlRequest {
   readonly doneRan?: true;
   /** It is asked for a second time in its round, before a removal that rests on it. */
   readonly reread?: true;
+  /** Under `refresh: auto`: it has made way for the sitemaps. */
+  readonly behindSitemaps?: true;
   /** Under `render: 'auto'`: its plain fetch was set aside. It has this kind of page, and the digest of what that gave. */
   readonly unrendered?: { readonly kind: string; readonly gave: string; readonly seemsEmpty: boolean };
   /** It is fetched only to learn whether the network is up, or whether its host still serves anything. */

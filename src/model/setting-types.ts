@@ -23,6 +23,23 @@ export const timeLimit: SettingType<number> = {
   },
 };
 
+/** How long a page stays fresh, in milliseconds, or `auto`. */
+export type Refresh = number | 'auto';
+export const NEVER = Number.MAX_SAFE_INTEGER;
+
+export const refresh: SettingType<Refresh> = {
+  name: '`always`, `auto`, `never` or duration',
+  parse(given) {
+    if (given === 'auto') return given;
+    if (given === 'always' || given === 'never') return given === 'always' ? 0 : NEVER;
+    try {
+      return parseDuration(given);
+    } catch {
+      return refuse(given, 'always, auto, never, or a duration such as 15d');
+    }
+  },
+};
+
 export const flag: SettingType<boolean> = {
   name: 'true or false',
   parse(given) {

@@ -70,6 +70,9 @@ export const SETTINGS = {
   dropTracking: setting(flag, 'false', 'Drop tracking parameters, such as `utm_source` and `gclid`, from links.'),
   nofollow: setting(flag, 'false', 'Leave links alone that `rel="nofollow"`, a robots meta tag or `X-Robots-Tag` marks.'),
 
+  refresh: setting(types.refresh, 'always', 'How long a page is left alone, for the steps that have no `refresh` of their own. `auto`: until its sitemap date moves, or else about as long as it takes to change.'),
+  refreshAtMost: setting(duration, '30d', 'The longest that `refresh: auto` leaves a page alone.'),
+
   userAgent: setting(types.headerValue, `crawld/${VERSION}`, 'The `User-Agent` header.', { shownDefault: '`crawld/VERSION`' }),
   headers: setting(types.headers, '', 'Headers for every request. `Authorization` and `Cookie` go only to the hosts of the start URLs.', { secret: true }),
   referer: setting(flag, 'true', 'Send `Referer` and `Origin` as a browser does.'),

@@ -3,8 +3,8 @@ import type { JsonValue } from '../model/json.js';
 import type { DownloadFilter, RenderOptions } from '../model/request.js';
 import { isLoginStep } from '../model/request.js';
 import { isSecretName } from '../model/secrets.js';
+import { refresh } from '../model/setting-types.js';
 import { resolveSettings, settingNamed, type WrittenSettings } from '../model/settings.js';
-import { parseDuration } from '../model/units.js';
 import { jsonObjectText } from './json-text.js';
 import { Mistake, unknownName, within } from './mistake.js';
 import type { Params } from './page.js';
@@ -40,16 +40,6 @@ function render(given: unknown): CheckedRender {
   return withClick(renderOptions(typeof given === 'function' ? { drive: given } : given));
 }
 
-function refresh(given: unknown): number {
-  if (given === 'always') return 0;
-  if (given === 'never') return Number.MAX_SAFE_INTEGER;
-  try {
-    return parseDuration(given);
-  } catch {
-    return refuse(given, 'always, never, or a duration such as 15d');
-  }
-}
-
 function pattern(given: unknown): string | RegExp {
   // With these flags, `test` would go on from where its last call stopped.
   if (given instanceof RegExp) return new RegExp(given.source, given.flags.replace(/[gy]/g, ''));
@@ -72,7 +62,7 @@ function blocked(given: unknown): string | false | Handler {
 const STEP_KEYS = {
   run: callable<Handler>(),
   match: (given: unknown) => (Array.isArray(given) ? listOf(pattern)(given) : [pattern(given)]),
-  refresh,
+  refresh: (given: unknown) => refresh.parse(given),
   revisitLinks: flag,
   listingPages: wholeNumber(1, 1_000_000_000),
   archive: flag,

@@ -16,8 +16,8 @@ export interface Step<StepName extends string = string> {
   run: Handler<StepName>;
   /** Takes the requests that name no step: a glob on the path and query, or a RegExp on the URL. */
   match?: string | RegExp | readonly (string | RegExp)[];
-  /** How long a page is left alone. The default is `always`: ask every round, with a conditional request. */
-  refresh?: 'always' | 'never' | Duration;
+  /** How long a page is left alone. The default is the setting `refresh`, whose own is `always`: ask every round. */
+  refresh?: 'always' | 'auto' | 'never' | Duration;
   /** `false`: a fresh or unchanged page doesn't offer its links again. */
   revisitLinks?: boolean;
   /** The most pages of one listing. */

@@ -88,6 +88,10 @@ export function keysOfCrawl(crawl: string) {
 
     /** `HostPages` (src/crawl/dispatch/host-budget.ts), by host. */
     hostPages: byName(`${root}host-pages/`),
+    /** `HostRefresh` (src/crawl/refresh/plan.ts), by host. */
+    hostRefresh: byName(`${root}host-refresh/`),
+    /** The date that a sitemap gives a page, and in which round, by request id. */
+    sitemapDates: byName(`${root}date/`),
     /** Until when `Retry-After` holds a host, by its name. */
     holds: byName(`${root}hold/`),
 

@@ -116,6 +116,7 @@ export async function fetchPage(
       },
       admission: { offer: () => Promise.resolve(), leastDepth: ({ depth }) => depth, scopeMayHaveChanged: ignore },
       tally: { countOverBudget: ignore },
+      autoRefresh: { spares: () => Promise.resolve(undefined) },
       hasRead: () => false,
       redesignAt: () => 0,
       startUrlsRead: () => true,

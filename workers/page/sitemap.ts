@@ -16,6 +16,8 @@ export interface SitemapEntry {
 }
 
 type Take = (entry: SitemapEntry) => void;
+/** Is told an entry's `lastmod`, as it is written. */
+type TakeDate = (href: string, date: string) => void;
 
 interface Reader {
   write(text: string): void;
@@ -23,6 +25,7 @@ interface Reader {
 }
 
 const PIECE_BYTES = 64 * 1024;
+const LONGEST_DATE = 64;
 
 /** Where the URLs are, as paths of element names that share the prefix of the entry's parent. */
 const KIND_BY_PATH = new Map<string, SitemapEntry['kind']>([
@@ -65,11 +68,12 @@ function textReader(take: Take): Reader {
   };
 }
 
-async function xmlReader(take: Take): Promise<Reader> {
+async function xmlReader(take: Take, takeDate?: TakeDate): Promise<Reader> {
   const { Parser } = await import('htmlparser2');
   const open: { prefix: string; path: string }[] = [];
   let text = '';
   let ended = false;
+  let entry: { href?: string; date?: string } = {};
   const parser = new Parser(
     {
       onopentag(name, { href, rel = 'alternate' }) {
@@ -90,10 +94,16 @@ async function xmlReader(take: Take): Promise<Reader> {
         if (text.length <= LIMITS.urlLength.value) text += text === '' ? piece.trimStart() : piece;
       },
       onclosetag(_name, isImplied) {
-        const kind = KIND_BY_PATH.get(open.pop()?.path ?? '');
+        const path = open.pop()?.path ?? '';
+        if (path === 'urlset/url/lastmod') entry.date = text.trimEnd().slice(0, LONGEST_DATE);
+        else if (path === 'urlset/url') {
+          if (entry.href && entry.date) takeDate?.(entry.href, entry.date);
+          entry = {};
+        }
+        const kind = KIND_BY_PATH.get(path);
         // Where the file breaks off, half a URL would be another page.
         if (!kind || text === '' || (isImplied && ended)) return;
-        const href = text.trimEnd();
+        const href = (entry.href = text.trimEnd());
         // Some sites list further sitemaps among their pages.
         take({ kind: hasSitemapName(href) ? 'sitemap' : kind, href });
       },
@@ -110,7 +120,12 @@ async function xmlReader(take: Take): Promise<Reader> {
 }
 
 /** Hands each entry to `take`, with no more than a piece of the text in memory. The content decides the form, not the type. */
-export async function readSitemap(bytes: Buffer, contentType: string | undefined, take: Take): Promise<void> {
+export async function readSitemap(
+  bytes: Buffer,
+  contentType: string | undefined,
+  take: Take,
+  takeDate?: TakeDate,
+): Promise<void> {
   let decode: ((piece: Buffer) => string) | undefined;
   let reader: Reader | undefined;
   for await (const piece of unpacked(bytes)) {
@@ -122,7 +137,7 @@ export async function readSitemap(bytes: Buffer, contentType: string | undefined
     if (reader === undefined && isSitemapXml(piece)) text = text.slice(Math.max(sitemapRootIn(text), 0));
     // Many sites answer with a web page where they have no sitemap.
     if (reader === undefined && /^\s*<(?:!doctype html|html)\b/i.test(text)) return;
-    reader ??= text.trimStart().startsWith('<') ? await xmlReader(take) : textReader(take);
+    reader ??= text.trimStart().startsWith('<') ? await xmlReader(take, takeDate) : textReader(take);
     reader.write(text);
   }
   reader?.end();

@@ -17,12 +17,13 @@ const CHECKED_ENTRIES = 10_000;
 const NAMING_ENTRIES = 20;
 
 function outlineStep([name, step]: [string, CheckedStep]): StepOutline {
-  const { refresh = 0, revisitLinks = true, listingPages, archive, render, done, failed } = step;
+  const { refresh, revisitLinks = true, listingPages, archive, render, done, failed } = step;
   const rendered = typeof render === 'object' || render;
   const blocked = step.blocked === false ? false : undefined;
   return {
     name,
-    refresh,
+    refresh: typeof refresh === 'number' ? refresh : 0,
+    refreshRule: refresh === 'auto' ? 'auto' : refresh === 0 ? 'always' : undefined,
     revisitLinks,
     listingPages,
     archive,

@@ -22,6 +22,7 @@ import { Handling } from './handling.js';
 import { LivePage, type PageResponse } from './page.js';
 import { perform } from './perform.js';
 import type { Runtime } from './runtime.js';
+import { sitemapDatesOf, usesAutoRefresh } from './sitemap-dates.js';
 import { Transport, type Received } from './transport.js';
 
 /** A response, and all that is needed to deal with it. */
@@ -96,12 +97,10 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
 
   const page = new LivePage(job, response, content, effects);
   try {
-    const output = await perform(
-      job.attempt,
-      effects,
-      LivePage.partsOf(page).requests,
-      () => reads && handling.run?.(page),
-    );
+    const { requests } = LivePage.partsOf(page);
+    let output = await perform(job.attempt, effects, requests, () => reads && handling.run?.(page));
+    if (reads && usesAutoRefresh(effects.runtime))
+      output = { sitemapDates: await sitemapDatesOf(response, content.type, requests), ...output };
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const look = reads ? lookOf(job, content, body, output) : undefined;

@@ -115,6 +115,11 @@ export class Requests {
     return packed;
   }
 
+  /** For each request whose href is a key of `byHref`: its position, and that key's value. */
+  positionsOf<Value>(byHref: ReadonlyMap<string, Value>): [number, Value][] {
+    return this.#collector?.positionsOf(byHref) ?? [];
+  }
+
   referrerPolicies(): ReferrerPolicies | undefined {
     const { page, own } = (this.#collector && this.#origin.base.referrerPolicies) ?? {};
     const links = own ? this.#collector!.positionsOf(own) : [];

@@ -3,17 +3,17 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Archive } from '../../archive/archive.js';
 import { isPageRequest } from '../../frontier/queues.js';
 import { ageOf } from '../../model/clock.js';
-import type { SpiderOutline } from '../../model/outline.js';
-import type { ArchivedResponse, ArchiveRef, PageContent, PageRecord } from '../../model/records.js';
+import type { ArchivedResponse, ArchiveRef, PageContent } from '../../model/records.js';
 import { currentUrl, type LinkOptions } from '../../model/request.js';
 import { withoutSessionId } from '../../model/session-id.js';
+import { NEVER } from '../../model/setting-types.js';
 import type { CrawlConfig } from '../config.js';
+import type { AutoRefresh } from '../refresh/auto.js';
 import type { Spared } from '../result.js';
 import { type Candidate, type Check, type Decision, end } from './check.js';
 
 const FETCH: Decision = { kind: 'fetch' };
 const SAME_VERSION: Spared = { by: 'version', reason: 'its version is the same, so not asked for' };
-const NEVER = Number.MAX_SAFE_INTEGER;
 
 const contentOf = ({ request, prior }: Candidate): PageContent | undefined =>
   prior?.content && isPageRequest(request) ? prior.content : undefined;
@@ -49,23 +49,29 @@ export function freshnessCheck(
   config: () => CrawlConfig,
   now: () => number,
   archive: Pick<Archive, 'has' | 'read'>,
+  autoRefresh: Pick<AutoRefresh, 'spares'>,
 ): Check {
+  function leaveAlone(candidate: Candidate, content: PageContent, spared?: Spared): ReturnType<Check> {
+    const { options } = candidate.request;
+    if (asksForOtherVariant(content, options, config())) return undefined;
+    if (content.input === config().inputOf(options)) return reuse(candidate, content, spared);
+    // Other data, such as a new date on the list, may mean that the page has changed. Only the server can tell.
+    if (!isDeepStrictEqual(options.data, candidate.prior?.options.data)) return undefined;
+    const ref = copyOf(content, archive);
+    return ref && rerun({ url: content.url, ref }, archive);
+  }
+
   return (candidate) => {
     const { request, prior } = candidate;
     const content = contentOf(candidate);
     if (!content || prior?.verdict !== 'fetched' || prior.reopened || request.attempts) return undefined;
-    const { options } = request;
-    const fresh =
-      options.version === undefined
-        ? request.keep === true || isFresh(content, config().step(options.step)?.refresh ?? 0, now())
-        : options.version === content.version;
-    if (!fresh || asksForOtherVariant(content, options, config())) return undefined;
-    if (content.input === config().inputOf(options))
-      return reuse(candidate, content, options.version === undefined ? undefined : SAME_VERSION);
-    // Other data, such as a new date on the list, may mean that the page has changed. Only the server can tell.
-    if (!isDeepStrictEqual(options.data, prior.options.data)) return undefined;
-    const ref = copyOf(content, archive);
-    return ref && rerun({ url: content.url, ref }, archive);
+    const { version, step } = request.options;
+    if (version !== undefined)
+      return version === content.version ? leaveAlone(candidate, content, SAME_VERSION) : undefined;
+    if (request.keep) return leaveAlone(candidate, content);
+    const refresh = config().refreshOf(step);
+    if (refresh !== 'auto') return isFresh(content, refresh, now()) ? leaveAlone(candidate, content) : undefined;
+    return autoRefresh.spares(request, content).then((spared) => spared && leaveAlone(candidate, content, spared));
   };
 }
 
@@ -87,16 +93,4 @@ export function fetchCheck(config: () => CrawlConfig, archive: Pick<Archive, 'ha
     const known = conditional ? { etag, lastModified, bodyHash, variant } : { bodyHash };
     return { kind: 'fetch', known, archived: sameInput ? undefined : archived };
   };
-}
-
-/** From when a round will ask the server for the page again. `null` is never. */
-export function dueAt(
-  { verdict, content, options, at }: PageRecord,
-  outline: SpiderOutline,
-  now = Date.now(),
-): number | null {
-  if (verdict !== 'fetched' || !content) return at;
-  const refresh = outline.steps.find(({ name }) => name === options.step)?.refresh ?? 0;
-  if (refresh === NEVER) return null;
-  return content.checkedAt > now ? now : content.checkedAt + refresh;
 }

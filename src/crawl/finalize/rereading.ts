@@ -29,12 +29,17 @@ function neighbours({ url, options, parent }: PageRecord): string[] {
   return parent === undefined ? beside : [parent, ...beside];
 }
 
+/** `refresh: auto` has left it alone, and a link that another page has lost may have moved to it. */
+const isUnreadList = ({ spared, content }: PageRecord): boolean =>
+  (spared === 'rate' || spared === 'date') && (content?.history?.leads === true || content?.items.length === 0);
+
 export class Rereading {
   readonly #keys: CrawlKeys;
   readonly #records: PageRecords;
   readonly #admission: Pick<Admission, 'queue'>;
   readonly #pages = new Set<string>();
   readonly #listings = new Set<string>();
+  #hasLostLink = false;
   #queued = false;
 
   constructor(keys: CrawlKeys, records: PageRecords, admission: Pick<Admission, 'queue'>) {
@@ -51,13 +56,14 @@ export class Rereading {
   reset(): void {
     this.#pages.clear();
     this.#listings.clear();
-    this.#queued = false;
+    this.#hasLostLink = this.#queued = false;
   }
 
   want({ id, record }: Evidence): void {
     // A page that was not asked for can't have changed: the spider has.
     if (!record?.attempts || !mayAskAgain(record) || this.#pages.has(id) || this.#pages.size >= MOST_PAGES) return;
     this.#pages.add(id);
+    this.#hasLostLink ||= record.verdict === 'fetched' && record.content?.history !== undefined;
     if (record.listing) this.#listings.add(record.listing.id);
     else if (record.verdict === 'fetched') for (const other of neighbours(record)) this.#pages.add(other);
   }
@@ -79,9 +85,12 @@ export class Rereading {
     handle: (entries) => {
       for (const [key, stored] of entries) {
         const id = this.#keys.pages.rest(key);
-        if (this.#listings.size === 0 && !this.#pages.has(id)) continue;
+        if (this.#listings.size === 0 && !this.#hasLostLink && !this.#pages.has(id)) continue;
         const record = parseStored<PageRecord>(stored);
-        const isWanted = this.#pages.has(id) || (record.listing && this.#listings.has(record.listing.id));
+        const isWanted =
+          this.#pages.has(id) ||
+          (this.#hasLostLink && isUnreadList(record)) ||
+          (record.listing && this.#listings.has(record.listing.id));
         if (!isWanted || !this.#records.hasEnded(record) || !mayAskAgain(record)) continue;
         this.#records.reopen(id, record);
         this.#admission.queue({

@@ -33,7 +33,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
     const { job, prior } = answer;
     const { variant, configured } = variantOf(answer);
     const { status, type, bytes, etag, lastModified, bodyHash, textHash, look } = response;
-    const { items, reports, listing, rules } = output;
+    const { items, reports, listing, rules, sitemapDates } = output;
     const earlier = prior?.content;
     const fromArchive = !job.slot || (job.archived !== undefined && bodyHash === earlier?.bodyHash);
     return {
@@ -57,6 +57,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
       reports,
       listing,
       rules,
+      sitemapDates,
       archived: fromArchive ? job.archived : record && archive.append(record),
     };
   }

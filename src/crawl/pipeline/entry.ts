@@ -1,4 +1,5 @@
 import type { PackedLinks } from '../../model/links.js';
+import type { PageHistory } from '../../model/records.js';
 import type { PageResult } from '../result.js';
 
 /** A result on its way through the stages, with what the earlier ones found. */
@@ -18,6 +19,8 @@ export interface Entry {
   /** What the redesign alarm misses on it, and the places of the items that it keeps back. */
   missing?: readonly string[];
   withheld?: ReadonlySet<number>;
+  /** What `refresh: auto` keeps of it. */
+  history?: PageHistory;
 }
 
 /** One stage of the pipeline. It gets all the results of a turn at once, so that it can batch its reads. */

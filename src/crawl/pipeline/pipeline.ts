@@ -4,6 +4,7 @@ import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { Alarm } from '../alarm/alarm.js';
 import type { CrawlConfig } from '../config.js';
+import type { AutoRefresh } from '../refresh/auto.js';
 import type { PageResult } from '../result.js';
 import type { Round } from '../state.js';
 import type { Admission } from './admission.js';
@@ -26,6 +27,7 @@ interface Dependencies {
   readonly ledger: Ledger;
   readonly alarm: Alarm;
   readonly records: PageRecords;
+  readonly autoRefresh: Pick<AutoRefresh, 'stage'>;
 }
 
 /** An unchanged page offers the links that were stored for it. */
@@ -50,6 +52,7 @@ export function createPipeline(deps: Dependencies): Pipeline {
     admission.stage,
     treeStage({ draft, keys, config, frontier }),
     (entries) => ledger.enter(entries, alarm),
+    deps.autoRefresh.stage,
     records.stage,
   ];
   return async (results) => {

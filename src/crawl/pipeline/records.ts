@@ -53,12 +53,13 @@ export function requestOf(id: string, record: PageRecord): CrawlRequest {
   };
 }
 
-function contentToStore(result: ReadResult | UnchangedResult, { missing }: Entry): PageContent {
+function contentToStore(result: ReadResult | UnchangedResult, { missing, history }: Entry): PageContent {
   const { content, request, prior } = result;
   // Only the server's answer earns a new version.
   const version = wasAsked(result) ? request.options.version : prior?.content?.version;
-  const isPlain = (missing ?? content.missing ?? version ?? content.version) === undefined;
-  return isPlain ? content : { ...content, missing, version };
+  const isPlain =
+    (missing ?? content.missing ?? version ?? content.version ?? history ?? content.history) === undefined;
+  return isPlain ? content : { ...content, missing, version, history };
 }
 
 function reasonOf(result: ReadResult | UnchangedResult): string {
@@ -122,7 +123,8 @@ export class PageRecords {
   /** Deletes all that is stored of a page that the site no longer has. */
   async forget(id: string, record: PageRecord | undefined): Promise<void> {
     const { draft, keys } = this.#deps;
-    for (const table of [keys.marks, keys.pages, keys.links, keys.listings, keys.failures]) draft.delete(table.key(id));
+    for (const table of [keys.marks, keys.pages, keys.links, keys.listings, keys.failures, keys.sitemapDates])
+      draft.delete(table.key(id));
     if (!record) return;
     if (record.content?.archived) draft.delete(keys.responses.key(responseSlot(record.url, record.options)));
     const urls = [record.url, record.attempts?.at(-1)?.url ?? record.url];

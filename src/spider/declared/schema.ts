@@ -144,7 +144,7 @@ const step = z
     follow: help(oneOrMore(z.union([text, follow])), 'Links to follow.'),
     next: help(z.union([text, next]), 'The next page of a listing.'),
     download: help(oneOrMore(z.union([text, download])), 'Files to save.'),
-    refresh: help(duration, 'always, never, or how long a page is left alone, such as 15d.'),
+    refresh: help(duration, 'always, auto, never, or how long a page is left alone, such as 15d.'),
     revisitLinks: help(z.boolean(), "false: a fresh or unchanged page doesn't offer its links again."),
     listingPages: help(z.int(), 'The most pages of one listing.'),
     archive: help(z.boolean(), "Keep this step's responses."),

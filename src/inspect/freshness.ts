@@ -1,0 +1,52 @@
+// For how long a page that has been read is left alone, and why.
+import { type HostRefresh, planFor } from '../crawl/refresh/plan.js';
+import { refreshOf } from '../model/outline.js';
+import type { PageContent, PageRecord } from '../model/records.js';
+import { NEVER } from '../model/setting-types.js';
+import { formatDuration } from '../model/units.js';
+import { hostOf } from '../model/url-parts.js';
+import { getJson } from '../store/reading.js';
+import type { Subject } from './subject.js';
+
+export interface Rest {
+  /** `null`: no time ends it. */
+  readonly until: number | null;
+  readonly due: string;
+}
+
+/** A check that lies in the future was made by a wrong clock, and holds nothing back. */
+const after = ({ checkedAt }: PageContent, age: number): number =>
+  checkedAt > Date.now() ? Date.now() : checkedAt + age;
+
+async function autoRest(
+  url: string,
+  content: PageContent,
+  { store, keys, settings }: Subject,
+): Promise<Rest | undefined> {
+  const host = await getJson<HostRefresh>(store, keys.hostRefresh.key(hostOf(url)));
+  const plan = host && planFor(content, host, settings.refreshAtMost);
+  if (!plan) return undefined;
+  const { date, changes } = content.history!;
+  const checks = changes?.checks ?? [];
+  const due =
+    plan.by === 'date'
+      ? `when its sitemap date is no longer ${JSON.stringify(date)}, as a sample, or else in the first round after that`
+      : `in the first round after that, as it had changed at ${checks.filter((time) => time > 0).length} of its last ${checks.length} checks`;
+  return { until: after(content, plan.age), due };
+}
+
+/** `undefined`: the next round asks for it. */
+export async function restOf({ url, options, content }: PageRecord, subject: Subject): Promise<Rest | undefined> {
+  if (!content) return undefined;
+  if (options.version !== undefined && content.version === options.version)
+    return { until: null, due: `when its version is no longer ${JSON.stringify(options.version)}` };
+  const step = subject.definition.outline.steps.find(({ name }) => name === options.step);
+  const refresh = refreshOf(step, subject.settings);
+  if (refresh === 'auto') return autoRest(url, content, subject);
+  if (refresh === 0) return undefined;
+  if (refresh === NEVER) return { until: null, due: 'never, as its step has refresh: never' };
+  return {
+    until: after(content, refresh),
+    due: `in the first round after that, as its step has refresh: ${formatDuration(refresh)}`,
+  };
+}
