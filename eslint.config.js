@@ -11,7 +11,7 @@ const ROWS = [
   ['frontier', 'cookies', 'sinks', 'pool', 'bundle', 'console'],
   ['crawl'],
   ['inspect', 'cluster', 'trial'],
-  ['daemon'],
+  ['daemon', 'repair'],
   ['control', 'library'],
   ['cli'],
 ];

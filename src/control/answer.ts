@@ -10,6 +10,7 @@ import type { Context, FileAnswer, Handlers, Lines, Service } from './handler.js
 import { administration } from './handlers/administration.js';
 import { defining } from './handlers/defining.js';
 import { reading } from './handlers/reading.js';
+import { repairing } from './handlers/repairing.js';
 import { replaying } from './handlers/replaying.js';
 import { steering } from './handlers/steering.js';
 import { editing } from './handlers/editing.js';
@@ -17,7 +18,7 @@ import { maskedCopy, type Mask } from './masking.js';
 import { requireRole } from './permission.js';
 import { fileReply, linesReply } from './streaming.js';
 
-const HANDLERS: Handlers = { ...steering, ...defining, ...reading, ...replaying, ...editing, ...administration };
+const HANDLERS: Handlers = { ...steering, ...defining, ...reading, ...replaying, ...repairing, ...editing, ...administration };
 
 async function validInput(route: Route, input: Call['input']): Promise<Record<string, unknown>> {
   const inPath = pathFieldsOf(route);

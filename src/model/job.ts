@@ -1,6 +1,7 @@
 // What the coordinator sends to a worker. Plain data, so that it can cross threads and machines.
 import type { FetchedPage } from './inference.js';
 import type { JsonObject, JsonValue } from './json.js';
+import type { RepairEvidence } from './repair.js';
 import type { LinkOptions } from './request.js';
 import type { Settings } from './settings.js';
 import type { Variant } from './vary.js';
@@ -169,7 +170,14 @@ export interface DescribeJob extends JobBase {
   readonly lenient?: true;
 }
 
-export type Job = PageJob | LookupJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob | InferJob;
+/** Find new selectors for the spider, with no network. */
+export interface RepairJob extends JobBase, RepairEvidence {
+  readonly kind: 'repair';
+  /** Left out for a spider in code. */
+  readonly declared?: { readonly code: string; readonly file: string };
+}
+
+export type Job = PageJob | LookupJob | RobotsJob | StartJob | DoneJob | FailedJob | DescribeJob | InferJob | RepairJob;
 
 /** Sending it twice may act twice, so it matters whether it has gone out. */
 export const isUnsafeMethod = (method: string | undefined): boolean => method === 'POST' || method === 'PATCH';

@@ -131,7 +131,10 @@ export const LIMITS = {
   keptSpiders: limit(200, 'count', 'Spiders that one user keeps in the console. Past it a new one is refused.'),
   keptVersions: limit(50, 'count', 'Versions of one kept spider. The oldest is dropped.'),
   assetSize: limit(2 * MB, 'bytes', "A style sheet or an image of a page in the console's builder. A larger one is left out."),
-  trials: limit(4, 'count', 'Checks, tries, fetches and replays that one user has open. Further ones are refused.'),
+  repairPages: limit(15, 'count', 'Pages of each step that `crawlctl repair` fetches.'),
+  repairValues: limit(5000, 'count', 'Earlier items, and links, of each step that `crawlctl repair` looks for.'),
+  repairTime: limit(300_000, 'ms', 'How long `crawlctl repair` may search the pages that it has fetched.'),
+  trials: limit(4, 'count', 'Checks, tries, fetches, replays and repairs that one user has open. Further ones are refused.'),
   searchScan: limit(100_000, 'count', 'Items that one request searches. The answer says where to go on.'),
   daemonAbsence: limit(60_000, 'ms', 'How long `crawlctl wait`, `top` and `logs --follow` wait for a daemon to come back.'),
 } as const;

@@ -4,6 +4,7 @@ import type { Validators } from './job.js';
 import type { JsonValue } from './json.js';
 import type { PackedLinks } from './links.js';
 import type { SpiderOutline } from './outline.js';
+import type { Repair } from './repair.js';
 import type { Variant } from './vary.js';
 import type { ReferrerPolicies, ReferrerPolicy } from './referrer.js';
 
@@ -182,6 +183,7 @@ export type OutcomeBody =
   | { readonly kind: 'start'; readonly links: PackedLinks; readonly nextOffset?: number }
   | { readonly kind: 'hook'; readonly output: StepOutput }
   | { readonly kind: 'described'; readonly outline: SpiderOutline }
+  | { readonly kind: 'repaired'; readonly repair: Repair }
   /** The job's thread or machine went away through no fault of the job. `unsent`: its request is known not to have gone out. */
   | { readonly kind: 'lost'; readonly unsent?: true };
 

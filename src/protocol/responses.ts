@@ -1,5 +1,6 @@
 // What routes give. Later releases may add fields. Times are ISO 8601.
 import { z } from 'zod';
+import { RULE_STATUSES } from '../model/repair.js';
 import { CRAWL_STATES } from '../model/status.js';
 import { ROLES } from './roles.js';
 
@@ -11,6 +12,7 @@ const byName = <Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString,
 const item = byName(z.unknown());
 const role = z.enum(ROLES);
 const result = z.enum(['complete', 'partial', 'cancelled']);
+const agreement = object({ known: count, same: count, reformatted: count, changed: count, missing: count, added: count });
 const verdict = z.enum([
   'fetched',
   'queued',
@@ -209,6 +211,25 @@ export const RESPONSES = {
   HoldPages: object({ lastGood: StoredResponse.nullable(), firstBad: StoredResponse.nullable() }),
   StoredResponse,
 
+  Repair: object({
+    file: text,
+    text: text.nullable().describe('The spider written anew. It is null for a spider in code, and if nothing was repaired.'),
+    result: z.enum(['repaired', 'partial', 'none']),
+    message: text,
+    pages: count.describe('How many were read.'),
+    rules: array(
+      object({
+        step: text,
+        rule: text.describe('Its place in the step, such as fields.price or follow[0].'),
+        status: z.enum(RULE_STATUSES),
+        selector: item.nullable().describe('The new one, with the options that go with it.'),
+        agreement,
+        unseen: agreement.nullable().describe('On the pages that the selector was not learnt from.'),
+        note: text.nullable(),
+      }),
+    ),
+    problems: array(object({ url: text, error: text })).describe('Sampled pages that were of no use, or that fail.'),
+  }),
   Checked: object({
     mistakes: array(object({ message: text, line: count.nullable(), column: count.nullable() })),
     spider: object(outline).nullable(),

@@ -80,6 +80,7 @@ export const ROUTES = {
   prune: { method: 'POST', path: `${CRAWL}/prune`, role: 'operator', gives: { lines: 'Pruned' }, summary: 'Delete the downloaded files whose items have been removed.' },
   replay: { method: 'POST', path: `${CRAWL}/replay`, role: 'operator', readOnly: true, upload: true, request: 'Replay', gives: { lines: 'Change' }, summary: 'Run a spider over the archive and list what would change. Stores nothing.' },
   applyReplay: { method: 'POST', path: `${CRAWL}/replay/apply`, role: 'operator', upload: true, request: 'Replay', gives: STATUS, summary: 'Take the spider, and run a new round over the archive. Answers when it has ended.' },
+  repair: { method: 'POST', path: `${CRAWL}/repair`, role: 'operator', readOnly: true, gives: { one: 'Repair' }, summary: "Fetch a sample of a held crawl's pages, and find new selectors for its spider. Stores nothing." },
 
   check: { method: 'POST', path: '/v1/check', role: 'operator', readOnly: true, upload: true, request: 'SpiderCheck', gives: { one: 'Checked' }, summary: 'Validate a spider, with no network.' },
   try: { method: 'POST', path: '/v1/try', role: 'operator', readOnly: true, upload: true, request: 'Trial', gives: { one: 'Tried' }, summary: 'Run a spider on one URL, or on given HTML. Stores nothing.' },

@@ -36,6 +36,8 @@ async function dispatch(job: Job, context: JobContext): Promise<Outcome> {
       return { ...(await runStartJob(job, runtime)), attempt };
     case 'describe':
       return { ...(await runDescribeJob(job, runtime)), attempt };
+    case 'repair':
+      return { ...(await (await import('../infer/repair/job.js')).runRepairJob(job, runtime)), attempt };
     case 'done':
     case 'failed':
       return runHookJob(job, runtime);

@@ -28,7 +28,7 @@ import { localTime } from './text.js';
 type ExportOptions = PeriodOptions & { readonly format?: 'jsonl' | 'csv'; readonly csv?: true; readonly out?: string };
 
 /** Writes an answer to a file, which appears whole or not at all. A pipe or a device is written to as it is. */
-async function saveAs(
+export async function saveAs(
   file: string,
   body: Reply['body'],
   { gunzip = false } = {},

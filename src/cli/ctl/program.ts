@@ -4,6 +4,7 @@ import { registerAdministration } from './administration.js';
 import { examples } from './command.js';
 import { registerData } from './data.js';
 import { registerDefining } from './defining.js';
+import { registerRepair } from './repair.js';
 import { registerReplay } from './replay.js';
 import { registerRequests } from './requests.js';
 import { registerSteering } from './steering.js';
@@ -30,6 +31,7 @@ export function buildProgram(): Command {
   registerRequests(program.commandsGroup('Requests:'));
   registerData(program.commandsGroup('Data:'));
   registerReplay(program);
+  registerRepair(program);
   registerAdministration(program.commandsGroup('Administer:'));
 
   return program
