@@ -18,7 +18,15 @@ import { maskedCopy, type Mask } from './masking.js';
 import { requireRole } from './permission.js';
 import { fileReply, linesReply } from './streaming.js';
 
-const HANDLERS: Handlers = { ...steering, ...defining, ...reading, ...replaying, ...repairing, ...editing, ...administration };
+const HANDLERS: Handlers = {
+  ...steering,
+  ...defining,
+  ...reading,
+  ...replaying,
+  ...repairing,
+  ...editing,
+  ...administration,
+};
 
 async function validInput(route: Route, input: Call['input']): Promise<Record<string, unknown>> {
   const inPath = pathFieldsOf(route);

@@ -133,7 +133,7 @@ export const LIMITS = {
   assetSize: limit(2 * MB, 'bytes', "A style sheet or an image of a page in the console's builder. A larger one is left out."),
   repairPages: limit(15, 'count', 'Pages of each step that `crawlctl repair` fetches.'),
   repairValues: limit(5000, 'count', 'Earlier items, and links, of each step that `crawlctl repair` looks for.'),
-  repairTime: limit(300_000, 'ms', 'How long `crawlctl repair` may search the pages that it has fetched.'),
+  repairTime: limit(120_000, 'ms', 'How long `crawlctl repair` may search for one selector.'),
   trials: limit(4, 'count', 'Checks, tries, fetches, replays and repairs that one user has open. Further ones are refused.'),
   searchScan: limit(100_000, 'count', 'Items that one request searches. The answer says where to go on.'),
   daemonAbsence: limit(60_000, 'ms', 'How long `crawlctl wait`, `top` and `logs --follow` wait for a daemon to come back.'),

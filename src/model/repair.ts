@@ -7,7 +7,8 @@ export interface KnownLink extends Pick<LinkOptions, 'step' | 'role' | 'label' |
   readonly url: string;
   /** The id of the first page that found it. */
   readonly parent?: string;
-  readonly listing?: ListingPosition;
+  /** The last round that met it. */
+  readonly round: number;
   /** The first item of its page. The held round may have overwritten `data`, and this still shows what that was. */
   readonly item?: JsonObject;
 }
@@ -26,8 +27,10 @@ export interface SampledPage {
 }
 
 export interface RepairEvidence {
+  /** The one that is held. */
+  readonly round: number;
   readonly pages: readonly SampledPage[];
-  /** By step: the items of those pages and of others, as a list's entries move from page to page. */
+  /** By step: the items of other pages, as a list's entries move from page to page. */
   readonly items: Readonly<Record<string, readonly JsonObject[]>>;
   readonly links: readonly KnownLink[];
 }
@@ -55,8 +58,6 @@ export interface RuleReport {
   /** The rule's new selector, with the options that go with it, as a YAML spider writes them. */
   readonly selector: JsonObject | null;
   readonly agreement: Agreement;
-  /** The same on the pages that the selector was not learnt from, if there were any. */
-  readonly unseen: Agreement | null;
   /** Why it is still broken, or what to look at. */
   readonly note: string | null;
 }
@@ -70,7 +71,7 @@ export interface Repair {
   /** The spider written anew, if it has no code and some rule was repaired. */
   readonly text: string | null;
   readonly rules: readonly RuleReport[];
-  /** Pages that show nothing of what they gave before, and those on which the new spider fails. */
+  /** Pages that can't be parsed, and those on which the new spider fails. */
   readonly problems: readonly PageProblem[];
   /** Set where the pages are not the site's own at all. It says what they look like. */
   readonly standIn: string | null;

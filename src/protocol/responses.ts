@@ -224,7 +224,6 @@ export const RESPONSES = {
         status: z.enum(RULE_STATUSES),
         selector: item.nullable().describe('The new one, with the options that go with it.'),
         agreement,
-        unseen: agreement.nullable().describe('On the pages that the selector was not learnt from.'),
         note: text.nullable(),
       }),
     ),

@@ -18,7 +18,7 @@ export interface KnownPage {
   readonly items: JsonObject[];
 }
 
-export interface Earlier extends Omit<RepairEvidence, 'pages'> {
+export interface Earlier extends Pick<RepairEvidence, 'items' | 'links'> {
   /** By step, the most telling first. There are spare ones, as some will have gone. */
   readonly pages: ReadonlyMap<string, readonly KnownPage[]>;
 }
@@ -68,7 +68,8 @@ async function itemBefore(
 ): Promise<JsonObject | undefined> {
   if (entry.changedAt < Date.parse(startedAt ?? '')) return JSON.parse(entry.json) as JsonObject;
   for await (const [, change] of scanJson<StoredChange>(store, keys.itemChanges(slot).all, SCAN_STRIDE))
-    if (change.round === round) return change.before === undefined ? undefined : (JSON.parse(change.before) as JsonObject);
+    if (change.round === round)
+      return change.before === undefined ? undefined : (JSON.parse(change.before) as JsonObject);
   return undefined;
 }
 
@@ -112,20 +113,23 @@ async function readLinks({ store, keys }: Subject, sample: readonly KnownPage[])
   const counts = new Map<string, number>();
   const links = new Map<string, KnownLink>();
   for await (const [key, record] of scanJson<PageRecord>(store, keys.pages.all, SCAN_STRIDE)) {
-    const { url, parent, listing, options } = record;
+    const { url, parent, round, options } = record;
     const { step, role, label, data } = options;
     const kind = `${parents.has(parent ?? '')} ${role} ${step}`;
     const count = counts.get(kind) ?? 0;
     if (count === LIMITS.repairValues.value) continue;
     counts.set(kind, count + 1);
-    links.set(keys.pages.rest(key), { url, step, role, label, data, parent, listing });
+    links.set(keys.pages.rest(key), { url, step, role, label, data, parent, round });
   }
   return links;
 }
 
 export async function readEarlier(subject: Subject, status: CrawlStatus): Promise<Earlier> {
   const { store, keys } = subject;
-  async function forEachItem(isWanted: (page: string) => boolean, use: (page: string, item: JsonObject) => void): Promise<void> {
+  async function forEachItem(
+    isWanted: (page: string) => boolean,
+    use: (page: string, item: JsonObject) => void,
+  ): Promise<void> {
     for await (const [key, entry] of scanJson<LedgerEntry>(store, keys.ledger.all, SCAN_STRIDE)) {
       const item = isWanted(entry.page) && (await itemBefore(subject, keys.ledger.rest(key), entry, status));
       if (item) use(entry.page, item);
@@ -138,12 +142,16 @@ export async function readEarlier(subject: Subject, status: CrawlStatus): Promis
     (id, item) => candidates.get(id)!.items.push(item),
   );
   const pages = chooseSample([...candidates.values()], status);
-  const sample = new Map([...pages.values()].flat().map((page) => [page.id, Object.assign(page, { items: [] as JsonObject[] })]));
+  const sample = new Map(
+    [...pages.values()].flat().map((page) => [page.id, Object.assign(page, { items: [] as JsonObject[] })]),
+  );
   const links = await readLinks(subject, [...sample.values()]);
   const items = new Map<string, JsonObject[]>();
+  const giving = new Set<string>();
   await forEachItem(
     (id) => sample.has(id) || links.has(id),
     (id, item) => {
+      giving.add(id);
       const [page, link, short] = [sample.get(id), links.get(id), withoutLongValues(item)];
       if (link?.data && !link.item) links.set(id, { ...link, item: short });
       if (link?.role === 'download') return;
@@ -151,5 +159,10 @@ export async function readEarlier(subject: Subject, status: CrawlStatus): Promis
       if (list.length < LIMITS.repairValues.value) list.push(page ? item : short);
     },
   );
-  return { pages, items: Object.fromEntries(items), links: [...links.values()] };
+  // A broken selector may have led the held round to pages of other kinds. Those have no earlier item.
+  const stepsWithItems = new Set([...links].flatMap(([id, { step, role }]) => (giving.has(id) && !role ? step : [])));
+  const earlierLinks = [...links].flatMap(([id, link]) =>
+    link.round === status.round && !link.role && stepsWithItems.has(link.step) && !giving.has(id) ? [] : link,
+  );
+  return { pages, items: Object.fromEntries(items), links: earlierLinks };
 }

@@ -18,9 +18,11 @@ interface Asked extends Fetching {
 const LOOK_AGAIN = 'When the site is back, "crawld run" or "crawlctl start" looks again and goes on by itself.';
 
 function checkRepairable({ status: { name, state, findings }, bundle }: Asked): void {
-  if (bundle.format === 'builtin') throw new OperationError(`"${name}" runs ${bundle.file}, which has no selectors to repair.`);
+  if (bundle.format === 'builtin')
+    throw new OperationError(`"${name}" runs ${bundle.file}, which has no selectors to repair.`);
   // A required field fails its pages, so the alarm never sees them.
-  const lacksRequired = state === 'idle' && Object.keys(findings.failures).some((cause) => cause.includes('field is required'));
+  const lacksRequired =
+    state === 'idle' && Object.keys(findings.failures).some((cause) => cause.includes('field is required'));
   if (state === 'held' || lacksRequired) return;
   throw new OperationError(
     `"${name}" is ${state}, not held, so there is nothing to repair. The alarm holds a crawl when its selectors stop working.`,
@@ -38,23 +40,31 @@ function conclude({ rules, standIn }: Repair, { hold }: CrawlStatus): Pick<Shape
   const stillBroken = broken.length > 0 && `Still broken: ${namesOf(broken)}.`;
   const otherValues = changed.length > 0 && `Still matching, but with other values than before: ${namesOf(changed)}.`;
   if (standIn !== null)
-    return { result: 'none', message: say(`The site shows none of its earlier values: ${standIn}.`, 'No selector can fix that.', LOOK_AGAIN) };
+    return {
+      result: 'none',
+      message: say(`The site shows none of its earlier values: ${standIn}.`, 'No selector can fix that.', LOOK_AGAIN),
+    };
   if (repaired.length > 0) {
     const message = say(
       `Repaired: ${namesOf(repaired)}.`,
       stillBroken,
       stillBroken && 'Fix or remove those by hand, or the crawl will be held again.',
       otherValues,
-      reformatted.length > 0 && `The site writes some values of ${namesOf(reformatted)} in a new way, which the feed will show as changes.`,
+      reformatted.length > 0 &&
+        `The site writes some values of ${namesOf(reformatted)} in a new way, which the feed will show as changes.`,
     );
     return { result: stillBroken ? 'partial' : 'repaired', message };
   }
-  if (stillBroken || otherValues) return { result: 'none', message: say('No selector was found.', stillBroken, otherValues) };
+  if (stillBroken || otherValues)
+    return { result: 'none', message: say('No selector was found.', stillBroken, otherValues) };
   const advice =
     hold?.kind === 'shrink'
       ? 'The crawl is held for what it would remove. If that has really gone, "crawlctl accept" goes on.'
       : 'The site may have been unwell. "crawld run" or "crawlctl start" looks again and goes on by itself.';
-  return { result: 'none', message: say('The spider still works on the pages that were read, so there is nothing to repair.', advice) };
+  return {
+    result: 'none',
+    message: say('The spider still works on the pages that were read, so there is nothing to repair.', advice),
+  };
 }
 
 /** A response is kept with its secrets masked, so what is looked for in it must be too. */
@@ -70,22 +80,32 @@ export async function repairSpider(asked: Asked): Promise<Shape<'Repair'>> {
   const { subject, status, bundle, run } = asked;
   const earlier = await readEarlier(subject, status);
   if (earlier.pages.size === 0)
-    throw new OperationError(`"${status.name}" knows no page that can be fetched again. A POST is never sent for a repair.`);
+    throw new OperationError(
+      `"${status.name}" knows no page that can be fetched again. A POST is never sent for a repair.`,
+    );
 
   return withConfig(asked, status.round, async (config) => {
     const sample = await fetchSample(earlier.pages, config, asked);
     if (sample.pages.length === 0) {
       const { url, error } = sample.problems[0]!;
-      throw new OperationError(`No sampled page could be read, so the selectors are not to blame. For example, ${url}: ${error}. ${LOOK_AGAIN}`);
+      throw new OperationError(
+        `No sampled page could be read, so the selectors are not to blame. For example, ${url}: ${error}. ${LOOK_AGAIN}`,
+      );
     }
     const { secrets, jobContext: context } = config;
     const job = {
+      round: status.round,
       ...masked({ items: earlier.items, links: earlier.links }, secrets),
-      pages: sample.pages.map((page) => ({ ...page, url: mask(page.url, secrets), items: masked(page.items, secrets) })),
+      pages: sample.pages.map((page) => ({
+        ...page,
+        url: mask(page.url, secrets),
+        items: masked(page.items, secrets),
+      })),
       declared: bundle.format === 'declared' ? { code: bundle.code, file: bundle.file } : undefined,
     };
     const outcome = await runAlone(run, (attempt) => ({ kind: 'repair', attempt, context, ...job }));
-    if (outcome.kind !== 'repaired') throw new OperationError(`The search for selectors failed: ${describeOutcome(outcome)}`);
+    if (outcome.kind !== 'repaired')
+      throw new OperationError(`The search for selectors failed: ${describeOutcome(outcome)}`);
     const { text, rules, problems } = outcome.repair;
     return {
       file: bundle.file,

@@ -78,7 +78,16 @@ export async function fetchSample(
       // A step that fails, as for a required field, still gives its page.
       const archived = outcome?.kind === 'page' || outcome?.kind === 'error' ? outcome.record : undefined;
       if (archived) {
-        sample.pages.push({ id: page.id, url: hops.at(-1)!, requestUrl, options, depth, archived, items: page.items, listing });
+        sample.pages.push({
+          id: page.id,
+          url: hops.at(-1)!,
+          requestUrl,
+          options,
+          depth,
+          archived,
+          items: page.items,
+          listing,
+        });
         [read, refusals] = [read + 1, 0];
         continue;
       }

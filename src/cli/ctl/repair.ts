@@ -18,7 +18,9 @@ function restText({ agreement: { known, same, ...rest } }: Rule): string | null 
 }
 
 function selectorText({ selector }: Rule): string | null {
-  const options = Object.entries(selector ?? {}).map(([name, value]) => (name === 'css' ? String(value) : `${name}: ${String(value)}`));
+  const options = Object.entries(selector ?? {}).map(([name, value]) =>
+    name === 'css' ? String(value) : `${name}: ${String(value)}`,
+  );
   return options.join('  ') || null;
 }
 
@@ -27,7 +29,6 @@ const COLUMNS: Columns<Rule> = {
   RULE: ({ rule }) => rule,
   STATUS: ({ status }) => status,
   'FOUND AGAIN': ({ agreement }) => (agreement.known > 0 ? foundText(agreement) : null),
-  'ON UNSEEN PAGES': ({ unseen }) => unseen && foundText(unseen),
   BESIDES: restText,
   'NEW SELECTOR': selectorText,
 };
@@ -47,7 +48,9 @@ function nextStepOf({ text, result, file }: Repair, crawl: string, output: strin
   if (result === 'none') return [];
   if (text === null) return [`${file} is code, so no file is written. Put the selectors into it, and run it again.`];
   const saved = output === undefined ? 'Save the spider with -o FILE' : `Read ${output}`;
-  return [`Nothing was applied. ${saved}, then give it to "crawld run", or to "crawlctl update ${crawl} ${output ?? 'FILE'}".`];
+  return [
+    `Nothing was applied. ${saved}, then give it to "crawld run", or to "crawlctl update ${crawl} ${output ?? 'FILE'}".`,
+  ];
 }
 
 async function repair({ client, out, words, options }: Invocation<{ out?: string }>): Promise<void> {

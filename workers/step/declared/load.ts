@@ -78,7 +78,7 @@ function withBigInts<Part>(part: Part, integers: ReadonlySet<string>, inBody = f
   ) as Part;
 }
 
-export function loadDeclared({ code, file }: Bundle): LoadedSpider {
+export function loadDeclared({ code, file }: Pick<Bundle, 'code' | 'file'>): LoadedSpider {
   const document = readDocument(code, file);
   const source = {
     placeOf: (error: unknown) => (error instanceof Mistake ? `${file}:${document.lineOf(error.path)}` : file),

@@ -1,0 +1,285 @@
+// Repairs one field: finds its earlier values in the pages, asks for selectors, and keeps one only if nothing speaks against it.
+import type { JsonValue } from '../../../src/model/json.js';
+import type { Agreement } from '../../../src/model/repair.js';
+import type { DeclaredField } from '../../../src/spider/declared/schema.js';
+import { textOf } from '../../../src/spider/declared/template.js';
+import type { TreeNode } from '../../page/tree/node.js';
+import { bestOf, sampleOf, shareOf } from '../counting.js';
+import { type Example, matchesOf, rankSelectors, type Selector } from '../selectors.js';
+import { holds, isElement } from '../tree.js';
+import { agreementOf, folded, foundOf, isEmpty, isFound, type Likeness, likenessOf, whyUnproven } from './agreement.js';
+import { repairPath } from './json.js';
+import { FORMER, locate, type Location, placesAmong, regexesFor, textLengthOf } from './locate.js';
+import { isInFrame, likeThose, type Spot } from './places.js';
+import { type Case, elementsOf, optionsOf, readAll, waysToRead } from './reading.js';
+import { broken, type Verdict, verdictBy } from './verdict.js';
+
+/** What one rule gives in one case. */
+interface Result extends Location {
+  readonly of: Case;
+  readonly earlier: JsonValue;
+  readonly now: JsonValue;
+  readonly likeness: Likeness;
+  readonly match?: TreeNode;
+}
+
+interface Trial {
+  readonly field: DeclaredField;
+  readonly results: readonly Result[];
+  readonly agreement: Agreement;
+  readonly cost: number;
+  /** Why its agreement may be chance. */
+  readonly unproven?: string;
+  /** Why it is not to be used. */
+  readonly objection?: string;
+}
+
+const MOST_CASES = 300;
+const MOST_CANDIDATES = 10;
+/** From this cost on, a selector rests on positions or on names that won't last. */
+const FRAGILE = 8;
+/** In the units of a selector's cost. Little enough that an odd condition to fit one more page does not pay. */
+const PRICE_OF_A_FAULT = 5;
+
+const spotOf = ({ page: { document }, scope }: Case, node: TreeNode): Spot => ({ node, document, scope });
+const isRight = ({ likeness, former, nodes, match }: Result): boolean =>
+  former.length > 0 ? nodes.includes(match!) : isFound(likeness);
+const urlOf = ({ of }: Result): string => of.page.sampled.url;
+
+function resultsOf(
+  name: string,
+  field: DeclaredField,
+  cases: readonly Case[],
+  locations: readonly Location[],
+): Result[] {
+  const values = readAll(field, cases);
+  const isPlain = field.path === undefined && (field.css ?? field.xpath) !== undefined;
+  return cases.map((one, i) => {
+    const [earlier, now] = [one.item[name] ?? null, values[i]!];
+    const [first] = isPlain ? matchesOf(field as Selector, one.page.document, one.scope) : [];
+    const match = first && !isElement(first) ? first.parent! : first;
+    return { ...locations[i]!, of: one, earlier, now, likeness: likenessOf(earlier, now), match };
+  });
+}
+
+function isCutShort({ earlier, now }: Result): boolean {
+  const start = /^(.+?)\s*\[?(?:…|\.\.\.)\]?$/s.exec(textOf(now))?.[1];
+  return start !== undefined && folded(textOf(earlier)).startsWith(folded(start));
+}
+
+/** A value that has moved on stands where the others do. One that stands elsewhere is some other value. */
+function whyAstray(name: string, results: readonly Result[]): string | undefined {
+  const right = results.filter((one) => isRight(one) && one.match);
+  const isUsual = likeThose(right.map(({ of, match }) => spotOf(of, match!)));
+  const differing = results.filter((one) => !isRight(one) && !isEmpty(one.now) && one.match);
+  const isNeighbours = ({ of, now }: Result): boolean =>
+    textOf(now).length > 2 &&
+    Object.entries(of.item).some(
+      ([other, value]) => other !== name && value === now && !right.some((one) => one.of.item[other] === one.now),
+    );
+  const astray = differing.find(
+    (one) =>
+      !isUsual(spotOf(one.of, one.match!)) ||
+      (!Array.isArray(one.now) && one.nodes.some((node) => isUsual(spotOf(one.of, node)))) ||
+      isNeighbours(one) ||
+      isCutShort(one),
+  );
+  return astray && `the best selector reads something else on ${urlOf(astray)}`;
+}
+
+function whyUnsafe(results: readonly Result[], { known, added, missing }: Agreement, cost: number): string | undefined {
+  const stale = results.find(({ former, match }) => former.includes(match!));
+  if (stale) return `the best selector reads a former value on ${urlOf(stale)}`;
+  const overlooked = results.filter((one) => !isRight(one) && one.nodes.some((node) => !isInFrame(node)));
+  const lost = overlooked.filter(({ now }) => isEmpty(now));
+  if (overlooked.length > known / 5 || lost.length > known / 10)
+    return `the best selector misses ${overlooked.length} earlier values that still stand in the pages, as on ${urlOf(overlooked[0]!)}`;
+  if (missing > known / 3) return `the best selector finds nothing for ${missing} of ${known} earlier values`;
+  if (added > (cost < FRAGILE ? (results.length - known) / 3 : 0))
+    return `the best selector gives values where there were none, as on ${urlOf(results.find(({ likeness }) => likeness === 'added')!)}`;
+  return undefined;
+}
+
+const wordsOf = (text: string): string[] =>
+  text
+    .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
+    .toLowerCase()
+    .match(/\p{L}{3,}/gu) ?? [];
+
+const isNamed = (name: string, { css, xpath, attr }: DeclaredField): boolean =>
+  wordsOf(name).some((word) => wordsOf(`${css ?? xpath} ${attr ?? ''}`).includes(word));
+
+const areAlike = (results: readonly Result[]): boolean =>
+  new Set(results.map(({ earlier }) => textOf(earlier))).size === 1;
+
+/** Where all the earlier values are one, any fixed text of that wording would fit. */
+function whyAmbiguous(name: string, field: DeclaredField, results: readonly Result[]): string | undefined {
+  if (!areAlike(results) || isNamed(name, field)) return undefined;
+  const isOnlyPlace = ({ nodes, match, earlier }: Result): boolean =>
+    match !== undefined &&
+    !isInFrame(match) &&
+    textOf(earlier).length >= 3 &&
+    (field.many === true ||
+      match.name === 'h1' ||
+      placesAmong(nodes.filter((node) => !isInFrame(node) && !node.closest('head'))) === 1);
+  return results.some(isOnlyPlace)
+    ? undefined
+    : 'all its earlier values are the same, so they do not show which element is meant';
+}
+
+function tryOut(
+  name: string,
+  field: DeclaredField,
+  cost: number,
+  cases: readonly Case[],
+  locations: readonly Location[],
+): Trial {
+  const results = resultsOf(name, field, cases, locations);
+  const agreement = agreementOf(results);
+  const unproven = whyUnproven(results.filter(({ former }) => former.length === 0));
+  const objection =
+    unproven ?? whyUnsafe(results, agreement, cost) ?? whyAstray(name, results) ?? whyAmbiguous(name, field, results);
+  return { field, results, agreement, cost, unproven, objection };
+}
+
+/** A case whose value has moved on can't say where that stands, so it is left out. */
+function examplesOf(
+  name: string,
+  { attr }: DeclaredField,
+  cases: readonly Case[],
+  locations: readonly Location[],
+): Example[] {
+  return cases.flatMap((one, i): Example[] => {
+    const { scope, page, item } = one;
+    const { document } = page;
+    const { nodes, former } = locations[i]!;
+    if (isEmpty(item[name] ?? null)) {
+      const isBlank = (node: TreeNode): boolean =>
+        attr === undefined && !node.has('src') && !node.has('href') && textLengthOf(node, document) === 0;
+      return [{ document, scope, wanted: [], optional: elementsOf(one).filter(isBlank) }];
+    }
+    return nodes.length > 0 ? [{ document, scope, wanted: nodes, unwanted: former }] : [];
+  });
+}
+
+function lossOf(name: string, { field, results, agreement, cost }: Trial): number {
+  const faults = results.filter((one) => !isRight(one) && one.likeness !== 'empty').length;
+  const isAside = results.some(({ match }) => match && (isInFrame(match) || match.closest('head')));
+  return (
+    cost + PRICE_OF_A_FAULT * (faults + agreement.reformatted) + (isAside ? 4 : 0) - (isNamed(name, field) ? 2 : 0)
+  );
+}
+
+/** The trials of one way to read the field, the best first. */
+function search(name: string, way: DeclaredField, cases: readonly Case[], locations: readonly Location[]): Trial[] {
+  const inContent = locations.map(({ nodes, former }) => ({
+    nodes: nodes.filter((node) => !isInFrame(node) && !node.closest('head')),
+    former,
+  }));
+  const choices = inContent.some(({ nodes }, i) => nodes.length < locations[i]!.nodes.length)
+    ? [inContent, locations]
+    : [locations];
+  const ranked = choices.flatMap((chosen) => {
+    const examples = examplesOf(name, way, cases, chosen);
+    const shown = examples.filter(({ wanted }) => wanted.length > 0);
+    // A field that was empty may have been filled since, so the empty cases must not decide alone.
+    const sets = shown.length === 0 ? [] : shown.length < examples.length ? [examples, shown] : [examples];
+    return sets.flatMap((set) => rankSelectors(set, way.many ? 'all' : 'first').slice(0, MOST_CANDIDATES));
+  });
+  const distinct = new Map(ranked.reverse().map((one) => [JSON.stringify(one.selector), one]));
+  return [...distinct.values()]
+    .map(({ selector, cost }) => tryOut(name, { ...selector, ...way }, cost, cases, locations))
+    .map((trial) => ({ trial, loss: lossOf(name, trial) }))
+    .sort((a, b) => a.loss - b.loss)
+    .map(({ trial }) => trial);
+}
+
+/**
+ * Another place that shows the earlier values too, but not always what the best one shows. Of two figures, the one that
+ * agrees less may be the one that is kept up to date.
+ */
+function rivalOf(name: string, best: Trial, cases: readonly Case[]): Trial | undefined {
+  if (best.field.many) return undefined;
+  const elsewhere = best.results.map(({ nodes, former, match }) => ({
+    nodes: nodes.filter((node) => !match || !(holds(node, match) || holds(match, node))),
+    former,
+  }));
+  const isFigure = best.results.some(({ earlier }) => typeof earlier === 'number' || /\p{Sc}/u.test(textOf(earlier)));
+  const contradicts = ({ now, of, match }: Result, i: number): boolean =>
+    likenessOf(best.results[i]!.now, now) === 'changed' &&
+    !isInFrame(match!) &&
+    !Object.entries(of.item).some(([other, value]) => other !== name && value === now);
+  const isClose = ({ agreement }: Trial): boolean => isFigure || foundOf(agreement) >= foundOf(best.agreement);
+  const isFormer = ({ field }: Trial): boolean => FORMER.test(field.css ?? field.xpath!);
+  return search(name, optionsOf(best.field), cases, elsewhere).find(
+    (rival) =>
+      !rival.unproven &&
+      isClose(rival) &&
+      !isFormer(rival) &&
+      !whyAstray(name, rival.results) &&
+      rival.results.some(contradicts) &&
+      !(isNamed(name, best.field) && !isNamed(name, rival.field)),
+  );
+}
+
+function findRule(name: string, field: DeclaredField, cases: readonly Case[], mayBeFormer: boolean): Trial | string {
+  let best: Trial | undefined;
+  const refused: Trial[] = [];
+  let isStruckOut = false;
+  for (const way of waysToRead(field, cases, regexesFor(name, cases))) {
+    // An attribute may still hold what the page has struck out.
+    if (isStruckOut && way.attr !== undefined) break;
+    const locations = locate(name, way, cases, mayBeFormer);
+    isStruckOut ||= locations.some(({ former }) => former.length > 0);
+    if (locations.filter(({ nodes }) => nodes.length > 0).length < (best ? foundOf(best.agreement) : 1)) continue;
+    const trials = search(name, way, cases, locations);
+    const sound = trials.find(({ objection }) => !objection);
+    refused.push(...trials.slice(0, 1));
+    if (
+      sound &&
+      (!best ||
+        (sound.agreement.same > best.agreement.same && sound.agreement.reformatted < best.agreement.reformatted))
+    )
+      best = sound;
+    if (best?.agreement.reformatted === 0) break;
+  }
+  if (!best) {
+    const nearest = bestOf(refused, ({ agreement }) => foundOf(agreement));
+    return (
+      nearest?.objection ??
+      (isStruckOut ? 'its earlier values are struck out' : 'its earlier values no longer stand in the pages')
+    );
+  }
+  const rival = rivalOf(name, best, cases)?.field;
+  if (!rival) return best;
+  return `${best.field.css ?? best.field.xpath} and ${rival.css ?? rival.xpath} both give earlier values, but differ on some pages`;
+}
+
+export function repairField(name: string, field: DeclaredField, allCases: readonly Case[]): Verdict<DeclaredField> {
+  const cases = sampleOf(allCases, MOST_CASES);
+  const values = readAll(field, cases);
+  const agreement = agreementOf(cases.map(({ item }, i) => ({ earlier: item[name] ?? null, now: values[i]! })));
+  const { known, same, missing, added } = agreement;
+  if (known === 0 || (same === known && added === 0) || field.from !== undefined) return verdictBy(agreement);
+  if (cases.some(({ page, json }) => page.isJson || json !== undefined))
+    return repairPath(name, field, cases, agreement);
+
+  const mayBeFormer =
+    FORMER.test(`${wordsOf(name).join(' ')} ${field.css ?? field.xpath}`) ||
+    /\b(?:del|s|strike)\b/.test(field.css ?? '');
+  const old = tryOut(name, field, 0, cases, locate(name, optionsOf(field), cases, mayBeFormer));
+  const fits = !old.unproven && !whyAstray(name, old.results) && added <= (cases.length - known) / 2;
+  if (fits && missing === 0) return { status: 'works', agreement };
+
+  const found = findRule(name, field, cases, mayBeFormer);
+  if (typeof found !== 'string') {
+    const isBetter = foundOf(found.agreement) > foundOf(agreement) || found.agreement.missing < missing || !fits;
+    const note = areAlike(found.results) ? 'all its earlier values were the same, so look at the selector' : undefined;
+    return isBetter
+      ? { status: 'repaired', rule: found.field, agreement: found.agreement, note }
+      : verdictBy(agreement);
+  }
+  const givesOneValue = new Set(values.map(textOf)).size === 1 && !areAlike(old.results);
+  const isLost = shareOf(old.results, (one) => !isRight(one) && one.nodes.length > 0) > 0.2;
+  return givesOneValue || isLost ? broken(agreement, found) : verdictBy(agreement, found);
+}

@@ -1,0 +1,75 @@
+// Where in a page an element stands, apart from any selector: so that one can be checked by other means than it uses.
+import type { DocumentNode } from '../../page/tree/document.js';
+import type { TreeNode } from '../../page/tree/node.js';
+import { groupBy } from '../counting.js';
+import { classesOf, kindOfName } from '../selectors/classes.js';
+import { labelsOf } from '../selectors/labels.js';
+import { ancestorsOf, elementsBelow } from '../tree.js';
+
+export interface Spot {
+  readonly node: TreeNode;
+  readonly document: DocumentNode;
+  /** The record. The default is the whole page. */
+  readonly scope?: TreeNode;
+}
+
+const ADVERT = /(?:^|[\s_-])(?:ads?|advert\w*|sponsor\w*|promoted)(?:$|[\s_-])/i;
+const ADVERT_LABEL = /^(?:ad|advert\w*|sponsored|promoted)$/i;
+const FRAME_NAME = /^(?:sidebar|widget|widget-area|menu|site-(?:header|footer)|related.*)$/;
+
+export const lineOf = (node: TreeNode, top?: TreeNode): TreeNode[] =>
+  node === top ? [] : [node, ...ancestorsOf(node, top)];
+
+export const pathOf = (node: TreeNode, top?: TreeNode): string =>
+  lineOf(node, top)
+    .map(({ name }) => name)
+    .join(' ');
+
+const lastingClassesOf = (node: TreeNode): string[] =>
+  classesOf(node).filter((name) => !['state', 'numbered'].includes(kindOfName(name)));
+
+/** Tells two lists of one page apart, such as tags and categories. */
+export const kindOf = (node: TreeNode, top?: TreeNode): string =>
+  [pathOf(node, top), ...[node, node.parent!].map((one) => lastingClassesOf(one)[0])].join('|');
+
+/** In what surrounds a page's own content: menus, side columns and the site's footer. */
+export function isInFrame(node: TreeNode): boolean {
+  const line = lineOf(node).filter(({ name }) => name !== 'body' && name !== 'html');
+  const isInContent = line.some(({ name }) => name === 'main' || name === 'article');
+  return line.some(
+    (one) =>
+      /^(?:nav|aside)$/.test(one.name) ||
+      (one.name === 'footer' && !isInContent) ||
+      [one.attribute('id') ?? '', ...classesOf(one)].some((name) => FRAME_NAME.test(name)),
+  );
+}
+
+export const isAdvert = (record: TreeNode, document: DocumentNode): boolean =>
+  [record, ...elementsBelow(record, document)].some(
+    (one) =>
+      ADVERT.test(`${one.attribute('class')} ${one.attribute('rel')}`) ||
+      (one.firstChild === one.lastChild && ADVERT_LABEL.test(one.firstChild?.value.trim() ?? '')),
+  );
+
+function featuresOf({ node, document, scope }: Spot): string[] {
+  const classes = lineOf(node, scope).flatMap((one, up) => lastingClassesOf(one).map((name) => `${up}.${name}`));
+  const labels = labelsOf(node, document, scope).filter(({ isStated }) => isStated);
+  return [...classes, ...labels.map(({ text }) => text)];
+}
+
+/** A test of whether a spot is like the given ones: on one of their paths, with all that they have in common there. */
+export function likeThose(spots: readonly Spot[]): (spot: Spot) => boolean {
+  const byPath = groupBy(spots, ({ node, scope }) => pathOf(node, scope));
+  const shared = new Map(
+    [...byPath].map(([path, group]) => [
+      path,
+      group.map(featuresOf).reduce((common, features) => common.filter((one) => features.includes(one))),
+    ]),
+  );
+  return (spot) => {
+    const needed = shared.get(pathOf(spot.node, spot.scope));
+    if (!needed) return false;
+    const features = featuresOf(spot);
+    return needed.every((one) => features.includes(one));
+  };
+}
