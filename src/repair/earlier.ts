@@ -159,8 +159,9 @@ export async function readEarlier(subject: Subject, status: CrawlStatus): Promis
       if (list.length < LIMITS.repairValues.value) list.push(page ? item : short);
     },
   );
-  // A broken selector may have led the held round to pages of other kinds. Those have no earlier item.
+  // A broken selector may have led the held round to pages of other kinds. Those have no earlier item, and no links.
   const stepsWithItems = new Set([...links].flatMap(([id, { step, role }]) => (giving.has(id) && !role ? step : [])));
+  for (const { parent } of links.values()) if (parent !== undefined) giving.add(parent);
   const earlierLinks = [...links].flatMap(([id, link]) =>
     link.round === status.round && !link.role && stepsWithItems.has(link.step) && !giving.has(id) ? [] : link,
   );

@@ -9,7 +9,7 @@ import { anchors, page, startSite } from '../support/site.js';
 // prettier-ignore
 const LEAST_ROLE = {
   viewer: ['overview', 'status', 'crawlStatus', 'wait', 'crawls', 'definition', 'settings', 'queue', 'failed', 'causes', 'why', 'export', 'items', 'changes', 'history', 'rounds', 'pages', 'children', 'show', 'holdPages', 'dump', 'downloads', 'download', 'logs', 'nodes', 'whoami', 'openapi'],
-  operator: ['start', 'pause', 'resume', 'stop', 'cancel', 'accept', 'add', 'update', 'remove', 'crawlSpider', 'set', 'queueAdd', 'queueRemove', 'queueClear', 'retry', 'replay', 'applyReplay', 'prune', 'check', 'try', 'fetch', 'fetchAsset', 'spiders', 'spider', 'spiderVersions', 'saveSpider', 'removeSpider'],
+  operator: ['start', 'pause', 'resume', 'stop', 'cancel', 'accept', 'add', 'update', 'remove', 'crawlSpider', 'set', 'queueAdd', 'queueRemove', 'queueClear', 'retry', 'replay', 'applyReplay', 'repair', 'prune', 'check', 'try', 'fetch', 'fetchAsset', 'spiders', 'spider', 'spiderVersions', 'saveSpider', 'removeSpider'],
   admin: ['backup', 'users', 'addUser', 'removeUser', 'audit'],
 };
 
@@ -134,7 +134,7 @@ test('roles', async (t) => {
       [operator, 'theirs'],
       [rival, 'mine'],
     ]) {
-      for (const route of ['update', 'remove', 'crawlSpider', 'replay', 'applyReplay'])
+      for (const route of ['update', 'remove', 'crawlSpider', 'replay', 'applyReplay', 'repair'])
         await forbidden(client, route, { crawl });
       await forbidden(client, 'set', { crawl, settings: { robots: false } });
     }

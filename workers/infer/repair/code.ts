@@ -18,7 +18,8 @@ function fieldFor(values: readonly JsonValue[]): DeclaredField {
   const isMarkdown = members.some((value) => textOf(value).length >= LONG_TEXT && textOf(value).includes('\n\n'));
   const types = {
     number: members.every((value) => typeof value === 'number'),
-    date: all(ISO_DATE),
+    // `type: date` writes times in UTC.
+date: all(ISO_DATE) && all(/^.{10}$|Z$/),,
     url: all(/^https?:\/\/\S+$/),
     html: all(/^<\w[^]*>$/),
     markdown: isMarkdown,

@@ -4,13 +4,13 @@ import type { Agreement } from '../../../src/model/repair.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import type { TreeNode } from '../../page/tree/node.js';
-import { bestOf, sampleOf, shareOf } from '../counting.js';
+import { bestOf, sampleOf, shareOf, sumOf } from '../counting.js';
 import { type Example, matchesOf, rankSelectors, type Selector } from '../selectors.js';
 import { holds, isElement } from '../tree.js';
 import { agreementOf, folded, foundOf, isEmpty, isFound, type Likeness, likenessOf, whyUnproven } from './agreement.js';
 import { repairPath } from './json.js';
-import { FORMER, locate, type Location, placesAmong, regexesFor, textLengthOf } from './locate.js';
-import { isInFrame, likeThose, type Spot } from './places.js';
+import { FORMER, inContent, innermost, locate, type Location, regexesFor, textLengthOf } from './locate.js';
+import { isByPosition, isInFrame, likeThose, type Spot } from './places.js';
 import { type Case, elementsOf, optionsOf, readAll, waysToRead } from './reading.js';
 import { broken, type Verdict, verdictBy } from './verdict.js';
 
@@ -34,6 +34,7 @@ interface Trial {
   readonly objection?: string;
 }
 
+const EDITED = /updated|modified|edited/i;
 const MOST_CASES = 300;
 const MOST_CANDIDATES = 10;
 /** From this cost on, a selector rests on positions or on names that won't last. */
@@ -90,9 +91,9 @@ function whyAstray(name: string, results: readonly Result[]): string | undefined
 function whyUnsafe(results: readonly Result[], { known, added, missing }: Agreement, cost: number): string | undefined {
   const stale = results.find(({ former, match }) => former.includes(match!));
   if (stale) return `the best selector reads a former value on ${urlOf(stale)}`;
-  const overlooked = results.filter((one) => !isRight(one) && one.nodes.some((node) => !isInFrame(node)));
+  const overlooked = results.filter((one) => !isRight(one) && inContent(one.nodes).length > 0);
   const lost = overlooked.filter(({ now }) => isEmpty(now));
-  if (overlooked.length > known / 5 || lost.length > known / 10)
+  if (overlooked.length > known / 5 || lost.length > known / 50)
     return `the best selector misses ${overlooked.length} earlier values that still stand in the pages, as on ${urlOf(overlooked[0]!)}`;
   if (missing > known / 3) return `the best selector finds nothing for ${missing} of ${known} earlier values`;
   if (added > (cost < FRAGILE ? (results.length - known) / 3 : 0))
@@ -117,11 +118,9 @@ function whyAmbiguous(name: string, field: DeclaredField, results: readonly Resu
   if (!areAlike(results) || isNamed(name, field)) return undefined;
   const isOnlyPlace = ({ nodes, match, earlier }: Result): boolean =>
     match !== undefined &&
-    !isInFrame(match) &&
+    inContent(nodes).includes(match) &&
     textOf(earlier).length >= 3 &&
-    (field.many === true ||
-      match.name === 'h1' ||
-      placesAmong(nodes.filter((node) => !isInFrame(node) && !node.closest('head'))) === 1);
+    (field.many === true || match.name === 'h1' || innermost(inContent(nodes)).length === 1);
   return results.some(isOnlyPlace)
     ? undefined
     : 'all its earlier values are the same, so they do not show which element is meant';
@@ -164,29 +163,40 @@ function examplesOf(
 
 function lossOf(name: string, { field, results, agreement, cost }: Trial): number {
   const faults = results.filter((one) => !isRight(one) && one.likeness !== 'empty').length;
-  const isAside = results.some(({ match }) => match && (isInFrame(match) || match.closest('head')));
+  const isAside = results.some(({ match, nodes }) => nodes.includes(match!) && !inContent(nodes).includes(match!));
+  // The date of the last edit is the first date too, until there is an edit.
+  const isOfEditing = EDITED.test(field.css ?? field.xpath!) && !EDITED.test(name);
+  // An element round the value may hold more on another page.
+  const isOuter = results.some(({ match, nodes }) => nodes.includes(match!) && !innermost(nodes).includes(match!));
   return (
-    cost + PRICE_OF_A_FAULT * (faults + agreement.reformatted) + (isAside ? 4 : 0) - (isNamed(name, field) ? 2 : 0)
+    cost +
+    PRICE_OF_A_FAULT * (faults + agreement.reformatted) +
+    (isAside ? 4 : 0) +
+    (isOuter ? 2 : 0) +
+    (isOfEditing ? 2 : 0) -
+    (isNamed(name, field) ? 2 : 0)
   );
 }
 
 /** The trials of one way to read the field, the best first. */
 function search(name: string, way: DeclaredField, cases: readonly Case[], locations: readonly Location[]): Trial[] {
-  const inContent = locations.map(({ nodes, former }) => ({
-    nodes: nodes.filter((node) => !isInFrame(node) && !node.closest('head')),
-    former,
-  }));
-  const choices = inContent.some(({ nodes }, i) => nodes.length < locations[i]!.nodes.length)
-    ? [inContent, locations]
-    : [locations];
-  const ranked = choices.flatMap((chosen) => {
+  const narrowings = [
+    (nodes: readonly TreeNode[]) => innermost(inContent(nodes)),
+    inContent,
+    (nodes: readonly TreeNode[]) => nodes,
+  ];
+  const narrowed = narrowings.map((narrow) => locations.map(({ nodes, former }) => ({ nodes: narrow(nodes), former })));
+  const choices = new Map(narrowed.map((one) => [sumOf(one, ({ nodes }) => nodes.length), one]));
+  const ranked = [...choices.values()].flatMap((chosen) => {
     const examples = examplesOf(name, way, cases, chosen);
     const shown = examples.filter(({ wanted }) => wanted.length > 0);
     // A field that was empty may have been filled since, so the empty cases must not decide alone.
     const sets = shown.length === 0 ? [] : shown.length < examples.length ? [examples, shown] : [examples];
     return sets.flatMap((set) => rankSelectors(set, way.many ? 'all' : 'first').slice(0, MOST_CANDIDATES));
   });
-  const distinct = new Map(ranked.reverse().map((one) => [JSON.stringify(one.selector), one]));
+  // A list of positions fits the pages that were seen, and no page that lacks some other part.
+  const lasting = ranked.filter(({ selector: { css = '' } }) => !(css.includes(', ') && isByPosition(css)));
+  const distinct = new Map(lasting.reverse().map((one) => [JSON.stringify(one.selector), one]));
   return [...distinct.values()]
     .map(({ selector, cost }) => tryOut(name, { ...selector, ...way }, cost, cases, locations))
     .map((trial) => ({ trial, loss: lossOf(name, trial) }))
@@ -255,6 +265,13 @@ function findRule(name: string, field: DeclaredField, cases: readonly Case[], ma
   return `${best.field.css ?? best.field.xpath} and ${rival.css ?? rival.xpath} both give earlier values, but differ on some pages`;
 }
 
+function cautionFor({ results, field }: Trial): string | undefined {
+  const lost = results.find(({ likeness }) => likeness === 'missing');
+  if (lost) return `it finds nothing on some pages that had a value, so look at ${urlOf(lost)}`;
+  if (areAlike(results)) return 'all its earlier values were the same, so look at the selector';
+  return isByPosition(field.css) ? 'it goes by position, as nothing else marks the value' : undefined;
+}
+
 export function repairField(name: string, field: DeclaredField, allCases: readonly Case[]): Verdict<DeclaredField> {
   const cases = sampleOf(allCases, MOST_CASES);
   const values = readAll(field, cases);
@@ -274,7 +291,7 @@ export function repairField(name: string, field: DeclaredField, allCases: readon
   const found = findRule(name, field, cases, mayBeFormer);
   if (typeof found !== 'string') {
     const isBetter = foundOf(found.agreement) > foundOf(agreement) || found.agreement.missing < missing || !fits;
-    const note = areAlike(found.results) ? 'all its earlier values were the same, so look at the selector' : undefined;
+    const note = cautionFor(found);
     return isBetter
       ? { status: 'repaired', rule: found.field, agreement: found.agreement, note }
       : verdictBy(agreement);

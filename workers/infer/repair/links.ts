@@ -1,10 +1,10 @@
 // Repairs a `follow` or a `download`: finds the links to the pages that it led to before.
-import { bestOf, groupBy, sumOf } from '../counting.js';
-import { type Example, rankSelectors } from '../selectors.js';
+import { bestOf, groupBy } from '../counting.js';
+import { type Example, rankSelectors, type Selector } from '../selectors.js';
 import { allTargets, type Area, type LinkRule, type Target, targetsBy, waysToLead } from './link-targets.js';
 import { agreementOfLists, type Listed, whyNotTheList } from './lists.js';
 import type { OpenPage } from './pages.js';
-import { isAdvert, isInFrame, kindOf, likeThose, lineOf, pathOf, type Spot } from './places.js';
+import { isAdvert, isByPosition, isInFrame, kindOf, likeThose, lineOf, pathOf, type Spot } from './places.js';
 import { broken, UNKNOWN, type Verdict } from './verdict.js';
 
 export interface EarlierLinks {
@@ -152,34 +152,48 @@ function whyWrong(
   );
 }
 
+/** First those that match one kind of link only, as a whole card's links may include others on another page. */
+function* selectorsFor(
+  needed: readonly Target[],
+  all: readonly Target[],
+  areas: readonly Area[],
+  earlier: EarlierLinks,
+): Generator<Selector> {
+  const choices = choicesAmong(
+    needed,
+    all.filter(({ url }) => earlier.known.has(url)),
+  );
+  for (const isStrict of [true, false]) {
+    const ranked = choices.flatMap((wanted) => {
+      const isAlike = likeThose(wanted.map(spotOf));
+      const allowed = all.filter(likeLinks(wanted, all, earlier)).filter((one) => !isStrict || isAlike(spotOf(one)));
+      return rankSelectors(examplesOf(wanted, allowed, areas), 'all');
+    });
+    const fit = ranked.filter(({ errors, selector }) => !isStrict || (errors === 0 && !isByPosition(selector.css)));
+    for (const { selector } of fit.sort((a, b) => a.errors - b.errors || a.cost - b.cost).slice(0, MOST_CANDIDATES))
+      yield selector;
+  }
+}
+
 export function repairLinks<Rule extends LinkRule>(
   rule: Rule,
   areas: readonly Area[],
   earlier: EarlierLinks,
 ): Verdict<Rule> {
   const old = targetsBy(rule, areas);
-  const agreement = agreementOfLists(listsOf(old, earlier));
+  const [oldNames, oldLists] = [namesOf(old), listsOf(old, earlier)];
+  const agreement = agreementOfLists(oldLists);
   if (agreement.known === 0) return UNKNOWN;
+  const hasForm = likeAddresses(earlier.known);
+  const strangers = old.filter(({ url }) => !earlier.known.has(url) && !hasForm(url));
   let note: string | undefined;
   for (const way of waysToLead(rule, areas)) {
     const all = allTargets(way, areas);
     const needed = neededAmong(all, earlier);
-    const oldNames = namesOf(old);
-    const lacking = [...namesOf(needed)].filter((name) => !oldNames.has(name)).length;
-    if (agreement.same > 0 && lacking === 0 && !whyNotTheList(listsOf(old, earlier)))
-      return { status: 'works', agreement };
-    if (needed.length === 0) continue;
-
-    const known = all.filter(({ url }) => earlier.known.has(url));
-    const ranked = choicesAmong(needed, known).flatMap((wanted) =>
-      rankSelectors(examplesOf(wanted, all.filter(likeLinks(wanted, all, earlier)), areas), 'all').slice(
-        0,
-        MOST_CANDIDATES,
-      ),
-    );
-    for (const { selector } of ranked
-      .sort((a, b) => a.errors - b.errors || a.cost - b.cost)
-      .slice(0, MOST_CANDIDATES)) {
+    const lacking = needed.filter((one) => !oldNames.has(nameOf(one)));
+    const fits = namesOf(lacking).size <= agreement.same / 10 && !whyNotTheList(oldLists);
+    if (fits && lacking.length === 0 && strangers.length === 0) return { status: 'works', agreement };
+    for (const selector of needed.length === 0 ? [] : selectorsFor(needed, all, areas, earlier)) {
       const repaired = { ...selector, ...way };
       const found = targetsBy(repaired, areas);
       const objection = whyWrong(found, needed, all, earlier);
@@ -187,15 +201,16 @@ export function repairLinks<Rule extends LinkRule>(
         return { status: 'repaired', rule: repaired, agreement: agreementOfLists(listsOf(found, earlier)) };
       note ??= objection;
     }
-    if (lacking <= agreement.same / 10 && agreement.same > 0)
+    if (fits)
       return {
         status: 'works',
         agreement,
-        note: `it misses ${lacking} of the earlier links that still stand in the pages`,
+        note: lacking[0]
+          ? `it misses the link to ${lacking[0].url}`
+          : `it also gives links of a new kind, such as ${strangers[0]!.url}`,
       };
   }
-  const hadLinks = sumOf([...earlier.own.values()], ({ size }) => size) > 0;
-  if (note === undefined && old.length >= agreement.known / 2 && hadLinks)
+  if (note === undefined && old.length >= agreement.known / 2)
     return {
       status: 'changed',
       agreement,

@@ -10,7 +10,7 @@ import { bestOf, commonestOf, groupBy } from '../counting.js';
 import { labelsOf } from '../selectors/labels.js';
 import { ancestorsOf, elementsBelow, holds } from '../tree.js';
 import { isEmpty, isFound, likenessOf, withoutMarkup } from './agreement.js';
-import { kindOf, lineOf } from './places.js';
+import { isInFrame, kindOf, lineOf } from './places.js';
 import { type Case, elementsOf, readerOf } from './reading.js';
 
 /** Where one case's earlier value stands. */
@@ -66,11 +66,21 @@ export function mayHold(
   };
 }
 
-const innermost = (nodes: readonly TreeNode[]): TreeNode[] =>
+export const innermost = (nodes: readonly TreeNode[]): TreeNode[] =>
   nodes.filter((node, i) => !nodes[i + 1] || !holds(node, nodes[i + 1]!));
 
-/** How many separate places the nodes are. */
-export const placesAmong = (nodes: readonly TreeNode[]): number => innermost(nodes).length;
+/** Less those in the page's head or frame, and those that only hold such a one. */
+export function inContent(nodes: readonly TreeNode[]): TreeNode[] {
+  const aside = nodes.filter((node) => isInFrame(node) || node.closest('head'));
+  return nodes.filter((node) => !aside.some((inner) => holds(node, inner)));
+}
+
+/** A number can be read from a whole card too, until that gains another. A currency's code is no further text. */
+function closeFitting(nodes: readonly TreeNode[], document: DocumentNode): TreeNode[] {
+  const lettersIn = (node: TreeNode): number => document.textOf(node).match(/\p{L}/gu)?.length ?? 0;
+  const inner = innermost(nodes);
+  return nodes.filter((node) => inner.some((one) => holds(node, one) && lettersIn(node) <= lettersIn(one) + 3));
+}
 
 const namesOf = (node: TreeNode): string =>
   `${node.attribute('class') ?? ''} ${node.attribute('id') ?? ''}`.replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
@@ -164,7 +174,10 @@ export function locate(name: string, way: DeclaredField, cases: readonly Case[],
     if (way.many) return locateList(members, all, one, read);
     // An element round the exact value only adds to it.
     const exact = all.filter((node) => likenesses.get(node) === 'same');
-    const nodes = all.filter((node) => exact.includes(node) || !exact.some((inner) => holds(node, inner)));
+    const holding = all.filter((node) => exact.includes(node) || !exact.some((inner) => holds(node, inner)));
+    const isPickedOut =
+      way.attr === undefined && (way.type === 'number' || way.type === 'date' || way.regex !== undefined);
+    const nodes = isPickedOut ? closeFitting(holding, page.document) : holding;
     const isFigure = typeof earlier === 'number' || /^\D{0,4}\d[\d\s.,]*\D{0,4}$/.test(textOf(earlier));
     return isFigure && !mayBeFormer && way.attr === undefined ? withoutFormer(nodes, one, read) : { nodes, former: [] };
   });

@@ -6,7 +6,7 @@ import { foundOf, NO_AGREEMENT } from './agreement.js';
 import { addressOf, allTargets, type Target, targetsBy, waysToLead } from './link-targets.js';
 import type { EarlierLinks } from './links.js';
 import type { OpenPage } from './pages.js';
-import { lineOf } from './places.js';
+import { isByPosition, lineOf } from './places.js';
 import { optionsOf } from './reading.js';
 import { broken, UNKNOWN, type Verdict } from './verdict.js';
 
@@ -120,7 +120,7 @@ export function repairPager(rule: DeclaredNext, { own, known }: EarlierLinks): V
       if (shown < (rank === 0 ? 2 : 1)) return [];
       // A position that fits a few pages fails where the pager has more numbers or fewer.
       const ranked = rankSelectors(examples, 'all', { alternatives: false }).filter(
-        ({ selector }) => !/:(?:nth|first|last)-/.test(selector.css ?? ''),
+        ({ selector }) => !isByPosition(selector.css),
       );
       return ranked.slice(0, MOST_CANDIDATES).map(({ selector }) => ({ ...selector, ...way }));
     };

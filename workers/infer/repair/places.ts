@@ -17,6 +17,9 @@ const ADVERT = /(?:^|[\s_-])(?:ads?|advert\w*|sponsor\w*|promoted)(?:$|[\s_-])/i
 const ADVERT_LABEL = /^(?:ad|advert\w*|sponsored|promoted)$/i;
 const FRAME_NAME = /^(?:sidebar|widget|widget-area|menu|site-(?:header|footer)|related.*)$/;
 
+export const isByPosition = (css = ''): boolean => /:(?:nth|first|last)-|:has\(\+/.test(css);
+
+/** The node, and its ancestors short of `top`. */
 export const lineOf = (node: TreeNode, top?: TreeNode): TreeNode[] =>
   node === top ? [] : [node, ...ancestorsOf(node, top)];
 
