@@ -34,8 +34,10 @@ const toBytes = (text: unknown): Uint8Array => Buffer.from(text as string, 'base
 function convertBytes(fields: Fields, convert: (value: unknown) => unknown): Fields {
   const converted = { ...fields };
   for (const name of ['archived', 'links', 'record']) {
-    if (fields[name] !== undefined) converted[name] = convert(fields[name]);
+    // A repair's links are a plain list.
+    if (fields[name] !== undefined && !Array.isArray(fields[name])) converted[name] = convert(fields[name]);
   }
+  if (fields.pages) converted.pages = (fields.pages as Fields[]).map((page) => convertBytes(page, convert));
   if (fields.output) converted.output = convertBytes(fields.output as Fields, convert);
   return converted;
 }

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import test from 'node:test';
+import { packBatches, unpackBatch } from '#src/cluster/wire.js';
 import { startApi } from '../support/api.js';
 import { IMPOLITE, scratchFolder } from '../support/folder.js';
 import { teaShop } from '../support/tea-shop.js';
@@ -56,4 +57,10 @@ test('a daemon repairs a crawl only while it is held, and leaves it so', async (
 
   shop.fault = () => ({ status: 503 });
   assert.match((await admin.send('repair', { crawl })).message, /No sampled page could be read/);
+});
+
+test("a repair's job reaches a cluster's worker as it was", () => {
+  const pages = [{ id: 'a', archived: Buffer.from([0, 255]), items: [{ links: 'x' }] }];
+  const job = { kind: 'repair', attempt: '1', context: '{}', round: 2, pages, items: {}, links: [{ url: 'u' }] };
+  assert.deepEqual(packBatches([job], 'leader', 0).flatMap(unpackBatch), [job]);
 });

@@ -19,7 +19,7 @@ function fieldFor(values: readonly JsonValue[]): DeclaredField {
   const types = {
     number: members.every((value) => typeof value === 'number'),
     // `type: date` writes times in UTC.
-date: all(ISO_DATE) && all(/^.{10}$|Z$/),,
+    date: all(ISO_DATE) && all(/^.{10}$|Z$/),
     url: all(/^https?:\/\/\S+$/),
     html: all(/^<\w[^]*>$/),
     markdown: isMarkdown,

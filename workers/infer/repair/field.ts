@@ -4,6 +4,7 @@ import type { Agreement } from '../../../src/model/repair.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import type { TreeNode } from '../../page/tree/node.js';
+import { wordsOf } from '../boxes.js';
 import { bestOf, sampleOf, shareOf, sumOf } from '../counting.js';
 import { type Example, matchesOf, rankSelectors, type Selector } from '../selectors.js';
 import { holds, isElement } from '../tree.js';
@@ -101,14 +102,8 @@ function whyUnsafe(results: readonly Result[], { known, added, missing }: Agreem
   return undefined;
 }
 
-const wordsOf = (text: string): string[] =>
-  text
-    .replace(/(?<=[a-z])(?=[A-Z])/g, ' ')
-    .toLowerCase()
-    .match(/\p{L}{3,}/gu) ?? [];
-
 const isNamed = (name: string, { css, xpath, attr }: DeclaredField): boolean =>
-  wordsOf(name).some((word) => wordsOf(`${css ?? xpath} ${attr ?? ''}`).includes(word));
+  wordsOf(name).some((word) => word.length > 2 && wordsOf(`${css ?? xpath} ${attr ?? ''}`).includes(word));
 
 const areAlike = (results: readonly Result[]): boolean =>
   new Set(results.map(({ earlier }) => textOf(earlier))).size === 1;

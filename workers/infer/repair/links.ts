@@ -1,4 +1,5 @@
 // Repairs a `follow` or a `download`: finds the links to the pages that it led to before.
+import type { TreeNode } from '../../page/tree/node.js';
 import { bestOf, groupBy } from '../counting.js';
 import { type Example, rankSelectors, type Selector } from '../selectors.js';
 import { allTargets, type Area, type LinkRule, type Target, targetsBy, waysToLead } from './link-targets.js';
@@ -14,6 +15,8 @@ export interface EarlierLinks {
   readonly known: ReadonlySet<string>;
 }
 
+/** How far above a link its card may begin. */
+const CARD_DEPTH = 4;
 const MOST_KINDS = 3;
 const MOST_CANDIDATES = 8;
 
@@ -54,15 +57,18 @@ function likeLinks(
         ?.filter((one) => isAlike(spotOf(one)))
         .map(({ area }) => area.page),
     ).size === pages;
-  const shared = new Set(
-    found.flatMap(({ node }) => lineOf(node).slice(1)).filter((node, i, list) => list.indexOf(node) !== i),
+  const holding = groupBy(
+    found.flatMap(({ node, url }) => lineOf(node).map((above) => ({ above, url }))),
+    ({ above }) => above,
   );
+  const isList = (node: TreeNode): boolean =>
+    holding.get(node)?.some(({ url }, _, [first]) => url !== first!.url) ?? false;
   const isPaid = ({ node, area }: Target): boolean =>
     isAdvert(
       lineOf(node)
-        .slice(0, 4)
-        .findLast((one) => !shared.has(one) && !lineOf(one).every((above) => shared.has(above))) ?? node,
-      area.page.document,
+        .slice(0, CARD_DEPTH)
+        .findLast((above) => !isList(above)) ?? node,
+      area.page,
     );
   const hadAdverts = found.some(isPaid);
   return (target) =>

@@ -1,10 +1,13 @@
 // Where in a page an element stands, apart from any selector: so that one can be checked by other means than it uses.
 import type { DocumentNode } from '../../page/tree/document.js';
 import type { TreeNode } from '../../page/tree/node.js';
+import { Box } from '../boxes.js';
 import { groupBy } from '../counting.js';
+import { advertFilters } from '../records/adverts.js';
 import { classesOf, kindOfName } from '../selectors/classes.js';
 import { labelsOf } from '../selectors/labels.js';
-import { ancestorsOf, elementsBelow } from '../tree.js';
+import { ancestorsOf } from '../tree.js';
+import type { OpenPage } from './pages.js';
 
 export interface Spot {
   readonly node: TreeNode;
@@ -13,8 +16,6 @@ export interface Spot {
   readonly scope?: TreeNode;
 }
 
-const ADVERT = /(?:^|[\s_-])(?:ads?|advert\w*|sponsor\w*|promoted)(?:$|[\s_-])/i;
-const ADVERT_LABEL = /^(?:ad|advert\w*|sponsored|promoted)$/i;
 const FRAME_NAME = /^(?:sidebar|widget|widget-area|menu|site-(?:header|footer)|related.*)$/;
 
 export const isByPosition = (css = ''): boolean => /:(?:nth|first|last)-|:has\(\+/.test(css);
@@ -47,12 +48,9 @@ export function isInFrame(node: TreeNode): boolean {
   );
 }
 
-export const isAdvert = (record: TreeNode, document: DocumentNode): boolean =>
-  [record, ...elementsBelow(record, document)].some(
-    (one) =>
-      ADVERT.test(`${one.attribute('class')} ${one.attribute('rel')}`) ||
-      (one.firstChild === one.lastChild && ADVERT_LABEL.test(one.firstChild?.value.trim() ?? '')),
-  );
+export function isAdvert(record: TreeNode, { document, live: { url, headers } }: OpenPage): boolean {
+  return advertFilters(new Box(record, { document, url, baseUrl: url, headers })).length > 0;
+}
 
 function featuresOf({ node, document, scope }: Spot): string[] {
   const classes = lineOf(node, scope).flatMap((one, up) => lastingClassesOf(one).map((name) => `${up}.${name}`));

@@ -198,11 +198,11 @@ function leftOut(records: readonly Holder[], holders: readonly Holder[], { pages
 function likeRecords(records: readonly Holder[]): (node: TreeNode, page: OpenPage) => boolean {
   const isAlike = likeThose(records.map(({ record, page }) => ({ node: record, document: page.document })));
   const names = new Set(records.map(({ node, record }) => pathOf(node, record)));
-  const hadAdverts = records.some(({ record, page }) => isAdvert(record, page.document));
-  return (node, { document }) =>
-    isAlike({ node, document }) &&
-    [node, ...elementsBelow(node, document)].some((inner) => names.has(pathOf(inner, node))) &&
-    (hadAdverts || !isAdvert(node, document));
+  const hadAdverts = records.some(({ record, page }) => isAdvert(record, page));
+  return (node, page) =>
+    isAlike({ node, document: page.document }) &&
+    [node, ...elementsBelow(node, page.document)].some((inner) => names.has(pathOf(inner, node))) &&
+    (hadAdverts || !isAdvert(node, page));
 }
 
 function tryOut(
