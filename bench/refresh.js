@@ -1,11 +1,12 @@
 // Simulates daily rounds over pages that change as Poisson processes, and compares rules for asking again by the share of
 // the time that a page's copy is current. Every rule may ask for 15% of the pages a day. crawld's is the product's own code.
 // Usage: node bench/refresh.js [PAGES]
-import { dueAge, nextPace, observe } from '#src/crawl/refresh/rate.js';
+import { foresee, isDue, nextPace } from '#src/crawl/refresh/pace.js';
+import { withCheck } from '#src/crawl/refresh/rate.js';
 import { resolveSettings } from '#src/model/settings.js';
 
 const DAY = 86_400_000;
-const PAGES = Number(process.argv[2] ?? 4000);
+const PAGES = Number(process.argv[2] ?? 2000);
 const BUDGET = Math.round(PAGES * 0.15);
 const YEAR = 365;
 const TARGET = 0.75;
@@ -61,16 +62,16 @@ const nutch = (pages) => ({
 /** `refresh: auto` with `maxHostPages`: the pages that are due, in the order that the round meets them. */
 function crawld(pages) {
   const { refreshAtMost } = resolveSettings();
-  let pace = nextPace(undefined, 0, 0);
-  let wanted = pages.length;
+  const lot = seeded(3);
+  for (const page of pages) page.checks = [];
+  let pace = nextPace(undefined, 0, BUDGET);
   return {
     due(day) {
-      pace = nextPace(pace, day * DAY, wanted / BUDGET);
-      const due = pages.filter(({ checked, known }) => (day - checked) * DAY >= dueAge(known, pace, refreshAtMost));
-      wanted = due.length;
-      return due;
+      for (const { checked, checks } of pages) foresee((day - 1 - checked) * DAY, checks, pace, refreshAtMost);
+      pace = nextPace(pace, day * DAY, BUDGET);
+      return pages.filter(({ checked, checks }) => isDue((day - checked) * DAY, checks, pace, refreshAtMost, lot()));
     },
-    saw: (page, days, changed) => (page.known = observe(page.known, days * DAY, changed)),
+    saw: (page, days, changed) => (page.checks = withCheck(page.checks, days * DAY, changed)),
   };
 }
 

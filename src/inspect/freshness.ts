@@ -1,5 +1,5 @@
 // For how long a page that has been read is left alone, and why.
-import { type HostRefresh, planFor } from '../crawl/refresh/plan.js';
+import { type HostRefresh, restsBy } from '../crawl/refresh/plan.js';
 import { refreshOf } from '../model/outline.js';
 import type { PageContent, PageRecord } from '../model/records.js';
 import { NEVER } from '../model/setting-types.js';
@@ -7,6 +7,9 @@ import { formatDuration } from '../model/units.js';
 import { hostOf } from '../model/url-parts.js';
 import { getJson } from '../store/reading.js';
 import type { Subject } from './subject.js';
+
+/** A page's next rounds are tried one by one, or in this many steps if they are more. */
+const MOST_STEPS = 10_000;
 
 export interface Rest {
   /** `null`: no time ends it. */
@@ -24,15 +27,19 @@ async function autoRest(
   { store, keys, settings }: Subject,
 ): Promise<Rest | undefined> {
   const host = await getJson<HostRefresh>(store, keys.hostRefresh.key(hostOf(url)));
-  const plan = host && planFor(content, host, settings.refreshAtMost);
-  if (!plan) return undefined;
-  const { date, changes } = content.history!;
-  const checks = changes?.checks ?? [];
+  if (!host) return undefined;
+  const { refreshAtMost } = settings;
+  const step = Math.max(host.pace.gap, refreshAtMost / MOST_STEPS);
+  const rule = restsBy(host.pace.gap, content, host, refreshAtMost, 1 / 2);
+  if (!rule) return undefined;
+  let age = step;
+  while (restsBy(age, content, host, refreshAtMost, 1 / 2)) age += step;
+  const { date, checks = [] } = content.history!;
   const due =
-    plan.by === 'date'
+    rule === 'date'
       ? `when its sitemap date is no longer ${JSON.stringify(date)}, as a sample, or else in the first round after that`
-      : `in the first round after that, as it had changed at ${checks.filter((time) => time > 0).length} of its last ${checks.length} checks`;
-  return { until: after(content, plan.age), due };
+      : `in a round near that time, as it had changed at ${checks.filter((time) => time > 0).length} of its last ${checks.length} checks`;
+  return { until: after(content, Math.min(age, refreshAtMost)), due };
 }
 
 /** `undefined`: the next round asks for it. */

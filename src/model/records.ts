@@ -12,17 +12,10 @@ export interface ArchiveRef {
   readonly length: number;
 }
 
-/** How often a page is seen to change (src/crawl/refresh/rate.ts). */
-export interface ChangeRate {
-  /** The milliseconds before each of its latest checks: negative where that found no change. */
-  readonly checks: readonly number[];
-  /** Changes a millisecond. */
-  readonly rate: number;
-}
-
 /** What `refresh: auto` knows of a page. */
 export interface PageHistory {
-  readonly changes?: ChangeRate;
+  /** The milliseconds before each of its latest checks: negative where that found no change. */
+  readonly checks?: readonly number[];
   /** Its sitemap's date when the server last gave or confirmed it. */
   readonly date?: string;
   /** The round has found other pages through it. */

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
 import { mayHideChangeAfter } from '#src/crawl/refresh/dates.js';
-import { observe } from '#src/crawl/refresh/rate.js';
+import { outlookFrom, withCheck } from '#src/crawl/refresh/rate.js';
 import { crawlRig, titlesOf } from '../support/crawl-rig.js';
 import { page, startSite } from '../support/site.js';
 
@@ -123,6 +123,17 @@ test('a post that moves to a list which was not due is not removed', async (t) =
   isCurrent();
 });
 
+test('a budget that covers a part of the site reaches every page in time, and is not passed', async (t) => {
+  const { round, rig } = await blog(t, { posts: 24, settings: { maxHostPages: 10 } });
+  const asked = new Set();
+  for (let day = 0; day < 6; day++) {
+    const paths = await round();
+    assert.ok(paths.length <= 9, paths.join());
+    for (const path of paths) asked.add(path);
+  }
+  assert.deepEqual([asked.size, rig.items().length, rig.status.findings.overBudget], [24, 24, undefined]);
+});
+
 test("a step's own refresh goes before the setting", async (t) => {
   const { rig, round } = await blog(t, { posts: 2, settings: { refresh: 'never' } });
   await round();
@@ -144,12 +155,12 @@ test('the estimate comes near the true rate, though a check sees several changes
   const random = () => draws.pop() / 1000;
   for (const days of [0.7, 3, 10]) {
     const estimates = Array.from({ length: 41 }, () => {
-      let known;
+      let checks = [];
       for (let check = 0; check < 32; check++) {
         const elapsed = 0.5 + random() * 2;
-        known = observe(known, elapsed * DAY, random() > Math.exp(-elapsed / days));
+        checks = withCheck(checks, elapsed * DAY, random() > Math.exp(-elapsed / days));
       }
-      return 1 / (known.rate * DAY);
+      return -1 / Math.log(1 - outlookFrom(checks, DAY)(DAY).chance);
     }).sort((a, b) => a - b);
     assert.ok(Math.abs(estimates[20] / days - 1) < 0.3, `${estimates[20]} for ${days}`);
   }

@@ -16,8 +16,9 @@ import { contentOf, type ReadResult, type Spared, type UnchangedResult, wasAsked
 import type { Round } from '../state.js';
 import { changeIn } from './change.js';
 import * as dates from './dates.js';
-import { type HostRefresh, planFor } from './plan.js';
-import { nextPace, observe } from './rate.js';
+import { foresee, lotOf, nextPace } from './pace.js';
+import { type HostRefresh, restsBy, ruleFor } from './plan.js';
+import { withCheck } from './rate.js';
 
 const MOST_HOSTS_IN_MEMORY = 10_000;
 
@@ -55,12 +56,12 @@ export class AutoRefresh {
   async spares({ id, url }: CrawlRequest, content: PageContent): Promise<Spared | undefined> {
     const { config, now } = this.#deps;
     const host = await this.#read(hostOf(url));
-    const plan = planFor(content, host, config().settings.refreshAtMost);
-    if (!plan || ageOf(content.checkedAt, now()) >= plan.age) return undefined;
-    if (plan.by === 'date' && dates.isSample(host.dates, id)) return undefined;
+    const age = ageOf(content.checkedAt, now());
+    const rule = restsBy(age, content, host, config().settings.refreshAtMost, lotOf(id, host.round));
+    if (!rule || (rule === 'date' && dates.isSample(host.dates, id))) return undefined;
     const date = await this.#dateOf(id, host);
     const agrees = date === content.history!.date || (date !== undefined && dates.moveByThemselves(host.dates));
-    return agrees ? SPARED[plan.by] : undefined;
+    return agrees ? SPARED[rule] : undefined;
   }
 
   /** It comes after admission, and before the page's earlier links are overwritten. */
@@ -83,10 +84,21 @@ export class AutoRefresh {
     const isFirstRead = prior?.round !== round().number;
     if (isFirstRead) await this.#keepDates(entry);
     const host = await this.#change(hostOf(request.url));
-    const wasSent = request.attempts !== undefined || (result.kind === 'skipped' && result.unvisited === true);
-    if (wasSent && isFirstRead && countsAsPage({ ...request, attempts: undefined })) host.wanted++;
-    if (config().refreshOf(request.options.step) !== 'auto') return;
-    if (result.kind === 'read' || result.kind === 'unchanged') await this.#noteHistory(entry, result, host);
+    const isAuto = config().refreshOf(request.options.step) === 'auto';
+    if (isAuto && (result.kind === 'read' || result.kind === 'unchanged')) await this.#noteHistory(entry, result, host);
+    if (isFirstRead && config().settings.maxHostPages !== null) this.#foresee(entry, host);
+  }
+
+  /** What is not asked for by its rate is expected to take as much of the next round's budget as of this one's. */
+  #foresee({ result, history }: Entry, { pace, dates }: HostRefresh): void {
+    const { config, now } = this.#deps;
+    const { request } = result;
+    if (!countsAsPage({ ...request, attempts: undefined })) return;
+    const isLeftOut = result.kind === 'skipped' && result.unvisited === true;
+    const checkedAt = contentOf(result)?.checkedAt ?? 0;
+    if (ruleFor(history, checkedAt, dates) === 'rate')
+      foresee(ageOf(checkedAt, now()), history!.checks ?? [], pace, config().settings.refreshAtMost);
+    else if (isLeftOut || request.attempts) pace.certain++;
   }
 
   async #keepDates({ result, links }: Entry): Promise<void> {
@@ -121,10 +133,10 @@ export class AutoRefresh {
 
     const isComparable = earlier !== undefined && (!request.reread || prior?.spared !== undefined);
     const change = isComparable ? await changeIn(entry, earlier, draft, keys) : undefined;
-    entry.history = { changes: known?.changes, date, leads, always };
+    entry.history = { checks: known?.checks, date, leads, always };
     if (!earlier || change === undefined || content.checkedAt < earlier.checkedAt) return;
-    const changes = observe(known?.changes, content.checkedAt - earlier.checkedAt, change !== 'none');
-    entry.history = { ...entry.history, changes };
+    const checks = withCheck(known?.checks ?? [], content.checkedAt - earlier.checkedAt, change !== 'none');
+    entry.history = { ...entry.history, checks };
     if (hasMoved && change === 'none') host.dates.movedInVain++;
     else if (hasMoved) dates.noteAnnouncedChange(host.dates);
     else if (change === 'items' && date !== undefined && date === known?.date && !always)
@@ -156,9 +168,8 @@ export class AutoRefresh {
     const { number, startedAt } = round();
     let host = this.#hosts.get(name) ?? (await draft.getJson<HostRefresh>(keys.hostRefresh.key(name)));
     if (host?.round !== number) {
-      const demand = (host?.wanted ?? 0) / (config().settings.maxHostPages ?? Infinity);
-      const evidence = host ? dates.evidenceForNextRound(host.dates) : dates.noEvidence();
-      host = { round: number, pace: nextPace(host?.pace, startedAt ?? now(), demand), dates: evidence, wanted: 0 };
+      const pace = nextPace(host?.pace, startedAt ?? now(), config().settings.maxHostPages ?? Infinity);
+      host = { round: number, pace, dates: host ? dates.evidenceForNextRound(host.dates) : dates.noEvidence() };
     }
     this.#hosts.set(name, host);
     return host;

@@ -1,71 +1,41 @@
-// How often a page changes, and when asking for it again is worth a request. Changes are taken for a Poisson process.
-// Times are in milliseconds, and a rate is in changes a millisecond.
+// How often a page changes, and what asking for it again is worth. Changes are taken for a Poisson process.
+// Times are in milliseconds. A check is the time since the one before: negative where it found no change.
 import { LIMITS } from '../../model/limits.js';
-import type { ChangeRate } from '../../model/records.js';
 
-/** What a request must gain where no budget is short, in rounds of freshness. */
-const USUAL_PRICE = 0.5;
-/** What is remembered of a long pause between rounds after each shorter one, so that a run by hand brings no burst. */
-const GAP_KEPT = 0.75;
+/** The rates that are considered, in changes a round: from one in 1,400 rounds to more than checks can tell apart. */
+const RATES = Array.from({ length: 15 }, (_, step) => 2 ** (step - 10.5));
 
-/** How a site's rounds go. */
-export interface Pace {
-  readonly startedAt: number;
-  /** The usual time from one round to the next. */
-  readonly gap: number;
-  /** The freshness that a request must gain, so that the site's budget goes where it gains most. 0 while that suffices. */
-  readonly price: number;
+/** What a request at some age would bring. */
+export interface Outlook {
+  /** That the page has changed. */
+  readonly chance: number;
+  /** The rounds of freshness that it gains over waiting. Next to none if the page is stale again at once. */
+  readonly gain: number;
 }
 
-/** The root of a falling function, between two positive bounds. */
-function solve(falling: (x: number) => number, low: number, high: number): number {
-  while (high > low * 1.001) {
-    const middle = Math.sqrt(low * high);
-    if (falling(middle) > 0) low = middle;
-    else high = middle;
-  }
-  return low;
-}
+export const withCheck = (checks: readonly number[], elapsed: number, changed: boolean): number[] =>
+  [...checks, Math.max(1, Math.round(elapsed)) * (changed ? 1 : -1)].slice(-LIMITS.refreshChecks.value);
 
 /**
- * Adds a check that came `elapsed` after the one before. A check can't tell one change from several, so counting changes
- * would give too low a rate. This is Cho and Garcia-Molina's maximum-likelihood estimator for irregular checks. Half a
- * change and half a check without one are added, or a page would seem to change never or without pause.
+ * A check can't tell one change from several, so counting changes would give too low a rate. This weighs each rate by Cho
+ * and Garcia-Molina's likelihood for irregular checks. The likeliest rate alone does worse, as a few checks leave much open.
  */
-export function observe(known: ChangeRate | undefined, elapsed: number, changed: boolean): ChangeRate {
-  const check = Math.max(1, Math.round(elapsed)) * (changed ? 1 : -1);
-  const checks = [...(known?.checks ?? []), check].slice(-LIMITS.refreshChecks.value);
-  const shortest = Math.min(...checks.map(Math.abs));
-  const slope = (rate: number, time: number): number => (time > 0 ? time / Math.expm1(rate * time) : time);
-  const likelihoodSlope = (rate: number): number =>
-    checks.reduce((sum, time) => sum + slope(rate, time), (slope(rate, shortest) - shortest) / 2);
-  return { checks, rate: Number(solve(likelihoodSlope, 1e-14, 10).toPrecision(4)) };
-}
-
-/**
- * The age from which a request gains `price` of freshness over waiting. One price for all pages is the best way to
- * share out requests. A page that is stale again sooner than that never gains it.
- */
-function ageWorth(price: number, rate: number): number {
-  if (price === 0) return 0;
-  if (price * rate >= 1) return Infinity;
-  return solve((changes) => price * rate - (1 - Math.exp(-changes) * (1 + changes)), 1e-8, 50) / rate;
-}
-
-/** From what age a round asks for the page. One that has never been compared is due at once. */
-export function dueAge(known: ChangeRate | undefined, { gap, price }: Pace, atMost: number): number {
-  if (!known) return 0;
-  const { rate } = known;
-  const usual = Math.min(1 / rate, ageWorth(gap * USUAL_PRICE, rate));
-  // The round that is nearest to the time, and not the first after it.
-  return Math.min(atMost, Math.max(0, Math.max(usual, ageWorth(price, rate)) - gap / 2));
-}
-
-/** The pace of a round that begins at `startedAt`. `demand` is what the round before wanted, as a share of its budget. */
-export function nextPace(last: Pace | undefined, startedAt: number, demand: number): Pace {
-  if (!last) return { startedAt, gap: 0, price: 0 };
-  const gap = Math.max(startedAt - last.startedAt, last.gap * GAP_KEPT);
-  const least = gap * USUAL_PRICE * 0.5;
-  const price = Math.max(last.price, least) * Math.min(1.25, Math.max(0.8, demand ** 0.25));
-  return { startedAt, gap, price: price <= least || demand === 0 ? 0 : Math.min(price, gap * 100) };
+export function outlookFrom(checks: readonly number[], gap: number): (age: number) => Outlook {
+  const quiet = checks.reduce((sum, time) => sum + Math.max(0, -time), 0) / gap;
+  const changed = checks.filter((time) => time > 0);
+  const likelihoods = RATES.map((rate) =>
+    changed.reduce((product, time) => product * -Math.expm1((-rate * time) / gap), Math.exp(-rate * quiet)),
+  );
+  // With none above 0 the checks fit no rate, as rounds have become far more frequent than they were.
+  const total = likelihoods.reduce((sum, likelihood) => sum + likelihood) || 1;
+  return (age) => {
+    let [chance, gain] = [0, 0];
+    RATES.forEach((rate, i) => {
+      const [changes, weight] = [(rate * age) / gap, likelihoods[i]! / total];
+      const same = Math.exp(-changes);
+      chance += weight * (1 - same);
+      gain += (weight * (1 - same * (1 + changes))) / rate;
+    });
+    return { chance, gain };
+  };
 }

@@ -119,7 +119,7 @@ function signsOfLabel(label: string): Sign[] {
   if (has('end') && otherWords < 2) return ['end'];
   if (has('previous') && otherWords < 2) return ['previous'];
   if (has('next')) return otherWords === 0 ? ['nextWord'] : ['nextInPhrase', otherWords > 1 ? 'title' : 'word'];
-  if (has('more')) return ['more'];
+  if (has('more')) return otherWords > 1 ? ['more', 'title'] : ['more'];
   return otherWords > 1 || has('item') ? ['title'] : otherWords === 1 ? ['word'] : [];
 }
 
