@@ -18,7 +18,7 @@ import { productOf } from '../page/product.js';
 import { parseUrl } from '../page/resolve.js';
 import { type KeptResponses, readResponses } from '../page/responses.js';
 import { droppedFrom, isSelection, openSelection, selectDocument } from '../page/selection.js';
-import { type ParsedPage, structuredOf } from '../page/structured.js';
+import { type ParsedPage, readStructured } from '../page/structured.js';
 import { parseFragment, parseHtml } from '../page/tree/parse-html.js';
 import { parseXml } from '../page/tree/parse-xml.js';
 import { calling } from './error-text.js';
@@ -58,6 +58,7 @@ export class LivePage implements Page {
   #document?: Selection;
   #json?: JsonValue;
   #metadata?: ArticleMetadata;
+  #structured?: StructuredData;
   #product?: Product | null;
 
   /** What the worker needs of a page, kept off the object that spiders see. */
@@ -89,6 +90,15 @@ export class LivePage implements Page {
   static metadataOf(page: Page): ArticleMetadata {
     const live = page as LivePage;
     return (live.#metadata ??= live.#ifHtml(metadataOf) ?? NO_METADATA);
+  }
+
+  /** The page's own copy of `structured()`, which must not be changed. */
+  static structuredOf(page: Page): StructuredData {
+    const live = page as LivePage;
+    if (live.#structured) return live.#structured;
+    const { data, problems = [] } = live.#ifHtml(readStructured) ?? {};
+    for (const [summary, cause] of problems) live.#effects.note(summary, `${summary}: ${cause}`);
+    return (live.#structured = data ?? { jsonLd: [], microdata: [], openGraph: {} });
   }
 
   static receivedAt(page: Page): number {
@@ -186,11 +196,7 @@ export class LivePage implements Page {
       if (this.#product === undefined) this.#product = this.#ifHtml(productOf) ?? null;
       return this.#product && { ...this.#product };
     });
-  readonly structured = (): StructuredData =>
-    calling(
-      'structured',
-      () => structuredClone(this.#ifHtml(structuredOf)) ?? { jsonLd: [], microdata: [], openGraph: {} },
-    );
+  readonly structured = (): StructuredData => calling('structured', () => structuredClone(LivePage.structuredOf(this)));
   readonly nextPage = (): string | undefined =>
     calling('nextPage', () =>
       nextPageOf({

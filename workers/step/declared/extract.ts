@@ -27,9 +27,12 @@ export function compileExtracted(written: string, place: Place): Finder | undefi
     throw place.mistake(unknownName('source', name ? `${source}.${name}` : written, known));
   }
   const path = place.run(() => parseJsonPath(rest));
-  // The body costs more than all the rest of an article.
-  const read = (page: Page): JsonObject | null =>
-    source === 'article' && name !== 'markdown' ? LivePage.metadataOf(page) : page[source as Source]();
+  function read(page: Page): JsonObject | null {
+    if (source === 'structured') return LivePage.structuredOf(page);
+    if (source === 'product') return page.product();
+    // The body costs more than all the rest of an article.
+    return name === 'markdown' ? page.article() : LivePage.metadataOf(page);
+  }
   return ({ page }) => followJsonPath(path, read(page));
 }
 
