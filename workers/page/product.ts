@@ -185,11 +185,12 @@ export function productOf(page: ParsedPage): Product | null {
   const isHeading = heading && (!statedName || likenessTo([statedName])(title.text) > 0.5);
   const name = isHeading ? title.text : (statedName ?? title?.text);
   const price = shown?.value ?? offer?.price;
+  const sign = shown?.sign ?? ranked.find((one) => one.value === price && one.sign)?.sign;
   const brands = descriptions.flatMap((one) => statements.resolve(one.brand ?? one.manufacturer));
   return {
     name: name ?? null,
     price: price ?? null,
-    currency: price === undefined ? null : (currencyFor(page, shown?.sign, offer?.currency ?? statedCurrency) ?? null),
+    currency: price === undefined ? null : (currencyFor(page, sign, offer?.currency ?? statedCurrency) ?? null),
     sku: sku ?? null,
     brand: textIn(brands) ?? statements.meta('product:brand', 'og:brand') ?? brand ?? null,
     availability:

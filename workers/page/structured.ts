@@ -41,7 +41,10 @@ function objectsIn(value: JsonValue): JsonObject[] {
   return [...(own['@type'] === undefined ? [] : [own]), ...objectsIn(graph)];
 }
 
-export function readStructured({ document, baseUrl }: ParsedPage): StructuredReading {
+export const readStructured = (page: ParsedPage): StructuredReading =>
+  page.document.remember(readStructured, () => readAll(page));
+
+function readAll({ document, baseUrl }: ParsedPage): StructuredReading {
   const blocks: JsonValue[] = [];
   const problems: [string, string][] = [];
   const microdata = new MicrodataReader(document, baseUrl);

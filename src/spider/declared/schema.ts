@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../../model/limits.js';
 import { SETTINGS, type Setting } from '../../model/settings.js';
+import { NAMED_SOURCES } from './sources.js';
 
 const text = z.string().min(1).max(LIMITS.declaredText.value);
 const url = z.string().min(1);
@@ -25,8 +26,8 @@ const field = z
   .strictObject({
     ...selector,
     from: help(
-      text,
-      'Read url, requestUrl, title, status, data.NAME, params.NAME, headers.NAME, article.NAME, product.NAME or structured.PATH.',
+      text.meta({ examples: NAMED_SOURCES }),
+      'Read url, requestUrl, title, status, depth, data.NAME, params.NAME, headers.NAME, article.NAME, product.NAME or structured.PATH.',
     ),
     column: help(text, "On a step with table: read inside the row's cell in this column."),
     value: help(scalar, 'A fixed value. Text may hold ${PARAM} and ${data.NAME}.'),

@@ -12,12 +12,12 @@ const BY = [
   '(?:(?:écrit|publié|rédigé|posté) )?par|(?:(?:escrito|publicado|postado) )?por|(?:scritto|pubblicato) da|a cura di',
   '(?:geschreven )?door|(?:skrevet|skrivet) a[fv]|napisał\\p{L}*|napsal\\p{L}*|scris de|(?:ditulis )?oleh|írta',
 ].join('|');
-/** These are everyday words too, so they count only before a name that is marked or alone. */
+/** These are everyday words too, so they count only before a name that is marked, or alone by the title. */
 const WEAK_BY = 'di|da|de|a[fv]|przez|от';
 const AUTHOR =
   'authors?|auth?or(?:in|en|a|es|e|ka|ius)?|auteure?s?|autrice|verfasser(?:in)?|text|words|te[kx]sti?|forfatter|författare|kirjoittaja|szerző|yazar|yazan|penulis|tác giả|автор\\p{L}*|текст|συντάκτης|الكاتب|نویسنده|लेखक|ผู้เขียน|作者|著者|筆者|執筆者?|撰文|记者|記者|文|글|작성자|기자';
 const LEAD = new RegExp(String.raw`(?:${BY}|بقلم|מאת|โดย)(?:\s*:\s*|\s+|$)|(?:${AUTHOR})\s*(?:[:：/／]\s*|$)`, 'iu');
-const LEADS_LINE = new RegExp(String.raw`(?:^|(?<=\d[.,]? ?|[|·•–—/,-] |[ap]m |Uhr ))(?:${LEAD.source})`, 'iu');
+const LEADS_LINE = new RegExp(String.raw`(?:^|(?<=\d[.,]? ?|[|·•–—/,-] |[ap]m |Uhr |[\p{sc=Han}）】] ))(?:${LEAD.source})`, 'iu');
 /** Korean puts the role after the name. */
 const REPORTER = /(?:^|[ =\]])(\p{sc=Hangul}{2,4}) (?:기자|특파원)(?!\p{L})/u;
 const ONLY_LEAD = new RegExp(`^(?:${LEAD.source})$`, 'iu');
@@ -70,9 +70,11 @@ function nameIn(written: string, isShown: boolean): string | undefined {
   return name.length < 2 || name.length > 200 || longest > 6 || NO_NAME.test(name) ? undefined : name;
 }
 
+const PARTICLE = /^(?:d[aeiou]s?|del(?:la)?|de[nr]|l[ae]|v[ao]n|zu|bin|al|and|und|et|[ey])$/;
+
 /** Most words of a name start with a capital, in the scripts that have them. */
 function looksLikeName(name: string): boolean {
-  const words = name.replace(/^the /, '').split(' ');
+  const words = name.replace(/^the /, '').split(' ').filter((word, at) => at === 0 || !PARTICLE.test(word));
   return !/^\p{Ll}/u.test(words[0]!) && words.filter((word) => /^\p{Ll}/u.test(word)).length * 2 < words.length;
 }
 
@@ -138,7 +140,7 @@ function shownAuthor(
     // Far from the title, only a line that is both marked and announced can still win.
     if (best && best.score >= 2.5 + closeness * 3) continue;
     const before = visible.lines[index - 1]?.text.slice(-40) ?? '';
-    const lead = LEADS_LINE.exec(text);
+    const lead = LEADS_LINE.exec(text) ?? (closeness > 0.9 && text.length < 40 ? WEAK_LEAD.exec(text) : null);
     const reporter = REPORTER.exec(text)?.[1];
     const isAnnounced = lead !== null || reporter !== undefined || ONLY_LEAD.test(before);
     if (closeness === 0 && !isAnnounced && !mayBeMarked(nodes)) continue;

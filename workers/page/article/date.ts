@@ -3,6 +3,7 @@ import type { ParsedPage } from '../structured.js';
 import { Statements, textIn, type Thing } from '../structured/statements.js';
 import type { TreeNode } from '../tree/node.js';
 import { readDate } from '../values.js';
+import { withPlainDigits } from '../values/digits.js';
 import { labelled, VisiblePage } from '../visible.js';
 import { type Byline, type BylineLine, remoteness } from './byline.js';
 
@@ -68,7 +69,8 @@ function shownDates(
   let readings = 0;
   let days: string[] | undefined;
   const column = (): string[] => (days ??= lines.flatMap(({ text }) => text.match(DAYS_IN_DOUBT) ?? []).slice(0, 8));
-  for (const { text, nodes, closeness, index } of lines) {
+  for (const { text: asShown, nodes, closeness, index } of lines) {
+    const text = /[\u0660-\u0e59\uff10-\uff19]/.test(asShown) ? withPlainDigits(asShown) : asShown;
     if (found.length > 8 || readings > MOST_READINGS) break;
     const add = (date: string | undefined, node: TreeNode, before: string, prose: number): void => {
       if (date === undefined || OTHER_DATE.test(before) || visible.within(node, CLOCK_LABEL, title, 3)) return;
@@ -92,7 +94,7 @@ function shownDates(
     const lead = previous.length < 25 && !/\d/.test(previous) ? previous : '';
     const written = /\d{4}|\d[./]\d\d?[./]\d/.test(text)
       ? nodes
-          .map(({ value }) => value)
+          .map(({ value }) => withPlainDigits(value))
           .join(' ')
           .replace(/\s+/g, ' ')
           .replaceAll(' ,', ',')

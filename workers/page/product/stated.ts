@@ -78,7 +78,8 @@ function offersIn(holder: JsonObject, page: ParsedPage, seen: JsonObject[], oute
   );
   const currency =
     currencyCode(textIn(holder.priceCurrency ?? payable?.priceCurrency ?? holder.currency)) ?? outer.currency;
-  const query = URL.parse(textIn(holder.url) ?? '', page.url)?.search;
+  const url = textIn(holder.url);
+  const query = url && URL.parse(url, page.url)?.search;
   const own: Offer = {
     price: statedPrice(holder.price, currency) ?? statedPrice(payable?.price, currency),
     currency,

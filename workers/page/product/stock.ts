@@ -1,4 +1,5 @@
 // Whether a product can be bought: by what the page states, its button and its words.
+import type { TreeNode } from '../tree/node.js';
 import { contains, labelled } from '../visible.js';
 import type { Sheet } from './details.js';
 

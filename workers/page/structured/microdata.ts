@@ -17,6 +17,9 @@ const VALUE_ATTRIBUTES = new Map([
   ['time', 'datetime'],
 ]);
 
+/** What an item counts for, besides its values. */
+const ITEM_SIZE = 200;
+
 const tokensOf = (node: TreeNode, attribute: string): string[] => node.attribute(attribute)?.match(/\S+/g) ?? [];
 
 /** A name that is given again gets a list. */
@@ -65,6 +68,7 @@ export class MicrodataReader {
   #item(element: TreeNode, outer: readonly TreeNode[]): JsonObject {
     if (outer.length === LIMITS.structuredNesting.value)
       throw new OverLimit(`it is over ${outer.length} levels deep (limit structuredNesting)`);
+    this.#spend(ITEM_SIZE);
     const values = new Map<string, JsonValue>();
     for (const type of tokensOf(element, 'itemtype'))
       addValue(values, '@type', type.replace(/^https?:\/\/(?:www\.)?schema\.org\//i, ''));

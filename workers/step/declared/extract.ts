@@ -1,18 +1,12 @@
 // What needs no selector: a step's `extract`, and `from: article.…`, `product.…` and `structured.…`.
 import type { JsonObject } from '../../../src/model/json.js';
 import { followJsonPath, parseJsonPath } from '../../../src/spider/declared/json-path.js';
-import type { Article, Product, StructuredData } from '../../../src/spider/extracted.js';
+import { EXTRACTED_FIELDS } from '../../../src/spider/declared/sources.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import { LivePage } from '../page.js';
 import type { Place } from './place.js';
 import type { Finder } from './select.js';
-
-export const EXTRACTED_FIELDS = {
-  article: ['title', 'author', 'date', 'description', 'language', 'markdown'] satisfies (keyof Article)[],
-  product: ['name', 'price', 'currency', 'sku', 'brand', 'availability', 'image'] satisfies (keyof Product)[],
-  structured: ['jsonLd', 'microdata', 'openGraph'] satisfies (keyof StructuredData)[],
-};
 
 type Source = keyof typeof EXTRACTED_FIELDS;
 

@@ -2,6 +2,7 @@
 import { isLargeInteger, type JsonObject, type JsonValue } from '../../../src/model/json.js';
 import type { Estimate } from '../../../src/model/outcome.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
+import { EXTRACTED_FIELDS, PAGE_FACTS } from '../../../src/spider/declared/sources.js';
 import { fillAll, fillText, textOf, unfilledIn } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
@@ -39,7 +40,6 @@ export interface Row {
   readonly estimates?: Estimate[];
 }
 
-const PAGE_FACTS = ['url', 'requestUrl', 'title', 'status', 'depth'] as const;
 const PAGE_RECORDS = ['data', 'params', 'headers'] as const;
 
 function compileFrom(written: string, place: Place): Finder {
@@ -49,7 +49,7 @@ function compileFrom(written: string, place: Place): Finder {
   if (extracted) return extracted;
   const record = PAGE_RECORDS.find((name) => written.startsWith(`${name}.`));
   if (!record) {
-    const records = [...PAGE_RECORDS, 'article', 'product', 'structured'].map((name) => `${name}.NAME`);
+    const records = [...PAGE_RECORDS, ...Object.keys(EXTRACTED_FIELDS)].map((name) => `${name}.NAME`);
     throw place.mistake(unknownName('source', written, [...PAGE_FACTS, ...records]));
   }
   const name = record === 'headers' ? written.slice(record.length + 1).toLowerCase() : written.slice(record.length + 1);

@@ -2,12 +2,13 @@
 import type { JsonObject } from '../../../src/model/json.js';
 import type { Estimate } from '../../../src/model/outcome.js';
 import type { DeclaredStep } from '../../../src/spider/declared/schema.js';
+import { EXTRACTED_FIELDS } from '../../../src/spider/declared/sources.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import { unknownName } from '../../../src/spider/mistake.js';
 import type { Page } from '../../../src/spider/page.js';
 import type { Step } from '../../../src/spider/spider.js';
 import { LivePage } from '../page.js';
-import { compileExtract, EXTRACTED_FIELDS } from './extract.js';
+import { compileExtract } from './extract.js';
 import { asField, compileFields } from './field.js';
 import { compileDownload, compileFollow, compileNext } from './links.js';
 import { listOf, type Place } from './place.js';

@@ -7,6 +7,7 @@ interface Schema {
   readonly type?: unknown;
   readonly description?: string;
   readonly enum?: readonly unknown[];
+  readonly examples?: readonly unknown[];
   readonly anyOf?: readonly Schema[];
   readonly allOf?: readonly Schema[];
   readonly definitions?: Readonly<Record<string, Schema>>;
@@ -57,7 +58,7 @@ function stepsIn(text: string): string[] {
 }
 
 export function completeYaml(context: CompletionContext): CompletionResult | null {
-  const word = context.matchBefore(/[\w-]*/)!;
+  const word = context.matchBefore(/[\w.-]*/)!;
   if (word.text === '' && !context.explicit) return null;
   const before = context.state.sliceDoc(0, word.from);
   const [path, valueOf] = [pathAt(before), /([\w-]+): +$/.exec(before)?.[1]];
@@ -66,7 +67,7 @@ export function completeYaml(context: CompletionContext): CompletionResult | nul
     const values =
       valueOf === 'step'
         ? stepsIn(context.state.sliceDoc())
-        : schemasAt([...path, valueOf]).flatMap((one) => one.enum ?? (one.type === 'boolean' ? [true, false] : []));
+        : schemasAt([...path, valueOf]).flatMap((one) => one.enum ?? one.examples ?? (one.type === 'boolean' ? [true, false] : []));
     options = values.map((value) => ({ label: String(value), type: 'enum' }));
   } else if (/(^|\n)[ -]*$|[{,] *$/.test(before)) {
     const keys = new Map(schemasAt(path).flatMap((one) => Object.entries(one.properties ?? {})));
@@ -77,5 +78,5 @@ export function completeYaml(context: CompletionContext): CompletionResult | nul
       type: 'property',
     }));
   } else return null;
-  return { from: word.from, options, validFor: /^[\w-]*$/ };
+  return { from: word.from, options, validFor: /^[\w.-]*$/ };
 }
