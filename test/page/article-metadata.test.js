@@ -59,7 +59,12 @@ test('bylines are read in many languages', () => {
 test('stated values are used, through references, and keep their offset', () => {
   const graph = [
     { '@type': 'Person', '@id': '#ann', name: 'Ann &amp; Bo' },
-    { '@type': 'NewsArticle', headline: 'Green tea', author: { '@id': '#ann' }, datePublished: '2021-03-05T23:30:00-05:00' },
+    {
+      '@type': 'NewsArticle',
+      headline: 'Green tea',
+      author: { '@id': '#ann' },
+      datePublished: '2021-03-05T23:30:00-05:00',
+    },
   ];
   const head = `${stating({ '@graph': graph })}<meta name="description" content="All about it">`;
   assert.deepEqual(post('', { lang: 'en_gb', head }), {

@@ -53,12 +53,28 @@ test('the price is what a buyer pays now', () => {
 });
 
 test('a price is read back as each language writes it', () => {
-  const shops = { 'de-DE': 'EUR', 'fr-FR': 'EUR', 'en-US': 'USD', 'en-IN': 'INR', 'pt-BR': 'BRL', 'sv-SE': 'SEK', 'de-CH': 'CHF', 'pl-PL': 'PLN', 'tr-TR': 'TRY', 'cs-CZ': 'CZK', 'ar-EG': 'EGP' };
-  const property = fc.property(fc.constantFrom(...Object.entries(shops)), fc.integer({ min: 1, max: 99_999_999 }), ([lang, currency], cents) => {
-    const written = new Intl.NumberFormat(lang, { style: 'currency', currency }).format(cents / 100);
-    const product = read(`<html lang="${lang}"><h1>Kettle</h1><p>${written}</p>${BUTTON}`);
-    assert.deepEqual([product?.price, product?.currency], [cents / 100, currency], written);
-  });
+  const shops = {
+    'de-DE': 'EUR',
+    'fr-FR': 'EUR',
+    'en-US': 'USD',
+    'en-IN': 'INR',
+    'pt-BR': 'BRL',
+    'sv-SE': 'SEK',
+    'de-CH': 'CHF',
+    'pl-PL': 'PLN',
+    'tr-TR': 'TRY',
+    'cs-CZ': 'CZK',
+    'ar-EG': 'EGP',
+  };
+  const property = fc.property(
+    fc.constantFrom(...Object.entries(shops)),
+    fc.integer({ min: 1, max: 99_999_999 }),
+    ([lang, currency], cents) => {
+      const written = new Intl.NumberFormat(lang, { style: 'currency', currency }).format(cents / 100);
+      const product = read(`<html lang="${lang}"><h1>Kettle</h1><p>${written}</p>${BUTTON}`);
+      assert.deepEqual([product?.price, product?.currency], [cents / 100, currency], written);
+    },
+  );
   fc.assert(property, SEEDED);
 });
 
@@ -72,7 +88,11 @@ test('a stated price gives way to the one by the heading, and to no other', () =
 });
 
 test('the address chooses among variants', () => {
-  const hasVariant = [1, 2].map((n) => ({ '@type': 'Product', sku: `K-${n}`, offers: { price: n * 10, url: `/kettle?variant=${n}` } }));
+  const hasVariant = [1, 2].map((n) => ({
+    '@type': 'Product',
+    sku: `K-${n}`,
+    offers: { price: n * 10, url: `/kettle?variant=${n}` },
+  }));
   const html = `${stating({ '@type': 'ProductGroup', name: 'Kettle', hasVariant })}<h1>Kettle</h1>`;
   const { sku, price } = read(html, 'https://shop.example/kettle?variant=2');
   assert.deepEqual([sku, price], ['K-2', 20]);
@@ -84,7 +104,13 @@ test('a sign that several countries use needs a country', () => {
 });
 
 test('a code and a brand are found by their captions', () => {
-  const captions = ['<p>SKU: K-7001', '<p>Art.-Nr. K-7001', '<table><tr><th>Référence<td>K-7001</table>', '<p>Артикул: K-7001', '<p>商品番号：K-7001'];
+  const captions = [
+    '<p>SKU: K-7001',
+    '<p>Art.-Nr. K-7001',
+    '<table><tr><th>Référence<td>K-7001</table>',
+    '<p>Артикул: K-7001',
+    '<p>商品番号：K-7001',
+  ];
   for (const html of captions) {
     const { sku, brand } = read(`<h1>Kettle</h1><p>€19.90<p>Manufacturer item no: M-1<p>Brand: Acme${html}`);
     assert.deepEqual([sku, brand], ['K-7001', 'Acme'], html);

@@ -24,14 +24,19 @@ test('structured() gives JSON-LD, microdata and Open Graph', async () => {
     <time id="more" itemprop="datePublished" datetime="2021-03-05">then</time>`);
   assert.deepEqual(items[0], {
     jsonLd: [{ '@type': 'A', text: 'two\nlines' }, { '@type': 'B' }],
-    microdata: [{ '@type': 'Book', url: 'http://saved.invalid/b', author: { name: 'Ann' }, datePublished: '2021-03-05' }],
+    microdata: [
+      { '@type': 'Book', url: 'http://saved.invalid/b', author: { name: 'Ann' }, datePublished: '2021-03-05' },
+    ],
     openGraph: { image: ['a', 'b'], 'article:tag': 'tea' },
   });
 });
 
 test('a block that is broken or too deep is reported, and costs no other', async () => {
   const deep = `${'{"a":'.repeat(100)}1${'}'.repeat(100)}`;
-  for (const [block, cause] of [['{"a": [', /JSON-LD was left out/], [deep, /limit structuredNesting/]]) {
+  for (const [block, cause] of [
+    ['{"a": [', /JSON-LD was left out/],
+    [deep, /limit structuredNesting/],
+  ]) {
     const outcome = await structured(`<p>Tea${script(block)}${script('{"b":1}')}`);
     assert.deepEqual(outcome.items[0].jsonLd, [{ b: 1 }]);
     assert.match(JSON.stringify(outcome), cause);
@@ -40,17 +45,29 @@ test('a block that is broken or too deep is reported, and costs no other', async
 
 test('microdata that multiplies through itemref stops at its limit', async () => {
   const level = (n) => `<div id="l${n}">${`<p itemprop="a" itemscope itemref="l${n + 1}"></p>`.repeat(4)}</div>`;
-  const outcome = await structured(`<p itemscope itemref="l0">Tea</p>${Array.from({ length: 30 }, (_, n) => level(n)).join('')}`);
+  const outcome = await structured(
+    `<p itemscope itemref="l0">Tea</p>${Array.from({ length: 30 }, (_, n) => level(n)).join('')}`,
+  );
   assert.deepEqual(outcome.items[0].microdata, []);
   assert.match(JSON.stringify(outcome), /limit microdataSize/);
 });
 
 test("extract gives its values before the step's own, and no item where there is no product", async () => {
-  const spider = await load({ extract: 'product', fields: { colour: '.colour', brand: { value: 'Acme' } }, key: 'sku' });
+  const spider = await load({
+    extract: 'product',
+    fields: { colour: '.colour', brand: { value: 'Acme' } },
+    key: 'sku',
+  });
   const [item] = (await spider.read(KETTLE)).items;
   assert.deepEqual(Object.entries(item), [
-    ['name', 'Kettle'], ['price', 19.9], ['currency', 'EUR'], ['sku', 'K-7'], ['brand', 'Acme'], ['availability', null],
-    ['image', 'http://saved.invalid/k.jpg'], ['colour', 'Red'],
+    ['name', 'Kettle'],
+    ['price', 19.9],
+    ['currency', 'EUR'],
+    ['sku', 'K-7'],
+    ['brand', 'Acme'],
+    ['availability', null],
+    ['image', 'http://saved.invalid/k.jpg'],
+    ['colour', 'Red'],
   ]);
   const outcome = await spider.read('<h1>About us</h1>');
   assert.deepEqual(outcome.items, []);
@@ -58,7 +75,13 @@ test("extract gives its values before the step's own, and no item where there is
 });
 
 test('from takes one value', async () => {
-  const sources = ['article.author', 'product.price', 'product.brand', 'structured.jsonLd[*].sku', 'structured.openGraph.image'];
+  const sources = [
+    'article.author',
+    'product.price',
+    'product.brand',
+    'structured.jsonLd[*].sku',
+    'structured.openGraph.image',
+  ];
   const spider = await load({ fields: Object.fromEntries(sources.map((from, i) => [`f${i}`, { from }])) });
   assert.deepEqual(Object.values((await spider.read(KETTLE)).items[0]), ['Ann Lee', 19.9, null, 'K-7', '/k.jpg']);
   const { items } = await spider.read('{"a":1}', { type: 'application/json' });
@@ -73,14 +96,33 @@ test('a mistake names what was meant', async () => {
 
 test('no damage to a page, and no shape of JSON-LD, makes them throw', async () => {
   const spider = await loadAny(stepping('page.emit({ ...page.article(), ...page.product(), ...page.structured() })'));
-  const names = ['name', 'headline', 'author', 'datePublished', 'offers', 'sku', 'image', 'brand', 'hasVariant', 'inLanguage', 'url', '@id'];
+  const names = [
+    'name',
+    'headline',
+    'author',
+    'datePublished',
+    'offers',
+    'sku',
+    'image',
+    'brand',
+    'hasVariant',
+    'inLanguage',
+    'url',
+    '@id',
+  ];
   const { thing } = fc.letrec((tie) => ({
     thing: fc
-      .tuple(fc.constantFrom('Product', 'Article', 'Offer'), fc.dictionary(fc.constantFrom(...names), tie('value'), { maxKeys: 4 }))
+      .tuple(
+        fc.constantFrom('Product', 'Article', 'Offer'),
+        fc.dictionary(fc.constantFrom(...names), tie('value'), { maxKeys: 4 }),
+      )
       .map(([type, values]) => ({ '@type': type, ...values })),
     value: fc.oneof({ maxDepth: 2 }, fc.jsonValue({ maxDepth: 1 }), tie('thing')),
   }));
-  const pages = fc.oneof(mutated(KETTLE), thing.map((one) => `${script(JSON.stringify(one))}<h1>Kettle</h1><p>$5`));
+  const pages = fc.oneof(
+    mutated(KETTLE),
+    thing.map((one) => `${script(JSON.stringify(one))}<h1>Kettle</h1><p>$5`),
+  );
   const property = fc.asyncProperty(pages, async (page) => assert.equal((await spider.read(page)).items?.length, 1));
   await fc.assert(property, { ...SEEDED, numRuns: 100 });
 });

@@ -17,7 +17,10 @@ const WEAK_BY = 'di|da|de|a[fv]|przez|от';
 const AUTHOR =
   'authors?|auth?or(?:in|en|a|es|e|ka|ius)?|auteure?s?|autrice|verfasser(?:in)?|text|words|te[kx]sti?|forfatter|författare|kirjoittaja|szerző|yazar|yazan|penulis|tác giả|автор\\p{L}*|текст|συντάκτης|الكاتب|نویسنده|लेखक|ผู้เขียน|作者|著者|筆者|執筆者?|撰文|记者|記者|文|글|작성자|기자';
 const LEAD = new RegExp(String.raw`(?:${BY}|بقلم|מאת|โดย)(?:\s*:\s*|\s+|$)|(?:${AUTHOR})\s*(?:[:：/／]\s*|$)`, 'iu');
-const LEADS_LINE = new RegExp(String.raw`(?:^|(?<=\d[.,]? ?|[|·•–—/,-] |[ap]m |Uhr |[\p{sc=Han}）】] ))(?:${LEAD.source})`, 'iu');
+const LEADS_LINE = new RegExp(
+  String.raw`(?:^|(?<=\d[.,]? ?|[|·•–—/,-] |[ap]m |Uhr |[\p{sc=Han}）】] ))(?:${LEAD.source})`,
+  'iu',
+);
 /** Korean puts the role after the name. */
 const REPORTER = /(?:^|[ =\]])(\p{sc=Hangul}{2,4}) (?:기자|특파원)(?!\p{L})/u;
 const ONLY_LEAD = new RegExp(`^(?:${LEAD.source})$`, 'iu');
@@ -74,7 +77,10 @@ const PARTICLE = /^(?:d[aeiou]s?|del(?:la)?|de[nr]|l[ae]|v[ao]n|zu|bin|al|and|un
 
 /** Most words of a name start with a capital, in the scripts that have them. */
 function looksLikeName(name: string): boolean {
-  const words = name.replace(/^the /, '').split(' ').filter((word, at) => at === 0 || !PARTICLE.test(word));
+  const words = name
+    .replace(/^the /, '')
+    .split(' ')
+    .filter((word, at) => at === 0 || !PARTICLE.test(word));
   return !/^\p{Ll}/u.test(words[0]!) && words.filter((word) => /^\p{Ll}/u.test(word)).length * 2 < words.length;
 }
 

@@ -59,7 +59,9 @@ export function readPrice(text: string, currency: string | undefined): number | 
 function writeNodes(nodes: readonly TreeNode[]): { text: string; starts: number[] } {
   let text = '';
   const starts = nodes.map(({ value, previous }) => {
-    const piece = withPlainDigits(value).replaceAll('٫', '.').replaceAll('٬', "'")
+    const piece = withPlainDigits(value)
+      .replaceAll('٫', '.')
+      .replaceAll('٬', "'")
       .replace(/\p{Cf}/gu, '')
       .replace(/\s+/g, ' ')
       .trim();

@@ -22,6 +22,7 @@ const PAGE: Record<keyof Page, string> = {
   article: '()',
   product: '()',
   structured: '()',
+  nextPage: '()',
   xpath: '(expression)',
   css: '(selector)',
   links: '()',
@@ -46,6 +47,7 @@ const SELECTION: Record<Extract<keyof Selection, string>, string> = {
   attr: '(name)',
   html: '()',
   innerText: '()',
+  table: '()',
   markdown: '({ drop }?)',
 };
 

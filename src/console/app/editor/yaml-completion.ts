@@ -67,7 +67,9 @@ export function completeYaml(context: CompletionContext): CompletionResult | nul
     const values =
       valueOf === 'step'
         ? stepsIn(context.state.sliceDoc())
-        : schemasAt([...path, valueOf]).flatMap((one) => one.enum ?? one.examples ?? (one.type === 'boolean' ? [true, false] : []));
+        : schemasAt([...path, valueOf]).flatMap(
+            (one) => one.enum ?? one.examples ?? (one.type === 'boolean' ? [true, false] : []),
+          );
     options = values.map((value) => ({ label: String(value), type: 'enum' }));
   } else if (/(^|\n)[ -]*$|[{,] *$/.test(before)) {
     const keys = new Map(schemasAt(path).flatMap((one) => Object.entries(one.properties ?? {})));
