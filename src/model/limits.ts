@@ -19,7 +19,7 @@ export const LIMITS = {
   structuredNesting: limit(64, 'count', 'Depth of a block of JSON-LD or an item of microdata. A deeper one is left out, and reported.'),
   microdataSize: limit(4_000_000, 'characters', "A page's microdata, with each use of a shared part counted. Further items are left out, and reported."),
   markdownNesting: limit(48, 'count', 'Depth of the elements that shape Markdown. Deeper ones give their text, links and images only.'),
-  markdownScoring: limit(20_000, 'count', 'Nodes of a page that are scored to find its main content. A larger page, or one as costly for its long text or lists, only loses its navigation, header and footer.'),
+  markdownScoring: limit(20_000, 'count', 'Paragraphs, headings and other blocks of a page that are scored to find its main content. A page with more only loses what is named as navigation, side bar, footer and the like.'),
   tableColumns: limit(2000, 'count', 'Columns of a table that `table` reads. Past it the request fails. One cell spans at most 1,000, as in a browser.'),
   tableCells: limit(2_000_000, 'count', 'Cells of that table, with its spans filled in. Past it the request fails.'),
   inferredListPages: limit(3, 'count', 'Pages of a list that `new --auto` reads to write its spider.'),

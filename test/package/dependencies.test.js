@@ -11,8 +11,6 @@ const EXACT = /^\d+\.\d+\.\d+$/;
 
 /** Internals that no import's path gives away. */
 const INTERNALS_USED = {
-  '@mixmark-io/domino': 'the prototype of its collections',
-  '@mozilla/readability': 'its method _getAllNodesWithTag',
   bullmq: 'its tables',
   parse5: 'its tables for foreign content',
   xpath: 'its syntax tree',

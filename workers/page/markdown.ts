@@ -1,7 +1,6 @@
 import type { Content } from './content.js';
-import { proseCore } from './markdown/boilerplate.js';
-import { mainContentOf } from './markdown/main-content.js';
-import { Simplifier, textOf } from './markdown/simplify.js';
+import { mainContentOf } from './main-content/extract.js';
+import { Simplifier } from './markdown/simplify.js';
 import { withStreamedParts } from './markdown/streamed.js';
 import { escapeText, writeMarkdown } from './markdown/writer.js';
 import { HTML_TYPES, sniffType } from './media-type.js';
@@ -34,7 +33,7 @@ export function markdownOf(
   const isShown = shown.document !== source && nodes.every((node) => shown.find(node) !== node);
   const { document, find } = isShown ? shown : { document: source, find: (node: TreeNode) => node };
   const unwanted = new Set([...dropped].map(find));
-  return writeMarkdown(new Simplifier(document, baseUrl, (node) => unwanted.has(node)).of(nodes.map(find)));
+  return writeMarkdown(new Simplifier(document, baseUrl, unwanted).of(nodes.map(find)));
 }
 
 export function mainMarkdownOf(source: DocumentNode, baseUrl: string, dropped = NOTHING): string {
@@ -43,23 +42,9 @@ export function mainMarkdownOf(source: DocumentNode, baseUrl: string, dropped = 
   return writeMarkdown(mainContentOf(kept.document, baseUrl));
 }
 
-/**
- * The innermost element that holds all the main content, and the document that it is in. That is a copy of `source`
- * if the page has streamed parts. The title and the byline may stand before the element.
- */
-export function mainElementOf(source: DocumentNode): { document: DocumentNode; element: TreeNode } {
-  const { document } = asShown(source);
-  return { document, element: document.remember(proseCore, proseCore).core };
-}
-
 /** The main content without the heading that says `title`. It is empty if the page has no text. */
 export function articleMarkdownOf(source: DocumentNode, baseUrl: string, title: string | null): string {
-  const content = mainContentOf(asShown(source).document, baseUrl);
-  const isTitle = (node: TreeNode): boolean => /^h\d$/.test(node.name) && textOf(node).trim() === title;
-  const find = (node: TreeNode): TreeNode | undefined =>
-    isTitle(node) ? node : node.children().map(find).find(Boolean);
-  find(content)?.detach();
-  return writeMarkdown(content);
+  return writeMarkdown(mainContentOf(asShown(source).document, baseUrl, title));
 }
 
 export const isHtml = ({ type }: Content, bytes: Buffer): boolean =>

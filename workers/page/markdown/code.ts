@@ -1,7 +1,7 @@
 // Blocks of code as highlighters mark them up: a line may be an element, and its number may stand beside it.
 import type { DocumentNode } from '../tree/document.js';
 import type { TreeNode } from '../tree/node.js';
-import { isUnseen } from './boilerplate.js';
+import { isUnseen } from './unseen.js';
 
 export interface Code {
   readonly text: string;

@@ -4,7 +4,7 @@ import { shownImage } from '../image-sources.js';
 import type { DocumentNode } from '../tree/document.js';
 import { TreeNode } from '../tree/node.js';
 import { SPECIAL, tagNamed } from '../tree/tags.js';
-import { isUnseen } from './boilerplate.js';
+import { isUnseen } from './unseen.js';
 import { codeIn, isGutterBesideCode } from './code.js';
 import { formulaIn } from './math.js';
 
@@ -13,7 +13,7 @@ export const VERBATIM = 'data-verbatim';
 
 const INLINE_MARKUP = new Set(['a', 'b', 'strong', 'i', 'em', 'code', 'del', 'sup', 'sub']);
 const KEPT_WHEN_EMPTY = new Set(['br', 'hr', 'img', 'td', 'th']);
-const KEPT_ATTRIBUTES = ['class', 'id', 'role', 'alt', 'colspan', 'rowspan'];
+const KEPT_ATTRIBUTES = ['alt', 'colspan', 'rowspan'];
 const RAISED = /vertical-align\s*:\s*(super|sub)\b/i;
 
 export function element(name: string, attributes?: string[], text?: string): TreeNode {
@@ -27,13 +27,15 @@ export const textOf = (node: TreeNode): string =>
   node.kind === 'text' ? node.value : node.children().map(textOf).join('');
 
 export class Simplifier {
-  /** Readability may take items out of a list, so each carries its number. */
+  /** Items may be left out of a list, so each carries its number. */
   private readonly numbers = new Map<TreeNode, number>();
 
   constructor(
     private readonly document: DocumentNode,
     private readonly baseUrl: string,
-    private readonly isUnwanted: (element: TreeNode) => boolean,
+    private readonly unwanted: ReadonlySet<TreeNode>,
+    /** Tables that are known to lay the page out. */
+    private readonly layouts?: ReadonlySet<TreeNode>,
   ) {}
 
   /** An element that holds copies of the nodes. */
@@ -49,12 +51,12 @@ export class Simplifier {
   }
 
   private copy(node: TreeNode, parent: TreeNode, depth: number): void {
+    if (depth > 0 && this.unwanted.has(node)) return leaveGap(node, parent);
     if (node.kind === 'text') return addText(parent, node.value);
     if (node.kind === 'root') return this.copyChildren(node, parent, depth);
     if (node.kind !== 'element') return;
     const mark = taskMark(node);
     if (mark) parent.insert(element('span', [VERBATIM, ''], mark));
-    if (depth > 0 && this.isUnwanted(node)) return;
     if (depth > 0 && node.name !== 'script' && isUnseen(node)) return;
     const formula = formulaIn(node, this.document);
     if (formula) return addFormula(parent, formula.tex, formula.isBlock);
@@ -97,7 +99,7 @@ export class Simplifier {
     if (node.name === 'a') set('href', this.absolute(node.attribute('href')));
     if (node.name === 'img') set('src', this.absolute(shownImage((name) => node.attribute(name))));
     set('value', this.numbers.get(node));
-    return element(plainName(node), attributes.length > 0 ? attributes : undefined);
+    return element(this.layouts?.has(node) ? 'div' : plainName(node), attributes.length > 0 ? attributes : undefined);
   }
 
   private absolute(href: string | undefined): string | undefined {
@@ -108,6 +110,11 @@ export class Simplifier {
 
 function addText(parent: TreeNode, text: string): void {
   parent.insert(new TreeNode('text', '', /[^\S ]| {2}/.test(text) ? text.replace(/\s+/g, ' ') : text));
+}
+
+/** The words on either side of a block stay apart without it. */
+function leaveGap({ name }: TreeNode, parent: TreeNode): void {
+  if (tagNamed(name).traits & SPECIAL) addText(parent, ' ');
 }
 
 function addFormula(parent: TreeNode, source: string, isBlock: boolean): void {
@@ -138,7 +145,6 @@ function itemBefore(list: TreeNode, parent: TreeNode): TreeNode | undefined {
   return item?.name === 'li' ? item : undefined;
 }
 
-/** Readability takes an inline element that it doesn't know for a block, and breaks the sentence there. */
 function plainName(node: TreeNode): string {
   const { name } = node;
   if (name === 'tt' || name === 'kbd' || name === 'samp') return 'code';
