@@ -26,7 +26,8 @@ function binned(samples, features) {
     for (let i = 0; i < bins.length; i++) {
       const value = samples[i].row[feature];
       let bin = 0;
-      for (let step = BINS / 2; step >= 1; step /= 2) if (bin + step <= cuts.length && value > cuts[bin + step - 1]) bin += step;
+      for (let step = BINS / 2; step >= 1; step /= 2)
+        if (bin + step <= cuts.length && value > cuts[bin + step - 1]) bin += step;
       bins[i] = bin;
     }
     return { feature, cuts, bins };
@@ -69,7 +70,9 @@ function bestSplit(members, columns, slopes, curves) {
 export function boost(samples, { features, trees, depth, rate }) {
   const random = seeded(1);
   const columns = binned(samples, features);
-  const [labels, weights, pages] = ['label', 'weight', 'page'].map((key) => Float32Array.from(samples, (sample) => sample[key]));
+  const [labels, weights, pages] = ['label', 'weight', 'page'].map((key) =>
+    Float32Array.from(samples, (sample) => sample[key]),
+  );
   const [scores, slopes, curves] = [0, 1, 2].map(() => new Float32Array(samples.length));
   const all = Int32Array.from(samples.keys());
 
@@ -92,7 +95,11 @@ export function boost(samples, { features, trees, depth, rate }) {
       slopes[i] = (chance - labels[i]) * weights[i];
       curves[i] = chance * (1 - chance) * weights[i];
     }
-    const tree = grow(members, columns.filter(() => random() < FEATURE_SHARE), depth);
+    const tree = grow(
+      members,
+      columns.filter(() => random() < FEATURE_SHARE),
+      depth,
+    );
     for (let i = 0; i < scores.length; i++) {
       let node = tree;
       while (node.column) node = node.column.bins[i] > node.bin ? node.high : node.low;

@@ -24,7 +24,11 @@ export function samplesOf({ survey, matches, wanted, rows, number }) {
   });
 }
 
-export const treesFor = (pages, pass) => boost(pages.flatMap(({ samples }) => samples), pass);
+export const treesFor = (pages, pass) =>
+  boost(
+    pages.flatMap(({ samples }) => samples),
+    pass,
+  );
 
 /** Has each page judged by what was learned from the other sites, as an unseen page would be. */
 export function crossed(pages, learn, judge) {
@@ -38,8 +42,14 @@ export function crossed(pages, learn, judge) {
 export function fit(labelled) {
   const pages = labelled.map((page, number) => ({ ...page, number, rows: featuresOf(page.survey) }));
   for (const page of pages) page.samples = samplesOf(page);
-  crossed(pages, (others) => new Forest(treesFor(others, FIRST_PASS)), (page, forest) => (page.scores = forest.scores(page.rows, FEATURES)));
-  crossed(pages, weighWords, (page, words) => addContext(page.survey, page.rows, page.scores, scoreWords(page.survey, words)));
+  crossed(
+    pages,
+    (others) => new Forest(treesFor(others, FIRST_PASS)),
+    (page, forest) => (page.scores = forest.scores(page.rows, FEATURES)),
+  );
+  crossed(pages, weighWords, (page, words) =>
+    addContext(page.survey, page.rows, page.scores, scoreWords(page.survey, words)),
+  );
   const words = weighWords(pages);
   const written = (weights) => [...weights].map((pair) => pair.join(' ')).join('\n');
   return {

@@ -14,7 +14,10 @@ const OUTPUT = new URL('../../workers/page/main-content/weights.ts', import.meta
 const CREDIT = `// Written by bench/main-content/train.js. Trained on pages labelled by Zyte (article-extraction-benchmark, MIT)
 // and by Murrough Foley (web-content-extraction-benchmark, CC BY 4.0).`;
 
-const { values, positionals: folders } = parseArgs({ allowPositionals: true, options: { 'hold-back': { type: 'boolean' } } });
+const { values, positionals: folders } = parseArgs({
+  allowPositionals: true,
+  options: { 'hold-back': { type: 'boolean' } },
+});
 if (folders.length === 0) {
   console.error(USAGE);
   process.exit(2);

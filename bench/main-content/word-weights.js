@@ -20,7 +20,8 @@ function usesIn(pages) {
       uses[kind].get(word).users.push(index);
     };
     for (const { block } of samples) {
-      for (let box = block.box; isNarrow(box); box = box.parent) for (const word of box.names.words) note('names', word);
+      for (let box = block.box; isNarrow(box); box = box.parent)
+        for (const word of box.names.words) note('names', word);
       for (const word of openingWords(block)) note('text', word);
       index++;
     }
@@ -31,7 +32,10 @@ function usesIn(pages) {
 export function weighWords(pages) {
   const samples = pages.flatMap((page) => page.samples);
   const scores = pages.flatMap((page) => page.samples.map(({ index }) => page.scores[index]));
-  const kinds = Object.entries(usesIn(pages)).map(([kind, uses]) => [kind, [...uses].filter(([, { sites }]) => sites.size >= LEAST_SITES)]);
+  const kinds = Object.entries(usesIn(pages)).map(([kind, uses]) => [
+    kind,
+    [...uses].filter(([, { sites }]) => sites.size >= LEAST_SITES),
+  ]);
   for (let round = 0; round < ROUNDS; round++) {
     for (const [kind, words] of kinds) {
       for (const [, use] of words) {
@@ -49,6 +53,9 @@ export function weighWords(pages) {
       }
     }
   }
-  const rounded = (words) => words.filter(([, { weight }]) => Math.abs(weight) >= LEAST_WEIGHT).map(([word, { weight }]) => [word, Number(weight.toFixed(2))]);
+  const rounded = (words) =>
+    words
+      .filter(([, { weight }]) => Math.abs(weight) >= LEAST_WEIGHT)
+      .map(([word, { weight }]) => [word, Number(weight.toFixed(2))]);
   return Object.fromEntries(kinds.map(([kind, words]) => [kind, new Map(rounded(words).sort())]));
 }

@@ -4,7 +4,39 @@ import { type Block, type Box, commonBox, inside, isHeading } from './outline.js
 import { holds, Totals } from './sums.js';
 import { type Survey } from './survey.js';
 
-export const T = { k: 0.58, pw: 2, hh:0, sure: 0.7, post: 300, com: 1, inner: 0.25, list: 0.5, short: 300, plain: 1, head: 1, tail: 1, code: 1, sib: 0.05, signs: maskOf('comments', 'related', 'share', 'signup', 'advert', 'popup', 'tags', 'byline', 'card', 'carousel', 'product', 'review', 'widget', 'thread', 'hero') };
+export const T = {
+  k: 0.58,
+  pw: 2,
+  hh: 0,
+  sure: 0.7,
+  post: 300,
+  com: 1,
+  inner: 0.25,
+  list: 0.5,
+  short: 300,
+  plain: 1,
+  head: 1,
+  tail: 1,
+  code: 1,
+  sib: 0.05,
+  signs: maskOf(
+    'comments',
+    'related',
+    'share',
+    'signup',
+    'advert',
+    'popup',
+    'tags',
+    'byline',
+    'card',
+    'carousel',
+    'product',
+    'review',
+    'widget',
+    'thread',
+    'hero',
+  ),
+};
 
 const SIDEBAR = maskOf('sidebar');
 const MANUAL = maskOf('manual');
@@ -40,7 +72,8 @@ export function allIn({ blocks, isFurniture }: Survey, box: Box): Choice {
 
 /** It has none of the parts of a news site or a shop, so all in it is the author's, as in a manual. */
 function isPlain({ boxes }: Survey, box: Box, keptSize: Totals): boolean {
-  const isSign = (inner: Box): boolean => (inner.names.hints & T.signs) !== 0 && inner.end > inner.first && keptSize.in(inner) === 0;
+  const isSign = (inner: Box): boolean =>
+    (inner.names.hints & T.signs) !== 0 && inner.end > inner.first && keptSize.in(inner) === 0;
   return box.fields === 0 && !inside(boxes, box).some(isSign);
 }
 
@@ -56,9 +89,12 @@ function keepPlainDocument(survey: Survey, kept: Choice): void {
   const keptSize = new Totals(blocks, (block, i) => block.size * kept[i]!);
   const isBare = isPlain(survey, survey.boxes[0]!, keptSize);
   const regions = [main && commonBox(main, content) === main ? main : undefined, titled, content];
-  const region = regions.find((box) => box && (isManual(survey, box) || T.plain === 2 || isBare) && isPlain(survey, box, keptSize));
+  const region = regions.find(
+    (box) => box && (isManual(survey, box) || T.plain === 2 || isBare) && isPlain(survey, box, keptSize),
+  );
   if (!region) return;
-  const first = region !== main && title !== undefined && holds(region, title) ? Math.min(title, kept.indexOf(1)) : region.first;
+  const first =
+    region !== main && title !== undefined && holds(region, title) ? Math.min(title, kept.indexOf(1)) : region.first;
   const withText = new Set(blocks.filter((_, i) => kept[i]).map(({ holder }) => holder.parent));
   // A side bar among the paragraphs is a note.
   const isNote = (box: Box): boolean => {
@@ -73,11 +109,12 @@ function keepPlainDocument(survey: Survey, kept: Choice): void {
 }
 
 /** The model takes a long discussion for a forum's. One that is marked as blogs do it, below a post, is not. */
-function withoutComments({ blocks, boxes, prose, title = 0 }: Survey, judged: Float32Array): Float32Array {
+function withoutComments({ boxes, prose, title = 0 }: Survey, judged: Float32Array): Float32Array {
   const chances = judged.slice();
   for (const { node, names, first, end } of boxes) {
     if (!(names.hints & COMMENTS) || prose.between(title, first) < T.post) continue;
-    if (COMMENT_LIST.test(`${node.attribute('id')} ${node.attribute('class')}`) && (T.hh || end - first > 2)) chances.fill(0, first, end);
+    if (COMMENT_LIST.test(`${node.attribute('id')} ${node.attribute('class')}`) && (T.hh || end - first > 2))
+      chances.fill(0, first, end);
   }
   return chances;
 }
@@ -92,7 +129,8 @@ function fillGaps({ blocks, isFurniture }: Survey, chances: Float32Array, kept: 
     const { name } = block.holder.node;
     const isData = T.code && (name === 'pre' || (name === 'table' && block.linked < block.size / 2));
     const isBetween = i > first && i < last;
-    const isPeer = isBetween && kept[i - 1] && blocks[i - 1]!.holder.path === block.holder.path && block.linked < block.size / 2;
+    const isPeer =
+      isBetween && kept[i - 1] && blocks[i - 1]!.holder.path === block.holder.path && block.linked < block.size / 2;
     if (isData || (isBetween && chances[i]! > (isPeer ? T.sib : T.inner))) kept[i] = 1;
   }
 }

@@ -17,7 +17,12 @@ function nearest(count: number, side: -1 | 1, fits: (index: number) => boolean):
 }
 
 /** Fills the rest of each row, given the first pass's scores. */
-export function addContext({ blocks, boxes, vocabulary }: Survey, rows: Float32Array, scores: Float32Array, words: WordScores): void {
+export function addContext(
+  { blocks, boxes, vocabulary }: Survey,
+  rows: Float32Array,
+  scores: Float32Array,
+  words: WordScores,
+): void {
   const chances = scores.map((score, i) => chanceOf(score + words.names[i]! + words.text[i]!));
   const size = new Totals(blocks, (block) => block.size);
   const content = new Totals(blocks, (block, i) => block.size * chances[i]!);
@@ -28,8 +33,14 @@ export function addContext({ blocks, boxes, vocabulary }: Survey, rows: Float32A
   const alikeContent = sumsBy(paths, (i) => blocks[i]!.size * chances[i]!);
   const echoes = vocabulary.echoes(chances);
   const echoed = new Totals(blocks, (block, i) => block.size * Math.max(echoes[i]!, 0));
-  const meanEcho = share(chances.reduce((sum, chance, i) => sum + chance * blocks[i]!.size * Math.max(echoes[i]!, 0), 0), content.all);
-  const certainty = share(chances.reduce((sum, chance, i) => sum + chance * chance * blocks[i]!.size, 0), content.all);
+  const meanEcho = share(
+    chances.reduce((sum, chance, i) => sum + chance * blocks[i]!.size * Math.max(echoes[i]!, 0), 0),
+    content.all,
+  );
+  const certainty = share(
+    chances.reduce((sum, chance, i) => sum + chance * chance * blocks[i]!.size, 0),
+    content.all,
+  );
   const sides = [-1, 1] as const;
   const likely = sides.map((side) => nearest(blocks.length, side, (i) => chances[i]! > 0.6 && blocks[i]!.size > 40));
   const headings = sides.map((side) => nearest(blocks.length, side, (i) => isHeading(blocks[i]!.holder.node)));
@@ -56,7 +67,12 @@ export function addContext({ blocks, boxes, vocabulary }: Survey, rows: Float32A
     put(alikeContent[i]! / alikeSize[i]!);
     put(share(alikeContent[i]!, content.all));
     put(chances[headings[0]![i]!] ?? -1);
-    put(meanOf(isHeading(block.holder.node) ? i : headings[0]![i]!, headings[1]![i]! < 0 ? blocks.length : headings[1]![i]!));
+    put(
+      meanOf(
+        isHeading(block.holder.node) ? i : headings[0]![i]!,
+        headings[1]![i]! < 0 ? blocks.length : headings[1]![i]!,
+      ),
+    );
     for (let s = 0; s < 2; s++) {
       const side = sides[s]!;
       const other = likely[s]![i]!;

@@ -55,13 +55,16 @@ function prune(survey: Survey, kept: Choice, top: Box): { unwanted: Set<TreeNode
   const layouts = new Set<TreeNode>();
   const isWanted = (box: Box): boolean => {
     const { hints } = box.names;
-    if (box.node.name === 'button') return count.in(box) > 0 && box.parent !== undefined && blocks[box.first]!.holder.node.name !== 'table';
+    if (box.node.name === 'button')
+      return count.in(box) > 0 && box.parent !== undefined && blocks[box.first]!.holder.node.name !== 'table';
     if (count.in(box) > 0) return true;
     if (isFurniture(box) && !isFurniture(box.parent!)) return box.node.name === 'td';
     if (box.end === box.first) return !(hints & NO_ILLUSTRATION) || box.images === 0;
     // A picture stays, even if its caption does not.
     const isFigure = (hints & CAPTION) !== 0 || box.node.name === 'p';
-    return isFigure && box.images > 0 && box.end - box.first <= 2 && blocks[box.first]!.linked < blocks[box.first]!.size / 2;
+    return (
+      isFigure && box.images > 0 && box.end - box.first <= 2 && blocks[box.first]!.linked < blocks[box.first]!.size / 2
+    );
   };
   for (const box of inside(boxes, top)) {
     if (box !== top && !isWanted(box)) unwanted.add(box.node);

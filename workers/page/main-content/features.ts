@@ -10,7 +10,9 @@ export const OWN_FEATURES = 134;
 
 /** Ordered from the least like running text to the most. Any other element counts as a `div`. */
 const KINDS = new Map(
-  'button h1 h6 h5 h4 h3 h2 summary dt figcaption div td dd li blockquote p table pre'.split(' ').map((name, i) => [name, i]),
+  'button h1 h6 h5 h4 h3 h2 summary dt figcaption div td dd li blockquote p table pre'
+    .split(' ')
+    .map((name, i) => [name, i]),
 );
 const kindOf = ({ holder }: Block): number => KINDS.get(holder.node.name) ?? KINDS.get('div')!;
 
@@ -18,7 +20,13 @@ const SENTENCE_END = /[.!?。！？؟।]["'”’»」)]?$/;
 const CUT_SHORT = /(?:\.\.\.|…)\]?$/;
 const PRICE = /[$€£¥₹₽₩]\s?\d|\d\s?[€₽円元]/;
 /** By the types in the structured data. */
-const KINDS_OF_PAGE = [/"(?:CollectionPage|ItemList)"/, /"Product(?:Group)?"/, /"(?:DiscussionForumPosting|QAPage)"/, /"(?:Article|BlogPosting)"/, /NewsArticle"/];
+const KINDS_OF_PAGE = [
+  /"(?:CollectionPage|ItemList)"/,
+  /"Product(?:Group)?"/,
+  /"(?:DiscussionForumPosting|QAPage)"/,
+  /"(?:Article|BlogPosting)"/,
+  /NewsArticle"/,
+];
 const DATE = /\b(?:19|20)\d\d\b|\d:\d\d/;
 
 /** The box with the most prose directly in it, as the body of an article has. */
@@ -89,9 +97,12 @@ export function featuresOf(survey: Survey): Float32Array {
   const ofTitle = vocabulary.sharedWith(`${summary.title} ${blocks[title]?.text ?? ''}`);
   const ofDescription = vocabulary.sharedWith(summary.description);
   const ofData = vocabulary.sharedWith(summary.data);
-  const [titleWords, dataWords] = [ofTitle, ofData].map((shares) => new Totals(blocks, (block, i) => block.size * Math.max(shares[i]!, 0))) as [Totals, Totals];
+  const [titleWords, dataWords] = [ofTitle, ofData].map(
+    (shares) => new Totals(blocks, (block, i) => block.size * Math.max(shares[i]!, 0)),
+  ) as [Totals, Totals];
   const articles = articlesOf(boxes);
-  const named = (mask: number): number => blocks.reduce((sum, block) => sum + (hints[block.box.index]! & mask ? block.size : 0), 0) / size.all;
+  const named = (mask: number): number =>
+    blocks.reduce((sum, block) => sum + (hints[block.box.index]! & mask ? block.size : 0), 0) / size.all;
   const page = [
     KINDS_OF_PAGE.findLastIndex((kind) => kind.test(summary.data)),
     linked.all / size.all,

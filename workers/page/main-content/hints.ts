@@ -43,7 +43,18 @@ export const HINTS = Object.keys(WORDS) as Hint[];
 export const maskOf = (...hints: Hint[]): number => hints.reduce((mask, hint) => mask | (1 << HINTS.indexOf(hint)), 0);
 
 /** What is never part of the text around it. */
-export const FURNITURE = maskOf('comments', 'sidebar', 'footer', 'menu', 'related', 'share', 'signup', 'advert', 'popup', 'tags');
+export const FURNITURE = maskOf(
+  'comments',
+  'sidebar',
+  'footer',
+  'menu',
+  'related',
+  'share',
+  'signup',
+  'advert',
+  'popup',
+  'tags',
+);
 
 export const COMMENTS = maskOf('comments');
 
@@ -134,7 +145,11 @@ function read(tag: string, classes: string, others: string): Names {
   const ofTag = BY_TAG.get(tag);
   let hints = ofTag && !text.includes('footnote') ? maskOf(ofTag) : 0;
   for (const term of text.match(ANY_TERM) ?? []) hints |= MASKS.get(term)!;
-  return { hints, words: [`<${tag}`, ...new Set(text.match(/[a-z]{2,}/g))], hash: hashOf(tag + (/[a-z_-]+/i.exec(classes)?.[0] ?? '')) };
+  return {
+    hints,
+    words: [`<${tag}`, ...new Set(text.match(/[a-z]{2,}/g))],
+    hash: hashOf(tag + (/[a-z_-]+/i.exec(classes)?.[0] ?? '')),
+  };
 }
 
 const NEVER_ROLES = new Set(['navigation', 'contentinfo', 'search', 'dialog', 'menu', 'menubar']);
@@ -149,9 +164,16 @@ export function isNeverContent(element: TreeNode, document: DocumentNode): boole
     name === 'dialog' ||
     NEVER_ROLES.has(element.attribute('role') ?? '') ||
     NEVER_CLASSES.test(element.attribute('class') ?? '');
-  return isMarked && name !== 'body' && name !== 'html' && !document.remember(landmarksOf, landmarksOf).some((at) => at > order && at <= end);
+  return (
+    isMarked &&
+    name !== 'body' &&
+    name !== 'html' &&
+    !document.remember(landmarksOf, landmarksOf).some((at) => at > order && at <= end)
+  );
 }
 
 function landmarksOf({ nodes }: DocumentNode): number[] {
-  return [nodes.find(({ name }) => name === 'main'), nodes.findLast(({ name }) => name === 'h1')].map((node) => node?.order ?? 0);
+  return [nodes.find(({ name }) => name === 'main'), nodes.findLast(({ name }) => name === 'h1')].map(
+    (node) => node?.order ?? 0,
+  );
 }

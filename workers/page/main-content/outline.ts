@@ -167,7 +167,8 @@ class Outliner {
     }
     if (name === 'b' || name === 'strong') return BOLD;
     if (name === 'i' || name === 'em') return ITALIC;
-    const isUnbroken = name === 'pre' || name === 'code' || isHeading(node) || (name === 'table' && isDataTable(node, this.document));
+    const isUnbroken =
+      name === 'pre' || name === 'code' || isHeading(node) || (name === 'table' && isDataTable(node, this.document));
     return isUnbroken ? UNBROKEN : 0;
   }
 

@@ -81,14 +81,32 @@ export function surveyOf(document: DocumentNode): Survey {
   );
   const likest = likeness.reduce((best, score, i) => (score > likeness[best]! ? i : best), 0);
   const title = likeness[likest]! >= LEAST_LIKENESS ? likest : undefined;
-  const main = boxes.find(({ node, first, end }) => end > first && (node.name === 'main' || node.attribute('role') === 'main'));
+  const main = boxes.find(
+    ({ node, first, end }) => end > first && (node.name === 'main' || node.attribute('role') === 'main'),
+  );
 
   // Comments may outweigh their post, but they don't hold its title.
   const wraps = (box: Box): boolean =>
-    shareOf(box) > WRAPPER && !(box.names.hints & COMMENTS && box.first > (title ?? 0) && prose.before(box.first) > POST);
+    shareOf(box) > WRAPPER &&
+    !(box.names.hints & COMMENTS && box.first > (title ?? 0) && prose.before(box.first) > POST);
   const hints = new Int32Array(boxes.length);
   for (const box of boxes) if (box.parent && !wraps(box)) hints[box.index] = hints[box.parent.index]! | box.names.hints;
   const isFurniture = (box: Box): boolean => (hints[box.index]! & FURNITURE) !== 0;
   const vocabulary = new Vocabulary(blocks);
-  return { hints, vocabulary, blocks, boxes, skipped, size, prose, starts, summary, title, main, inTitle, shareOf, isFurniture };
+  return {
+    hints,
+    vocabulary,
+    blocks,
+    boxes,
+    skipped,
+    size,
+    prose,
+    starts,
+    summary,
+    title,
+    main,
+    inTitle,
+    shareOf,
+    isFurniture,
+  };
 }

@@ -19,7 +19,13 @@ export function isNarrowIn({ blocks }: Outline): (box: Box) => boolean {
 }
 
 export function openingWords({ text }: Block): string[] {
-  return text.trimStart().slice(0, OPENING).toLowerCase().match(/[a-z\u00e0-\u052f]{2,}/g) ?? [];
+  return (
+    text
+      .trimStart()
+      .slice(0, OPENING)
+      .toLowerCase()
+      .match(/[a-z\u00e0-\u052f]{2,}/g) ?? []
+  );
 }
 
 export interface WordWeights {
