@@ -26,6 +26,9 @@ for (const entry of ['src/cli/crawld.ts', 'src/cli/crawlctl.ts', 'workers/worker
 
 await buildConsole();
 
+// unpdf has PDF.js without its character maps, and the whole package is too large to depend on for them.
+fs.cpSync('node_modules/pdfjs-dist/cmaps', 'dist/workers/cmaps', { recursive: true });
+
 for (const bin of Object.values(JSON.parse(fs.readFileSync('package.json', 'utf8')).bin)) {
   if (fs.existsSync(bin)) fs.chmodSync(bin, 0o755);
 }

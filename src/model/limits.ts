@@ -41,6 +41,7 @@ export const LIMITS = {
   refreshChecks: limit(32, 'count', 'The latest checks of a page from which `refresh: auto` estimates its rate of change.'),
   dateSamples: limit(8, 'count', "Pages of a host, on average and at least, that a round of `refresh: auto` asks for to test its sitemap's dates."),
   dateStride: limit(25, 'count', "Of this many pages whose sitemap date is the same, `refresh: auto` asks for at least one a round."),
+  pdfPages: limit(5000, 'count', 'Pages of a PDF whose text is read. Past it the request fails.'),
   sitemapSize: limit(64 * MB, 'bytes', 'A sitemap, unpacked. It holds in place of a smaller `maxBody`. Past it the request fails.'),
   tagAttributes: limit(10_000, 'count', 'Attributes of one tag that the link scan reads. Of the rest, only the last is read.'),
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),

@@ -47,6 +47,12 @@ function pattern(given: unknown): string | RegExp {
   return refuse(given, 'a RegExp on the URL, or a glob on the path that starts with / or *, such as /item/*');
 }
 
+function types(given: unknown): OfParams<readonly string[]> {
+  if (typeof given === 'function') return (crawl) => mediaTypes((given as OfParams<unknown>)(crawl));
+  const listed = mediaTypes(given);
+  return () => listed;
+}
+
 function save(given: unknown): OfParams<DownloadFilter> {
   if (typeof given === 'function') return (crawl) => downloadFilter((given as OfParams<unknown>)(crawl));
   const types = mediaTypes(given);
@@ -69,7 +75,7 @@ const STEP_KEYS = {
   render: (given: unknown): CheckedRender | 'auto' => (given === 'auto' ? given : render(given)),
   statuses: listOf(wholeNumber(200, 999)),
   blocked,
-  types: mediaTypes,
+  types,
   save,
   done: callable<NonNullable<Step['done']>>(),
   failed: callable<NonNullable<Step['failed']>>(),

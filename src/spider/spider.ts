@@ -29,7 +29,7 @@ export interface Step<StepName extends string = string> {
   /** Marks further answers that stand in for the page: a CSS selector, or a function. `false` turns detection off. */
   blocked?: string | false | ((page: Page<never>) => unknown);
   /** The media types that the step reads, such as `text/html` or `text/*`. Other bodies are not downloaded. */
-  types?: readonly string[];
+  types?: readonly string[] | ((crawl: { params: Params }) => readonly string[]);
   /** The media types that are saved as downloads instead of read. */
   save?: readonly string[] | ((crawl: { params: Params }) => DownloadFilter);
   /** Runs once a round, when this page and all that it led to have ended. */

@@ -12,6 +12,7 @@ import type { Handler } from '../../src/spider/spider.js';
 import type { FetchJob } from '../fetch/send-options.js';
 import { isSuccess, showsItsBody } from '../fetch/status.js';
 import { fitsTypes } from '../fetch/files/formats.js';
+import { documentTypeOf } from '../page/documents.js';
 import { declaredType } from '../page/media-type.js';
 import { isSitemapXml, mayBeSitemap } from '../page/sitemap-signs.js';
 import { expectsNoHtml, hadBody } from './blocked/in-place-of-file.js';
@@ -45,6 +46,7 @@ export class Handling {
   readonly mayBeSitemap?: FetchJob['mayBeSitemap'];
   readonly #job: PageJob;
   readonly #rules: Rules;
+  readonly #types?: readonly string[];
   readonly #isDownload: boolean;
   readonly #hasMiddleware: boolean;
   /** Set for a start URL of a spider that reads sitemaps, as it may be one. */
@@ -55,6 +57,7 @@ export class Handling {
     this.#job = job;
     this.#isDownload = job.options.role === 'download';
     this.#hasMiddleware = runtime.spider.middleware !== undefined;
+    this.#types = rules.types?.({ params: runtime.params });
     this.run = rules.run;
     this.blocked = rules.blocked;
     const { sitemapStep } = runtime.spider;
@@ -62,7 +65,10 @@ export class Handling {
       this.#startUrl = job.url;
       this.mayBeSitemap = (contentType) => mayBeSitemap(job.url, declaredType(contentType)?.type ?? '');
       this.run = (page) =>
-        (this.#fitsStep(page.type) && !isSitemapXml(page.bytes) ? rules : runtime.step(sitemapStep)).run?.(page);
+        (this.#fitsStep(page.type, page.headers['content-disposition']) && !isSitemapXml(page.bytes)
+          ? rules
+          : runtime.step(sitemapStep)
+        ).run?.(page);
     }
     if (job.options.step === sitemapStep) this.mayBeSitemap = () => true;
     // The coordinator has decided whether it renders. The request's options beat the step's.
@@ -86,9 +92,12 @@ export class Handling {
     return this.expired !== undefined && (this.#accepts(status) || LOGGED_OUT_STATUSES.includes(status));
   }
 
-  reads(type: string): boolean {
+  reads(type: string, headers: Readonly<Record<string, string>>): boolean {
     if (this.#isDownload) return false;
-    return this.#fitsStep(type) || (this.#startUrl !== undefined && mayBeSitemap(this.#startUrl, type));
+    return (
+      this.#fitsStep(type, headers['content-disposition']) ||
+      (this.#startUrl !== undefined && mayBeSitemap(this.#startUrl, type))
+    );
   }
 
   saves(status: number, type: string): boolean {
@@ -98,14 +107,14 @@ export class Handling {
   /** Decides at the headers. What is read can still be saved or passed over, once its bytes have told its type. */
   choose(status: number, headers: Readonly<Record<string, string>>): 'read' | 'skip' | 'save' {
     if (!this.takes(status, headers)) return this.#hasMiddleware || this.mayShowExpiry(status) ? 'read' : 'skip';
-    if (!this.save && !this.#rules.types) return 'read';
+    if (!this.save && !this.#types) return 'read';
     const type = declaredType(headers['content-type'])?.type;
     // A login page can come in place of anything.
     if (this.expired && type === 'text/html') return 'read';
     if (this.blocked !== false && this.#mayStandIn(type, headers)) return 'read';
     if (type === undefined) return this.#isDownload ? 'save' : 'read';
     if (this.saves(status, type)) return 'save';
-    if (this.reads(type)) return 'read';
+    if (this.reads(type, headers)) return 'read';
     // The filter looks at the bytes of a file whose label says little.
     return this.save && isSuccess(status) ? 'save' : 'skip';
   }
@@ -114,7 +123,9 @@ export class Handling {
     return headers['content-length'] === '0' ? hadBody(this.#job) : type === 'text/html' && expectsNoHtml(this.#job);
   }
 
-  #fitsStep(type: string): boolean {
-    return !this.#rules.types || fitsTypes(type, this.#rules.types);
+  #fitsStep(type: string, disposition?: string): boolean {
+    if (!this.#types || fitsTypes(type, this.#types)) return true;
+    const document = documentTypeOf(type, this.#job.url, disposition);
+    return document !== undefined && this.#types.includes(document);
   }
 }

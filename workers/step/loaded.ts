@@ -10,8 +10,7 @@ import { type LoadedSpider, Runtime } from './runtime.js';
 const loading = new Map<string, Promise<LoadedSpider>>();
 const runtimes = new WeakMap<JobContext, Runtime>();
 
-async function load(hash: string): Promise<LoadedSpider> {
-  const bundle = JSON.parse(fs.readFileSync(path.join(bundleFolder, hash), 'utf8')) as Bundle;
+async function loadBundle(bundle: Bundle): Promise<LoadedSpider> {
   switch (bundle.format) {
     case 'module':
       return (await import('./code/load.js')).loadModule(bundle);
@@ -22,6 +21,13 @@ async function load(hash: string): Promise<LoadedSpider> {
       return { spider: checkSpider(builtin.default), placeOf: () => undefined };
     }
   }
+}
+
+async function load(hash: string): Promise<LoadedSpider> {
+  const bundle = JSON.parse(fs.readFileSync(path.join(bundleFolder, hash), 'utf8')) as Bundle;
+  // A PDF has to be converted before the step, whose calls can't wait. A spider that never names them is spared that.
+  const mayReadText = bundle.format === 'builtin' || /\b(?:markdown|article)\b/.test(bundle.code);
+  return { ...(await loadBundle(bundle)), mayReadText };
 }
 
 /** Once for each bundle. A failure is not remembered, as the bundle may yet be installed. */

@@ -79,7 +79,7 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
   const { job, handling, effects, response, content, fromArchive } = reading;
   const { status, body, saved, bodySkipped, url } = response;
   const saves = !bodySkipped && handling.saves(status, content.type);
-  const reads = !bodySkipped && !saves && handling.reads(content.type);
+  const reads = !bodySkipped && !saves && handling.reads(content.type, response.headers);
   const asker = job.options.data?.page;
   const { settings } = effects.runtime.context;
   const file = saves
@@ -98,6 +98,8 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
   const page = new LivePage(job, response, content, effects);
   try {
     const { requests } = LivePage.partsOf(page);
+    const converting = reads && LivePage.convertDocument(page);
+    if (converting) await converting;
     let output = await perform(job.attempt, effects, requests, () => reads && handling.run?.(page));
     if (reads && usesAutoRefresh(effects.runtime))
       output = { sitemapDates: await sitemapDatesOf(response, content.type, requests), ...output };
@@ -115,7 +117,7 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
 /** No step sees the `Refresh` header of a response that is passed over for its type, so it counts as a redirect. */
 function unreadRefresh({ job, handling, response, content }: Reading): string | undefined {
   if (response.headers.refresh === undefined || job.options.method !== undefined) return undefined;
-  if (handling.reads(content.type) || handling.saves(response.status, content.type)) return undefined;
+  if (handling.reads(content.type, response.headers) || handling.saves(response.status, content.type)) return undefined;
   const target = content.links().at(-1)?.href.split('#', 1)[0];
   return target !== response.url && target?.startsWith('http') ? target : undefined;
 }

@@ -7,6 +7,8 @@ import { describeValue, Mistake } from '../../src/spider/mistake.js';
 import type { FormFields, JsonResponse, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { fieldsOf, flag, refuse, scalar } from '../../src/spider/shapes.js';
+import { convertDocument, documentTypeOf } from '../page/documents.js';
+import { type DocumentText, documentText } from '../page/documents/article.js';
 import { type ArticleMetadata, metadataOf, NO_METADATA } from '../page/article.js';
 import type { Content } from '../page/content.js';
 import { formSubmission } from '../page/form.js';
@@ -60,6 +62,7 @@ export class LivePage implements Page {
   #metadata?: ArticleMetadata;
   #structured?: StructuredData;
   #product?: Product | null;
+  #converted?: DocumentText | Error;
 
   /** What the worker needs of a page, kept off the object that spiders see. */
   static partsOf(page: Page): { effects: Effects; requests: Requests; integers: Set<string>; baseUrl: () => string } {
@@ -72,15 +75,28 @@ export class LivePage implements Page {
     };
   }
 
+  /** Prepares a PDF or DOCX body for `markdown()` and `article()`, under the step's limits. */
+  static convertDocument(page: LivePage): Promise<void> | undefined {
+    const { runtime } = page.#effects;
+    const type = runtime.loaded.mayReadText && documentTypeOf(page.type, page.url, page.headers['content-disposition']);
+    if (!type) return undefined;
+    return runtime.watch(page.#job.attempt, async () => {
+      const converted = await convertDocument(type, page.#body);
+      page.#converted = converted instanceof Error ? converted : documentText(converted, page.url);
+    });
+  }
+
   /** Nothing, and a note, for a body that has no Markdown form. */
   static markdownOf(page: Page, options: unknown): string | undefined {
     const live = page as LivePage;
+    const file = live.#file();
+    if (file) return live.#unlessEmpty(file.markdown());
     const markdown = bodyAsMarkdown(live.#content, live.#body, () => ({
       document: openSelection(live.#root()).document,
       dropped: droppedFrom(live.#root(), options),
     }));
     if (markdown === undefined) {
-      const summary = 'a body is neither HTML nor plain text, so it gave no Markdown';
+      const summary = 'a body is neither HTML, plain text, PDF nor DOCX, so it gave no Markdown';
       live.#effects.note(summary, `${summary} (it was sent as ${live.type})`);
     }
     return markdown;
@@ -89,7 +105,7 @@ export class LivePage implements Page {
   /** All of `article()` but its body. */
   static metadataOf(page: Page): ArticleMetadata {
     const live = page as LivePage;
-    return (live.#metadata ??= live.#ifHtml(metadataOf) ?? NO_METADATA);
+    return (live.#metadata ??= live.#file()?.metadata ?? live.#ifHtml(metadataOf) ?? NO_METADATA);
   }
 
   /** The page's own copy of `structured()`, which must not be changed. */
@@ -188,7 +204,9 @@ export class LivePage implements Page {
   readonly article = (): Article =>
     calling('article', () => {
       const metadata = LivePage.metadataOf(this);
-      const body = this.#ifHtml(({ document, baseUrl }) => articleMarkdownOf(document, baseUrl, metadata.title));
+      const body =
+        this.#file()?.body() ??
+        this.#ifHtml(({ document, baseUrl }) => articleMarkdownOf(document, baseUrl, metadata.title));
       return { ...metadata, markdown: (body ?? LivePage.markdownOf(this, {})) || null };
     });
   readonly product = (): Product | null =>
@@ -241,6 +259,16 @@ export class LivePage implements Page {
     } catch (error) {
       throw new Error(`${what} is not JSON: ${messageOf(error)}`);
     }
+  }
+
+  #file(): DocumentText | undefined {
+    if (this.#converted instanceof Error) throw this.#converted;
+    return this.#converted;
+  }
+
+  #unlessEmpty(markdown: string): string | undefined {
+    if (markdown === '') this.#effects.note('a PDF or DOCX file has no text, as with a scan, so it gave no Markdown');
+    return markdown || undefined;
   }
 
   #ifHtml<Value>(read: (page: ParsedPage) => Value): Value | undefined {

@@ -17,6 +17,8 @@ export interface LoadedSpider {
   placeOf(error: unknown): string | undefined;
   /** Checks that are made once, when the spider is described, rather than in every thread. */
   audit?(): void;
+  /** It may ask for a page's Markdown or article. */
+  readonly mayReadText?: boolean;
   /** Where the settings depend on the params. */
   settingsFor?(params: Params): WrittenSettings | undefined;
 }
