@@ -127,11 +127,7 @@ test('with markdown=true the site spider reads linked files, and a bad one fails
     ['/get', null, null, 'Named'],
     ['/scan.pdf', null, null, ''],
   ]);
-  for (const report of [
-    /can't be read.*broken\.pdf/,
-    /no text, as with a scan/,
-  ])
-    assert.match(stderr, report);
+  for (const report of [/can't be read.*broken\.pdf/, /no text, as with a scan/]) assert.match(stderr, report);
 
   await folder.crawld([...run, '-o', 'plain.jsonl', '--name', 'plain']).expect(0);
   assert.equal(folder.rows('plain.jsonl').length, 1);

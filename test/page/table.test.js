@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import test from 'node:test';
 import { selectDocument } from '#workers/page/selection.js';
 import { parseHtml } from '#workers/page/tree/parse-html.js';
+import { scratchFolder } from '../support/folder.js';
+import { page, startSite } from '../support/site.js';
 
 const table = (html, css = 'table') =>
   selectDocument(parseHtml(`<table>${html}</table>`), () => 'http://site.test/')
@@ -41,4 +43,19 @@ test('titles, repeated headers and inner tables make no rows', () => {
 test('chosen rows keep the names of their table, and no table gives no rows', () => {
   assert.deepEqual(table('<tr><th>Tea<th>Tin<tr><td>a<td>b<tr class=new><td>c<td>d', '.new'), [{ Tea: 'c', Tin: 'd' }]);
   assert.deepEqual(table('', 'p'), []);
+});
+
+test('in YAML a table gives items, a column is typed, and the pager is found', async (t) => {
+  const list = (name, price, more = '') =>
+    page(name, `<table><tr><th>Tea<th>Price<tr><td>${name}<td>${price}</table>${more}`);
+  const pages = { '/': list('Assam', '$1,204.50', '<a href="/?page=2">Next</a>'), '/?page=2': list('Sencha', '$7') };
+  const site = await startSite(t, ({ path }) => pages[path]);
+  const folder = scratchFolder(t);
+  const step = '{ table: table, fields: { Price: { column: Price, type: number } }, key: Tea, next: { auto: true } }';
+  folder.write('tea.yaml', `start: ${site.origin}/\nsteps: { list: ${step} }`);
+  await folder.crawld(['run', 'tea.yaml', '-o', 'out.jsonl', '-s', 'delay=0']).expect(0);
+  assert.deepEqual(folder.rows('out.jsonl'), [
+    { Tea: 'Assam', Price: 1204.5 },
+    { Tea: 'Sencha', Price: 7 },
+  ]);
 });
