@@ -6,6 +6,7 @@ import { NEVER } from '../model/setting-types.js';
 import { formatDuration } from '../model/units.js';
 import { hostOf } from '../model/url-parts.js';
 import { getJson } from '../store/reading.js';
+import { counted } from '../telemetry/counting.js';
 import type { Subject } from './subject.js';
 
 /** A page's next rounds are tried one by one, or in this many steps if they are more. */
@@ -35,10 +36,11 @@ async function autoRest(
   let age = step;
   while (restsBy(age, content, host, refreshAtMost, 1 / 2)) age += step;
   const { date, checks = [] } = content.history!;
+  const changes = checks.filter((time) => time > 0).length;
   const due =
     rule === 'date'
       ? `when its sitemap date is no longer ${JSON.stringify(date)}, as a sample, or else in the first round after that`
-      : `in a round near that time, as it had changed at ${checks.filter((time) => time > 0).length} of its last ${checks.length} checks`;
+      : `in a round near that time, as it has shown ${counted(changes, 'change')} in ${counted(checks.length, 'check')}`;
   return { until: after(content, Math.min(age, refreshAtMost)), due };
 }
 
