@@ -41,6 +41,11 @@ test('a field keeps its type and transforms, and is read in another way where it
     ['.x', (n) => `<p class=x>${NAMES[n]}</p>`, (n) => `<p>Tea</p><p class=by>Sold as ${NAMES[n]}</p>`],
     ['.x', (n) => `<p class=x>${NAMES[n]}</p>`, (n) => `<h2>${NAMES[n]} <small>${n} left</small></h2>`],
     ['.x', (n) => `<p class=x>K-${n}0</p>`, (n) => `<form data-code="K-${n}0">Buy</form>`],
+    [
+      '.x',
+      (n) => `<p class=x>K-${n}0</p>`,
+      (n) => `<p>Tea</p><script type=application/ld+json>{"@graph":[{"sku":"K-${n}0"}]}</script>`,
+    ],
     ['{ xpath: //@data-id }', (n) => `<p data-id=K-${n}0>Buy</p>`, (n) => `<p>Buy</p><code>K-${n}0</code>`],
     [
       '{ css: .x, type: url }',
@@ -88,7 +93,7 @@ test('a price that is struck out is not the price', async () => {
 test('it gives up rather than guess, and says why', async () => {
   const [number, priced] = ['{ css: .x, type: number }', (n) => `<p class=x>${price(n)}</p>`];
   const cases = [
-    [number, priced, (n) => `<del>$${price(n)}</del> <b>$${price(n) - 1}</b>`, /only 0 of 0|struck out/],
+    [number, priced, (n) => `<del>$${price(n)}</del> <b>$${price(n) - 1}</b>`, /struck out/],
     [number, priced, (n) => `<i>$${price(n)}</i> <b>$${price(n) - (n % 3 ? 0 : 1)}</b>`, /both give earlier values/],
     [number, priced, () => `<p>Others bought</p>${each((_, n) => `<p>$${price(n)}</p>`)}`, /finds only/],
     [
@@ -130,6 +135,13 @@ test('records may span siblings, and one may be set apart from the rest', async 
       `<div class=lead>${card(NAMES[0], 0)}</div><ul>${each((name, n) => (n ? `<li class=card>${card(name, n)}` : ''))}</ul>`,
     ),
   );
+});
+
+test('a record that lacks the field which names the others is not lost', async () => {
+  const spider = 'steps: { list: { each: .row, fields: { url: { css: a, type: url }, name: b } } }';
+  const row = (name, n) => `<b>${name}</b>${n === 3 ? '' : `<a href=/tea/${n}>Buy</a>`}`;
+  const list = (tag) => onePage(`<ul><li>Teas${each((name, n) => `<li ${tag}>${row(name, n)}`)}</ul>`);
+  await assertRestored(spider, list('class=row'), list(''));
 });
 
 test('links are found with their rows and data, and so are files', async () => {

@@ -7,11 +7,12 @@ import type { TreeNode } from '../../page/tree/node.js';
 import { wordsOf } from '../boxes.js';
 import { bestOf, sampleOf, shareOf, sumOf } from '../counting.js';
 import { type Example, matchesOf, rankSelectors, type Selector } from '../selectors.js';
-import { holds, isElement } from '../tree.js';
+import { labelsOf } from '../selectors/labels.js';
+import { elementsBelow, holds, isElement } from '../tree.js';
 import { agreementOf, folded, foundOf, isEmpty, isFound, type Likeness, likenessOf, whyUnproven } from './agreement.js';
-import { repairPath } from './json.js';
+import { JSON_LD, repairPath } from './json.js';
 import { FORMER, inContent, innermost, locate, type Location, regexesFor, textLengthOf } from './locate.js';
-import { isByPosition, isInFrame, likeThose, type Spot } from './places.js';
+import { isByPosition, isInFrame, isInHeading, likeThose, type Spot } from './places.js';
 import { type Case, elementsOf, optionsOf, readAll, waysToRead } from './reading.js';
 import { broken, type Verdict, verdictBy } from './verdict.js';
 
@@ -35,6 +36,7 @@ interface Trial {
   readonly objection?: string;
 }
 
+const GONE = 'its earlier values no longer stand in the pages';
 const EDITED = /updated|modified|edited/i;
 const MOST_CASES = 300;
 const MOST_CANDIDATES = 10;
@@ -156,20 +158,32 @@ function examplesOf(
   });
 }
 
+/** The selector's cost, and what else says how well it will do on other pages. */
 function lossOf(name: string, { field, results, agreement, cost }: Trial): number {
   const faults = results.filter((one) => !isRight(one) && one.likeness !== 'empty').length;
-  const isAside = results.some(({ match, nodes }) => nodes.includes(match!) && !inContent(nodes).includes(match!));
-  // The date of the last edit is the first date too, until there is an edit.
-  const isOfEditing = EDITED.test(field.css ?? field.xpath!) && !EDITED.test(name);
-  // An element round the value may hold more on another page.
-  const isOuter = results.some(({ match, nodes }) => nodes.includes(match!) && !innermost(nodes).includes(match!));
-  return (
-    cost +
-    PRICE_OF_A_FAULT * (faults + agreement.reformatted) +
-    (isAside ? 4 : 0) +
-    (isOuter ? 2 : 0) +
-    (isOfEditing ? 2 : 0) -
-    (isNamed(name, field) ? 2 : 0)
+  const placed = results.filter(({ match, nodes }) => nodes.includes(match!));
+  const signs: [isSo: boolean, cost: number][] = [
+    [placed.some(({ match, nodes }) => !inContent(nodes).includes(match!)), 4],
+    // An element round the value may hold more on another page.
+    [placed.some(({ match, nodes }) => !innermost(nodes).includes(match!)), 2],
+    // The date of the last edit is the first date too, until there is an edit.
+    [EDITED.test(field.css ?? field.xpath!) && !EDITED.test(name), 2],
+    [placed.every(({ match }) => isInHeading(match!)), -3],
+    [isNamed(name, field), -2],
+  ];
+  return cost + PRICE_OF_A_FAULT * (faults + agreement.reformatted) + sumOf(signs, ([isSo, more]) => (isSo ? more : 0));
+}
+
+/** The text before a value may itself be a value, such as a category, that all the sampled pages happen to share. */
+function leansOnValue({ field: { xpath }, results }: Trial): boolean {
+  return results.some(({ match, of: { page, scope, item } }) =>
+    (xpath && match ? labelsOf(match, page.document, scope) : []).some(
+      ({ isStated, text, node }) =>
+        !isStated &&
+        xpath!.includes(text) &&
+        (Object.values(item).includes(text) ||
+          [node!, ...elementsBelow(node!, page.document)].some((one) => one.has('href'))),
+    ),
   );
 }
 
@@ -194,6 +208,7 @@ function search(name: string, way: DeclaredField, cases: readonly Case[], locati
   const distinct = new Map(lasting.reverse().map((one) => [JSON.stringify(one.selector), one]));
   return [...distinct.values()]
     .map(({ selector, cost }) => tryOut(name, { ...selector, ...way }, cost, cases, locations))
+    .filter((trial) => !leansOnValue(trial))
     .map((trial) => ({ trial, loss: lossOf(name, trial) }))
     .sort((a, b) => a.loss - b.loss)
     .map(({ trial }) => trial);
@@ -250,10 +265,9 @@ function findRule(name: string, field: DeclaredField, cases: readonly Case[], ma
   }
   if (!best) {
     const nearest = bestOf(refused, ({ agreement }) => foundOf(agreement));
-    return (
-      nearest?.objection ??
-      (isStruckOut ? 'its earlier values are struck out' : 'its earlier values no longer stand in the pages')
-    );
+    if (isStruckOut && (!nearest || nearest.unproven))
+      return 'its earlier values are struck out, or shown as former ones';
+    return nearest?.objection ?? GONE;
   }
   const rival = rivalOf(name, best, cases)?.field;
   if (!rival) return best;
@@ -290,6 +304,11 @@ export function repairField(name: string, field: DeclaredField, allCases: readon
     return isBetter
       ? { status: 'repaired', rule: found.field, agreement: found.agreement, note }
       : verdictBy(agreement);
+  }
+  if (found === GONE && !cases[0]!.scope) {
+    const { attr, drop, ...options } = optionsOf(field);
+    const stated = repairPath(name, { css: JSON_LD, ...options }, cases, agreement);
+    if (stated.rule) return stated;
   }
   const givesOneValue = new Set(values.map(textOf)).size === 1 && !areAlike(old.results);
   const isLost = shareOf(old.results, (one) => !isRight(one) && one.nodes.length > 0) > 0.2;

@@ -3,6 +3,7 @@ import type { JsonObject, JsonValue } from '../../../src/model/json.js';
 import type { Agreement } from '../../../src/model/repair.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
+import { rawTextOf, readJson } from '../../page/json.js';
 import { compileEach } from '../../step/declared/select.js';
 import { bestOf, groupBy, sampleOf, sumOf } from '../counting.js';
 import { agreementOf, foundOf, isEmpty, likenessOf, whyUnproven } from './agreement.js';
@@ -11,6 +12,8 @@ import type { OpenPage } from './pages.js';
 import { type Case, PLACE, readAll } from './reading.js';
 import type { Listing } from './records.js';
 import { broken, UNKNOWN, type Verdict, verdictBy } from './verdict.js';
+
+export const JSON_LD = 'script[type="application/ld+json"]';
 
 const MOST_PATHS = 500;
 const SAMPLED_CASES = 20;
@@ -25,7 +28,12 @@ function leavesOf(value: JsonValue, path = ''): [path: string, value: JsonValue]
   });
 }
 
-const jsonOf = ({ page, json }: Pick<Case, 'page' | 'json'>): JsonValue => json ?? page.live.json<JsonValue>();
+/** In a web page, the blocks of JSON-LD. */
+function jsonOf({ page, json }: Pick<Case, 'page' | 'json'>): JsonValue[] {
+  if (json !== undefined) return [json];
+  const texts = page.isJson ? [page.live.text] : [...page.live.css(JSON_LD)].map((block) => rawTextOf(block) ?? '');
+  return texts.flatMap((text) => readJson(text, new Set()).values);
+}
 
 const pathsIn = (roots: readonly JsonValue[]): string[] =>
   [...new Set(sampleOf(roots, SAMPLED_CASES).flatMap((root) => leavesOf(root).map(([path]) => path)))].slice(
@@ -40,7 +48,7 @@ export function repairPath(
   old: Agreement,
 ): Verdict<DeclaredField> {
   if (verdictBy(old).status === 'works') return verdictBy(old);
-  const trials = pathsIn(cases.map(jsonOf)).flatMap((path) => {
+  const trials = pathsIn(cases.flatMap(jsonOf)).flatMap((path) => {
     const rule = { ...field, path };
     const pairs = readAll(rule, cases).map((now, i) => ({ now, earlier: cases[i]!.item[name] ?? null }));
     const agreement = agreementOf(pairs);
@@ -113,7 +121,7 @@ export function repairList(
   if (!old.objection) return { verdict: { status: 'works', agreement: old.agreement }, cases: old.cases };
   if (old.agreement.known === 0 || old.agreement.added >= old.agreement.known / 2)
     return { verdict: UNKNOWN, cases: [] };
-  const roots = [...pages.keys()].flatMap((page) => (page.isJson ? [jsonOf({ page })] : []));
+  const roots = [...pages.keys()].flatMap((page) => (page.isJson ? jsonOf({ page }) : []));
   const lists = new Set(
     pathsIn(roots).flatMap((path) => [...path.matchAll(/\[\*\]/g)].map(({ index }) => path.slice(0, index + 3))),
   );

@@ -5,7 +5,17 @@ import { type Example, rankSelectors, type Selector } from '../selectors.js';
 import { allTargets, type Area, type LinkRule, type Target, targetsBy, waysToLead } from './link-targets.js';
 import { agreementOfLists, type Listed, whyNotTheList } from './lists.js';
 import type { OpenPage } from './pages.js';
-import { isAdvert, isByPosition, isInFrame, kindOf, likeThose, lineOf, pathOf, type Spot } from './places.js';
+import {
+  isAdvert,
+  isByPosition,
+  isInFrame,
+  isInHeading,
+  kindOf,
+  likeThose,
+  lineOf,
+  pathOf,
+  type Spot,
+} from './places.js';
 import { broken, UNKNOWN, type Verdict } from './verdict.js';
 
 export interface EarlierLinks {
@@ -98,6 +108,9 @@ function neededAmong(all: readonly Target[], { own, known }: EarlierLinks): Targ
   return namesOf(inContent).size >= namesOf(standing).size / 2 ? inContent : standing;
 }
 
+/** Every entry has a title, but not every one a picture or a "more" link. */
+const areTitles = (links: readonly Target[]): boolean => links.every(({ node }) => isInHeading(node));
+
 /** A card may link to its page from a picture, a title and a button. Each kind is an answer, with others for what it lacks. */
 function choicesAmong(needed: readonly Target[], known: readonly Target[]): Target[][] {
   const kinds = groupBy(known, ({ node, area }) => kindOf(node, area.scope));
@@ -108,7 +121,9 @@ function choicesAmong(needed: readonly Target[], known: readonly Target[]): Targ
     const taken = namesOf(chosen);
     return [...namesOf(group)].filter((name) => names.has(name) && !taken.has(name)).length;
   };
-  const firsts = groups.map((group) => ({ group, gain: gainOf(group, []) })).sort((a, b) => b.gain - a.gain);
+  const firsts = groups
+    .map((group) => ({ group, gain: gainOf(group, []) }))
+    .sort((a, b) => b.gain - a.gain || Number(areTitles(b.group)) - Number(areTitles(a.group)));
   return firsts
     .filter(({ gain }) => gain === firsts[0]!.gain)
     .slice(0, MOST_KINDS)
@@ -173,7 +188,11 @@ function* selectorsFor(
     const ranked = choices.flatMap((wanted) => {
       const isAlike = likeThose(wanted.map(spotOf));
       const allowed = all.filter(likeLinks(wanted, all, earlier)).filter((one) => !isStrict || isAlike(spotOf(one)));
-      return rankSelectors(examplesOf(wanted, allowed, areas), 'all');
+      const extra = areTitles(wanted) ? 0 : 3;
+      return rankSelectors(examplesOf(wanted, allowed, areas), 'all').map((one) => ({
+        ...one,
+        cost: one.cost + extra,
+      }));
     });
     const fit = ranked.filter(({ errors, selector }) => !isStrict || (errors === 0 && !isByPosition(selector.css)));
     for (const { selector } of fit.sort((a, b) => a.errors - b.errors || a.cost - b.cost).slice(0, MOST_CANDIDATES))

@@ -203,5 +203,7 @@ export function regexesFor(name: string, cases: readonly Case[]): string[] {
     });
   });
   const commonest = commonestOf(found);
-  return commonest !== undefined && found.filter((one) => one === commonest).length > 1 ? [commonest] : [];
+  return commonest !== undefined && found.filter((one) => one === commonest).length >= Math.min(2, cases.length)
+    ? [commonest]
+    : [];
 }

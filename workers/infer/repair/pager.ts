@@ -1,12 +1,14 @@
 // Repairs a `next`: finds the link from each page of a listing to the one that followed it before.
 import type { Agreement } from '../../../src/model/repair.js';
 import type { DeclaredNext } from '../../../src/spider/declared/schema.js';
+import { readPageNumber, readWording } from '../../page/next-page/words.js';
+import { groupBy } from '../counting.js';
 import { rankSelectors, type Example } from '../selectors.js';
 import { foundOf, NO_AGREEMENT } from './agreement.js';
 import { addressOf, allTargets, type Target, targetsBy, waysToLead } from './link-targets.js';
 import type { EarlierLinks } from './links.js';
 import type { OpenPage } from './pages.js';
-import { isByPosition, lineOf } from './places.js';
+import { isByPosition, kindOf, lineOf } from './places.js';
 import { optionsOf } from './reading.js';
 import { broken, UNKNOWN, type Verdict } from './verdict.js';
 
@@ -14,19 +16,21 @@ import { broken, UNKNOWN, type Verdict } from './verdict.js';
 interface Turn {
   readonly page: OpenPage;
   readonly url?: string;
-  /** The pager has a new form of address. */
+  /** It is not the earlier address. */
   readonly isNew?: boolean;
 }
 
-const MOST_CANDIDATES = 6;
-const NEXT = /next|older|more|forward/i;
+/** What says that a link leads to the next page: its words or classes, a `link` element, nothing, or its number. */
+type Sign = 'named' | 'stated' | 'none' | 'number';
+
+const MOST_KINDS = 3;
 
 function detectedOn(page: OpenPage): string[] {
   const url = page.live.nextPage();
   return url === undefined ? [] : [addressOf(url, page) ?? url];
 }
 
-/** An address of a new form is believed if it holds the number of the page that is due. */
+/** Another address is believed if it holds the number of the page that is due, or differs only in a cursor's value. */
 function turnOf(page: OpenPage, had: ReadonlySet<string>, standing: readonly Target[]): Turn {
   const url = [...had].find((one) => standing.some((target) => target.url === one));
   if (url !== undefined || had.size === 0) return { page, url };
@@ -38,7 +42,9 @@ function turnOf(page: OpenPage, had: ReadonlySet<string>, standing: readonly Tar
       .replace(/^\w+:\/\/[^/]+/, '')
       .split(/\D+/)
       .includes(due);
-  return isDue ? { page, url: detected, isNew: true } : { page, url: [...had][0] };
+  const formOf = (address: string): string => address.replace(/=[^&]{6,}/g, '=');
+  const isCursor = detected !== undefined && [...had].some((one) => formOf(one) === formOf(detected));
+  return isDue || isCursor ? { page, url: detected, isNew: true } : { page, url: [...had][0] };
 }
 
 function judge(
@@ -67,28 +73,44 @@ function judge(
   return { agreement, isRight: isRight && foundOf(agreement) > agreement.known / 2 };
 }
 
-/** A page number leads to the next page only by chance of position, and so does "last" on the page before the last. */
-function rankOf({ node, area }: Target): number {
+/** A page number leads to the next page only by its position, and so does "last" on the page before the last. */
+function signOf({ node, area }: Target): Sign {
   const text = area.page.document.textOf(node).trim();
   const names = lineOf(node)
     .slice(0, 2)
     .flatMap((one) => ['rel', 'class', 'aria-label', 'title'].map((name) => one.attribute(name)));
-  if (NEXT.test([text, ...names].join(' '))) return node.name === 'link' ? 2 : 3;
-  return /^\D{0,6}\d+$/.test(text) ? 0 : 1;
+  const { meanings } = readWording(text);
+  if (
+    (['next', 'older', 'more'] as const).some((word) => meanings.has(word)) ||
+    /next|forward/i.test([text, ...names].join(' '))
+  )
+    return node.name === 'link' ? 'stated' : 'named';
+  return readPageNumber(text) || meanings.has('end') ? 'number' : 'none';
 }
 
-function examplesOf(turns: readonly Turn[], all: readonly Target[], rank: number): Example[] {
-  return turns.flatMap(({ page, url }) => {
+/** A set of examples for each kind of link with this sign that leads to the next pages. */
+function examplesOf(turns: readonly Turn[], all: readonly Target[], sign: Sign): Example[][] {
+  const onPages = turns.map(({ page, url }) => {
     const leading = url === undefined ? detectedOn(page) : [url];
     const targets = all.filter((target) => target.area.page === page && leading.includes(target.url));
-    const wanted = url === undefined ? [] : targets.filter((target) => rankOf(target) === rank).slice(0, 1);
-    if (url !== undefined && wanted.length === 0) return [];
-    return {
-      document: page.document,
-      wanted: wanted.map(({ node }) => node),
-      optional: targets.map(({ node }) => node),
-    };
+    return { page, url, targets, signed: url === undefined ? [] : targets.filter((target) => signOf(target) === sign) };
   });
+  const kinds = groupBy(
+    onPages.flatMap(({ signed }) => signed),
+    ({ node }) => kindOf(node),
+  );
+  return [...kinds.values()]
+    .filter(({ length }) => length > (sign === 'number' ? 1 : 0))
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MOST_KINDS)
+    .map((kind) =>
+      onPages.flatMap(({ page, url, targets, signed }) => {
+        const wanted = signed.filter((target) => kind.includes(target)).map(({ node }) => node);
+        return url !== undefined && wanted.length === 0
+          ? []
+          : { document: page.document, wanted, optional: targets.map(({ node }) => node) };
+      }),
+    );
 }
 
 export function repairPager(rule: DeclaredNext, { own, known }: EarlierLinks): Verdict<DeclaredNext> {
@@ -113,24 +135,21 @@ export function repairPager(rule: DeclaredNext, { own, known }: EarlierLinks): V
   for (const way of waysToLead(selecting, areas)) {
     const all = allTargets(way, areas);
     const turns = turnsAmong(all);
-    const selectorsOf = (rank: number): DeclaredNext[] => {
-      const examples = examplesOf(turns, all, rank);
-      const shown = examples.filter(({ wanted }) => wanted.length > 0).length;
-      isStanding ||= shown > 0;
-      if (shown < (rank === 0 ? 2 : 1)) return [];
-      // A position that fits a few pages fails where the pager has more numbers or fewer.
-      const ranked = rankSelectors(examples, 'all', { alternatives: false }).filter(
-        ({ selector }) => !isByPosition(selector.css),
-      );
-      return ranked.slice(0, MOST_CANDIDATES).map(({ selector }) => ({ ...selector, ...way }));
-    };
+    isStanding ||= turns.some(({ page, url }) => all.some((target) => target.area.page === page && target.url === url));
+    const selectorsOf = (sign: Sign): DeclaredNext[] =>
+      examplesOf(turns, all, sign)
+        .flatMap((examples) => rankSelectors(examples, 'all', { alternatives: false }))
+        // A position that fits a few pages fails where the pager has more numbers or fewer.
+        .filter(({ selector }) => !isByPosition(selector.css))
+        .sort((a, b) => a.errors - b.errors || a.cost - b.cost)
+        .map(({ selector }) => ({ ...selector, ...way }));
     const automatic: DeclaredNext[] = (way.attr ?? way.url ?? way.regex) === undefined ? [{ auto: true, ...way }] : [];
     for (const candidate of [
-      ...selectorsOf(3),
-      ...selectorsOf(2),
+      ...selectorsOf('named'),
+      ...selectorsOf('stated'),
       ...automatic,
-      ...selectorsOf(1),
-      ...selectorsOf(0),
+      ...selectorsOf('none'),
+      ...selectorsOf('number'),
     ]) {
       const { agreement, isRight } = judge(turns, urlsBy(candidate), known);
       if (isRight) return { status: 'repaired', rule: candidate, agreement };

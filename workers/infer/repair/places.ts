@@ -48,6 +48,8 @@ export function isInFrame(node: TreeNode): boolean {
   );
 }
 
+export const isInHeading = (node: TreeNode): boolean => lineOf(node).some(({ name }) => /^h[1-6]$/.test(name));
+
 export function isAdvert(record: TreeNode, { document, live: { url, headers } }: OpenPage): boolean {
   return advertFilters(new Box(record, { document, url, baseUrl: url, headers })).length > 0;
 }

@@ -65,11 +65,12 @@ function marksBy(name: string, way: DeclaredField, { pages, others }: Listing): 
   return [...pages].flatMap(([page, items]) => {
     const own = byValue(name, items);
     const tests = ['', longest.slice(0, 80), longest].map((value) => mayHold(way, value, page.document));
-    return elementsOf({ page }).flatMap((node) => {
+    const marks = elementsOf({ page }).flatMap((node) => {
       const value = tests.some((test) => test(node)) ? folded(textOf(read({ page, scope: node }))) : '';
       const item = own.get(value) ?? known.get(value);
       return item ? [{ page, node, item, name: JSON.stringify(item) }] : [];
     });
+    return marks.filter(({ node, item }, i) => marks[i + 1]?.item !== item || !holds(node, marks[i + 1]!.node));
   });
 }
 
@@ -96,6 +97,15 @@ function findMarks(listing: Listing): Mark[] | undefined {
   const cases = [...listing.pages.keys()].map((page) => ({ page, item: {} }));
   const countOf = (marks: readonly Mark[]): number =>
     new Set(marks.flatMap(({ name, node }) => (isInFrame(node) ? [] : name))).size || Math.sign(marks.length);
+  /** An item may lack that field, or have a new value in it. */
+  const withRest = (marks: Mark[]): Mark[] =>
+    naming.reduce((found, { name, field }) => {
+      const marked = new Set(found.map(({ item }) => item));
+      const rest = new Set(items.filter((item) => !marked.has(item) && typeof item[name] === 'string'));
+      if (rest.size === 0 || field.type === 'date') return found;
+      const more = marksBy(name, optionsOf(field), listing);
+      return [...found, ...more.filter(({ item, page }) => rest.has(item) && listing.pages.get(page)!.includes(item))];
+    }, marks);
   let best: Mark[] = [];
   for (const isWritten of [true, false])
     for (const { name, field } of naming) {
@@ -103,10 +113,10 @@ function findMarks(listing: Listing): Mark[] | undefined {
       for (const way of isWritten ? ways.slice(0, 1) : ways.slice(1)) {
         const marks = marksBy(name, way, listing);
         if (countOf(marks) > 1.2 * countOf(best)) best = marks;
-        if (countOf(best) >= 0.8 * items.length) return best;
+        if (countOf(best) >= 0.8 * items.length) return withRest(best);
       }
     }
-  return best;
+  return withRest(best);
 }
 
 function holdersOf(marks: readonly Mark[]): Holder[] {
