@@ -33,6 +33,7 @@ test('bylines are read in many languages', () => {
     ['en', 'By Ann Lee, science editor<br>Updated 9 April 2022<br>Published 5 March 2021', 'Ann Lee'],
     ['en', '<a rel="author">Ann Lee</a> and <a rel="author">Bo Wu</a>, 2021-03-05', 'Ann Lee, Bo Wu'],
     ['en', 'Veröffentlicht am 5. März 2021 von Jörg Maß', 'Jörg Maß'],
+    ['en', '<b class="author"><i class="firstname">Ann</i> <i class="surname">Lee</i></b><br>Mar 5, 2021', 'Ann Lee'],
     ['de', 'Von Ursula von Arx, 05.03.2021, 14:30 Uhr', 'Ursula von Arx'],
     ['de', '05.03.21 | Autor: Jörg Maß', 'Jörg Maß'],
     ['fr', 'Publié le 5 mars 2021 à 10h30 par Élise Roy', 'Élise Roy'],
@@ -87,7 +88,13 @@ test('comments, teasers, photographers and doubtful dates give nothing', () => {
   const after =
     '<div id="comments"><p class="author">Troll King</p><time>1 May 2022</time></div>' +
     '<div class="related"><p>By Bo Wu, 2 May 2022</p></div>';
-  for (const byline of ['', '<p>Photo by Cy Young', '<p class="date">3 days ago', '<p class="date">03/04/2020']) {
+  for (const byline of [
+    '',
+    '<p>35.3.10. Closing a file',
+    '<p>Photo by Cy Young',
+    '<p class="date">3 days ago',
+    '<p class="date">03/04/2020',
+  ]) {
     const { author, date } = post(byline, { lang: '', after });
     assert.deepEqual([author, date], [null, null], byline);
   }

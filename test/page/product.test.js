@@ -133,6 +133,7 @@ test('lists, articles and empty pages show no product', () => {
     `${stating(teasers)}<h1>Pots</h1>${cards(5, 6, 7)}`,
     `${stating({ '@type': 'ItemList', itemListElement: [{ item: teasers[0] }] })}<h1>Kitchen</h1>`,
     `${kettle({ '@type': 'AggregateOffer', lowPrice: 5 })}<h1>Kettle</h1>${cards(5, 6, 7)}`,
+    `${kettle({ price: 5 }, { sku: 'K-7' })}<h1>Our opening hours</h1>`,
     '<h1>Tea gets dearer</h1><p>A pound now costs $19.90.',
   ];
   for (const html of pages) assert.equal(read(html), null, html);

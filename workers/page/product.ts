@@ -5,10 +5,11 @@ import { pageLanguage } from './article.js';
 import { findTitle, likenessTo } from './article/title.js';
 import { isAddress, shownImage } from './image-sources.js';
 import { countryOf, currencyOf, mayStandFor } from './product/currency.js';
-import { captionedBrand, captionedSku, likelySku, type Sheet, skuInAddress } from './product/details.js';
-import { type ShownPrice, shownPrices } from './product/prices.js';
-import { namesOf, type Offer, type StatedProduct, statedProduct, statedProducts } from './product/stated.js';
-import { availabilityNamed, shownStock } from './product/stock.js';
+import { captionedBrand, captionedSku, type Sheet, skuOf } from './product/details.js';
+import { payablePrice, rankPrices, SURE } from './product/payable.js';
+import { shownPrices } from './product/prices.js';
+import { namesOf, type StatedProduct, statedProduct, statedProducts } from './product/stated.js';
+import { shownStock, statedAvailability } from './product/stock.js';
 import { Surroundings } from './product/surroundings.js';
 import { parseUrl } from './resolve.js';
 import { isObject, type ParsedPage } from './structured.js';
@@ -17,71 +18,6 @@ import { VisiblePage } from './visible.js';
 
 /** How many lines before and after the heading are read. */
 const [BEFORE, NEAR, AFTER] = [12, 60, 400];
-/** The score of a price that is marked as one, or stands right by the heading. */
-const SURE = 3;
-
-interface Scored extends ShownPrice {
-  readonly score: number;
-  /** In lines from the heading. Those above it count more. */
-  readonly distance: number;
-}
-
-function scored(price: ShownPrice, start: number): Scored {
-  const distance = price.line < start ? (start - price.line) * 3 : price.line - start;
-  const evidence = (price.isMarked ? 1.5 : 0) + (price.sign ? 0.5 : -0.5) + (price.kind === 'sale' ? 0.3 : 0);
-  return { ...price, distance, score: evidence + 3 / (1 + distance / 15) };
-}
-
-const isPayable = ({ kind }: ShownPrice): boolean => kind === 'plain' || kind === 'sale';
-
-/** `shown` has the best first. Nothing is returned where the stated price stands. */
-function shownPrice(shown: readonly Scored[], offers: readonly Offer[]): Scored | undefined {
-  const stated = new Set(offers.flatMap(({ price }) => price ?? []));
-  const payable = shown.filter(isPayable);
-  const [best] = payable;
-  const confirmed = payable.find(({ value }) => stated.has(value));
-  const chosen = confirmed ?? best;
-  if (!chosen) return undefined;
-  if (!confirmed && stated.size > 0) {
-    const mention = shown.find(({ value }) => stated.has(value));
-    const isReduced =
-      mention?.kind === 'old' && chosen.value < mention.value && Math.abs(chosen.line - mention.line) <= 3;
-    if (!isReduced && (chosen.score < SURE || chosen.distance > 10)) return undefined;
-  }
-  if (!confirmed && chosen.score < 2) return undefined;
-  // A style sheet may be all that strikes out the price beside the one on sale.
-  const lower = payable.find(
-    (other) =>
-      Math.abs(other.line - chosen.line) <= 2 &&
-      other.sign === chosen.sign &&
-      other.value < chosen.value &&
-      other.value > chosen.value / 5 &&
-      (other.kind === 'sale'
-        ? chosen.kind === 'plain' || stated.has(other.value)
-        : other.line === chosen.line && !confirmed),
-  );
-  return lower ?? chosen;
-}
-
-function skuOf(
-  page: ParsedPage,
-  { descriptions }: StatedProduct,
-  offer: Offer | undefined,
-  sheet: Sheet,
-): string | undefined {
-  const own = textIn(descriptions.map(({ sku }) => sku ?? null));
-  const stated = offer?.isChosen ? offer.sku : (own ?? offer?.sku);
-  const isShown = stated && sheet.visible.lines.slice(...sheet.span).some(({ text }) => text.includes(stated));
-  if (isShown) return stated;
-  return (
-    captionedSku(sheet) ??
-    stated ??
-    likelySku(sheet) ??
-    textIn(descriptions.map(({ productID }) => productID ?? null))?.match(/^(?:sku: ?)?(\S+)$/i)?.[1] ??
-    Statements.of(page).meta('product:retailer_item_id', 'product:sku') ??
-    skuInAddress(page)
-  );
-}
 
 function imageOf(page: ParsedPage, { descriptions }: StatedProduct, name: string): string | undefined {
   const statements = Statements.of(page);
@@ -98,14 +34,6 @@ function imageOf(page: ParsedPage, { descriptions }: StatedProduct, name: string
   const written = [...stated, statements.meta('og:image', 'twitter:image')].find(isAddress) ?? described();
   const url = written && parseUrl(written, page.baseUrl, 'utf-8');
   return url && /^https?:/.test(url) ? url : undefined;
-}
-
-/** A product is in stock if any of its variants at that price is. */
-function statedAvailability(offers: readonly Offer[], offer: Offer | undefined): string | undefined {
-  const namesIn = (some: readonly Offer[]): string[] =>
-    some.flatMap(({ availability }) => availabilityNamed(availability) ?? []);
-  const names = namesIn(offers.filter(({ price }) => price === offer?.price));
-  return names.includes('InStock') ? 'InStock' : (names[0] ?? namesIn(offers)[0]);
 }
 
 function currencyFor(page: ParsedPage, sign: string | undefined, stated: string | undefined): string | undefined {
@@ -140,7 +68,11 @@ export function productOf(page: ParsedPage): Product | null {
   const names = namesOf(statedProducts(statements));
   const title = findTitle(page, names);
   const heading = title?.element;
-  const stated = statedProduct(page, title?.text ?? '', heading);
+  // The title may itself be a stated name, which then proves nothing.
+  const titles = [heading && visible.textOf(heading), statements.title, statements.meta('og:title')]
+    .concat(title && !names.includes(title.text) ? title.text : [])
+    .flatMap((text) => text?.slice(0, 300) ?? []);
+  const stated = statedProduct(page, titles, heading);
   const { descriptions, offers } = stated;
   const statedCurrency = offers.find(({ currency }) => currency)?.currency;
 
@@ -155,8 +87,8 @@ export function productOf(page: ParsedPage): Product | null {
     isElsewhere: (node) => surroundings.isElsewhere(node),
   };
   const own = prices.filter(({ node }) => !sheet.isElsewhere(node));
-  const ranked = own.map((price) => scored(price, start)).sort((a, b) => b.score - a.score);
-  const shown = shownPrice(
+  const ranked = rankPrices(own, start);
+  const shown = payablePrice(
     heading ? ranked : ranked.filter(({ value }) => offers.some(({ price }) => price === value)),
     offers,
   );
@@ -170,20 +102,28 @@ export function productOf(page: ParsedPage): Product | null {
   const brand = captionedBrand(sheet);
   const code = captionedSku(sheet);
   const cards = prices.filter(({ node, line }) => line >= start && surroundings.isInCard(node));
+  // Some sites describe their main product on every page.
+  const isOwn =
+    !statedName ||
+    titles.length === 0 ||
+    likenessTo(titles)(statedName) > 0.3 ||
+    shown !== undefined ||
+    stock.hasButton;
   const signs: Signs = {
-    isDescribed: descriptions.length > 0,
+    isDescribed: isOwn && descriptions.length > 0,
     isDeclared: /^(?:og:)?product(?:\.item)?$|:(?:product|item)$/i.test(statements.meta('og:type') ?? ''),
-    hasOffer: offer !== undefined,
+    hasOffer: isOwn && offer !== undefined,
     hasPrice: shown !== undefined && shown.score >= SURE,
     hasButton: stock.hasButton,
     hasCode: code !== undefined,
-    hasDetails: (code === undefined && sku !== undefined) || brand !== undefined || stock.availability === 'OutOfStock',
+    hasDetails:
+      (isOwn && code === undefined && sku !== undefined) || brand !== undefined || stock.availability === 'OutOfStock',
     leadsWithList: cards.length > 2 && cards[0]!.line - start < NEAR && !(shown && shown.line <= cards[0]!.line),
   };
   if (!isProduct(signs)) return null;
 
-  const isHeading = heading && (!statedName || likenessTo([statedName])(title.text) > 0.5);
-  const name = isHeading ? title.text : (statedName ?? title?.text);
+  const name =
+    heading && (!statedName || likenessTo([statedName])(title.text) > 0.5) ? title.text : (statedName ?? title?.text);
   const price = shown?.value ?? offer?.price;
   const sign = shown?.sign ?? ranked.find((one) => one.value === price && one.sign)?.sign;
   const brands = descriptions.flatMap((one) => statements.resolve(one.brand ?? one.manufacturer));

@@ -37,9 +37,10 @@ const MONTH_AND_DAY = /^\s*\p{L}{3,9}\.? \d\d?\b/u;
 const NO_NAME =
   /^(?:https?:|www\.|@)|^(?:the )?(?:authors?|about|by|share|follow|home|more|profile|unknown|anonymous|guest|user|contributors?|writer$|posted|written|subscribe|log ?in|sign|get started|write|read|view|see|all|meet|table of|updated|published)(?: |$)|[?!:{}<>=]|^[^\p{L}]*$/iu;
 const AUTHOR_LABEL = labelled(
-  'authors?|authorname|byline|byl|by line|autor|autore|auteur|writer|creator|username|user name|poster|posted by|postauthor',
+  'authors?|authorname|byline|byl|by line|autor|autore|auteur|(?:article|post|story) (?:writer|creator)|writer name|username|user name|poster|posted by|postauthor',
 );
 const AUTHOR_HINT = /aut[he]?[ou]r|byl|writer|creator|user|poster|member|profile/i;
+const GIVEN_NAME = labelled('(?:first|given) ?name');
 const NOT_THE_NAME = labelled(
   'bio|description|desc|role|job|position|date|time|avatar|social|label|prefix|reviewer|rank|count',
 );
@@ -117,7 +118,8 @@ function markedNames({ nodes }: BylineLine, visible: VisiblePage, title: TreeNod
     const before = nodes[nodes.indexOf(node) - 1]?.value.trim() ?? '';
     if (OTHER_ROLE.test(before.slice(-30))) break;
     if (visible.within(node, NOT_THE_NAME, title, 1) || node.closest('time')) continue;
-    const name = nameIn(visible.textOf(node), true);
+    const whole = visible.within(node, GIVEN_NAME, title, 1)?.parent ?? node;
+    const name = nameIn(visible.textOf(whole), true);
     if (name !== undefined && (linked.size > 0 || looksLikeName(name) || (!name.includes(' ') && name.length > 3)))
       names.push(name);
     if (names.length > 0 && linked.size === 0) break;

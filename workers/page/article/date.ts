@@ -2,7 +2,7 @@
 import type { ParsedPage } from '../structured.js';
 import { Statements, textIn, type Thing } from '../structured/statements.js';
 import type { TreeNode } from '../tree/node.js';
-import { readDate } from '../values.js';
+import { type DateHints, readDate } from '../values.js';
 import { withPlainDigits } from '../values/digits.js';
 import { labelled, VisiblePage } from '../visible.js';
 import { type Byline, type BylineLine, remoteness } from './byline.js';
@@ -34,11 +34,14 @@ const WORD = String.raw`[\p{L}\p{M}]{3,12}\.?`;
 const NAMED_DAY = String.raw`\d\d?(?:\.|st|nd|rd|th|er|º)?[ -]?(?:de |of )?${WORD}(?: \d\d?)?,?[ -](?:del? |năm )?\d{4}|${WORD} \d\d?(?:st|nd|rd|th)?,? \d{4}|\d{4}\. ${WORD} \d\d?`;
 /** Only finds where a date may be. `readDate` decides what it says. */
 const DAY = new RegExp(String.raw`(?<!\d|\d[.:])(?:${NUMERIC_DAY}|${NAMED_DAY})`, 'gu');
+const MAY_HOLD_DAY = /\d{4}|\d[./]\d\d?[./]\d|[\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\uff10-\uff19]{4}/;
+/** Versions and sections are numbered like "5.3.21", but not like "05.03.21". */
+const VERSION = /^(?!0|\d+\.0)\d\d?\. ?\d\d?\. ?\d\d$/;
 const DAYS_IN_DOUBT = /(?<![\d./-])\d\d?([-/.])\d\d?\1(?:\d{4}|\d\d)(?![\d./-])/g;
 const ISO = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(:\d\d)?(?:\.\d+)? ?([+-]\d\d):?(\d\d)$/;
 const DAY_IN_URL = /\/((?:19|20)\d\d)[/-](\d\d)[/-](\d\d)(?!\d)/;
 
-const MOST_READINGS = 16;
+const MOST_MENTIONS = 12;
 
 const dayOf = (date: string): string => date.slice(0, 10);
 const daysBetween = (one: string, other: string): number =>
@@ -59,6 +62,71 @@ interface Shown {
   readonly score: number;
 }
 
+/** A date in a line, and the text round it. */
+interface Mention {
+  readonly date: string;
+  readonly node: TreeNode;
+  readonly before: string;
+  /** The length of the rest of the line. */
+  readonly prose: number;
+  readonly mayBeVersion?: boolean;
+}
+
+/** `lead` is a caption on the line before. A `datetime` attribute counts only where the text gives no date. */
+function mentionsIn({ text, nodes }: BylineLine, lead: string, hints: DateHints): Mention[] {
+  const mentions: Mention[] = [];
+  if (MAY_HOLD_DAY.test(text)) {
+    const written = withPlainDigits(nodes.map(({ value }) => value).join(' '))
+      .replace(/\s+/g, ' ')
+      .replaceAll(' ,', ',');
+    let from = 0;
+    for (const { 0: day, index: at } of [...written.matchAll(DAY)].slice(0, 3)) {
+      const reading = readDate(day, hints);
+      const node = nodes.find(({ value }) => value.includes(day.slice(-4))) ?? nodes[0]!;
+      const before = (written.slice(from, at).trim() || (from ? '' : lead)).slice(-40);
+      if ('value' in reading)
+        mentions.push({
+          date: reading.value,
+          node,
+          before,
+          prose: text.length - day.length,
+          mayBeVersion: VERSION.test(day),
+        });
+      from = at + day.length;
+    }
+  }
+  if (mentions.length > 0) return mentions;
+  for (const node of nodes) {
+    const date = statedDate(
+      node.parent!.attribute('datetime') ?? node.parent!.parent?.attribute('datetime'),
+      hints.language,
+    );
+    if (date) return [{ date, node, before: text.slice(0, 40) + lead, prose: 0 }];
+  }
+  return [];
+}
+
+function weigh(
+  { date, node, before, prose, mayBeVersion }: Mention,
+  closeness: number,
+  visible: VisiblePage,
+  title: TreeNode | undefined,
+): Shown | undefined {
+  const has = (label: RegExp, levels: number): boolean => visible.within(node, label, title, levels) !== undefined;
+  if (OTHER_DATE.test(before) || has(CLOCK_LABEL, 3)) return undefined;
+  let kind: Shown['kind'] = has(MODIFIED_LABEL, 2) ? 'modified' : 'plain';
+  if (PUBLISHED.test(before) || has(PUBLISHED_LABEL, 2)) kind = 'published';
+  if (MODIFIED.test(before)) kind = 'modified';
+  const isMarked = has(DATE_LABEL, 3);
+  if (prose > (isMarked ? 150 : kind === 'plain' ? 60 : 90)) return undefined;
+  const isInSiteHeader = title !== undefined && node.order < title.order && closeness === 0;
+  if (kind === 'plain' && (isInSiteHeader || (mayBeVersion && !isMarked))) return undefined;
+  const evidence = (isMarked ? 1 : prose < 20 ? 0.5 : 0) + (kind === 'plain' ? 0 : 1);
+  const score = evidence + closeness * 3 - remoteness(node, visible, title) * 4;
+  return score >= 0.5 ? { date, kind, score } : undefined;
+}
+
+/** The likeliest first. */
 function shownDates(
   lines: readonly BylineLine[],
   visible: VisiblePage,
@@ -66,58 +134,18 @@ function shownDates(
   language: string | undefined,
 ): Shown[] {
   const found: Shown[] = [];
-  let readings = 0;
   let days: string[] | undefined;
   const column = (): string[] => (days ??= lines.flatMap(({ text }) => text.match(DAYS_IN_DOUBT) ?? []).slice(0, 8));
-  for (const { text: asShown, nodes, closeness, index } of lines) {
-    const text = /[\u0660-\u0e59\uff10-\uff19]/.test(asShown) ? withPlainDigits(asShown) : asShown;
-    if (found.length > 8 || readings > MOST_READINGS) break;
-    const add = (date: string | undefined, node: TreeNode, before: string, prose: number): void => {
-      if (date === undefined || OTHER_DATE.test(before) || visible.within(node, CLOCK_LABEL, title, 3)) return;
-      const has = (label: RegExp): boolean => visible.within(node, label, title, 2) !== undefined;
-      const kind = MODIFIED.test(before)
-        ? 'modified'
-        : PUBLISHED.test(before) || has(PUBLISHED_LABEL)
-          ? 'published'
-          : has(MODIFIED_LABEL)
-            ? 'modified'
-            : 'plain';
-      const isMarked = visible.within(node, DATE_LABEL, title, 3) !== undefined;
-      if (prose > (isMarked ? 150 : kind === 'plain' ? 60 : 90)) return;
-      const evidence = (isMarked ? 1 : prose < 20 ? 0.5 : 0) + (kind === 'plain' ? 0 : 1);
-      const isAbove = title !== undefined && node.order < title.order;
-      if (isAbove && closeness === 0 && kind === 'plain') return;
-      const score = evidence + closeness * 3 - remoteness(node, visible, title) * 4;
-      if (score >= 0.5) found.push({ date, kind, score });
-    };
-    const previous = visible.lines[index - 1]?.text ?? '';
-    const lead = previous.length < 25 && !/\d/.test(previous) ? previous : '';
-    const written = /\d{4}|\d[./]\d\d?[./]\d/.test(text)
-      ? nodes
-          .map(({ value }) => withPlainDigits(value))
-          .join(' ')
-          .replace(/\s+/g, ' ')
-          .replaceAll(' ,', ',')
-      : '';
-    let from = 0;
-    const count = found.length;
-    for (const { 0: day, index: at } of written ? written.matchAll(DAY) : []) {
-      readings++;
-      const reading = readDate(day, { language, column });
-      const node = nodes.find(({ value }) => value.includes(day.slice(-4))) ?? nodes[0]!;
-      const before = written.slice(from, at).trim();
-      add(
-        'value' in reading ? reading.value : undefined,
-        node,
-        (before || (from ? '' : lead)).slice(-40),
-        text.length - day.length,
-      );
-      from = at + day.length;
+  const hints = { language, column };
+  let count = 0;
+  for (const line of lines) {
+    const previous = visible.lines[line.index - 1]?.text ?? '';
+    const mentions = mentionsIn(line, previous.length < 25 && !/\d/.test(previous) ? previous : '', hints);
+    for (const mention of mentions) {
+      const shown = weigh(mention, line.closeness, visible, title);
+      if (shown) found.push(shown);
     }
-    if (found.length > count) continue;
-    const timed = nodes.find((node) => node.parent!.has('datetime') || node.parent!.parent?.has('datetime'));
-    const stated = timed && (timed.parent!.attribute('datetime') ?? timed.parent!.parent!.attribute('datetime'));
-    if (timed) add(statedDate(stated, language), timed, text.slice(0, 40) + lead, 0);
+    if ((count += mentions.length) > MOST_MENTIONS) break;
   }
   // Dates that nothing marks are those of a list, unless there is only one.
   const isSole = new Set(found.map(({ date }) => date)).size === 1;

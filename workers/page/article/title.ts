@@ -1,8 +1,8 @@
 // A page's title: the heading that agrees with what the page states, or else the stated title less the site's name.
+import { innerTextOf } from '../inner-text.js';
 import type { ParsedPage } from '../structured.js';
 import { Statements } from '../structured/statements.js';
 import type { TreeNode } from '../tree/node.js';
-import { innerTextOf } from '../inner-text.js';
 import { labelled, plain, VisiblePage } from '../visible.js';
 import { SiteName } from './site.js';
 
@@ -15,6 +15,8 @@ export interface Title {
 const HOME = /^(?:home(?: ?page)?|index|start(?:seite)?|welcome|accueil|inicio|untitled.*|document)$/i;
 const LONGEST = 300;
 const MOST_HEADINGS = 60;
+/** The highest score that a heading below `h1` can have. */
+const BEST_OF_LOWER_LEVEL = 4.3;
 const SEPARATOR = /( (?:[-–—·•»«›<>/~]|::|--) | ?[|｜] ?|(?<=\p{sc=Han})[_-]|_(?=\p{sc=Han}))/u;
 const LOGO = labelled('logo|site (?:title|name|branding)|sitename|sitetitle|navbar brand|blog (?:name)');
 const AROUND = labelled(
@@ -110,72 +112,93 @@ function linksHome(heading: TreeNode, { document, baseUrl, url }: ParsedPage): b
   );
 }
 
+/** The titles that a page states. */
+interface Stated {
+  readonly written: readonly string[];
+  /** Less the site's name. */
+  readonly cleaned: readonly string[];
+  /** Those, and the parts of a title that a heading may stand for. */
+  readonly parts: readonly string[];
+  /** One that is this page's own. A bare window title may be the same on all of a site's pages. */
+  readonly own?: string;
+}
+
+function statedTitles(statements: Statements, site: SiteName, names: readonly string[]): Stated {
+  const short = (texts: readonly (string | undefined)[]): string[] =>
+    texts.flatMap((text) => (text && text.length <= LONGEST ? text : [])).slice(0, 6);
+  const shared = short([...names, ...statements.metas('og:title', 'twitter:title', 'citation_title', 'dc.title')]);
+  const written = [...new Set([...shared, ...short([statements.title])])];
+  const cleaned = written.flatMap((title) => withoutSite(title, site, title === statements.title) || []);
+  const parts = written.flatMap((title) => {
+    const all = title.split(SEPARATOR).filter((part, at) => at % 2 === 0 && !site.is(part));
+    return all.filter((part, at) => at === 0 || all.every((other) => other.length <= part.length));
+  });
+  const own = cleaned.find(
+    (title) => !HOME.test(title) && (shared.length > 0 || title !== statements.title) && !site.resembles(title),
+  );
+  return { written, cleaned, parts: [...new Set([...cleaned, ...parts])], own };
+}
+
+interface Heading extends Required<Title> {
+  readonly likeness: number;
+  /** Its markup calls it a title. */
+  readonly isNamed: boolean;
+}
+
+function mainHeading(page: ParsedPage, stated: Stated): Heading | undefined {
+  const visible = VisiblePage.of(page.document);
+  const likenessOf = likenessTo(stated.parts);
+  let best: Heading | undefined;
+  let [bestScore, headings, firstLevel] = [0, 0, 0];
+  for (const element of page.document.nodes) {
+    const level = element.name.length === 2 && element.name[0] === 'h' ? Number(element.name[1]) : NaN;
+    if (!(level <= 4) || (level > 1 && ++headings > MOST_HEADINGS) || element.end - element.order > 200) continue;
+    if (firstLevel > MOST_HEADINGS) break;
+    if (level > 1 && bestScore > BEST_OF_LOWER_LEVEL) continue;
+    const text = headingText(element, visible);
+    if (!/[\p{L}\p{N}]/u.test(text) || text.length > LONGEST) continue;
+    const likeness = likenessOf(text);
+    if (level > 1 && likeness <= 0.8) continue;
+    const isNamed = TITLE_LABEL.test(visible.label(element));
+    let score = (likeness > 0.45 ? likeness * 4 : 0) + (isNamed ? 0.5 : 0);
+    score += level === 1 ? 3 - Math.min(firstLevel++, 3) * 0.2 : -level / 10;
+    if (!visible.shows(element)) score -= 1.5;
+    if (SiteName.of(page).is(text)) score -= likeness > 0.9 ? 2 : 3;
+    if (linksHome(element, page) || visible.within(element, LOGO, undefined, 3)) score -= 4;
+    if (visible.within(element, AROUND, undefined, 4)) score -= 1;
+    if (score >= 2 && score > bestScore) [best, bestScore] = [{ text, element, likeness, isNamed }, score];
+  }
+  return best;
+}
+
+/** Older pages set their title in a cell or a `div`. */
+function elementShowing(title: string, visible: VisiblePage): TreeNode | undefined {
+  const wanted = plain(title);
+  const line = visible.lines.findLast(
+    ({ text, nodes }) =>
+      Math.abs(text.length - title.length) < 5 &&
+      plain(text) === wanted &&
+      !visible.within(nodes[0]!, AROUND, undefined, 4),
+  );
+  return line?.nodes[0]!.parent ?? undefined;
+}
+
 /** `names` are what structured data calls the page's subject. More than two are those of a list. */
 export function findTitle(page: ParsedPage, names: readonly string[]): Title | undefined {
   const statements = Statements.of(page);
   const visible = VisiblePage.of(page.document);
   const site = SiteName.of(page);
-  const short = (texts: readonly (string | undefined)[]): string[] =>
-    texts.flatMap((text) => (text && text.length <= LONGEST ? text : [])).slice(0, 6);
-  const shared = short([
-    ...(names.length <= 2 ? names : []),
-    ...statements.metas('og:title', 'twitter:title', 'citation_title', 'dc.title'),
-  ]);
-  const stated = [...shared, ...short([statements.title])];
-  const cleaned = stated.flatMap((title) => withoutSite(title, site, title === statements.title) || []);
-  const longestParts = stated.flatMap((title) => {
-    const parts = title.split(SEPARATOR).filter((part, at) => at % 2 === 0 && !site.is(part));
-    return parts.filter((part, at) => at === 0 || parts.every((other) => other.length <= part.length));
-  });
-  const likeness = likenessTo([...cleaned, ...longestParts]);
-
-  let best: (Title & { score: number }) | undefined;
-  let [headings, firstLevel] = [0, 0];
-  for (const element of page.document.nodes) {
-    const level = element.name.length === 2 && element.name[0] === 'h' ? Number(element.name[1]) : NaN;
-    if (!(level <= 4) || (level > 1 && ++headings > MOST_HEADINGS) || element.end - element.order > 200) continue;
-    if (firstLevel > MOST_HEADINGS) break;
-    const text = headingText(element, visible);
-    if (!/[\p{L}\p{N}]/u.test(text) || text.length > LONGEST) continue;
-    const like = likeness(text);
-    const isNamed = TITLE_LABEL.test(visible.label(element));
-    let score =
-      (like > (level === 1 ? 0.45 : 0.8) ? like * 4 : 0) + (level === 1 ? 3 : -level / 10) + (isNamed ? 0.5 : 0);
-    if (score < 2) continue;
-    if (level === 1) score -= Math.min(firstLevel++, 3) * 0.2;
-    if (!visible.shows(element)) score -= 1.5;
-    if (site.is(text)) score -= like > 0.9 ? 2 : 3;
-    if (linksHome(element, page) || visible.within(element, LOGO, undefined, 3)) score -= 4;
-    if (visible.within(element, AROUND, undefined, 4)) score -= 1;
-    if (score >= 2 && (!best || score > best.score)) best = { text, element, score };
+  const stated = statedTitles(statements, site, names.length <= 2 ? names : []);
+  const heading = mainHeading(page, stated);
+  if (!heading) {
+    const text = stated.cleaned[0] ?? stated.written[0];
+    return text === undefined ? undefined : { text, element: elementShowing(text, visible) };
   }
-  if (best) {
-    const element = best.element!;
-    // A bare window title may be the same on all of a site's pages.
-    const own = cleaned.find(
-      (title) => !HOME.test(title) && (shared.length > 0 || title !== statements.title) && !site.resembles(title),
-    );
-    const isPost =
-      (element.closest('article') && statements.meta('og:type') === 'article') ||
-      TITLE_LABEL.test(visible.label(element));
-    if (own && !isPost && likeness(best.text) < 0.55 && isApart(best.text, stated)) return { text: own, element };
-    const text = statedPart(element, visible, [...cleaned, ...longestParts]) ?? best.text;
-    return {
-      text:
-        (text.includes(' | ') && stated.some((title) => title.startsWith(text)) && withoutSite(text, site, false)) ||
-        text,
-      element,
-    };
-  }
-  const text = cleaned[0] ?? stated[0];
-  if (text === undefined) return undefined;
-  // Older pages set their title in a cell or a `div`.
-  const wanted = plain(text);
-  const line = visible.lines.findLast(
-    (one) =>
-      Math.abs(one.text.length - text.length) < 5 &&
-      plain(one.text) === wanted &&
-      !visible.within(one.nodes[0]!, AROUND, undefined, 4),
-  );
-  return { text, element: line?.nodes[0]!.parent ?? undefined };
+  const { element } = heading;
+  const isOfPost = heading.isNamed || (element.closest('article') && statements.meta('og:type') === 'article');
+  if (stated.own && !isOfPost && heading.likeness < 0.55 && isApart(heading.text, stated.written))
+    return { text: stated.own, element };
+  const text = statedPart(element, visible, stated.parts) ?? heading.text;
+  const isWindowTitle = text.includes(' | ') && stated.written.some((title) => title.startsWith(text));
+  return { text: (isWindowTitle && withoutSite(text, site, false)) || text, element };
 }

@@ -1,14 +1,16 @@
 // A product's code and brand, where the page shows them under a caption such as "Item no." or marks them.
 import type { ParsedPage } from '../structured.js';
-import { labelled, type VisiblePage } from '../visible.js';
+import { Statements, textIn } from '../structured/statements.js';
 import type { TreeNode } from '../tree/node.js';
+import { labelled, type VisiblePage } from '../visible.js';
+import type { Offer, StatedProduct } from './stated.js';
 
 /** The lines that may be about the product. */
 export interface Sheet {
   readonly visible: VisiblePage;
   readonly heading: TreeNode | undefined;
   readonly span: readonly [from: number, to: number];
-  isElsewhere(node: TreeNode): boolean;
+  readonly isElsewhere: (node: TreeNode) => boolean;
 }
 
 const SKU_CAPTIONS = [
@@ -65,7 +67,7 @@ function codeAfter(caption: RegExp, sheet: Sheet): string | undefined {
 export const captionedSku = (sheet: Sheet): string | undefined => codeAfter(SKU, sheet);
 
 /** A code that its markup alone, or a vague caption, gives as the product's. */
-export function likelySku(sheet: Sheet): string | undefined {
+function likelySku(sheet: Sheet): string | undefined {
   const { visible, heading, span, isElsewhere } = sheet;
   const marked = visible.lines
     .slice(...span)
@@ -78,7 +80,7 @@ export function likelySku(sheet: Sheet): string | undefined {
 }
 
 /** The code that both the address and a form or an attribute give the product. */
-export function skuInAddress({ document, url }: ParsedPage): string | undefined {
+function skuInAddress({ document, url }: ParsedPage): string | undefined {
   const { pathname, search } = new URL(url);
   const parts = new Set(
     (pathname + search).split(/[^a-z\d]+/i).filter((part) => part.length > 3 && /\d{3}/.test(part)),
@@ -93,6 +95,27 @@ export function skuInAddress({ document, url }: ParsedPage): string | undefined 
     }
   }
   return undefined;
+}
+
+/** A stated code holds unless the page shows another in its place. */
+export function skuOf(
+  page: ParsedPage,
+  { descriptions }: StatedProduct,
+  offer: Offer | undefined,
+  sheet: Sheet,
+): string | undefined {
+  const own = textIn(descriptions.map(({ sku }) => sku ?? null));
+  const stated = offer?.isChosen ? offer.sku : (own ?? offer?.sku);
+  const isShown = stated && sheet.visible.lines.slice(...sheet.span).some(({ text }) => text.includes(stated));
+  if (isShown) return stated;
+  return (
+    captionedSku(sheet) ??
+    stated ??
+    likelySku(sheet) ??
+    textIn(descriptions.map(({ productID }) => productID ?? null))?.match(/^(?:sku: ?)?(\S+)$/i)?.[1] ??
+    Statements.of(page).meta('product:retailer_item_id', 'product:sku') ??
+    skuInAddress(page)
+  );
 }
 
 export function captionedBrand(sheet: Sheet): string | undefined {

@@ -45,10 +45,14 @@ export const namesOf = (products: readonly Thing[]): string[] => [
 ];
 
 /** Where teasers are described too, the page's own product is the one with its title. */
-function ownProducts(products: readonly Thing[], title: string, heading: TreeNode | undefined): readonly Thing[] {
+function ownProducts(
+  products: readonly Thing[],
+  titles: readonly string[],
+  heading: TreeNode | undefined,
+): readonly Thing[] {
   const { length: count } = namesOf(products);
   if (count <= 1) return products;
-  const likeness = likenessTo([title]);
+  const likeness = likenessTo(titles);
   const scores = products.map((product) =>
     product.element && heading && contains(product.element, heading) ? 1 : likeness(nameOf(product) ?? ''),
   );
@@ -100,9 +104,13 @@ function openGraphOffers(statements: Statements): Offer[] {
   return [{ price: statedPrice(written, currency), currency, availability }];
 }
 
-export function statedProduct(page: ParsedPage, title: string, heading: TreeNode | undefined): StatedProduct {
+export function statedProduct(
+  page: ParsedPage,
+  titles: readonly string[],
+  heading: TreeNode | undefined,
+): StatedProduct {
   const statements = Statements.of(page);
-  const descriptions = ownProducts(statedProducts(statements), title, heading).map(({ values }) => values);
+  const descriptions = ownProducts(statedProducts(statements), titles, heading).map(({ values }) => values);
   const loose = statements.things.filter(
     ({ values, path }) => path === '' && /^(?:Aggregate)?Offer$/.test(typesOf(values)),
   );

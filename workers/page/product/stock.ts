@@ -2,6 +2,7 @@
 import type { TreeNode } from '../tree/node.js';
 import { contains, labelled } from '../visible.js';
 import type { Sheet } from './details.js';
+import type { Offer } from './stated.js';
 
 const AVAILABILITIES =
   'InStock OutOfStock SoldOut PreOrder PreSale BackOrder Discontinued LimitedAvailability InStoreOnly OnlineOnly MadeToOrder Reserved'.split(
@@ -20,12 +21,20 @@ const NOTICE_LINES = 24;
 const CAPTION = /^[\p{L} ]{4,20}: ?/u;
 
 /** The name that schema.org has for it. */
-export function availabilityNamed(written: string | undefined): string | undefined {
+function availabilityNamed(written: string | undefined): string | undefined {
   const name = written
     ?.slice(written.lastIndexOf('/') + 1)
     .replace(/[\s_-]/g, '')
     .toLowerCase();
   return name === 'oos' ? 'OutOfStock' : AVAILABILITIES.find((known) => known.toLowerCase() === name);
+}
+
+/** A product is in stock if any of its variants at that price is. */
+export function statedAvailability(offers: readonly Offer[], offer: Offer | undefined): string | undefined {
+  const namesIn = (some: readonly Offer[]): string[] =>
+    some.flatMap(({ availability }) => availabilityNamed(availability) ?? []);
+  const names = namesIn(offers.filter(({ price }) => price === offer?.price));
+  return names.includes('InStock') ? 'InStock' : (names[0] ?? namesIn(offers)[0]);
 }
 
 export interface ShownStock {
