@@ -2,8 +2,8 @@
 // Times are in milliseconds. A check is the time since the one before: negative where it found no change.
 import { LIMITS } from '../../model/limits.js';
 
-/** The rates that are considered, in changes a round: from one in 1,400 rounds to more than checks can tell apart. */
-const RATES = Array.from({ length: 15 }, (_, step) => 2 ** (step - 10.5));
+/** The rates that are considered, in changes a round: from one in 1,400 rounds to 3, past which checks tell none apart. */
+const RATES = Array.from({ length: 13 }, (_, step) => 2 ** (step - 10.5));
 
 /** What a request at some age would bring. */
 export interface Outlook {
