@@ -20,6 +20,7 @@ test('the title is the heading, or the stated title less the site', () => {
     '<title>Oolong</title><h1>Oolong<a class="headerlink" href="#oolong">¶</a></h1>': 'Oolong',
     '<title>Oolong | Tea Times</title><h1>Oolong <span>(158 items)</span></h1>': 'Oolong',
     '<title>Oolong | Tea Times</title><h1><em>Oolong</em> at home</h1>': 'Oolong at home',
+    '<title>Oolong, 1/2 lb</title><h1><span>Oolong, 1/2</span> <span>lb</span></h1>': 'Oolong, 1/2 lb',
     '<title>绿茶的历史_茶报</title><p>文': '绿茶的历史',
     '<p>Nothing': null,
   };

@@ -84,7 +84,8 @@ function statedPart(heading: TreeNode, visible: VisiblePage, stated: readonly st
     .filter(({ kind, value }) => kind === 'text' && /\S/.test(value));
   const whole = plain(visible.textOf(heading));
   const known = stated.map(plain);
-  if (parts.length < 2 || known.includes(whole)) return undefined;
+  const squeezed = whole.replaceAll(' ', '');
+  if (parts.length < 2 || known.some((title) => title.replaceAll(' ', '').includes(squeezed))) return undefined;
   const isSetOff = ({ parent }: TreeNode): boolean =>
     parent !== heading && !/^(?:em|i|b|strong|code|a|su[bp]|abbr)$/.test(parent!.name);
   const part = parts.find(
@@ -199,6 +200,6 @@ export function findTitle(page: ParsedPage, names: readonly string[]): Title | u
   if (stated.own && !isOfPost && heading.likeness < 0.55 && isApart(heading.text, stated.written))
     return { text: stated.own, element };
   const text = statedPart(element, visible, stated.parts) ?? heading.text;
-  const isWindowTitle = text.includes(' | ') && stated.written.some((title) => title.startsWith(text));
+  const isWindowTitle = / [|–-] /.test(text) && stated.written.some((title) => title.startsWith(text));
   return { text: (isWindowTitle && withoutSite(text, site, false)) || text, element };
 }
