@@ -56,6 +56,8 @@ export interface LinkOptions {
   readonly dedupe?: false;
   /** It is meant to act, so the trap rule `actions` lets it pass. */
   readonly action?: true;
+  /** How the linking page shows that it acts, for that rule. */
+  readonly acts?: string;
   /** The parameter of its URL that the linking page has shown to be a session id. */
   readonly session?: string;
 }

@@ -1,3 +1,4 @@
+import { actionInText, actionInUrl, carriesCredentials, hasCredentials } from '../model/actions.js';
 import type { Store } from '../model/backend.js';
 import type { CrawlDefinition } from '../model/definition.js';
 import { matchesPath } from '../model/glob.js';
@@ -9,7 +10,7 @@ import type { Settings } from '../model/settings.js';
 import { hostnameOf, hostOf, pathOf } from '../model/url-parts.js';
 import { keysOfCrawl } from '../store/keys.js';
 import { getJson, scanJson } from '../store/reading.js';
-import { findTrap } from './traps.js';
+import { findTrap, trapRuleOn } from './traps.js';
 
 export interface Skip {
   readonly verdict: SkipVerdict;
@@ -52,18 +53,20 @@ export class Scope {
   readonly #startHosts: StartHosts;
   readonly #fullHosts: Set<string>;
   readonly #hostPatterns: string[];
+  readonly #hasAccount: boolean;
 
   constructor(definition: CrawlDefinition, settings: Settings, startHosts: StartHosts) {
     this.#definition = definition;
     this.#settings = settings;
     this.#startHosts = startHosts;
+    this.#hasAccount = definition.outline.loginUrl !== undefined || hasCredentials(settings, definition.params);
     this.#fullHosts = new Set(settings.hosts);
     this.#hostPatterns = settings.hosts.filter((pattern) => /\*|:(80|443)$/.test(pattern));
   }
 
   /** For a link that a page has made. */
-  judge(url: string, options: LinkOptions, depth: number): Skip | undefined {
-    const skip = this.judgeAgain(url, options, depth);
+  judge(url: string, options: LinkOptions, depth: number, anchor?: string): Skip | undefined {
+    const skip = this.judgeAgain(url, options, depth) ?? this.judgeAction(url, options, anchor);
     if (skip) return skip;
     const overlong = overlongHost(url);
     if (overlong) return { verdict: 'trap', rule: 'length', reason: overlong };
@@ -86,6 +89,18 @@ export class Scope {
     if (maxDepth !== null && depth > maxDepth)
       return { verdict: 'depth', reason: `depth ${depth} is past maxDepth=${maxDepth}` };
     return undefined;
+  }
+
+  /** The trap rule `actions`. Only a GET follows a link: a spider that sends anything else means to. */
+  judgeAction(url: string, options: LinkOptions, anchor = ''): Skip | undefined {
+    if (!this.#hasAccount && !carriesCredentials(url, options)) return undefined;
+    const isMeant = options.action || (options.method !== undefined && options.method !== 'HEAD');
+    if (isMeant || !trapRuleOn('actions', this.#settings.traps))
+      return undefined;
+    const cause = actionInUrl(url, anchor) ?? options.acts ?? actionInText(url, anchor);
+    if (cause === undefined) return undefined;
+    const reason = `${cause}, so it may act on the account (trap rule "actions"; a link with "action: true" is followed)`;
+    return { verdict: 'trap', rule: 'actions', reason };
   }
 
   /** Start URLs are exempt from scope. Where they redirect to is too, unless `hosts` is set. */

@@ -53,6 +53,8 @@ export interface RequestOptions<StepName extends string = string> {
   dedupeKey?: string | number | bigint;
   /** `false`: this page gets a request of its own, even if another page made the same one. */
   dedupe?: boolean;
+  /** The link is followed even if it may act on the account, as "Log out" or "Add to cart" do. */
+  action?: boolean;
 }
 
 export interface NextOptions<StepName extends string = string> extends RequestOptions<StepName> {

@@ -126,6 +126,7 @@ const FETCH_OPTIONS = {
   version,
   dedupeKey: scalar,
   dedupe: flag,
+  action: (given: unknown) => flag(given) || undefined,
 };
 
 const LISTING_OPTIONS = {

@@ -39,7 +39,7 @@ export interface TrialResult {
 
 function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
   const { step, role, method = 'GET', body, data } = options;
-  const skipped = scope.judge(url, options, role === 'next' ? 0 : 1)?.reason;
+  const skipped = scope.judge(url, options, role === 'next' ? 0 : 1, anchor)?.reason;
   return { url, step, method, anchor, role, body, data: role === 'download' ? undefined : data, skipped };
 }
 

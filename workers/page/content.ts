@@ -5,6 +5,7 @@ import { chooseEncoding } from './charset/choose.js';
 import { asUtf8 } from './charset/encodings.js';
 import { type ContentKind, declaredType, HTML_TYPES, isFeedOrXml, kindOf, sniffType } from './media-type.js';
 import { parseUrl } from './resolve.js';
+import { type ActionSign, actionSigns } from './scan/action-signs.js';
 import { forbidsFollowing, refreshTarget } from './scan/directives.js';
 import { LinkScan, type PageLink } from './scan/links.js';
 
@@ -109,6 +110,11 @@ export class Content {
       for (const link of links) link.nofollow = true;
     }
     return (this.#links = links);
+  }
+
+  /** By URL, as `resolve` gives it. */
+  actionSigns(resolve: (href: string) => string | undefined): ReadonlyMap<string, ActionSign> {
+    return this.#scanned() ? actionSigns(this.#asUtf8(), this.links(), resolve) : new Map();
   }
 
   /** The same for two pages that show the same text and pictures, wherever their links lead. */

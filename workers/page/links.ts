@@ -3,6 +3,7 @@ import { LIMITS } from '../../src/model/limits.js';
 import { type Link, type PackedLinks, packLinks } from '../../src/model/links.js';
 import type { LinkOptions } from '../../src/model/request.js';
 import { routeOf } from '../../src/model/url-parts.js';
+import type { ActionSign } from './scan/action-signs.js';
 import { copyOf, Resolver, type Target } from './resolve.js';
 
 export interface LinkSource {
@@ -19,6 +20,8 @@ export interface LinkRules {
   readonly keepsRoute?: (options: LinkOptions) => boolean;
   /** Names the URL's parameter that holds the page's session id. */
   readonly sessionIds?: { parameterOf(url: string): string | undefined };
+  /** What the page says of a URL, as it is before `rewriteUrl`, for the trap rule `actions`. */
+  readonly actionSign?: (url: string, options: LinkOptions) => ActionSign | undefined;
 }
 
 function idOf(target: Target, options: LinkOptions): string {
@@ -62,7 +65,8 @@ export class LinkCollector {
 
   /** Ignores an href that leads to no http(s) URL. Options that depend on the URL are given as a function of it. */
   add(href: string, anchor: string, options: OptionsByUrl): void {
-    const bare = this.#rewritten(this.#target(href));
+    const linked = this.#target(href);
+    const bare = this.#rewritten(linked);
     if (bare === null) return;
     // Most fragments name a place in the page, and parsing each would be a tenth of a crawl's work.
     const route = href.includes('#/') || href.includes('#!') ? routeOf(URL.parse(href, bare.url)?.href ?? '') : '';
@@ -70,12 +74,19 @@ export class LinkCollector {
     const target = keepsRoute ? { url: bare.url + route, id: '', reader: undefined } : bare;
     const chosen = this.#withSession(bare.url, optionsFor(options, target.url));
     const id = chosen.dedupe === false ? this.#ownId(idOf(target, chosen)) : idOf(target, chosen);
-    if (this.#ids.has(id)) return;
+    if (this.#ids.has(id)) {
+      // A step may follow all links, and then some of them on purpose.
+      const at = chosen.action ? this.#links.findIndex((link) => link.id === id) : -1;
+      if (at >= 0) this.#links[at] = { ...this.#links[at]!, options: chosen };
+      return;
+    }
     if (this.#links.length === LIMITS.linksPerPage.value) {
       throw new RangeError(`the page makes more than ${LIMITS.linksPerPage.value} requests (limit linksPerPage)`);
     }
     this.#ids.add(id);
-    this.#links.push({ id, url: target.url, anchor: storedAnchor(anchor), options: chosen });
+    const sign = this.#rules.actionSign?.(linked!.url, chosen);
+    const marked = sign?.acts === undefined ? chosen : { ...chosen, acts: sign.acts };
+    this.#links.push({ id, url: target.url, anchor: storedAnchor(sign?.text ?? anchor), options: marked });
   }
 
   /** The absolute http(s) URL, with no fragment, before `rewriteUrl`. */

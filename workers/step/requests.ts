@@ -1,4 +1,5 @@
 // The requests that one run of a step makes: their options are checked, and each gets its step.
+import { carriesCredentials, hasCredentials } from '../../src/model/actions.js';
 import { matchesPath } from '../../src/model/glob.js';
 import type { JsonObject } from '../../src/model/json.js';
 import { packLinks, type PackedLinks } from '../../src/model/links.js';
@@ -18,7 +19,8 @@ import {
   type ResolvedOptions,
 } from '../../src/spider/request-options.js';
 import type { Content } from '../page/content.js';
-import { LinkCollector } from '../page/links.js';
+import { LinkCollector, type LinkRules } from '../page/links.js';
+import type { ActionSign } from '../page/scan/action-signs.js';
 import { pagesAhead } from './ahead.js';
 import type { Effects } from './effects.js';
 import { listingFacts } from './listing.js';
@@ -30,7 +32,7 @@ export interface Origin {
   readonly url: string;
   readonly options: Pick<LinkOptions, 'step' | 'data' | 'render'>;
   /** Asked only once there is a link, as it may cost a scan of the page. */
-  readonly base: Pick<Content, 'baseUrl' | 'charset'> & Partial<Pick<Content, 'referrerPolicies'>>;
+  readonly base: Pick<Content, 'baseUrl' | 'charset'> & Partial<Pick<Content, 'referrerPolicies' | 'actionSigns'>>;
   /** The large integers that the site has written as numbers, on this page or on the way to it. */
   readonly integers?: ReadonlySet<string>;
 }
@@ -86,7 +88,9 @@ export class Requests {
   submit({ url, method, contentType, body }: Submission, given: unknown = {}): void {
     const asked = readSubmitOptions(given);
     const headers = contentType === undefined ? asked.headers : { 'content-type': contentType, ...asked.headers };
-    this.add(url, resolveOptions({ ...asked, headers, body, method: method.toUpperCase() }));
+    const verb = method.toUpperCase();
+    // A form is sent on purpose, though with GET it looks like a link.
+    this.add(url, resolveOptions({ ...asked, headers, body, method: verb, action: verb === 'GET' || undefined }));
   }
 
   download(target: unknown, given: unknown = {}): void {
@@ -166,6 +170,16 @@ export class Requests {
     return options;
   }
 
+  #actionSigns(): LinkRules['actionSign'] {
+    const { spider, context } = this.#effects.runtime;
+    const hasAccount = spider.login !== undefined || hasCredentials(context.settings, context.params);
+    let signs: ReadonlyMap<string, ActionSign> | undefined;
+    return (url, options) => {
+      if (!hasAccount && !carriesCredentials(url, options)) return undefined;
+      return (signs ??= this.#origin.base.actionSigns?.((href) => this.#links().resolve(href)))?.get(url);
+    };
+  }
+
   #links(): LinkCollector {
     if (this.#collector) return this.#collector;
     const { id, base, options } = this.#origin;
@@ -179,6 +193,7 @@ export class Requests {
       rewriteUrl,
       keepsRoute,
       sessionIds: this.#effects.sessionIds,
+      actionSign: this.#actionSigns(),
     };
     return (this.#collector = new LinkCollector({ id, baseUrl: base.baseUrl, charset: base.charset }, rules));
   }

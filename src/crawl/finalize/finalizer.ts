@@ -15,6 +15,7 @@ import { advanceWatermark, type ListingRecord } from '../pipeline/listings.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
+import { plainLinkTasks } from './plain-links.js';
 import { RemovalCounts } from './removal-counts.js';
 import { removalTasks, weighingTasks } from './removal.js';
 import { requeueTasks } from './requeue.js';
@@ -71,11 +72,12 @@ export class Finalizer {
 
   constructor(deps: Dependencies) {
     const { draft, keys, config, round, admission, records, ledger, tally, history } = deps;
-    const retention = (this.#retention = new Retention(draft, keys, round));
+    const retention = (this.#retention = new Retention(draft, keys, round, config));
     this.#rereading = new Rereading(keys, records, admission);
     const removing = { draft, keys, round, records, ledger, tally, retention };
     const weighing = [
       ...requeueTasks({ draft, keys, config, round, admission, records, retention }),
+      ...plainLinkTasks(deps),
       this.#rereading.lostFields(() => deps.alarm.withholds && !round().replay),
       ...weighingTasks(removing, this.#removals, this.#rereading),
     ];

@@ -3,6 +3,7 @@ import { BoundedMap } from '../../model/bounded-map.js';
 import type { PageRecord } from '../../model/records.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
+import type { CrawlConfig } from '../config.js';
 import type { ListingRecord } from '../pipeline/listings.js';
 import type { Round } from '../state.js';
 
@@ -19,10 +20,12 @@ export class Retention {
   readonly #draft: Draft;
   readonly #keys: CrawlKeys;
   readonly #round: () => Round;
+  readonly #config: () => CrawlConfig;
   readonly #below = new BoundedMap<string, boolean>(MOST_REMEMBERED);
   #orphans: Set<string> | undefined;
 
-  constructor(draft: Draft, keys: CrawlKeys, round: () => Round) {
+  constructor(draft: Draft, keys: CrawlKeys, round: () => Round, config: () => CrawlConfig) {
+    this.#config = config;
     this.#draft = draft;
     this.#keys = keys;
     this.#round = round;
@@ -45,6 +48,7 @@ export class Retention {
   /** Whether a page that this round didn't reach is kept: the nearest page above it that it did reach failed or was cut short. */
   async keepsPage(record: PageRecord | undefined): Promise<boolean> {
     if (!record) return false;
+    if (this.#wasAction(record)) return true;
     // A replay reaches no URL that was queued by hand.
     return record.parent === undefined ? this.#round().replay : this.keepsBelow(record.parent);
   }
@@ -79,12 +83,19 @@ export class Retention {
       chain.add(id);
       const record = await this.#draft.getJson<PageRecord>(this.#keys.pages.key(id));
       if (record?.round === this.#round().number) kept = await this.#hidesBelow(record);
+      else if (record && this.#wasAction(record)) kept = true;
       else if (record?.listing && (await this.#listingCut(record))) kept = true;
       else if (record?.parent === undefined) kept = record !== undefined && this.#round().replay;
       else id = record.parent;
     }
     for (const id of chain) this.#below.set(id, kept);
     return kept;
+  }
+
+  /** It was read once, and would be skipped now. Its link's token changes, so no skip has the same URL. */
+  #wasAction({ url, options, anchor, parent, content }: PageRecord): boolean {
+    if (!content || parent === undefined || !url.includes('?')) return false;
+    return this.#config().scope.judgeAction(url, options, anchor) !== undefined;
   }
 
   async #hidesBelow(record: PageRecord): Promise<boolean> {

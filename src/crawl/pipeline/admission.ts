@@ -196,10 +196,10 @@ export class Admission {
     return !skip;
   }
 
-  judge({ url, options, depth }: CrawlRequest): Skip | undefined {
+  judge({ url, options, depth, anchor }: CrawlRequest): Skip | undefined {
     const { scope, definition } = this.#deps.config();
     if (url === definition.outline.loginUrl) return { verdict: 'scope', reason: "it is the spider's login page" };
-    return scope.judge(url, options, depth);
+    return scope.judge(url, options, depth, anchor);
   }
 
   queue(request: CrawlRequest): void {

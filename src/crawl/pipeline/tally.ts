@@ -109,6 +109,7 @@ export class Tally {
     bump(skipped, verdict);
     if (rule !== undefined) bump(skipped, `trap: ${rule}`);
     firstSkips[verdict] ??= { url: url.slice(0, LONGEST_CAUSE * 10), reason };
+    if (rule === 'actions') firstSkips['trap: actions'] ??= { url: url.slice(0, LONGEST_CAUSE * 10), reason };
   }
 
   countFailure(url: string, error: string): void {

@@ -80,6 +80,7 @@ const fetching = {
   label: help(text, 'Names this group of links, for crawlctl pages and why.'),
   dedupeKey: help(scalar, 'Requests to one step with the same key are duplicates.'),
   dedupe: help(z.boolean(), 'false: make the request even if another page made it.'),
+  action: help(z.boolean(), 'true: follow the link even if it may act on the account, as "Add to cart" does.'),
 };
 
 const routing = { step: help(text, 'The step that reads the page.'), render: renderOrAuto.optional() };
