@@ -54,13 +54,11 @@ export function inParts<Member>(members: readonly Member[], textOf: (member: Mem
   return parts;
 }
 
-export const hostOf = (job: Job): string | undefined =>
-  job.kind === 'page' || job.kind === 'robots' ? new URL(job.url).hostname : undefined;
+export const hostOf = (job: Job): string | undefined => ('route' in job ? new URL(job.url).hostname : undefined);
 
 /** The host that the job asks, and that host's addresses. */
 export function hostsOf(job: Job): string[] {
-  const host = hostOf(job);
-  return host === undefined || !('route' in job) ? [] : [host, ...(job.route.addresses ?? [])];
+  return job.kind === 'page' || job.kind === 'robots' ? [hostOf(job)!, ...(job.route.addresses ?? [])] : [];
 }
 
 export function packBatches(jobs: readonly Job[], leader: string, startBy: number): JobBatch[] {

@@ -12,6 +12,7 @@ import type { Route } from '../protocol/routes.js';
 const PACE: readonly SettingName[] = [
   'delay',
   'hostConcurrency',
+  'addressConcurrency',
   'maxPages',
   'maxTime',
   'retries',

@@ -95,8 +95,9 @@ function compile(): { verbs: [Strength, RegExp][]; anyVerb: RegExp; thing: RegEx
     new RegExp(`(?<=^| |(?:^| )(?:${thing}|do)${particle}?)${anyOf(list)}(?=(?:${thing}|all|${particle})?(?: |$))`);
   return {
     verbs: [
-['logout', new RegExp(`^${anyOf(EXITS)}$`)],
-...Object.entries(VERBS).map(([strength, list]): [Strength, RegExp] => [strength as Strength, around(list)])],
+      ['logout', new RegExp(`^${anyOf(EXITS)}$`)],
+      ...Object.entries(VERBS).map(([strength, list]): [Strength, RegExp] => [strength as Strength, around(list)]),
+    ],
     anyVerb: new RegExp(anyOf([EXITS, ...Object.values(VERBS)].join())),
     thing: new RegExp(`(?:^| )${thing}${particle}?(?: |$)`),
     known: new RegExp(`^(?:${thing}${particle}?|${particle}|${anyOf(FILLERS)}|\\d*)$`),

@@ -9,18 +9,23 @@ import { hostOf, pathOf, withoutFragment } from './url-parts.js';
 const CREDENTIAL_HEADER = /^(?!proxy-).*(?:auth|cookie|token|session|api-?key)/i;
 const PASSWORD_PARAM = /passw|^(?:pass|pwd)$/i;
 
-const COMMAND_PARAM = /^(?:.*action\d?|act|a|sa|do|op|operation|cmd|command|task|mode|_?method|func|function|event|aktion|accion)$/;
+const COMMAND_PARAM =
+  /^(?:.*action\d?|act|a|sa|do|op|operation|cmd|command|task|mode|_?method|func|function|event|aktion|accion)$/;
 const ROUTE_PARAM = /^(?:|q|r|route|path|page|p|controller|title)$/;
 const SUBJECT_PARAM = /^(?:q|s|k|id|title|name|slug|.*(?:search|query|term|word|tag|topic|cat|category|filter)s?)$/;
-const PAGING_PARAM = /^(?:page|paged|pg|offset|start|limit|per_page|sort|order|orderby|dir|year|month|day|v|ver|version|utm_.*)$/;
-const CSRF_PARAM = /nonce$|[cx]srf|^(?:_token|authenticity_token|__requestverificationtoken|atl_token|sesskey|sectok|form_?(?:key|hash|token)|security_?token)$/;
+const PAGING_PARAM =
+  /^(?:page|paged|pg|offset|start|limit|per_page|sort|order|orderby|dir|year|month|day|v|ver|version|utm_.*)$/;
+const CSRF_PARAM =
+  /nonce$|[cx]srf|^(?:_token|authenticity_token|__requestverificationtoken|atl_token|sesskey|sectok|form_?(?:key|hash|token)|security_?token)$/;
 /** These also sign a download's URL, or carry a session. */
 const TOKEN_PARAM = /token$|^(?:hash|auth)$/;
 const SWITCHED_OFF = /^(?:0|false|no|off)$/i;
 
-const MANUAL = /^(?:docs?|documentation|manual|handbook|reference|guides?|tutorials?|help|faq|kb|how-?to|learn|glossary|hilfe|aide|ayuda)$/i;
+const MANUAL =
+  /^(?:docs?|documentation|manual|handbook|reference|guides?|tutorials?|help|faq|kb|how-?to|learn|glossary|hilfe|aide|ayuda)$/i;
 /** The segment after one of these is a name. */
-const INDEX = /^(?:wiki|tags?|tagged|topics?|categor(?:y|ies)|labels?|search|words?|define|dictionary|authors?|packages?)$/i;
+const INDEX =
+  /^(?:wiki|tags?|tagged|topics?|categor(?:y|ies)|labels?|search|words?|define|dictionary|authors?|packages?)$/i;
 const ARTICLES = /^(?:articles?|blogs?|news|posts?|stor(?:y|ies)|pages?|products?|19\d\d|20\d\d)$/i;
 const DATE = /\/(?:19|20)\d\d(?:\/\d\d?){1,2}(?=\/)/;
 const SCRIPT_ENDING = /\.(?:php\d?|aspx?|ashx|jspa?|cfm|cgi|pl|do|action|json)$/i;
@@ -91,7 +96,8 @@ const quoted = (text: string): string => JSON.stringify(text.slice(0, LONGEST_QU
 const isWhole = ({ strength }: Phrase): boolean => strength === 'logout' || strength === 'whole';
 
 const inManual = (host: string, folders: readonly string[]): boolean =>
-  MANUAL.test(host.replace(/^developers?\./, 'docs.').split('.', 1)[0]!) || folders.some((folder) => MANUAL.test(folder));
+  MANUAL.test(host.replace(/^developers?\./, 'docs.').split('.', 1)[0]!) ||
+  folders.some((folder) => MANUAL.test(folder));
 
 function isCommandAt(segments: readonly string[], at: number, { host, hasId, hasToken }: Target): boolean {
   const [segment, previous = '', rest] = [segments[at]!, segments[at - 1], segments.slice(at + 1)];
@@ -110,7 +116,8 @@ function isCommandAt(segments: readonly string[], at: number, { host, hasId, has
   if (otherWords > 0) {
     // More words make a title, unless a program is called.
     const isCall = hasId || hasToken || SCRIPT_ENDING.test(segment) || (isAimed && otherWords === 1);
-    if (strength === 'logout' && otherWords === 1 && /(?:out|off)$/.test(words) && !ARTICLES.test(previous)) return true;
+    if (strength === 'logout' && otherWords === 1 && /(?:out|off)$/.test(words) && !ARTICLES.test(previous))
+      return true;
     return isCall && otherWords <= 2 && (isWhole(phrase) || strength === 'strong');
   }
   if (isWhole(phrase)) return true;
@@ -118,7 +125,8 @@ function isCommandAt(segments: readonly string[], at: number, { host, hasId, has
   if (strength === 'strong') return hasObject || rest.length <= 1;
   // `/del/5` and `/5/vote`, but not `/trash/bags`. `/orders/5/cancel` and `/cart/clear`, but not `/archive/5`.
   if (strength === 'weak') return hasObject && (rest.length === 0 || ID.test(rest.at(-1)!) || ID.test(previous));
-  const follows = rest.length === 0 && (ID.test(previous) || /^(?:account|cart|basket|cache|subscription)$/i.test(previous));
+  const follows =
+    rest.length === 0 && (ID.test(previous) || /^(?:account|cart|basket|cache|subscription)$/i.test(previous));
   return hasToken || (follows && words !== 'archive') || (isAimed && (hasThing || isThing(wordsOf(previous))));
 }
 
@@ -144,7 +152,8 @@ function isCommandPair([written, value]: Pair, target: Target): boolean {
   // The name may be the command: `?delete=5`, `?logout`.
   const named = name === '' ? said : phraseOf(wordsOf(written));
   if (!named || value === '' || SWITCHED_OFF.test(value)) return false;
-  if (named.otherWords > 0) return named.otherWords === 1 && named.strength === 'strong' && ID.test(value) && value !== '1';
+  if (named.otherWords > 0)
+    return named.otherWords === 1 && named.strength === 'strong' && ID.test(value) && value !== '1';
   if (isWhole(named) || named.strength === 'strong') return true;
   const hasObject = value === '1' ? target.pairs.some(([other]) => /id$/i.test(other)) : ID.test(value);
   return named.strength === 'weak' ? hasObject || /^(?:up|down)$/.test(value) : hasObject && named.hasThing;
@@ -182,7 +191,7 @@ export function actionInUrl(url: string, text = ''): string | undefined {
 /** Why a link with this text, or this label, is an action. */
 export function actionInText(url: string, text: string): string | undefined {
   // Whom or what it is about: `Log out (ann)`, `Delete “Green tea”`.
-  const words = wordsOf(text.replace(/\(\D.*\)|[“"«„「].*[”"»“」]/g, ' '));
+  const words = wordsOf(text.replace(/\(.*\)|[“"«„「].*[”"»“」]/g, ' '));
   const phrase = phraseOf(words);
   if (!phrase || text.trimEnd().endsWith('?')) return undefined;
   const { strength, hasThing, otherWords } = phrase;
@@ -193,7 +202,8 @@ export function actionInText(url: string, text: string): string | undefined {
   if (segments.length + pairs.length === 0 || FILE_ENDING.test(path)) return undefined;
   const hasObject = hasId || hasToken || segments.some((segment) => ID.test(segment));
   const isArticle = PAGE_ENDING.test(path) || inManual(host, segments) || INDEX.test(segments.at(-2) ?? '');
-  if (isArticle && !hasId && !hasToken && !(ID.test(segments.at(-2) ?? '') && !PAGE_ENDING.test(path))) return undefined;
+  if (isArticle && !hasId && !hasToken && !(ID.test(segments.at(-2) ?? '') && !PAGE_ENDING.test(path)))
+    return undefined;
   // A URL that repeats the text names a title or a filter: `/news/remove-stains`, `?status=trash`.
   const parts = [segments.at(-1) ?? '', ...pairs.map(([, value]) => value)];
   const echoes = (part: string): boolean =>

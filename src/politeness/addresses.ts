@@ -62,6 +62,8 @@ export class AddressGate {
   readonly #addresses = new Map<string, Address>();
   /** The address at which each waiter waits. */
   readonly #waiters = new Map<Waiter, string>();
+  /** They were called, and didn't come in time. In a busy crawl all are late, so they still go before the line. */
+  readonly #late = new WeakSet<Waiter>();
 
   /** How many addresses are in memory. */
   get size(): number {
@@ -71,7 +73,8 @@ export class AddressGate {
   /** Takes the places, or else puts the waiter in line. It is woken when its turn comes. */
   tryTake(waiter: Waiter, { addresses, limit }: Places): boolean {
     const waitsAt = this.#waiters.get(waiter);
-    const isCalled = waitsAt !== undefined && this.#lineOf(waiter, waitsAt).called?.waiter === waiter;
+    const isCalled =
+      this.#late.delete(waiter) || (waitsAt !== undefined && this.#lineOf(waiter, waitsAt).called?.waiter === waiter);
     const full = addresses.find((name) => {
       const address = this.#addresses.get(name);
       // Whoever has had a turn at one address doesn't queue again at the next, or two lines could pass it back and forth.
@@ -147,6 +150,11 @@ export class AddressGate {
     this.#callNext(name);
   }
 
+  #passOver(waiter: Waiter): void {
+    this.withdraw(waiter);
+    this.#late.add(waiter);
+  }
+
   /** Crawls take turns, so one with many hosts at the address doesn't keep out one with few. */
   #callNext(name: string): void {
     const address = this.#address(name);
@@ -162,7 +170,7 @@ export class AddressGate {
       const [waiter, limit] = line.waiting.entries().next().value!;
       if (address.room(limit) <= kept++) return;
       line.waiting.delete(waiter);
-      line.called = { waiter, timer: setTimeout(() => this.withdraw(waiter), CALL_GRACE_MS) };
+      line.called = { waiter, timer: setTimeout(() => this.#passOver(waiter), CALL_GRACE_MS) };
       lines.delete(crawl);
       lines.set(crawl, line);
       waiter.wake();

@@ -95,8 +95,7 @@ export class Scope {
   judgeAction(url: string, options: LinkOptions, anchor = ''): Skip | undefined {
     if (!this.#hasAccount && !carriesCredentials(url, options)) return undefined;
     const isMeant = options.action || (options.method !== undefined && options.method !== 'HEAD');
-    if (isMeant || !trapRuleOn('actions', this.#settings.traps))
-      return undefined;
+    if (isMeant || !trapRuleOn('actions', this.#settings.traps)) return undefined;
     const cause = actionInUrl(url, anchor) ?? options.acts ?? actionInText(url, anchor);
     if (cause === undefined) return undefined;
     const reason = `${cause}, so it may act on the account (trap rule "actions"; a link with "action: true" is followed)`;

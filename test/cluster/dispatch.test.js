@@ -108,3 +108,23 @@ test('jobs and outcomes cross the wire unchanged, as text that PostgreSQL takes'
   });
   fc.assert(property, { seed: 9 });
 });
+
+test('a lookup goes on to another worker if DNS is down, and the first request follows it there', () => {
+  const dispatch = dispatchTo(worker('a', 8), worker('b', 8));
+  const lookup = () => ({ kind: 'lookup', attempt: String(++attempts), context: '{}', url: 'http://host/', route: {} });
+  const kinds = [];
+  const placed = [{ kind: 'error', error: 'offline', message: 'no DNS' }, { kind: 'lookup' }].map((outcome) => {
+    const job = lookup();
+    const chosen = dispatch.place(job, ({ kind }) => kinds.push(kind));
+    dispatch.settle({ ...outcome, attempt: job.attempt });
+    return chosen;
+  });
+  placed.push(dispatch.place(pageJob('host'), () => {}));
+  assert.deepEqual(
+    [kinds, placed],
+    [
+      ['lost', 'lookup'],
+      ['a', 'b', 'b'],
+    ],
+  );
+});

@@ -20,7 +20,7 @@ const HOME = page(
 test('with credentials no action is followed, however the step finds its links', async (t) => {
   for (const step of [
     'page.follow(page.links())',
-    "page.follow(page.css('a').map((a) => a.attr('href')))",
+    "page.follow([...page.css('a')].map((a) => a.attr('href')))",
     "page.download(page.css('a'))",
   ]) {
     const site = await siteOf(t, { '/': HOME, '/go': redirect('/posts/1/delete') });
@@ -83,7 +83,10 @@ test('rows that the rule hides are kept, also behind a token that changes', asyn
   let round = 1;
   const site = await startSite(t, ({ path }) => {
     const name = path.split('?')[0];
-    const links = { '/': `<a href="/unsubscribe">a</a><a href="/x?n=1&csrf=${round}">b</a>`, '/x': '<a href="/below">c</a>' };
+    const links = {
+      '/': `<a href="/unsubscribe">a</a><a href="/x?n=1&csrf=${round}">b</a>`,
+      '/x': '<a href="/below">c</a>',
+    };
     return name === '/robots.txt' ? undefined : page(name, links[name]);
   });
   const step = 'page.emit({ title: page.title }, { key: page.title }); page.follow(page.links())';

@@ -65,7 +65,7 @@ const TITLES = lines(`
   /?p=7 | Trash talk
   /?p=7 | Vote for change
   /questions/7/delete-rows | Delete rows
-  /edit.php?post_status=trash&post_type=post | Trash (3)
+  /edit.php?status=trash&p=7 | Trash (3)
   /posts/7 | Cancel
   /posts/7 | Archive
   /posts/7 | Deleted items
@@ -74,7 +74,10 @@ const TITLES = lines(`
   /x?n=7&_wpnonce=ab12 | Download`);
 
 test('commands in URLs and texts are actions', () =>
-  assert.deepEqual([...COMMANDS, ...LABELS].filter((line) => !acts(line)), []));
+  assert.deepEqual(
+    [...COMMANDS, ...LABELS].filter((line) => !acts(line)),
+    [],
+  ));
 
 test('pages about such things, and views, are none', () => assert.deepEqual([...PAGES, ...TITLES].filter(acts), []));
 

@@ -7,7 +7,8 @@ const startHosts = new Map([
   ['example.com', true],
   ['www.moved.org', false],
 ]);
-const scopeOf = (settings, trusted = true) => new Scope({ trusted, outline: {}, params: {} }, resolveSettings(settings), startHosts);
+const scopeOf = (settings, trusted = true) =>
+  new Scope({ trusted, outline: {}, params: {} }, resolveSettings(settings), startHosts);
 
 for (const [settings, inside, outside, role] of [
   [

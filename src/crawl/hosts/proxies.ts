@@ -44,7 +44,7 @@ const ONLY_ENVIRONMENT = [FROM_ENVIRONMENT];
 const LEAST_PAUSE_MS = 10;
 const LONGEST_REST_FACTOR = 64;
 /** For how many `retryPause`s the crawl waits while all proxies are down. If none has ever worked, the setting may be wrong. */
-const PATIENCE = { worked: 600, never: 120 };
+const PATIENCE = { worked: 600, never: 15 };
 const MOST_ORIGINS = 1000;
 
 const nameOf = (proxy: string): string => (proxy === FROM_ENVIRONMENT ? 'from the environment' : new URL(proxy).host);

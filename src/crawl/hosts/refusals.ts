@@ -145,7 +145,7 @@ export class Refusals {
       log.warn({ host: origin, error: answer }, `The host has refused ${RUN} pages in a row, so it is slowed.`);
     if (run.pages < RUN) return;
 
-    const { retryPause } = config().settings;
+    const { retryPause, retries } = config().settings;
     const served = this.#servedPage(queue, request);
     const { doubt } = run;
     run.notBefore = Math.max(run.notBefore, clock() + retryPause / 4);
@@ -155,10 +155,11 @@ export class Refusals {
       return served === undefined ? this.#doubt(queue, run) : monitor.probe(origin, served);
     }
     if (isEarly || request.id === doubt.extra) return void (doubt.extra = undefined);
-    if (++doubt.samples === SAMPLES) return this.#giveUp(queue, run);
+    // Whoever sets many retries wants a long outage sat out.
+    if (++doubt.samples >= Math.max(SAMPLES, retries + 1)) return this.#giveUp(queue, run);
     doubt.toPutBack = doubt.stride;
-    const longest = served === undefined ? LONGEST_PAUSE.never : LONGEST_PAUSE.served;
-    run.notBefore = clock() + retryPause * Math.min(2 ** doubt.samples, longest);
+    const longest = Math.max(served === undefined ? LONGEST_PAUSE.never : LONGEST_PAUSE.served, 2 ** retries);
+    run.notBefore = clock() + Math.min(retryPause * Math.min(2 ** doubt.samples, longest), LIMITS.hostHold.value);
     // It shows a recovery even if the samples are of pages that stay refused.
     if (served !== undefined) monitor.probe(origin, served);
   }
@@ -187,7 +188,9 @@ export class Refusals {
 
   /** After a restart none is remembered, but the page that linked the request was served too. */
   #servedPage({ origin, served }: HostQueue, { referrer }: CrawlRequest): string | undefined {
-    const isSafe = (url: string | undefined): boolean => url !== undefined && originOf(url) === origin;
+    const { scope } = this.#deps.config();
+    const isSafe = (url: string | undefined): boolean =>
+      url !== undefined && originOf(url) === origin && !scope.judgeAction(url, { step: '' });
     return [served, referrer?.url].find(isSafe);
   }
 }

@@ -1,8 +1,8 @@
 // A request through a proxy broke off or hung. Either the proxy or the site may be at fault, so the proxy is asked by itself.
+import { Deadline } from '../deadline.js';
 import { FetchError } from '../error.js';
 import type { SendOptions } from '../send-options.js';
 import { openProxySocket } from './socket.js';
-import { Deadline } from '../deadline.js';
 
 /** With no `Host`, a server must refuse it, so no proxy passes it on. */
 const HTTP_GREETING = 'OPTIONS * HTTP/1.1\r\nconnection: close\r\n\r\n';

@@ -21,8 +21,7 @@ function signOf(tag: TagCursor): string | undefined {
   if (method) return `it has ${method}="${tag.attribute(method)}"`;
   const request = REQUESTS.find((name) => tag.attribute(name) !== undefined);
   if (request) return `it has ${request}`;
-  const asks =
-    PROMPTS.some((name) => tag.attribute(name)) || /confirm\w*\s*\(/i.test(tag.attribute('onclick') ?? '');
+  const asks = PROMPTS.some((name) => tag.attribute(name)) || /confirm\w*\s*\(/i.test(tag.attribute('onclick') ?? '');
   return asks ? 'it asks for confirmation' : undefined;
 }
 
