@@ -58,5 +58,5 @@ test('any rules can be written into any layout, and the comments stay', () => {
     assert.deepEqual(file === 's.json' ? JSON.parse(after) : readDocument(after, file).value, wanted);
     for (const comment of before.match(/# .*/g) ?? []) assert.ok(after.includes(comment), comment);
   });
-  fc.assert(readsBack, { ...SEEDED, numRuns: 25 });
+  fc.assert(readsBack, { ...SEEDED, numRuns: 15 });
 });

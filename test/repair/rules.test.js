@@ -40,6 +40,7 @@ test('a field keeps its type and transforms, and is read in another way where it
     ],
     ['.x', (n) => `<p class=x>${NAMES[n]}</p>`, (n) => `<p>Tea</p><p class=by>Sold as ${NAMES[n]}</p>`],
     ['.x', (n) => `<p class=x>${NAMES[n]}</p>`, (n) => `<h2>${NAMES[n]} <small>${n} left</small></h2>`],
+    ['.x', (n) => `<p class=x>${NAMES[n]}</p>`, (n) => `<h2>${NAMES[n]} ${n % 4 ? '' : '<b>New</b>'}</h2>`],
     ['.x', (n) => `<p class=x>K-${n}0</p>`, (n) => `<form data-code="K-${n}0">Buy</form>`],
     [
       '.x',
@@ -64,6 +65,15 @@ test('a field keeps its type and transforms, and is read in another way where it
     ],
   ];
   for (const [field, before, after] of cases) await assertRestored(spiderWith(field), shop(before), shop(after));
+});
+
+test('a title is read from its heading, and a selector does not lean on a neighbouring value', async () => {
+  const before = (n) => `<p class=x>${NAMES[n]}</p>`;
+  const titled = (n) =>
+    `<header><h2><a>${NAMES[n]}</a></h2></header><h2><b>More</b></h2><a class=aside>${NAMES[n]}</a>`;
+  assert.match((await repairField('.x', before, titled)).selector.css, /h2|header/);
+  const terms = (n) => `<p class=term><a href=/news>News</a></p><p class=term>${NAMES[n]}</p>`;
+  assert.doesNotMatch(JSON.stringify((await repairField('.x', before, terms)).selector), /News/);
 });
 
 test('a value that is written anew is counted apart', async () => {

@@ -174,6 +174,8 @@ export function redesigned(design) {
   });
   return {
     site,
-    items: goods.map(({ was, ...item }) => ({ ...item, ...Object.fromEntries(dropped.map((name) => [name, null])) })),
+    items: goods.map((one) =>
+      Object.fromEntries(NAMES.map((name) => [name, dropped.includes(name) ? null : one[name]])),
+    ),
   };
 }

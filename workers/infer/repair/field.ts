@@ -1,142 +1,25 @@
-// Repairs one field: finds its earlier values in the pages, asks for selectors, and keeps one only if nothing speaks against it.
-import type { JsonValue } from '../../../src/model/json.js';
-import type { Agreement } from '../../../src/model/repair.js';
+// Repairs one field: finds its earlier values in the pages, asks for selectors, and keeps the best that can be trusted.
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import type { TreeNode } from '../../page/tree/node.js';
 import { wordsOf } from '../boxes.js';
 import { bestOf, sampleOf, shareOf, sumOf } from '../counting.js';
-import { type Example, matchesOf, rankSelectors, type Selector } from '../selectors.js';
+import { type Example, rankSelectors } from '../selectors.js';
 import { labelsOf } from '../selectors/labels.js';
-import { elementsBelow, holds, isElement } from '../tree.js';
-import { agreementOf, folded, foundOf, isEmpty, isFound, type Likeness, likenessOf, whyUnproven } from './agreement.js';
+import { elementsBelow, holds } from '../tree.js';
+import { agreementOf, foundOf, isEmpty, likenessOf } from './agreement.js';
 import { JSON_LD, repairPath } from './json.js';
 import { FORMER, inContent, innermost, locate, type Location, regexesFor, textLengthOf } from './locate.js';
-import { isByPosition, isInFrame, isInHeading, likeThose, type Spot } from './places.js';
+import { isByPosition, isInFrame, isInHeading } from './places.js';
 import { type Case, elementsOf, optionsOf, readAll, waysToRead } from './reading.js';
-import { broken, type Verdict, verdictBy } from './verdict.js';
+import { areAlike, isNamed, isRight, type Result, type Trial, tryOut, urlOf, whyAstray } from './trial.js';
+import { broken, GONE, type Verdict, verdictBy } from './verdict.js';
 
-/** What one rule gives in one case. */
-interface Result extends Location {
-  readonly of: Case;
-  readonly earlier: JsonValue;
-  readonly now: JsonValue;
-  readonly likeness: Likeness;
-  readonly match?: TreeNode;
-}
-
-interface Trial {
-  readonly field: DeclaredField;
-  readonly results: readonly Result[];
-  readonly agreement: Agreement;
-  readonly cost: number;
-  /** Why its agreement may be chance. */
-  readonly unproven?: string;
-  /** Why it is not to be used. */
-  readonly objection?: string;
-}
-
-const GONE = 'its earlier values no longer stand in the pages';
 const EDITED = /updated|modified|edited/i;
 const MOST_CASES = 300;
 const MOST_CANDIDATES = 10;
-/** From this cost on, a selector rests on positions or on names that won't last. */
-const FRAGILE = 8;
 /** In the units of a selector's cost. Little enough that an odd condition to fit one more page does not pay. */
 const PRICE_OF_A_FAULT = 5;
-
-const spotOf = ({ page: { document }, scope }: Case, node: TreeNode): Spot => ({ node, document, scope });
-const isRight = ({ likeness, former, nodes, match }: Result): boolean =>
-  former.length > 0 ? nodes.includes(match!) : isFound(likeness);
-const urlOf = ({ of }: Result): string => of.page.sampled.url;
-
-function resultsOf(
-  name: string,
-  field: DeclaredField,
-  cases: readonly Case[],
-  locations: readonly Location[],
-): Result[] {
-  const values = readAll(field, cases);
-  const isPlain = field.path === undefined && (field.css ?? field.xpath) !== undefined;
-  return cases.map((one, i) => {
-    const [earlier, now] = [one.item[name] ?? null, values[i]!];
-    const [first] = isPlain ? matchesOf(field as Selector, one.page.document, one.scope) : [];
-    const match = first && !isElement(first) ? first.parent! : first;
-    return { ...locations[i]!, of: one, earlier, now, likeness: likenessOf(earlier, now), match };
-  });
-}
-
-function isCutShort({ earlier, now }: Result): boolean {
-  const start = /^(.+?)\s*\[?(?:…|\.\.\.)\]?$/s.exec(textOf(now))?.[1];
-  return start !== undefined && folded(textOf(earlier)).startsWith(folded(start));
-}
-
-/** A value that has moved on stands where the others do. One that stands elsewhere is some other value. */
-function whyAstray(name: string, results: readonly Result[]): string | undefined {
-  const right = results.filter((one) => isRight(one) && one.match);
-  const isUsual = likeThose(right.map(({ of, match }) => spotOf(of, match!)));
-  const differing = results.filter((one) => !isRight(one) && !isEmpty(one.now) && one.match);
-  const isNeighbours = ({ of, now }: Result): boolean =>
-    textOf(now).length > 2 &&
-    Object.entries(of.item).some(
-      ([other, value]) => other !== name && value === now && !right.some((one) => one.of.item[other] === one.now),
-    );
-  const astray = differing.find(
-    (one) =>
-      !isUsual(spotOf(one.of, one.match!)) ||
-      (!Array.isArray(one.now) && one.nodes.some((node) => isUsual(spotOf(one.of, node)))) ||
-      isNeighbours(one) ||
-      isCutShort(one),
-  );
-  return astray && `the best selector reads something else on ${urlOf(astray)}`;
-}
-
-function whyUnsafe(results: readonly Result[], { known, added, missing }: Agreement, cost: number): string | undefined {
-  const stale = results.find(({ former, match }) => former.includes(match!));
-  if (stale) return `the best selector reads a former value on ${urlOf(stale)}`;
-  const overlooked = results.filter((one) => !isRight(one) && inContent(one.nodes).length > 0);
-  const lost = overlooked.filter(({ now }) => isEmpty(now));
-  if (overlooked.length > known / 5 || lost.length > known / 50)
-    return `the best selector misses ${overlooked.length} earlier values that still stand in the pages, as on ${urlOf(overlooked[0]!)}`;
-  if (missing > known / 3) return `the best selector finds nothing for ${missing} of ${known} earlier values`;
-  if (added > (cost < FRAGILE ? (results.length - known) / 3 : 0))
-    return `the best selector gives values where there were none, as on ${urlOf(results.find(({ likeness }) => likeness === 'added')!)}`;
-  return undefined;
-}
-
-const isNamed = (name: string, { css, xpath, attr }: DeclaredField): boolean =>
-  wordsOf(name).some((word) => word.length > 2 && wordsOf(`${css ?? xpath} ${attr ?? ''}`).includes(word));
-
-const areAlike = (results: readonly Result[]): boolean =>
-  new Set(results.map(({ earlier }) => textOf(earlier))).size === 1;
-
-/** Where all the earlier values are one, any fixed text of that wording would fit. */
-function whyAmbiguous(name: string, field: DeclaredField, results: readonly Result[]): string | undefined {
-  if (!areAlike(results) || isNamed(name, field)) return undefined;
-  const isOnlyPlace = ({ nodes, match, earlier }: Result): boolean =>
-    match !== undefined &&
-    inContent(nodes).includes(match) &&
-    textOf(earlier).length >= 3 &&
-    (field.many === true || match.name === 'h1' || innermost(inContent(nodes)).length === 1);
-  return results.some(isOnlyPlace)
-    ? undefined
-    : 'all its earlier values are the same, so they do not show which element is meant';
-}
-
-function tryOut(
-  name: string,
-  field: DeclaredField,
-  cost: number,
-  cases: readonly Case[],
-  locations: readonly Location[],
-): Trial {
-  const results = resultsOf(name, field, cases, locations);
-  const agreement = agreementOf(results);
-  const unproven = whyUnproven(results.filter(({ former }) => former.length === 0));
-  const objection =
-    unproven ?? whyUnsafe(results, agreement, cost) ?? whyAstray(name, results) ?? whyAmbiguous(name, field, results);
-  return { field, results, agreement, cost, unproven, objection };
-}
 
 /** A case whose value has moved on can't say where that stands, so it is left out. */
 function examplesOf(
@@ -178,11 +61,12 @@ function lossOf(name: string, { field, results, agreement, cost }: Trial): numbe
 function leansOnValue({ field: { xpath }, results }: Trial): boolean {
   return results.some(({ match, of: { page, scope, item } }) =>
     (xpath && match ? labelsOf(match, page.document, scope) : []).some(
-      ({ isStated, text, node }) =>
-        !isStated &&
+      ({ text, node }) =>
+        node !== undefined &&
+        !/^(?:dt|t[hd])$/.test(node.name) &&
         xpath!.includes(text) &&
         (Object.values(item).includes(text) ||
-          [node!, ...elementsBelow(node!, page.document)].some((one) => one.has('href'))),
+          [node, ...elementsBelow(node, page.document)].some((one) => one.has('href'))),
     ),
   );
 }
@@ -190,12 +74,13 @@ function leansOnValue({ field: { xpath }, results }: Trial): boolean {
 /** The trials of one way to read the field, the best first. */
 function search(name: string, way: DeclaredField, cases: readonly Case[], locations: readonly Location[]): Trial[] {
   const narrowings = [
+    (nodes: readonly TreeNode[]) => innermost(inContent(nodes)).filter(isInHeading),
     (nodes: readonly TreeNode[]) => innermost(inContent(nodes)),
     inContent,
     (nodes: readonly TreeNode[]) => nodes,
   ];
   const narrowed = narrowings.map((narrow) => locations.map(({ nodes, former }) => ({ nodes: narrow(nodes), former })));
-  const choices = new Map(narrowed.map((one) => [sumOf(one, ({ nodes }) => nodes.length), one]));
+  const choices = new Map(narrowed.map((one) => [one.map(({ nodes }) => nodes.map(({ order }) => order)).join(), one]));
   const ranked = [...choices.values()].flatMap((chosen) => {
     const examples = examplesOf(name, way, cases, chosen);
     const shown = examples.filter(({ wanted }) => wanted.length > 0);
@@ -300,12 +185,15 @@ export function repairField(name: string, field: DeclaredField, allCases: readon
   const found = findRule(name, field, cases, mayBeFormer);
   if (typeof found !== 'string') {
     const isBetter = foundOf(found.agreement) > foundOf(agreement) || found.agreement.missing < missing || !fits;
-    const note = cautionFor(found);
+    const stillMatches = missing === 0 && new Set(values.map(textOf)).size > cases.length / 2;
+    const note = stillMatches
+      ? 'the old selector still matches, but gives other values, so compare the two'
+      : cautionFor(found);
     return isBetter
       ? { status: 'repaired', rule: found.field, agreement: found.agreement, note }
       : verdictBy(agreement);
   }
-  if (found === GONE && !cases[0]!.scope) {
+  if (found === GONE && missing > known / 2 && !cases[0]!.scope) {
     const { attr, drop, ...options } = optionsOf(field);
     const stated = repairPath(name, { css: JSON_LD, ...options }, cases, agreement);
     if (stated.rule) return stated;

@@ -11,7 +11,7 @@ import { agreementOfLists, type Listed, whyNotTheList } from './lists.js';
 import type { OpenPage } from './pages.js';
 import { type Case, PLACE, readAll } from './reading.js';
 import type { Listing } from './records.js';
-import { broken, UNKNOWN, type Verdict, verdictBy } from './verdict.js';
+import { broken, GONE, UNKNOWN, type Verdict, verdictBy } from './verdict.js';
 
 export const JSON_LD = 'script[type="application/ld+json"]';
 
@@ -59,7 +59,7 @@ export function repairPath(
     return isSound ? { rule, pairs, agreement } : [];
   });
   const best = bestOf(trials, ({ agreement }) => foundOf(agreement) + agreement.same);
-  if (!best) return verdictBy(old, 'its earlier values no longer stand in the pages');
+  if (!best) return verdictBy(old, GONE);
   const areAlike = new Set(best.pairs.map(({ earlier }) => textOf(earlier))).size === 1;
   const rival = trials.find(
     ({ pairs, rule }) =>

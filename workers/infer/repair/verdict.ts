@@ -8,6 +8,8 @@ export interface Verdict<Rule = object> extends Pick<RuleReport, 'status' | 'agr
   readonly note?: string;
 }
 
+export const GONE = 'its earlier values no longer stand in the pages';
+
 export const UNKNOWN: Verdict<never> = { status: 'unknown', agreement: NO_AGREEMENT };
 
 export const broken = (agreement: Agreement, note: string): Verdict<never> => ({ status: 'broken', agreement, note });
