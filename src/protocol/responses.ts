@@ -12,7 +12,14 @@ const byName = <Value extends z.ZodType>(value: Value): z.ZodRecord<z.ZodString,
 const item = byName(z.unknown());
 const role = z.enum(ROLES);
 const result = z.enum(['complete', 'partial', 'cancelled']);
-const agreement = object({ known: count, same: count, reformatted: count, changed: count, missing: count, added: count });
+const agreement = object({
+  known: count,
+  same: count,
+  reformatted: count,
+  changed: count,
+  missing: count,
+  added: count,
+});
 const verdict = z.enum([
   'fetched',
   'queued',
@@ -213,7 +220,9 @@ export const RESPONSES = {
 
   Repair: object({
     file: text,
-    text: text.nullable().describe('The spider written anew. It is null for a spider in code, and if nothing was repaired.'),
+    text: text
+      .nullable()
+      .describe('The spider written anew. It is null for a spider in code, and if nothing was repaired.'),
     result: z.enum(['repaired', 'partial', 'none']),
     message: text,
     pages: count.describe('How many were read.'),
