@@ -4,7 +4,7 @@ import { describeSpider, runAlone, type RunJob } from '../bundle/describe.js';
 import { type ProposedSpider, proposedText } from '../bundle/proposed.js';
 import type { CrawlConfig } from '../crawl/config.js';
 import { OperationError } from '../model/errors.js';
-import type { FetchedPage, Inference } from '../model/inference.js';
+import type { FetchedPage, Inference, Purpose } from '../model/inference.js';
 import type { JsonObject } from '../model/json.js';
 import type { Bundle } from '../model/outline.js';
 import type { CrawlRequest, LinkOptions } from '../model/request.js';
@@ -65,10 +65,12 @@ async function withConfig<Result>(
   return withTrialConfig({ bundle, outline, startHosts: [hostOf(url)], params: {}, settings, trusted }, use);
 }
 
-function noListError(url: string, { render }: WrittenSettings): OperationError {
+function noListError(url: string, purpose: Purpose, { render }: WrittenSettings): OperationError {
+  const instead =
+    purpose === 'nothing' ? '' : ` It looks like one ${purpose}, which a step with "extract: ${purpose}" reads.`;
   const scripts = render ? '' : ' If scripts build the list, add -s render=true.';
   return new OperationError(
-    `${url} shows no list of records, so no spider is written. Give the address of a page that lists things, such as a category, an archive or search results.${scripts}`,
+    `${url} shows no list of records, so no spider is written.${instead} Give the address of a page that lists things, such as a category, an archive or search results.${scripts}`,
   );
 }
 
@@ -101,7 +103,7 @@ async function survey(
       );
     const { inference } = outcome;
     if (inference.kind === 'unreadable') throw new OperationError(`Can't read ${url}: ${inference.error}.`);
-    if (inference.kind === 'no-list') throw noListError(url, settings);
+    if (inference.kind === 'no-list') throw noListError(url, inference.purpose, settings);
     if (inference.kind === 'spider') return { pages, inference };
     wanted = inference.urls;
   }

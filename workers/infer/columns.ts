@@ -4,6 +4,7 @@ import { align, type Slot } from './columns/align.js';
 import { type Cell, cellOf, cellsIn, chainOf, type Column, coverageOf, extrasIn, textsIn } from './columns/column.js';
 import { addressOfImage } from './columns/images.js';
 import { labelledColumns } from './columns/labelled.js';
+import { withPrice } from './columns/price-column.js';
 import { isMoney, NO_PRICE, oldPricesIn } from './columns/prices.js';
 import { commonestOf, meanOf, shareOf, varietyOf } from './counting.js';
 import { sharesMeaning } from './records/groups.js';
@@ -16,6 +17,8 @@ const RATING_WORDS = anyWord('rating stars?');
 const PROSE_TAGS = /^(?:p|h[2-6]|ul|ol|blockquote|pre|figure|table)$/;
 
 const hasWords = (text: string): boolean => /[\p{L}\p{N}]/u.test(text);
+const isSeparator = ({ children, ownText, isLink, isImage }: Box): boolean =>
+  children.length === 0 && !isLink && !isImage && /^[,;|/·•–—-]$/.test(ownText);
 const mapSlot = (slot: Slot, read: (box: Box) => Cell | undefined): Cell[][] =>
   slot.map((boxes) => boxes.flatMap((box) => read(box) ?? []).filter(({ text }) => text !== ''));
 
@@ -24,6 +27,7 @@ function isProse(box: Box): boolean {
   const paragraphs = box.children.filter(
     ({ tag, classes }) => tag === 'p' && classes.every((name) => /paragraph/.test(name)),
   );
+  if (box.tag === 'dd' && paragraphs.length > 0) return true;
   const isPlain = box.children.every(
     (child) => child.tag !== 'h1' && (PROSE_TAGS.test(child.tag) || PROSE_WORDS.test(box.words)),
   );
@@ -55,7 +59,7 @@ class Reader {
     if (headers) return this.readTable(headers);
     const labelled = labelledColumns(
       rows.map((row) => row.flatMap((box) => (box.tag === 'tr' ? box.children : box))),
-      this.isIgnored,
+      (box) => this.used.has(box) || this.isIgnored(box),
     );
     for (const box of labelled.used) this.used.add(box);
     this.read(rows.map(([lead]) => [lead]));
@@ -131,7 +135,10 @@ class Reader {
   private childSlots(slot: Slot): Slot[] {
     if (slot.flat().every(({ tag }) => tag === 'tr')) return this.cellSlots(slot);
     const counts = (box: Box): boolean =>
-      !box.hidden && !this.used.has(box) && !this.isIgnored(box) && (!box.isEmpty || RATING_WORDS.test(box.words));
+      !box.hidden &&
+      !this.used.has(box) &&
+      !this.isIgnored(box) &&
+      (box.isEmpty ? RATING_WORDS.test(box.words) : !isSeparator(box));
     return align(slot.map(([box]) => box?.children.filter(counts) ?? []));
   }
 
@@ -184,6 +191,8 @@ class Reader {
     }
     if (withOwn.length === 0) return children;
     const ownRows = slot.flatMap(([box], i) => (box && withOwn.includes(box) ? i : []));
+    const wordings = new Set(withOwn.map(({ ownText }) => ownText.replace(/\P{L}+/gu, ' ').trim()));
+    const isFreeText = wordings.size > 0.7 * withOwn.length;
     const standsApart = (child: Slot): boolean => {
       const parts = child.flat().filter(({ characters }) => characters > 0);
       const isMarked = (part: Box): boolean =>
@@ -191,12 +200,17 @@ class Reader {
         part.element.has('rel') ||
         /^(?:time|div|p|ul|h\d)$/.test(part.tag) ||
         part.element === part.parent!.element.firstChild ||
-        part.parent!.ownText.length < 20;
+        part.parent!.ownText.length < (part.isLink ? 60 : 20);
+      // A word that is marked within a sentence is part of it.
+      const isInSentence = ({ element, parent }: Box): boolean =>
+        (isFreeText || parent!.ownText.length > 60) &&
+        /\p{L}.*\p{L}/su.test(element.previous?.value ?? '') &&
+        /\p{L}/u.test(element.next?.value ?? '');
+      if (shareOf(parts, isInSentence) > 0.2) return false;
       const isInHeading = parts.some((part) => part.parent!.upTo().some(isHeading));
       return !isInHeading && shareOf(ownRows, (i) => child[i]!.length > 0) >= 0.7 && shareOf(parts, isMarked) >= 0.8;
     };
     // "by" and "Posted on" only introduce what follows.
-    const wordings = new Set(withOwn.map(({ ownText }) => ownText.replace(/\P{L}+/gu, ' ').trim()));
     const onlyIntroduces =
       wordings.size <= Math.min(2, withOwn.length / 2) &&
       withOwn.every((box) => !/\d/.test(box.ownText) && box.children.some(({ characters }) => characters > 0));
@@ -260,7 +274,7 @@ function areOne(a: Column, b: Column): boolean {
 }
 
 /** In the order of the page. `isIgnored` keeps parts of the records out, such as the menus of whole pages. */
-export function findColumns(rows: readonly Row[], isIgnored: (box: Box) => boolean = () => false): Column[] {
+export function findColumns(rows: readonly Row[], isIgnored: (box: Box) => boolean = () => false): readonly Column[] {
   const reader = new Reader(rows, isIgnored);
   reader.readRecords();
   const columns: Column[] = [];
@@ -269,5 +283,5 @@ export function findColumns(rows: readonly Row[], isIgnored: (box: Box) => boole
     if (at < 0) columns.push(column);
     else columns[at] = { ...column, cells: column.cells.map((cells, i) => [...cells, ...columns[at]!.cells[i]!]) };
   }
-  return columns;
+  return withPrice(columns, rows, isIgnored);
 }

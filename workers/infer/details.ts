@@ -6,7 +6,7 @@ import { productOf } from '../page/product.js';
 import type { ParsedPage } from '../page/structured.js';
 import { bodyOf, type Box } from './boxes.js';
 import { findColumns } from './columns.js';
-import { coverageOf, textsIn } from './columns/column.js';
+import { cellsIn, coverageOf, textsIn } from './columns/column.js';
 import { meanOf, shareOf } from './counting.js';
 import { type Field, type FieldHints, fieldsFor, type Named, nameColumns } from './fields.js';
 import type { Row } from './records/rows.js';
@@ -26,6 +26,8 @@ export interface DetailFields {
 
 /** Characters of Markdown from which a page is an article, rather than a thing with a description. */
 const SHORTEST_ARTICLE = 300;
+/** Within an article, a longer text beside a label is part of the article. */
+const LONGEST_FACT = 60;
 const PRODUCT_FACTS = ['price', 'currency', 'sku', 'brand', 'availability', 'image'] as const;
 const ARTICLE_FACTS = ['author', 'date'] as const;
 
@@ -53,10 +55,16 @@ function isFact(one: Named, isArticle: boolean): boolean {
     return false;
   if (source === 'label')
     return isArticle
-      ? coverage > 0.7 && varies(one)
+      ? coverage > 0.7 &&
+          varies(one) &&
+          cellsIn(column).every(({ holdsLabel, text }) => !holdsLabel && text.length <= LONGEST_FACT) &&
+          /^\p{L}/u.test(column.label!)
       : coverage * column.cells.length >= 2 &&
           (varies(one) || column.cells.some(([cell]) => /^(?:dd|td)$/.test(cell?.box.tag ?? '')));
-  if (isArticle) return source === 'usual' && coverage > 0.3 && /^(?:author|date|category|tags)$/.test(name);
+  if (isArticle)
+    return (
+      source === 'usual' && coverage > (name === 'date' ? 0.7 : 0.3) && /^(?:author|date|category|tags)$/.test(name)
+    );
   return (
     column.kind === 'old-price' ||
     (coverage > 0.3 &&

@@ -3,10 +3,11 @@ import { LIMITS } from '../../src/model/limits.js';
 import type { DeclaredField } from '../../src/spider/declared/schema.js';
 import type { TreeNode } from '../page/tree/node.js';
 import { anyWord, type Box } from './boxes.js';
-import { cellsIn, chainOf, type Column, coverageOf, isMany, textsIn } from './columns/column.js';
+import { cellOf, cellsIn, chainOf, type Column, coverageOf, extrasIn, isMany, textsIn } from './columns/column.js';
 import { fieldFor } from './columns/field.js';
+import { PICTURE_FILE } from './columns/images.js';
 import { nameOf, type Naming, unusedName } from './columns/names.js';
-import { NO_PRICE } from './columns/prices.js';
+import { isMoney } from './columns/prices.js';
 import { typeOf, type Typing } from './columns/types.js';
 import { bestOf, meanOf, sampleOf, shareOf, varietyOf } from './counting.js';
 import type { Row } from './records/rows.js';
@@ -30,7 +31,9 @@ export type FieldHints = Readonly<Record<string, readonly TreeNode[]>>;
 const TITLE_WORDS = anyWord('title name headline heading subject');
 const ACTION =
   /cart|basket|wish-?list|compare|log-?(?:in|out)|sign-?(?:in|up|out)|[?&/](?:share|vote|reply|add|edit|delete|action)\b|#(?:comments?|respond)/i;
-export const PICTURE_FILE = /\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]|$)/i;
+/** It introduces a value, and has that value's class. */
+const CAPTION =
+  /[:：]$|^(?:(?:posted|published|written|filed|tagged)\b[a-z ]{0,8}|by|in|on|tags?|categor(?:y|ies)|author|date|price|reviews?|comments?)$/i;
 
 const shareWith = (column: Column, test: (box: Box) => boolean): number =>
   shareOf(sampleOf(cellsIn(column), 12), (cell) => [...chainOf(cell), ...cell.box.upTo().slice(1, 3)].some(test));
@@ -45,7 +48,9 @@ function linkScore(column: Column): number {
     coverageOf(column) < 0.4 ||
     shareOf(
       urls,
-      (url) => ACTION.test(new URL(url).search + new URL(url).hash) || /\/(?:cart|basket|login)\b/.test(url),
+      (url) =>
+        ACTION.test(new URL(url).search + new URL(url).hash) ||
+        /\/(?:cart|basket|log-?(?:in|out)|sign-?out|delete|unsubscribe)(?:[/?.]|$)/.test(url),
     ) > 0.5
   )
     return -Infinity;
@@ -53,7 +58,8 @@ function linkScore(column: Column): number {
   const titled = shareOf(cellsIn(column), ({ box }) =>
     [...box.upTo().slice(0, 3), ...box.all()].some((one) => isHeading(one) || TITLE_WORDS.test(one.words)),
   );
-  return 4 * variety + 3 * coverageOf(column) + text + 1.5 * titled;
+  const named = varietyOf(cellsIn(column).map(({ box }) => box.text.replace(/\P{L}+/gu, '')));
+  return 4 * variety + 3 * coverageOf(column) + text + 1.5 * titled + named;
 }
 
 function titleScore({ column, typing, name, source }: Named, link: Column | undefined): number {
@@ -64,6 +70,8 @@ function titleScore({ column, typing, name, source }: Named, link: Column | unde
     column.attribute ||
     coverageOf(column) < 0.6
   )
+    return -Infinity;
+  if (shareOf(textsIn(column), (text) => /^\P{L}*(?:[ap]m)?$/iu.test(text)) > 0.5 && !column.hasHeader)
     return -Infinity;
   const variety = varietyOf(textsIn(column));
   const isLinked = shareOf(
@@ -85,16 +93,9 @@ function titleScore({ column, typing, name, source }: Named, link: Column | unde
     : signs + 2 * variety + coverageOf(column) - 3 * Number(isOther) - (lengthOf(column) > 120 ? 2 : 0);
 }
 
-function priceScore({ column, name, source }: Named): number {
-  const isOther = NO_PRICE.test(
-    `${name} ${textsIn(column)[0]} ${chainOf(cellsIn(column)[0]!)
-      .map(({ words }) => words)
-      .join(' ')}`.replaceAll('_', ' '),
-  );
-  if (column.kind !== 'money' || isOther || (source !== 'none' && !/price|amount|cost|money|from|now|sale/i.test(name)))
-    return -Infinity;
-  return coverageOf(column) + shareWith(column, ({ words }) => /price/.test(words)) + varietyOf(textsIn(column));
-}
+/** A salary or a prize is found as a price is, and keeps its own name. */
+const isPrice = ({ column, name, source }: Named): boolean =>
+  column.isPrice === true && (source === 'label' ? /price|amount|cost|from|now|sale/i.test(name) : name !== 'salary');
 
 /** "Add to cart" is on every card, and so may "In stock" be. */
 function isData({ column, source, name }: Named): boolean {
@@ -102,14 +103,15 @@ function isData({ column, source, name }: Named): boolean {
   if (source === 'label') return true;
   if (column.kind === 'link' || column.kind === 'image' || !texts.some((text) => /[\p{L}\p{N}]/u.test(text)))
     return false;
-  if (column.kind === 'old-price' || column.kind === 'money') return true;
+  if (column.kind === 'old-price') return true;
   if (
-    coverage < 0.1 ||
+    coverage < (source === 'none' ? 0.25 : 0.1) ||
     shareWith(column, ({ tag, words }) => tag === 'button' || /\b(?:btn|button|more link|read ?more)\b/.test(words)) >
       0.5
   )
     return false;
-  if (new Set(texts).size > 1) return true;
+  if (new Set(texts).size > 1) return column.kind !== 'money' || source !== 'none' || coverage > 0.7;
+  if (CAPTION.test(texts[0]!)) return false;
   const isLink = shareWith(column, ({ isLink }) => isLink) > 0.5;
   return (
     (source === 'usual' && (!isLink || /author|category|brand|date/.test(name))) ||
@@ -144,6 +146,26 @@ function fullTitle(title: Named | undefined, link: Column | undefined, image: Co
     : undefined;
 }
 
+/** Where records differ in how they mark their title, or don't mark it, the text of their link serves for all. */
+function linkTitle(title: Named | undefined, link: Column | undefined): Column | undefined {
+  if (!link || title?.column.hasHeader) return undefined;
+  const cells = link.cells.map((own) =>
+    own
+      .map(({ box }) => cellOf(box, extrasIn(box)))
+      .filter(
+        ({ text, box }) =>
+          /\p{L}/u.test(text) &&
+          box.all().filter(({ tag, ownText }) => ownText !== '' && /^(?:div|p|h\d|li)$/.test(tag)).length <= 1 &&
+          text.length < 200 &&
+          !isMoney(text),
+      ),
+  );
+  const column: Column = { kind: 'text', cells };
+  if (!title) return coverageOf(column) > 0.8 && varietyOf(textsIn(column)) > 0.8 ? column : undefined;
+  const agrees = title.column.cells.every(([cell], i) => !cell || cell.text === cells[i]![0]?.text);
+  return agrees && coverageOf(column) > coverageOf(title.column) ? column : undefined;
+}
+
 /** Names and types the columns, and leaves out those that are no data. */
 export function nameColumns(columns: readonly Column[], rows: readonly Row[], hints: FieldHints = {}): Named[] {
   const above = new Set(rows.flatMap(([lead]) => (lead.children.length > 0 ? lead.upTo() : lead.upTo().slice(1))));
@@ -167,7 +189,7 @@ export function nameColumns(columns: readonly Column[], rows: readonly Row[], hi
       : -Infinity,
   );
   const title = bestOf(all, (one) => titleScore(one, link?.column));
-  const price = bestOf(all, priceScore);
+  const price = all.find(isPrice);
   const linksPicture = link !== undefined && shareOf(textsIn(link.column), (url) => PICTURE_FILE.test(url)) > 0.8;
   const isGoods =
     price !== undefined ||
@@ -177,7 +199,7 @@ export function nameColumns(columns: readonly Column[], rows: readonly Row[], hi
     role,
     ...(!one.column.hasHeader && { name, source: 'usual' }),
   });
-  const whole = fullTitle(title, link?.column, image?.column);
+  const whole = fullTitle(title, link?.column, image?.column) ?? linkTitle(title, link?.column);
   const titleField = whole
     ? { column: whole, typing: { options: {} }, name: title?.name ?? '', source: 'usual' as const }
     : title && {
@@ -241,9 +263,9 @@ export function fieldsFor(
     const rule = fieldFor(one.column, rows, one.typing);
     const name = unusedName(one.name, [...taken, ...[...fields.values()].map((field) => field.name)]);
     if (rule) fields.set(one, { ...one, name, rule });
-    else if (one.source !== 'none')
+    else if (one.source !== 'none' || coverageOf(one.column) > 0.5)
       notes.push(`No selector tells ${one.name} from its neighbours in every record, so it is left out.`);
     if (rule && one.typing.doubt) notes.push(`${name} ${one.typing.doubt}.`);
   }
-  return { fields: named.flatMap((one) => fields.get(one) ?? []), notes };
+  return { fields: named.flatMap((one) => fields.get(one) ?? []), notes: [...new Set(notes)] };
 }

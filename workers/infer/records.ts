@@ -7,9 +7,9 @@ import { advertFilters } from './records/adverts.js';
 import { groupsOf, shapeLikeness, sharesMeaning } from './records/groups.js';
 import { isTableFrame } from './records/headers.js';
 import { boxesIn, type Row, rowsOf } from './records/rows.js';
-import { isHeading, patternOf, rankGroups, type Scored } from './records/score.js';
+import { isHeading, kindsIn, patternOf, rankGroups, type Scored } from './records/score.js';
 import { weightOf } from './regions.js';
-import { type Example, matchesOf, rankSelectors, type Selector } from './selectors.js';
+import { type Example, matchesOf, type RankedSelector, rankSelectors, type Selector } from './selectors.js';
 import { holds } from './tree.js';
 
 /** What a user has pointed at. Any element in a record stands for that record. */
@@ -20,14 +20,19 @@ export interface RecordHints {
 
 export interface Records {
   readonly each: Selector;
+  /** That of `each`, as `rankSelectors` counts it. */
+  readonly cost: number;
   /** Exactly what `each` matches. */
   readonly rows: readonly Row[];
   readonly adverts: number;
   /** Records that `each` leaves out, as no selector could tell them from the rest of the page. */
   readonly missed: number;
-  /** Above about 100 it is clearly a list. */
+  /** How much they look like a list. It only compares groups of one site. */
   readonly score: number;
 }
+
+/** What it would cost a selector to be wrong in every record. */
+const ERROR_COST = 500;
 
 const contains = ({ element, page }: Box, node: TreeNode): boolean =>
   page.document.nodes[node.order] === node && holds(element, node);
@@ -70,25 +75,54 @@ function variantsOf({ rows }: Scored, pages: readonly ParsedPage[], wanted: read
 /** Parts of the group that are not the list: in a side bar, the same on every page, or a pattern for scripts to fill. */
 function straysOf(members: readonly Box[]): Set<Box> {
   const usual = commonestOf(members.map((box) => weightOf(box.parent!)))!;
-  const pagesWith = groupBy(members, ({ text }) => text);
-  const isEverywhere = (box: Box): boolean =>
-    box.characters > 0 && new Set(pagesWith.get(box.text)!.map(({ page }) => page)).size > 1;
-  const containers = [...groupBy(members, ({ parent }) => parent).values()];
-  const constant = containers.filter((boxes) => boxes.length > 1 && boxes.every(isEverywhere)).flat();
+  const containers = [...groupBy(members, ({ parent }) => parent).values()].filter(
+    (boxes) => boxes.length > 1 && boxes[0]!.characters > 0,
+  );
+  const twins = groupBy(containers, (boxes) => boxes.map(({ text }) => text).join());
+  const constant = [...twins.values()].filter((same) => new Set(same.map(([box]) => box!.page)).size > 1).flat(2);
+  // A letter or a month that heads the records below it.
+  const classes = commonestOf(members.map((box) => box.classes.join()));
+  const areLinked = shareOf(members, ({ links }) => links) > 0.8;
+  const isDivider = (box: Box): boolean =>
+    areLinked && box.links + box.images === 0 && box.classes.join() !== classes && kindsIn([box]) <= 1;
   return new Set([
+    ...members.filter(isDivider),
     ...(constant.length < members.length ? constant : []),
     ...members.filter(
-      (box) => box.isEmpty || weightOf(box.parent!) < usual || isTableFrame(box) || /\{\{.*\}\}/.test(box.text),
+      (box) =>
+        box.isEmpty || weightOf(box.parent!) < usual || isTableFrame(box) || /^\W*\{\{\s*[\w.$]+\s*\}\}/.test(box.text),
     ),
   ]);
+}
+
+/** Like entries on other levels, as in a table of contents. A selector may take them too. */
+function relativesOf(records: readonly Box[], strays: ReadonlySet<Box>): Box[] {
+  const [model] = records as [Box];
+  const taken = new Set(records.flatMap((box) => box.upTo()));
+  const patterns = new Set(sampleOf(records, 12).map((box) => patternsIn(box)[0]));
+  const isRelative = (box: Box): boolean =>
+    box.tag === model.tag &&
+    box.parent!.tag === model.parent!.tag &&
+    box.classes.join() === model.classes.join() &&
+    box.links > 0 &&
+    weightOf(box) >= weightOf(model) &&
+    patterns.has(patternsIn(box)[0]);
+  const leads = new Set(records);
+  const search = (box: Box): Box[] =>
+    leads.has(box) || strays.has(box) ? [] : !taken.has(box) && isRelative(box) ? [box] : box.children.flatMap(search);
+  return [...groupBy(records, ({ page }) => page).values()].flatMap((own) => {
+    const top = own[0]!.upTo().find(({ element }) => holds(element, own.at(-1)!.element));
+    return top ? search(top) : [];
+  });
 }
 
 function selectorFor(
   records: readonly Box[],
   adverts: readonly Box[],
   refused: readonly Box[],
+  strays: ReadonlySet<Box>,
   pages: readonly ParsedPage[],
-): Selector | undefined {
+): Pick<RankedSelector, 'selector' | 'cost'> | undefined {
   const on = (page: ParsedPage, boxes: readonly Box[]): TreeNode[] =>
     boxes.filter((box) => box.page === page).map(({ element }) => element);
   const examplesWith = (optional: readonly Box[]): Example[] =>
@@ -98,7 +132,11 @@ function selectorFor(
       unwanted: on(page, refused),
       optional: on(page, optional),
     }));
-  if (adverts.length === 0) return rankSelectors(examplesWith([]), 'all')[0]?.selector;
+  // A selector that spells out a few exceptions has only learnt these pages by heart.
+  const merit = ({ cost, errors }: RankedSelector): number =>
+    -cost - (refused.length > 0 ? 1000 : ERROR_COST / records.length) * errors;
+  if (adverts.length === 0)
+    return bestOf(rankSelectors(examplesWith(refused.length > 0 ? [] : relativesOf(records, strays)), 'all'), merit);
   // What says "advert" is a safer test than a colour that the adverts here happen to have.
   const all = rankSelectors(
     pages.map((page) => ({ document: page.document, wanted: on(page, [...records, ...adverts]) })),
@@ -111,10 +149,14 @@ function selectorFor(
       const [found, wanted] = [matchesOf({ css }, page.document), new Set(on(page, records))];
       return found.length === wanted.size && found.every((node) => wanted.has(node));
     });
-  const css = [all, loose]
-    .flatMap((base) => (base?.selector.css?.includes(', ') === false ? base.selector.css + filters.join('') : []))
-    .find(isRight);
-  return css !== undefined && filters.length <= 3 ? { css } : rankSelectors(examplesWith([]), 'all')[0]?.selector;
+  const filtered = [all, loose]
+    .flatMap((base) =>
+      base?.selector.css?.includes(', ') === false
+        ? { selector: { css: base.selector.css + filters.join('') }, cost: base.cost }
+        : [],
+    )
+    .find(({ selector }) => isRight(selector.css));
+  return filtered && filters.length <= 3 ? filtered : rankSelectors(examplesWith([]), 'all')[0];
 }
 
 function choose(ranked: readonly Scored[], { records = [], notRecords = [] }: RecordHints): Scored | undefined {
@@ -145,8 +187,9 @@ export function findRecords(pages: readonly ParsedPage[], hints: RecordHints = {
       !rowHolds([box], wanted) && advertFilters(box).some((filter) => marked.get(filter)!.length <= kept.length / 2),
   );
   const records = kept.filter((box) => !adverts.includes(box));
-  const each = records.length > 0 ? selectorFor(records, adverts, refused, pages) : undefined;
-  if (!each) return undefined;
+  const found = records.length > 0 ? selectorFor(records, adverts, refused, strays, pages) : undefined;
+  if (!found) return undefined;
+  const { selector: each, cost } = found;
   const matched = new Set(pages.flatMap(({ document }) => matchesOf(each, document)));
   const withHidden = (box: Box): Box[] => [
     ...(matched.has(box.element) ? [box] : []),
@@ -155,5 +198,5 @@ export function findRecords(pages: readonly ParsedPage[], hints: RecordHints = {
   const leads = pages.map(bodyOf).flatMap(withHidden);
   const rows = chosen.rows.some(({ length }) => length > 1) ? rowsOf(leads) : leads.map((lead): Row => [lead]);
   const missed = records.filter(({ element }) => !matched.has(element)).length;
-  return { each, rows, adverts: adverts.length, missed, score: chosen.score };
+  return { each, cost, rows, adverts: adverts.length, missed, score: chosen.score };
 }

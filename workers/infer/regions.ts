@@ -11,8 +11,11 @@ const SIDE_WORDS =
   anyWord(`related similar recommended recommendations? upsells? cross-sells? recently popular trending widget
   comments? commentlist tabs faqs? accordion carousel slider swiper slick header tagcloud`);
 
-export const FRAME = 0.08;
-const SIDE = 0.35;
+/** These may be longer than what they follow. */
+const AFTERWORDS = /^(?:related|comments?|commentlist)\b/;
+
+const FRAME = 0.08;
+export const SIDE = 0.35;
 
 const weights = new WeakMap<Box, number>();
 const mainParts = new WeakMap<Box, ReadonlySet<Box>>();
@@ -23,6 +26,7 @@ const proseOf = ({ characters, linkCharacters }: Box): number => characters - li
 /** A wrapper of the whole content may well have a class such as `with-sidebar`. */
 function holdsContent(box: Box): boolean {
   const body = box.upTo().at(-1)!;
+  const whole = box.upTo().find(isMain) ?? body;
   if (!mainParts.has(body))
     mainParts.set(
       body,
@@ -34,7 +38,7 @@ function holdsContent(box: Box): boolean {
       ),
     );
   return (
-    mainParts.get(body)!.has(box) || (proseOf(box) > 0.6 * proseOf(body) && box.characters > 0.5 * body.characters)
+    mainParts.get(body)!.has(box) || (proseOf(box) > 0.45 * proseOf(whole) && box.characters > 0.35 * whole.characters)
   );
 }
 
@@ -50,7 +54,7 @@ function ownWeight(box: Box): number {
   // A post's classes name its tags and categories, which may be any word.
   if (words === '' || tag === 'article') return 1;
   const weight = FRAME_WORDS.test(words) ? FRAME * 1.5 : SIDE_WORDS.test(words) ? SIDE : 1;
-  return weight < 1 && holdsContent(box) ? 1 : weight;
+  return weight < 1 && !AFTERWORDS.test(words) && holdsContent(box) ? 1 : weight;
 }
 
 /** 1 for the content, down to `FRAME` for the site's frame. */

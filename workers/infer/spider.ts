@@ -5,11 +5,13 @@ import { withoutFragment } from '../../src/model/url-parts.js';
 import type { DeclaredField, DeclaredSpider, DeclaredStep } from '../../src/spider/declared/schema.js';
 import { findColumns } from './columns.js';
 import { coverageOf, isMany, textsIn } from './columns/column.js';
+import { PICTURE_FILE } from './columns/images.js';
 import { sampleOf, shareOf, varietyOf } from './counting.js';
 import { type Detail, detailFields } from './details.js';
-import { type Field, type FieldHints, fieldsFor, nameColumns, PICTURE_FILE } from './fields.js';
+import { type Field, type FieldHints, fieldsFor, nameColumns } from './fields.js';
 import { findListing, type Listing, type Seen, type SeenPage } from './listing.js';
 import type { RecordHints } from './records.js';
+import { otherPurposeOf } from './records/purpose.js';
 import type { Selector } from './selectors.js';
 import { isSpanned, tableStep } from './table.js';
 
@@ -22,8 +24,6 @@ export interface Hints extends RecordHints {
 
 type Steps = DeclaredSpider['steps'];
 
-/** Below this a group is a menu, or a few like paragraphs. */
-const LEAST_SCORE = 8;
 const FILE = /\.(?:pdf|docx?|xlsx?|pptx?|csv|txt|xml|json|zip|[gx]z|bz2|tgz|deb|rpm|exe|dmg|iso|mp[34]|epub)(?:\?|$)/i;
 
 const short = (selector: Selector): string | Selector => selector.css ?? selector;
@@ -33,9 +33,18 @@ const siteOf = (url: string): string => new URL(url).host.replace(/^www\./, '');
 
 /** A field that every record has, and no two share. A title only looks like one in a short list, so it comes last. */
 function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
+  // A pinned post may be listed twice, and is still one record.
+  const distinct = new Set(
+    fields[0]?.column.cells.map((_, i) =>
+      fields.map(({ column }) => column.cells[i]!.map(({ text }) => text)).join('\n'),
+    ),
+  ).size;
   const unique = fields.filter(
-    ({ column, rule }) =>
-      coverageOf(column) === 1 && !isMany(column) && !rule.relative && varietyOf(textsIn(column)) === 1,
+    ({ column, rule, role }) =>
+      coverageOf(column) === 1 &&
+      !isMany(column) &&
+      !rule.relative &&
+      new Set(textsIn(column)).size === (role === 'link' ? distinct : column.cells.length),
   );
   const key =
     unique.find(({ role }) => role === 'link') ??
@@ -51,7 +60,6 @@ function objectionTo(link: Field, { pages }: Listing): string | undefined {
   if (coverageOf(link.column) < 1) return 'some records have no link';
   if (urls.some((url) => siteOf(url) !== siteOf(pages[0]!.url))) return 'some links lead to other sites';
   if (shareOf(urls, (url) => FILE.test(url) || PICTURE_FILE.test(url)) > 0) return 'some links lead to files';
-  // A pinned post may be listed twice, and is still one record.
   const isShared = new Set(urls.map(withoutFragment)).size < new Set(titles).size || varietyOf(urls) < 0.9;
   return isShared ? 'some records share a page' : undefined;
 }
@@ -91,12 +99,14 @@ function followingSteps(
 
 export function inferSpider(first: SeenPage, seen: Seen, hints: Hints = {}): Inference<Steps> {
   const listing = findListing(first, seen, hints);
-  if (!listing || (listing.records.score < LEAST_SCORE && !hints.records?.length)) return { kind: 'no-list' };
+  if (!listing) return { kind: 'no-list', purpose: 'nothing' };
   if (listing.wanted !== undefined) return { kind: 'wants', urls: [listing.wanted] };
+  const purpose = hints.records?.length ? undefined : otherPurposeOf(listing.records);
+  if (purpose !== undefined) return { kind: 'no-list', purpose };
   const { each, adverts, missed } = listing.records;
   const rows = sampleOf(listing.records.rows, LIMITS.inferredRecords.value);
   const { fields, notes: fieldNotes } = fieldsFor(nameColumns(findColumns(rows), rows, hints.fields), rows);
-  if (fields.length === 0) return { kind: 'no-list' };
+  if (fields.length === 0) return { kind: 'no-list', purpose: 'nothing' };
   const notes = [
     ...listing.notes,
     ...(missed > 0

@@ -1,6 +1,6 @@
 // Lines up the children of like boxes, so that a record which lacks one leaves a gap and shifts nothing.
 import { anyWord, type Box } from '../boxes.js';
-import { groupBy, overlapOf, shareOf, varietyOf } from '../counting.js';
+import { commonestOf, groupBy, overlapOf, varietyOf } from '../counting.js';
 import { shapeLikeness, sharesMeaning } from '../records/groups.js';
 import { isHeading } from '../records/score.js';
 import { kindOfName } from '../selectors/classes.js';
@@ -21,7 +21,7 @@ const MOST_PLACES = 80;
 const MOST_MODELS = 4;
 const LONGEST_FIGURE = 50;
 const LIST_WORDS = anyWord(
-  'tags? chips? pills? keywords? categor(?:y|ies) genres? topics? skills? authors swatch(?:es)? stars?',
+  'tags? chips? pills? keywords? categor(?:y|ies) genres? topics? skills? authors? swatch(?:es)? stars?',
 );
 
 const markupOf = ({ tag, classes, element }: Box): string =>
@@ -43,8 +43,20 @@ function areLists(runs: readonly Run[]): boolean {
   const [first] = long[0] as [Box];
   if (runs.some(({ length }) => length > 12)) return true;
   if (LIST_WORDS.test(`${first.words} ${first.element.attribute('rel')}`) && first.links <= 1) return true;
-  const sortsOf = (run: Run): number => new Set(run.map((box) => wordingOf(box))).size;
-  if (shareOf(long, (run) => sortsOf(run) > 1) > 0.5 || long.some(([a, b]) => shapeLikeness(a!, b!) < 0.3))
+  // A title has a second link beside it now and then.
+  if (
+    long.length < 0.3 * runs.length &&
+    varietyOf(runs.map(([box]) => box!.text)) > 0.9 &&
+    !LIST_WORDS.test(first.parent!.words)
+  )
+    return false;
+  // "3 beds" and "2 baths" come again in record after record.
+  const mixed = long.map((run) => new Set(run.map(wordingOf))).filter(({ size }) => size > 1);
+  const usual = commonestOf(mixed.flatMap((wordings) => [...wordings].filter(Boolean)));
+  if (
+    mixed.filter((wordings) => wordings.has(usual!)).length > 0.5 * long.length ||
+    long.some(([a, b]) => shapeLikeness(a!, b!) < 0.3)
+  )
     return false;
   const byText = groupBy(
     runs.flatMap((run) => run.map(({ text }, at) => ({ text, at }))),
@@ -89,13 +101,32 @@ function likeness(a: Box, b: Box): number {
   const isOneMoney = (one === '$') !== (other === '$');
   if (isOneMoney && areLeaves && !(isNamedAlike && classes === 1)) return 0;
   const areBothNamed = [a, b].every((box) => box.classes.some((name) => kindOfName(name) === 'meaning'));
-  const isOther = areLeaves
-    ? classes <= 0.5 && (areBothNamed || !isSameFigure)
-    : classes < 0.5 && !isNamedAlike && shape < 0.5;
+  // A further class marks a variant, as `mw-redirect` does a link.
+  const isVariant = [
+    [a, b],
+    [b, a],
+  ].some(
+    ([few, more]) =>
+      few!.classes.every((name) => more!.classes.includes(name)) &&
+      (isNamedAlike || (a.isLink && b.isLink) || [a, b].every((box) => box.characters === box.parent!.characters)),
+  );
+  const isOther =
+    !isVariant &&
+    (areLeaves ? classes <= 0.5 && (areBothNamed || !isSameFigure) : classes < 0.5 && !isNamedAlike && shape < 0.5);
   if (isOther && !isHeading(a) && !a.isImage) return 0;
   const sizes = Math.min(a.characters + 1, b.characters + 1) / Math.max(a.characters + 1, b.characters + 1);
   const isSameText = a.characters < LONGEST_FIGURE && a.characters === b.characters && a.text === b.text;
-  return 0.2 + 2 * classes + shape + Number(isSameFigure) + Number(isSameText) + (one === other ? 0.3 : 0) + sizes / 2;
+  const areFirst = [a, b].every((box) => box.parent!.children[0] === box);
+  return (
+    0.2 +
+    (areFirst ? 0.55 : 0) +
+    2 * classes +
+    shape +
+    Number(isSameFigure) +
+    Number(isSameText) +
+    (one === other ? 0.3 : 0) +
+    sizes / 2
+  );
 }
 
 /** The pairing in order that has the most likeness. A run with no partner gets a new place. */

@@ -25,6 +25,8 @@ export interface Column {
   readonly label?: string;
   /** The label is a table's header. */
   readonly hasHeader?: boolean;
+  /** What a buyer pays. */
+  readonly isPrice?: boolean;
   /** The value is in this attribute. */
   readonly attribute?: string;
 }

@@ -12,7 +12,10 @@ import { AFTER_LABEL } from './labelled.js';
 import { datedBoxOf, type Typing } from './types.js';
 
 /** A telling class that differs from the column in a few records is likelier right than the column is. */
-const TRUSTED = { cost: 3, errorShare: 0.1 };
+const TRUSTED = { cost: 2.3, errorShare: 0.2, saving: 3 };
+
+/** From this cost on, a selector rests on chance. */
+const FRAGILE = 9;
 
 const elementsOf = (boxes: readonly Box[]): TreeNode[] => boxes.map(({ element }) => element);
 
@@ -21,12 +24,15 @@ function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typ
   const { document } = row[0].page;
   if (column.kind === 'link') {
     const links = boxesIn(row).filter(({ isLink }) => isLink);
-    const isOwn = ({ url }: Box): boolean => url === cells[0]?.text;
+    const own = links.filter(({ url }) => url === cells[0]?.text);
+    // "Read more" is missing from a short post, and its title is not.
+    const titled = own.filter((link) => [...link.upTo(row[0]), ...link.all()].some(isHeading));
     return {
       document,
       scope,
-      wanted: elementsOf(links.filter(isOwn)),
-      unwanted: elementsOf(links.filter((link) => !isOwn(link))),
+      wanted: elementsOf(titled.length > 0 ? titled : own),
+      optional: elementsOf(own),
+      unwanted: elementsOf(links.filter((link) => !own.includes(link))),
     };
   }
   const hasDrop = cellsIn(column).some(({ dropped }) => dropped.length > 0);
@@ -35,26 +41,55 @@ function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typ
     if (cell.node ?? dated) return [cell.node ?? dated!.element];
     const isExact = hasDrop || isMany(column) || column.kind === 'image' || column.attribute !== undefined;
     const inner = chainOf(cell).filter((box) => box.text === cell.box.text && box.element.order > row[0].element.order);
-    return elementsOf(isExact || inner.length === 0 ? [cell.box] : inner);
+    if (isExact || inner.length === 0) return [cell.box.element];
+    // Pages often say a thing twice, for small and large screens.
+    const twins =
+      scope && (column.kind === 'money' || cell.text.length > 8)
+        ? row
+            .flatMap(({ element }) => elementsBelow(element, document))
+            .filter((element) => element.end - element.order < 6 && document.textOf(element).trim() === cell.text)
+        : [];
+    return [...new Set([...elementsOf(inner), ...twins])];
   };
-  return { document, scope, wanted: cells.flatMap(nodesOf) };
+  // Where the value is missing, its element may be there and empty.
+  const blanks =
+    cells.length === 0 && column.kind !== 'image' && scope
+      ? row
+          .flatMap(({ element }) => [element, ...elementsBelow(element, document)])
+          .filter((element) => !/[\p{L}\p{N}]/u.test(document.textOf(element)))
+      : [];
+  return { document, scope, wanted: cells.flatMap(nodesOf), optional: blanks };
 }
 
 function selectorFor(column: Column, rows: readonly Row[], typing: Typing, many: boolean): Selector | undefined {
   const examples = rows.map((row, i) => exampleOf(column, row, column.cells[i]!, typing));
-  const ranked = rankSelectors(examples, many ? 'all' : 'first');
+  // That all dates here are in December, or all titles begin with "File:", says nothing of the next page.
+  const isByChance = (xpath = ''): boolean =>
+    xpath.includes('contains(')
+      ? typing.options.type === 'date' || column.kind === 'link'
+      : xpath.includes('starts-with(') && column.label === undefined;
+  const ranked = rankSelectors(examples, many ? 'all' : 'first').filter(({ selector }) => !isByChance(selector.xpath));
   // The only link of these records need not be the only one of the next.
   const heading =
     ranked[0]?.selector.css === 'a' ? cellsIn(column)[0]!.box.upTo(rows[0]![0]).find(isHeading) : undefined;
   const headed = heading && { css: `${heading.tag} a` };
   if (headed && examples.every(({ document, scope, wanted }) => matchesOf(headed, document, scope)[0] === wanted[0]))
     return headed;
-  const isFigure = typing.options.type === 'number';
+  const [exact] = ranked.filter(({ errors }) => errors === 0);
+  const firstLink = { xpath: '(.//a[@href])[1]' };
+  const findsFirst = ({ document, scope, wanted }: Example): boolean =>
+    matchesOf(firstLink, document, scope)[0] === wanted[0];
+  if (column.kind === 'link' && (!exact || exact.cost > FRAGILE) && examples.every(findsFirst)) return firstLink;
+  // A wrong number or link does more harm than a missing one.
+  const mayDiffer = column.kind !== 'link' && typing.options.type !== 'number';
   const trusted = ranked.find(
-    ({ cost, errors, wrong }) =>
-      cost <= TRUSTED.cost && errors <= TRUSTED.errorShare * cellsIn(column).length && !(isFigure && wrong > 0),
+    ({ selector, cost, errors, wrong }) =>
+      cost <= TRUSTED.cost &&
+      /[.[]|^h\d|^img/.test(selector.css ?? '') &&
+      errors <= TRUSTED.errorShare * cellsIn(column).length &&
+      (wrong === 0 ? !exact : mayDiffer),
   );
-  return (ranked[0]?.errors === 0 ? ranked[0] : trusted)?.selector;
+  return (trusted && (!exact || exact.cost > trusted.cost + TRUSTED.saving) ? trusted : exact)?.selector;
 }
 
 /** Empty if nothing is to be dropped, and nothing if no selector can say what. */
@@ -75,6 +110,29 @@ function dropFor(column: Column): Pick<DeclaredField, 'drop'> | undefined {
   return drop === undefined ? undefined : { drop };
 }
 
+/** Takes off a label, and what stands round every value: the dash of "— abort a transaction", or "by". */
+function regexFor(column: Column, { options }: Typing): Pick<DeclaredField, 'regex'> {
+  const cells = cellsIn(column);
+  if (cells.some(({ holdsLabel }) => holdsLabel)) return { regex: AFTER_LABEL };
+  const shared = (pattern: RegExp): string => {
+    const [part, other] = new Set(cells.map(({ text }) => pattern.exec(text)?.[0] ?? ''));
+    return other === undefined
+      ? part!
+          .replace(/[()[\]|]/g, '\\$&')
+          .replaceAll('\u200e', '\\u200e')
+          .replaceAll(' ', '\\s*')
+      : '';
+  };
+  const start = shared(/^(?:(?:[—–:|·•,\u200e ]|- |\(\s*\)|\[\s*\])+|(?:[Pp]osted |[Ww]ritten )?[Bb]y )/);
+  // A regex reads the text with its blocks run together.
+  const isFlat = cells.every(
+    ({ box, node }) => node ?? box.page.document.textOf(box.element).replace(/\s+/g, ' ').trim() === box.text,
+  );
+  return start && isFlat && cells.length > 2 && !options.type && !column.attribute
+    ? { regex: `^(?:${start})?(.+)` }
+    : {};
+}
+
 export function fieldFor(column: Column, rows: readonly Row[], typing: Typing): DeclaredField | undefined {
   const cells = cellsIn(column);
   // A post of the sample may have one tag, and the next one three.
@@ -90,7 +148,7 @@ export function fieldFor(column: Column, rows: readonly Row[], typing: Typing): 
     ...selector,
     ...(column.attribute !== undefined && { attr: column.attribute }),
     ...drop,
-    ...(cells.some(({ holdsLabel }) => holdsLabel) && { regex: AFTER_LABEL }),
+    ...regexFor(column, typing),
     ...typing.options,
     ...(many && { many }),
   };

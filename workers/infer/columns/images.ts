@@ -8,6 +8,7 @@ import { matchesOf, type Selector } from '../selectors.js';
 import { xpathText } from '../selectors/quoting.js';
 import { cellsIn, type Column } from './column.js';
 
+export const PICTURE_FILE = /\.(?:jpe?g|png|gif|webp|avif|svg)(?:[?#]|$)/i;
 const IN_STYLE = `url\\(["']?([^"')]+)`;
 const FIRST_OF_SET = '[^\\s]*[^\\s,]';
 

@@ -34,11 +34,14 @@ function pairsIn(box: Box, record: number, isIgnored: (box: Box) => boolean): Pa
         : '';
     const [label] = /[\p{L}\p{N}]/u.test(text) && text.length <= LONGEST_VALUE ? labelBefore(node, document) : [];
     const named = boxOf(label?.node);
-    if (!label?.isStated || !named || named.links > 0 || (value && markupIsLabel(value, named))) continue;
+    if (!label?.isStated || !named || named.links > 0 || !isLabel(named, value) || (value && isIgnored(value)))
+      continue;
     // Of "Tags: a, b" the first alone would be half a value.
     if (value?.isLink && box.children.filter(({ isLink }) => isLink).length > 1) continue;
-    const cell = value ? cellOf(value, extrasIn(value)) : { box, dropped: [], text, node };
+
     const isAll = named.characters + text.replaceAll(' ', '').length >= box.characters - 1;
+    const ofText = isAll && new RegExp(AFTER_LABEL).exec(box.text)?.[1] === text ? { holdsLabel: true } : { node };
+    const cell = value ? cellOf(value, extrasIn(value)) : { box, dropped: [], text, ...ofText };
     pairs.push({ record, label: label.text, cell, boxes: isAll ? [box] : value ? [named, value] : [named] });
   }
   const taken = new Set(pairs.flatMap(({ boxes }) => boxes));
@@ -52,12 +55,19 @@ function pairsIn(box: Box, record: number, isIgnored: (box: Box) => boolean): Pa
   return [{ record, label: label.text, cell: { box, dropped: [], text, holdsLabel: true }, boxes: [box] }];
 }
 
-/** Two badges in a row, both of the class `label`, are no pair. */
-const markupIsLabel = (value: Box, label: Box): boolean =>
-  value.tag === label.tag &&
-  value.tag !== 'td' &&
-  value.classes.join() === label.classes.join() &&
-  !/[:：]$/.test(label.text);
+/** Classes such as `label` and `term` are on badges and categories too. */
+function isLabel(box: Box, value: Box | undefined): boolean {
+  if (/^(?:dt|th|td)$/.test(box.tag)) return true;
+  if (/^\d/.test(box.text)) return false;
+  if (/[:：]\s*$/.test(box.text + (box.element.next?.value ?? ''))) return true;
+  const isTwin = value?.tag === box.tag && value.classes.join() === box.classes.join();
+  return (
+    !isTwin &&
+    !/\d/.test(box.text) &&
+    box.parent!.children.length <= 2 &&
+    box.classes.some((name) => /(?:label|key)$/i.test(name))
+  );
+}
 
 /** `used` are the boxes that these columns and their labels take up. */
 export function labelledColumns(

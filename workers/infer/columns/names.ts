@@ -2,7 +2,7 @@
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { anyWord, type Box, wordsOf } from '../boxes.js';
 import { commonestOf, meanOf, sampleOf, shareOf } from '../counting.js';
-import { kindOfName } from '../selectors/classes.js';
+import { kindOfName, stemOf } from '../selectors/classes.js';
 import { type Cell, cellsIn, chainOf, type Column, isMany, textsIn } from './column.js';
 import { COUNT } from './types.js';
 
@@ -12,68 +12,77 @@ export interface Naming {
 }
 
 const USUAL = Object.entries({
+  price: 'price',
   sku: 'sku',
-  author: 'authors? byline by writer user-?(?:name|link) poster',
+  author: 'authors? byline by writer user-name user poster',
   brand: 'brand vendor manufacturer',
   company: 'company employer organi[sz]ation',
-  category: 'category categories cat-links cat',
+  category: 'category categories cat',
   tags: 'tags? keywords',
   rating: 'rating stars?',
-  reviews: 'reviews review-count',
+  reviews: 'reviews?',
   comments: 'comments comment-count',
   location: 'location city locality',
   address: 'address',
   salary: 'salary',
   availability: 'availability stock',
-  price: 'price',
   summary: 'excerpt summary teaser snippet abstract',
-  description: 'description desc',
+  description: 'description desc (?:ref)?purpose',
   date: 'date published posted-on pubdate timestamp',
-}).map(([name, words]) => ({ name, words: anyWord(words) }));
+}).map(([name, words]) => ({ name, ending: new RegExp(`${anyWord(words).source}(?:name|count|status|line)?$`) }));
 
 /** Words of a class that say how a thing is laid out, not what it is. */
 const EMPTY_WORDS =
   anyWord(`wp mw block card item items entry post product list listing result results row col cell box wrap wrapper
   container inner outer content text txt value field meta info data details? link links label body main first last left right top bottom
-  small large bold muted primary secondary span div el element module component js c o is has views`);
+  small large bold muted primary secondary span div el element module component js c o is has views
+  term terms taxonomy`);
 const LONGEST_NAME = 40;
 
 const snakeCase = (words: readonly string[]): string => words.join('_').slice(0, LONGEST_NAME);
 
-function ownName({ element, classes }: Box): string | undefined {
-  const written = [
-    element.attribute('itemprop'),
-    ...classes.filter((name) => kindOfName(name) === 'meaning'),
-    element.attribute('data-testid'),
-  ];
-  const names = written.map((name) =>
-    wordsOf(name?.split('--')[0]!.split('__').at(-1) ?? '').filter(
-      (word) => !EMPTY_WORDS.test(word) && /^\p{L}{2}/u.test(word),
-    ),
-  );
-  const words = names.find(({ length }) => length > 0);
-  return words && snakeCase(words.slice(-2));
+/** What a box's names say it is: `company name` for `job-card__company-name--large`. */
+function phrasesOf({ element, classes }: Box): string[][] {
+  const names = classes.flatMap((name) => (kindOfName(name) === 'meaning' ? name : (stemOf(name) ?? [])));
+  const written = [element.attribute('itemprop'), ...names, element.attribute('data-testid'), element.attribute('id')];
+  return written.flatMap((name) => {
+    const own = name
+      ?.replace(/^field--name-|[-_]+$/g, '')
+      .split('--')[0]!
+      .split('__')
+      .at(-1);
+    const words = wordsOf(own ?? '').filter((word) => !EMPTY_WORDS.test(word));
+    return words.length > 0 && words.every((word) => /^\p{L}+$/u.test(word)) ? [words] : [];
+  });
 }
 
+/** Among many classes for looks, one that is unknown is for looks too. */
+const isStyled = ({ classes }: Box): boolean =>
+  classes.length > 4 || classes.filter((name) => kindOfName(name) === 'utility').length > 2;
+
+/** It holds nothing else but words such as "Tagged". */
+const isWrapper = ({ children }: Box): boolean =>
+  new Set(children.filter(({ text }) => /[\p{L}\p{N}]/u.test(text)).map(({ tag, classes }) => [tag, ...classes].join()))
+    .size === 1;
+
 function namingOf(cell: Cell, isInRecord: (box: Box) => boolean): Naming | undefined {
-  const chain = chainOf(cell).filter(isInRecord).reverse();
-  // "Tagged" may be all that a parent adds.
-  const parents = chainOf(cell)[0]!
+  const chain = chainOf(cell);
+  const parents = chain[0]!
     .upTo()
     .slice(1, 3)
-    .filter(
-      (box) =>
-        isInRecord(box) &&
-        box.children.filter(({ tag, characters }) => characters > 0 && tag !== chain.at(-1)?.tag).length === 0 &&
-        new Set(box.children.map(({ classes }) => classes.join())).size === 1,
-    );
-  for (const box of [...chain, ...parents]) {
-    const words = `${box.words} ${box.element.attribute('rel') ?? ''}`;
-    const usual = USUAL.find((one) => one.words.test(words));
-    if (usual) return { name: usual.name, source: 'usual' };
-  }
-  const name = [...chain, ...parents].map(ownName).find(Boolean);
-  return name === undefined ? undefined : { name, source: 'own' };
+    .filter((box, i, all) => all.slice(0, i + 1).every(isWrapper));
+  const boxes = [...chain.reverse(), ...parents].filter(isInRecord);
+  const rels = chain.flatMap(({ element }) => wordsOf(element.attribute('rel') ?? ''));
+  const phrases = [...boxes.flatMap(phrasesOf).map((words) => words.join(' ')), ...rels];
+  const [usual] = phrases.flatMap((phrase) =>
+    USUAL.filter(({ name, ending }) => ending.test(phrase) && (name !== 'price' || /\d/.test(cell.text))),
+  );
+  if (usual) return { name: usual.name, source: 'usual' };
+  const words = boxes
+    .filter((box) => !isStyled(box))
+    .flatMap(phrasesOf)
+    .find((phrase) => phrase.at(-1)!.length > 2);
+  return words && { name: snakeCase(words.slice(-2)), source: 'own' };
 }
 
 export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: (box: Box) => boolean): Naming {
@@ -85,23 +94,24 @@ export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: 
   const naming = namings.find((one) => one?.name === name);
   if (type === 'date')
     return {
-      name: /updated|modified/.test(name ?? '')
-        ? 'updated'
-        : naming?.source === 'own' && !/time|date/.test(name!)
-          ? name!
-          : 'date',
+      name: /updated|modified/.test(name ?? '') ? 'updated' : 'date',
       source: 'usual',
     };
   const counted = COUNT.exec(cells[0]!.text)?.[1];
   if (counted !== undefined) return { name: `${counted.toLowerCase().replace(/y$/, 'ie')}s`, source: 'usual' };
-  if (naming) return naming;
+  if (naming && !(naming.source === 'own' && kind === 'prose')) return naming;
   if (cells.every((cell) => chainOf(cell).some(({ tag }) => tag === 'time'))) return { name: 'date', source: 'usual' };
   // "Brand 1" and "Ships in 4 days" say what they are.
   const wordings = textsIn(column).map((text) =>
-    /\d/.test(text) && text.length < 30 ? snakeCase(wordsOf(text.replace(/\d/g, ' '))) : '',
+    text.length < 30 ? snakeCase(wordsOf(text.replace(/\d|(?<= )\p{Lu}$/gu, ' '))) : '',
   );
   const wording = commonestOf(wordings);
-  if (wording && kind !== 'money' && shareOf(wordings, (one) => one === wording) > 0.6)
+  if (
+    wording &&
+    new Set(textsIn(column)).size > 1 &&
+    kind !== 'money' &&
+    shareOf(wordings, (one) => one === wording) > 0.6
+  )
     return { name: wording, source: 'none' };
   const isLong =
     kind === 'prose' || meanOf(cells, ({ text }) => text.length) > 60 || cells.every(({ box }) => box.tag === 'dd');

@@ -17,10 +17,23 @@ const STRUCK_WORDS = anyWord('line-through strike(?:-through)? struck crossed(?:
 export const isMoney = (text: string): boolean =>
   text.length <= LONGEST_PRICE && AMOUNT.test(text) && (text.match(/\p{L}{2,}/gu)?.length ?? 0) <= MOST_WORDS;
 
+export const amountsIn = (text: string): number => text.match(/\d[\d.,]*/g)?.length ?? 0;
+
+/** A saving, postage or the price of a unit, by what it says or what stands just before it. */
+export function isOtherAmount(box: Box, text = box.text): boolean {
+  const { parent } = box;
+  const isAlone = parent !== undefined && parent.characters < 40 && amountsIn(parent.text) === 1;
+  const outer = box
+    .upTo()
+    .slice(0, 3)
+    .filter(({ characters }) => characters < box.characters + 15);
+  return NO_PRICE.test(`${isAlone ? parent.text : text} ${outer.map(({ words }) => words).join(' ')}`);
+}
+
 export const currencyIn = (text: string): string | undefined => new RegExp(CURRENCY, 'u').exec(text)?.[0];
 
 /** Only to compare the amounts of one record, which are written alike. */
-function sizeOf(text: string): number {
+export function sizeOf(text: string): number {
   const [, whole = '', cents = '0'] = /(\d[\d.,' ]*?)(?:[.,](\d\d))?(?![\d.,]*\d)/.exec(text) ?? [];
   return Number(`${whole.replace(/\D/g, '')}.${cents}`);
 }
@@ -38,11 +51,14 @@ export function oldPricesIn(row: Row): Box[] {
       (other) =>
         !other.upTo().includes(box) &&
         !box.upTo().includes(other) &&
-        !NO_PRICE.test(`${other.parent!.characters < 40 ? other.parent!.text : other.text} ${other.words}`) &&
+        !isOtherAmount(other) &&
         sizeOf(other.text) < sizeOf(box.text),
     );
   const saysOld = ({ words, text }: Box): boolean =>
-    OLD_WORDS.test(words) || /^(?:was|rrp|msrp|uvp|statt|list price)\b\D*[\d.,]+\D*$/i.test(text);
+    OLD_WORDS.test(words) ||
+    /^(?:was|rrp|msrp|uvp|statt|(?:list|regular|original) price|compared? (?:at|to))\b\D*[\d.,]+\D*$/i.test(text);
   const old = amounts.filter((box) => !row.includes(box) && (isStruck(box) || (saysOld(box) && isUndercut(box))));
+  const isOld = (box: Box): boolean => box.upTo().some((outer) => old.includes(outer));
+  if (amounts.every((box) => isOld(box) || old.some((part) => part.text === box.text))) return [];
   return old.filter((box) => !box.parent!.upTo().some((outer) => old.includes(outer)));
 }

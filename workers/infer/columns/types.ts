@@ -15,11 +15,11 @@ export interface Typing {
 
 const TEXT: Typing = { options: {} };
 const IDENTIFIER =
-  /(?:^|[\W_])(?:id|sku|isbn|ean|upc|gtin|mpn|code|zip|postcode|phone|tel|fax|version|release|ref|model|section)(?:$|[\W_])/i;
+  /(?:^|[\W_])(?:id|sku|isbn|ean|upc|gtin|mpn|code|zip|postcode|phone|tel|fax|version|since|release|ref|model|section)(?:$|[\W_])/i;
 const FIGURE = /^[(+−–-]?\d[\d.,'’\s]*[kKM%]?\)?$/;
 /** "3 comments" is a count. "3 kg" is not, as the next page may say "500 g". */
 export const COUNT =
-  /^\(?\d[\d.,]*[kKM]? (comment|review|rating|point|vote|answer|view|repl(?:y|ie)|like|star|download|member|post|byte|word|page)s?\)?$/i;
+  /^[^\p{L}\p{N}]*\d[\d.,]*[kKM]? (comment|review|rating|point|vote|answer|view|repl(?:y|ie)|like|star|download|member|post|byte|word|page)s?[^\p{L}\p{N}]*$/iu;
 const NO_VALUE = /^(?:[-–—?]*|n\/?a)$/i;
 const LONGEST_DATE = 50;
 

@@ -2,6 +2,7 @@
 import { anyWord, type Box, wordsOf } from '../boxes.js';
 import { classesOf } from '../selectors/classes.js';
 import { cssName, cssValue } from '../selectors/quoting.js';
+import { isHeading } from './score.js';
 
 const ADVERT_WORDS = anyWord(
   'ads? adv advert adverts advertisement advertorial adsbygoogle adslot sponsored sponsor promoted promo-(?:tile|card|banner|block|item)',
@@ -30,9 +31,10 @@ export function advertFilters(record: Box): string[] {
   const inner = record.all().slice(1, 200);
   const own = markOf(record);
   // An empty slot for an advert may stand in any record.
-  const marks = inner.flatMap((box) =>
-    box.isLink || (box.characters > 0 && box.characters < 30) ? (markOf(box) ?? []) : [],
-  );
+  const isBadge = (box: Box): boolean => box.characters > 0 && box.characters < 30 && box.parent!.ownText.length < 30;
+  // So may a paid link in its text, which is not the record's own.
+  const main = (inner.find(isHeading)?.all() ?? []).find(({ isLink }) => isLink) ?? inner.find(({ isLink }) => isLink);
+  const marks = inner.flatMap((box) => ((box.isLink ? box === main : isBadge(box)) ? (markOf(box) ?? []) : []));
   const labels = inner.filter(
     (box) =>
       ADVERT_LABEL.test(box.ownText) &&

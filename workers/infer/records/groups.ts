@@ -87,6 +87,6 @@ function groupOf(members: readonly Box[]): Group {
   return { members, below: sortOut(children).map(groupOf) };
 }
 
-export const groupsBelow = ({ below }: Group): Group[] => below.flatMap((group) => [group, ...groupsBelow(group)]);
+const groupsBelow = ({ below }: Group): Group[] => below.flatMap((group) => [group, ...groupsBelow(group)]);
 
 export const groupsOf = (bodies: readonly Box[]): Group[] => groupsBelow(groupOf(bodies));

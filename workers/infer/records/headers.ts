@@ -44,7 +44,7 @@ export function layoutOf(table: Box): Layout {
     const width = commonestOf(rows.map((row) => cellsOf(row).length)) ?? 0;
     const headers = rows.filter((row) => isHeader(row, rows));
     const others = rows.filter(
-      (row) => row.parent!.tag === 'tfoot' || (width > 2 && cellsOf(row).length === 1 && row.links === 0),
+      (row) => row.parent!.tag === 'tfoot' || (width > 1 && cellsOf(row).length === 1 && row.links === 0),
     );
     layouts.set(table, { headers, noRecords: new Set([...headers, ...others]) });
   }

@@ -3,7 +3,8 @@ import type { Box } from '../boxes.js';
 import { isMoney } from '../columns/prices.js';
 import { commonestOf, groupBy, meanOf, sampleOf, shareOf, sumOf, varietyOf } from '../counting.js';
 import { isInMain, weightOf } from '../regions.js';
-import { type Group, groupsBelow } from './groups.js';
+import { type Group, shapeLikeness } from './groups.js';
+import { isTableFrame } from './headers.js';
 import { areTails, boxesIn, type Row, rowsOf } from './rows.js';
 
 export interface Scored {
@@ -27,7 +28,7 @@ export function patternOf(url: string): string {
 }
 
 /** How many different things a record says. Ten links in a row are one thing, and so are five paragraphs. */
-function kindsIn(row: Row): number {
+export function kindsIn(row: Row): number {
   const kindOf = (box: Box): string => {
     const place = box.upTo(row[0].parent).find(({ tag }) => /^t[dh]$/.test(tag));
     const cell = place && place !== row[0] ? place.parent!.children.indexOf(place) : '';
@@ -51,11 +52,59 @@ function ownLinkShare(rows: readonly Row[]): number {
   return shareOf(urls, (own) => own.some((url) => users.get(url)!.length === 1));
 }
 
+/** The parts of a text: headings that link nowhere and what follows them, paragraphs, or whole lists. */
+export function areSections(rows: readonly Row[]): boolean {
+  const isSection = (row: Row): boolean => {
+    const [lead] = row;
+    if (/^(?:p|blockquote|pre|ul|ol)$/.test(lead.tag))
+      return (
+        lead.linkCharacters < 0.3 * lead.characters &&
+        kindsIn([lead]) < 3 + Number(lead.classes.length === 0) &&
+        !lead.children.some((child) => child.links > 0 && lead.text.startsWith(child.text))
+      );
+    const boxes = boxesIn(row);
+    const heading = boxes
+      .find(({ characters, ownText }) => characters > 0 && ownText !== '')
+      ?.upTo(lead)
+      .find(isHeading);
+    const isLinked =
+      heading?.upTo(lead).some(({ isLink }) => isLink) ||
+      (heading?.linkCharacters ?? 0) > (heading?.characters ?? 0) / 2;
+    const isOpen = heading === lead || lead.tag === 'section' || /\b(?:sect(?:ion)?|refsect)/.test(lead.words);
+    return (
+      heading !== undefined &&
+      isOpen &&
+      !isLinked &&
+      sumOf(boxes, ({ ownText }) => (ownText.length > 60 ? ownText.length : 0)) > 200
+    );
+  };
+  return shareOf(rows, isSection) >= 0.5;
+}
+
+/** The blocks of a page's layout share a class, and little else. */
+function coherenceOf(rows: readonly Row[]): number {
+  const pairs = rows.slice(1).map((row, i) => [row[0], rows[i]![0]] as const);
+  const shape = meanOf(pairs, ([a, b]) => shapeLikeness(a, b));
+  const size = meanOf(
+    pairs,
+    ([a, b]) =>
+      (1 + Math.min(a.element.end - a.element.order, b.element.end - b.element.order)) /
+      (1 + Math.max(a.element.end - a.element.order, b.element.end - b.element.order)),
+  );
+  return Math.min(1, shape / 0.65) * Math.min(1, size / 0.6);
+}
+
 /** The boxes of a section, a row wrapper or a column hold little but further records. */
-function wrapsRecords(group: Group, rows: readonly Row[]): boolean {
+function wrapsRecords(rows: readonly Row[], groups: readonly Group[]): boolean {
+  const tops = new Set(rows.flat());
+  const isWithin = (box: Box): boolean => box.upTo().some((outer) => tops.has(outer) && outer !== box);
   const size = (box: Box): number => box.characters + 10 * box.images;
   const whole = sumOf(rows.flat(), size);
-  return groupsBelow(group).some(({ members }) => {
+  return groups.some((group) => {
+    const members =
+      group.members.length >= 1.4 * rows.length && isWithin(group.members[group.members.length >> 1]!)
+        ? group.members.filter(isWithin)
+        : [];
     if (members.length < 1.4 * rows.length || sumOf(members, size) < 0.25 * whole) return false;
     const repeats = members.length / groupBy(members, ({ parent }) => parent).size;
     const inner = repeats >= 1.4 ? rowsOf(members) : [];
@@ -128,7 +177,11 @@ export function scoreOf(group: Group, firstPage: Box['page']): Scored | undefine
       ? 0.2
       : 1,
     /^t[dh]$/.test(tag) && linked < 0.8 ? 0.2 : 1,
-    areTails(first) ? 0.2 : 1,
+    areTails(first) || shareOf(sample, ([box]) => isTableFrame(box)) > 0.5 ? 0.1 : 1,
+    areSections(sample) ? 0.3 : 1,
+    Math.max(0.15, coherenceOf(sample)),
+    // The page's own heading is in no record.
+    sample.filter((row) => boxesIn(row).some((box) => box.tag === 'h1')).length === 1 ? 0.3 : 1,
   ];
   return { group, rows, score: factors.reduce((product, factor) => product * factor) };
 }
@@ -140,7 +193,5 @@ export function rankGroups(groups: readonly Group[], firstPage: Box['page']): Sc
     .flatMap((group) => scoreOf(group, firstPage) ?? [])
     .sort(byScore)
     .slice(0, 30);
-  return leading
-    .map((one) => (wrapsRecords(one.group, one.rows) ? { ...one, score: one.score / 20 } : one))
-    .sort(byScore);
+  return leading.map((one) => (wrapsRecords(one.rows, groups) ? { ...one, score: one.score / 20 } : one)).sort(byScore);
 }

@@ -12,7 +12,7 @@ const oneOf = (words: string): string => words.trim().split(/\s+/).join('|');
 const UTILITY = new RegExp(
   `[:[/!@%]|^-|^(?:${oneOf(`[mp][trblxyse]? [whz] min-[wh] max-[wh] gap space-[xy] inset top left right bottom col cols
     offset order span grid-cols basis bg border rounded shadow opacity font fw fs lh leading tracking align justify items self
-    object overflow whitespace line-clamp aspect d float pull position transition duration cursor has u uk pure small
+    object overflow whitespace line-clamp aspect d float pull position transition duration ease break cursor has u uk pure small
     medium large size fa icon`)})-|^text-(?:[a-z]+-\\d+|\\d?x[sl]|${oneOf(`sm md lg base left right center start end muted
     white black primary secondary success danger warning info dark light nowrap truncate uppercase bold`)})$|^flex-|^(?:${oneOf(`
     flex grid block inline inline-block inline-flex relative absolute fixed sticky row col column columns container
@@ -21,9 +21,9 @@ const UTILITY = new RegExp(
     img-fluid img-responsive span\\d+ is-layout-.* .*-is-layout-.*`)})$`,
 );
 const STATE = new RegExp(
-  `^(?:is|has|ng|js|status|format|tag|category|product_cat|product_tag)[-_]|(?:^|[-_])(?:${oneOf(`odd even alt first last
+  `^(?:odd|even|is|has|ng|js|status|format|tag|category|product_cat|product_tag)[-_]|(?:^|[-_])(?:${oneOf(`odd even alt first last
     active current selected open closed hover focus visible hidden loaded loading lazy lazyload lazyloaded featured sticky new
-    sale instock outofstock`)})$|^row[-_]?[a-z0-9]$`,
+    sale hot unread updated instock outofstock`)})$|^row[-_]?[a-z0-9]$`,
   'i',
 );
 const GENERATED_PREFIX =

@@ -42,10 +42,10 @@ const MOST_ANCESTORS = 10;
 /** Of the elements below one, for `:has()`. */
 const MOST_INNER = 40;
 
-function marksOfClass(name: string): Mark[] {
+function marksOfClass(name: string, position: number): Mark[] {
   const kind = kindOfName(name);
-  // Of two good names, the short one reads better.
-  const cost = NAME_COSTS[kind] + name.length / 200;
+  // Of two good names, the short one reads better, and the first is likelier to be the kind than a variant.
+  const cost = NAME_COSTS[kind] + name.length / 200 + Math.min(position, 2) / 25;
   const whole: Mark = { css: `.${cssName(name)}`, cost, test: (element) => classesOf(element).includes(name) };
   const stem = kind === 'generated' ? stemOf(name) : undefined;
   if (stem === undefined) return [whole];
