@@ -4,6 +4,7 @@ import { SCHEMA } from './starters.js';
 
 export interface ProposedSpider {
   readonly name: string;
+  /** It has no braces, which would be a range or a param. */
   readonly url: string;
   readonly settings?: object;
   readonly steps: Readonly<Record<string, object>>;
@@ -27,7 +28,12 @@ function asYaml(spider: object): string {
       const name = isScalar(key) ? key.value : undefined;
       if (name === 'next' || name === 'each' || name === 'table') onOneLine(value);
       if (name !== 'fields' && name !== 'data') return undefined;
-      for (const field of (value as YAMLMap).items) onOneLine(field.value);
+      for (const field of (value as YAMLMap).items) {
+        // Plain text stands for a rule that is only a CSS selector.
+        const [only, other] = pairsOf(field.value);
+        if (!other && isScalar(only?.key) && only.key.value === 'css') field.value = only.value;
+        else onOneLine(field.value);
+      }
       return visit.SKIP;
     },
   });
@@ -36,7 +42,6 @@ function asYaml(spider: object): string {
 
 /** `ending` is that of the file: `.json`, `.yaml` or `.yml`. */
 export function proposedText(ending: string, { name, url, settings, steps }: ProposedSpider): string {
-  // In a start URL, braces would be a range or a param.
-  const spider = { name, start: url.replace(/[{}]/g, encodeURIComponent), settings, steps };
+  const spider = { name, start: url, settings, steps };
   return ending === '.json' ? `${JSON.stringify({ $schema: SCHEMA, ...spider }, null, 2)}\n` : asYaml(spider);
 }

@@ -137,7 +137,8 @@ async function preview(pages: readonly FetchedPage[], config: CrawlConfig, run: 
 }
 
 /** Throws an `OperationError` if the page can't be read or shows no list. */
-export async function proposeSpider(asking: Asking, run: RunJob, gate = new HostGate()): Promise<Proposal> {
+export async function proposeSpider(asked: Asking, run: RunJob, gate = new HostGate()): Promise<Proposal> {
+  const asking = { ...asked, url: asked.url.replace(/[{}]/g, encodeURIComponent) };
   const { name, url, ending, settings } = asking;
   const { pages, inference } = await withConfig(asking, FETCHER, run, (config) => survey(asking, config, run, gate));
   const { steps, adverts } = inference;

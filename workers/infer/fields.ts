@@ -23,6 +23,8 @@ export interface Named extends Naming {
 
 export interface Field extends Named {
   readonly rule: DeclaredField;
+  /** Values of the column that the rule doesn't find. */
+  readonly missed: number;
 }
 
 /** Elements that a user has pointed at, by the name that their column is to have. */
@@ -260,11 +262,12 @@ export function fieldsFor(
       : [];
   const fields = new Map<Named, Field>();
   for (const one of distinct.slice(0, most)) {
-    const rule = fieldFor(one.column, rows, one.typing);
+    const { rule, missed = 0 } = fieldFor(one.column, rows, one.typing) ?? {};
     const name = unusedName(one.name, [...taken, ...[...fields.values()].map((field) => field.name)]);
-    if (rule) fields.set(one, { ...one, name, rule });
+    if (rule) fields.set(one, { ...one, name, rule, missed });
     else if (one.source !== 'none' || coverageOf(one.column) > 0.5)
       notes.push(`No selector tells ${one.name} from its neighbours in every record, so it is left out.`);
+    if (missed > 0) notes.push(`The selector of ${name} misses ${missed} of the values seen, which stay empty.`);
     if (rule && one.typing.doubt) notes.push(`${name} ${one.typing.doubt}.`);
   }
   return { fields: named.flatMap((one) => fields.get(one) ?? []), notes: [...new Set(notes)] };

@@ -40,8 +40,9 @@ function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
     ),
   ).size;
   const unique = fields.filter(
-    ({ column, rule, role }) =>
+    ({ column, rule, role, missed }) =>
       coverageOf(column) === 1 &&
+      missed === 0 &&
       !isMany(column) &&
       !rule.relative &&
       new Set(textsIn(column)).size === (role === 'link' ? distinct : column.cells.length),
@@ -57,7 +58,7 @@ function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
 function objectionTo(link: Field, { pages }: Listing): string | undefined {
   const urls = textsIn(link.column);
   const titles = link.column.cells.map(([cell]) => `${cell?.text} ${cell?.box.text}`);
-  if (coverageOf(link.column) < 1) return 'some records have no link';
+  if (coverageOf(link.column) < 1 || link.missed > 0) return 'some records have no link';
   if (urls.some((url) => siteOf(url) !== siteOf(pages[0]!.url))) return 'some links lead to other sites';
   if (shareOf(urls, (url) => FILE.test(url) || PICTURE_FILE.test(url)) > 0) return 'some links lead to files';
   const isShared = new Set(urls.map(withoutFragment)).size < new Set(titles).size || varietyOf(urls) < 0.9;

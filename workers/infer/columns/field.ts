@@ -51,17 +51,23 @@ function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typ
         : [];
     return [...new Set([...elementsOf(inner), ...twins])];
   };
-  // Where the value is missing, its element may be there and empty.
+  // Where the value is missing, its element may be there and empty, or say "Sold out".
+  const sign = column.isPrice ? /\p{N}/u : /[\p{L}\p{N}]/u;
   const blanks =
     cells.length === 0 && column.kind !== 'image' && scope
       ? row
           .flatMap(({ element }) => [element, ...elementsBelow(element, document)])
-          .filter((element) => !/[\p{L}\p{N}]/u.test(document.textOf(element)))
+          .filter((element) => !sign.test(document.textOf(element)))
       : [];
   return { document, scope, wanted: cells.flatMap(nodesOf), optional: blanks };
 }
 
-function selectorFor(column: Column, rows: readonly Row[], typing: Typing, many: boolean): Selector | undefined {
+function selectorFor(
+  column: Column,
+  rows: readonly Row[],
+  typing: Typing,
+  many: boolean,
+): { selector: Selector; errors: number } | undefined {
   const examples = rows.map((row, i) => exampleOf(column, row, column.cells[i]!, typing));
   // That all dates here are in December, or all titles begin with "File:", says nothing of the next page.
   const isByChance = (xpath = ''): boolean =>
@@ -74,22 +80,23 @@ function selectorFor(column: Column, rows: readonly Row[], typing: Typing, many:
     ranked[0]?.selector.css === 'a' ? cellsIn(column)[0]!.box.upTo(rows[0]![0]).find(isHeading) : undefined;
   const headed = heading && { css: `${heading.tag} a` };
   if (headed && examples.every(({ document, scope, wanted }) => matchesOf(headed, document, scope)[0] === wanted[0]))
-    return headed;
+    return { selector: headed, errors: 0 };
   const [exact] = ranked.filter(({ errors }) => errors === 0);
   const firstLink = { xpath: '(.//a[@href])[1]' };
   const findsFirst = ({ document, scope, wanted }: Example): boolean =>
     matchesOf(firstLink, document, scope)[0] === wanted[0];
-  if (column.kind === 'link' && (!exact || exact.cost > FRAGILE) && examples.every(findsFirst)) return firstLink;
+  if (column.kind === 'link' && (!exact || exact.cost > FRAGILE) && examples.every(findsFirst))
+    return { selector: firstLink, errors: 0 };
   // A wrong number or link does more harm than a missing one.
   const mayDiffer = column.kind !== 'link' && typing.options.type !== 'number';
+  const allowed = TRUSTED.errorShare * cellsIn(column).length;
   const trusted = ranked.find(
     ({ selector, cost, errors, wrong }) =>
-      cost <= TRUSTED.cost &&
-      /[.[]|^h\d|^img/.test(selector.css ?? '') &&
-      errors <= TRUSTED.errorShare * cellsIn(column).length &&
-      (wrong === 0 ? !exact : mayDiffer),
+      cost <= TRUSTED.cost && /[.[]|^h\d|^img/.test(selector.css ?? '') && errors <= allowed && wrong > 0 && mayDiffer,
   );
-  return (trusted && (!exact || exact.cost > trusted.cost + TRUSTED.saving) ? trusted : exact)?.selector;
+  if (trusted && (!exact || exact.cost > trusted.cost + TRUSTED.saving))
+    return { ...trusted, errors: Math.max(0, trusted.errors - trusted.wrong) };
+  return exact ?? ranked.find(({ errors, wrong }) => wrong === 0 && errors <= allowed);
 }
 
 /** Empty if nothing is to be dropped, and nothing if no selector can say what. */
@@ -133,23 +140,31 @@ function regexFor(column: Column, { options }: Typing): Pick<DeclaredField, 'reg
     : {};
 }
 
-export function fieldFor(column: Column, rows: readonly Row[], typing: Typing): DeclaredField | undefined {
+/** `missed` counts the values that the rule doesn't find. */
+export function fieldFor(
+  column: Column,
+  rows: readonly Row[],
+  typing: Typing,
+): { rule: DeclaredField; missed: number } | undefined {
   const cells = cellsIn(column);
   // A post of the sample may have one tag, and the next one three.
   const many =
     isMany(column) ||
     (column.kind === 'text' && cells.every(({ box }) => /\btag\b/.test(box.element.attribute('rel') ?? '')));
-  const selector = selectorFor(column, rows, typing, many);
-  const drop = selector && dropFor(column);
-  if (!selector || !drop) return undefined;
-  if (column.kind === 'image') return imageField(column, rows, selector);
-  if (column.kind === 'link') return { ...selector, type: 'url' };
-  return {
-    ...selector,
-    ...(column.attribute !== undefined && { attr: column.attribute }),
-    ...drop,
-    ...regexFor(column, typing),
-    ...typing.options,
-    ...(many && { many }),
-  };
+  const found = selectorFor(column, rows, typing, many);
+  const drop = found && dropFor(column);
+  if (!found || !drop) return undefined;
+  const { selector, errors: missed } = found;
+  const rule =
+    column.kind === 'image'
+      ? imageField(column, rows, selector)
+      : {
+          ...selector,
+          ...(column.attribute !== undefined && { attr: column.attribute }),
+          ...drop,
+          ...regexFor(column, typing),
+          ...(column.kind === 'link' ? ({ type: 'url' } as const) : typing.options),
+          ...(many && { many }),
+        };
+  return rule && { rule, missed };
 }

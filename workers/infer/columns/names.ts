@@ -70,7 +70,7 @@ function namingOf(cell: Cell, isInRecord: (box: Box) => boolean): Naming | undef
   const parents = chain[0]!
     .upTo()
     .slice(1, 3)
-    .filter((box, i, all) => all.slice(0, i + 1).every(isWrapper));
+    .filter((_, i, all) => all.slice(0, i + 1).every(isWrapper));
   const boxes = [...chain.reverse(), ...parents].filter(isInRecord);
   const rels = chain.flatMap(({ element }) => wordsOf(element.attribute('rel') ?? ''));
   const phrases = [...boxes.flatMap(phrasesOf).map((words) => words.join(' ')), ...rels];

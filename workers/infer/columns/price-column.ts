@@ -34,11 +34,14 @@ function priceIn(row: Row, isIgnored: (box: Box) => boolean): Cell | undefined {
   const heading = row[0].tag === 'body' ? boxes.find((box) => box.tag === 'h1' && !isIgnored(box)) : undefined;
   const isOwn = (box: Box): boolean =>
     !heading || (box.element.order > heading.element.order && !box.upTo().some(({ isLink }) => isLink));
-  const [first, second] = boxes
+  const amounts = boxes
     .filter((box) => isMoney(box.ownText) || (isAmount(box) && !box.all().slice(1).some(isAmount)))
     .filter((box) => !old.has(box) && !isIgnored(box) && isOwn(box) && !/^h[12]$/.test(box.tag))
     .map(amountAt)
     .filter((cell) => isMoney(cell.text) && !isOtherAmount(cell.box, cell.text));
+  // An amount within a sentence is the price only if no other stands alone.
+  const bare = amounts.filter(({ text }) => (text.match(/\p{L}{2,}/gu)?.length ?? 0) <= 2);
+  const [first, second] = bare.length > 0 ? bare : amounts;
   if (!first || !second) return first;
   const [size, other] = [sizeOf(first.text), sizeOf(second.text)];
   const isReduced =

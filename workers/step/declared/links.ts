@@ -103,7 +103,14 @@ function compileRequests(
 
   function requestsIn(scope: Scope, scopes: readonly Scope[]): Request[] {
     const found = selects ? findValues(scope) : [{ value: null, anchor: '' }];
-    if (found.length === 0) return [];
+    if (found.length === 0) {
+      const loses = each !== undefined && data !== undefined && !isNext;
+      if (loses)
+        LivePage.partsOf(scope.page).effects.note(
+          `${place.name}: a match of each has no link, so its data went nowhere`,
+        );
+      return [];
+    }
     const { params, data: own } = scope.page;
     const handedOn = readData?.(scope, { scopes });
     // A rule's own `data` is in reach too, so that a URL can be built from several values of a row.

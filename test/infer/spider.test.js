@@ -1,0 +1,196 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import fc from 'fast-check';
+import { seenPageOf } from '../../dist/workers/infer/job.js';
+import { matchesOf } from '../../dist/workers/infer/selectors.js';
+import { inferSpider } from '../../dist/workers/infer/spider.js';
+import { SEEDED } from '../support/mutation.js';
+import { soup } from '../support/tree-soup.js';
+import { SAVED_URL, workbench } from '../support/workbench.js';
+
+const load = workbench();
+const WORDS = 'oak brass linen slate amber birch cedar denim ebony flint glass hazel'.split(' ');
+const word = (n) => WORDS[n % WORDS.length];
+const nameOf = (n) => `${word(n)} ${word(Math.floor(n / WORDS.length) + 5)} lamp`;
+const each = (count, write, from = 1) => Array.from({ length: count }, (_, i) => write(i + from)).join('');
+const sentence = (n) => `${each(24, (i) => `${word(i * n + i)} `)}and so on.`;
+const menu = `<ul>${each(9, (n) => `<li><a href="/section/${n}">${word(n)} things</a>`)}</ul>`;
+const framed = (body) =>
+  `<!doctype html><html lang="en"><nav>${menu}</nav><main><h1>Lamps</h1>${body}</main><footer>${menu}</footer>`;
+const at = (path) => new URL(path, SAVED_URL).href;
+
+function pageOf(url, body) {
+  return seenPageOf({ url, headers: { 'content-type': 'text/html; charset=utf-8' }, body: Buffer.from(framed(body)) });
+}
+
+/** `others` gives the body of any further page by its path. */
+function infer(body, { others = () => undefined, hints = () => ({}) } = {}) {
+  const first = pageOf(SAVED_URL, body);
+  const seen = new Map([[SAVED_URL, first]]);
+  const given = hints((css) => matchesOf({ css }, first.document));
+  for (;;) {
+    const inference = inferSpider(first, seen, given);
+    if (inference.kind !== 'wants') return inference;
+    for (const url of inference.urls) {
+      const other = others(new URL(url).pathname);
+      seen.set(url, other === undefined ? 'status 404' : pageOf(url, other));
+    }
+  }
+}
+
+/** What the inferred spider gives for the page. */
+async function rowsOf(body, options) {
+  const { steps } = infer(body, options);
+  const spider = await load(JSON.stringify({ steps }), { file: 's.json' });
+  return (await spider.read(framed(body))).items;
+}
+
+const column = (rows, name) => rows.map((row) => row[name]);
+
+const DESIGNS = {
+  named: { card: 'product', title: 'title', price: 'price', ships: 'delivery' },
+  utility: { card: 'flex flex-col p-4', title: 'mt-2 text-lg', price: 'mt-1 text-lg', ships: 'mt-1 text-xs' },
+  generated: { card: 'css-1x2ab3', title: 'css-9k8j7h', price: 'css-4f5g6h', ships: 'css-7q8w9e' },
+  bare: { card: '', title: '', price: '', ships: '' },
+};
+
+test('each card gives its own price or none, whatever the design, the sales and the adverts', async () => {
+  const kinds = fc.array(fc.constantFrom('plain', 'sale', 'unpriced', 'advert'), { minLength: 2, maxLength: 6 });
+  const property = fc.asyncProperty(fc.constantFrom(...Object.values(DESIGNS)), kinds, async (design, drawn) => {
+    const cards = drawn
+      .flatMap((kind) => [kind, 'plain', 'plain'])
+      .map((kind, n) => ({ kind, n, price: 10.5 + 7 * n }));
+    const card = ({ kind, n, price }) => {
+      const amount = kind === 'sale' ? `<del>$${price + 20}0</del> <ins>$${price}0</ins>` : `$${price}0`;
+      return `<div class="${design.card}">${kind === 'advert' ? '<small>Sponsored</small>' : ''}
+        <h3 class="${design.title}"><a href="/item/${n}">${nameOf(n)}</a></h3>
+        ${kind === 'unpriced' ? '' : `<p class="${design.price}">${amount}</p>`}
+        <p class="${design.ships}">Ships in ${(n % 4) + 2} days</p></div>`;
+    };
+    const rows = await rowsOf(`<div>${cards.map(card).join('')}</div>`);
+    assert.deepEqual(
+      rows.map(({ name, price, url }) => [name, price, url]),
+      cards
+        .filter(({ kind }) => kind !== 'advert')
+        .map(({ kind, n, price }) => [nameOf(n), kind === 'unpriced' ? null : price, at(`/item/${n}`)]),
+    );
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 40 });
+});
+
+const LISTS = {
+  'terms and their definitions': [
+    `<dl>${each(6, (n) => `<dt><a href="/t/${n}">${nameOf(n)}</a><dd>— ${sentence(n)}`)}</dl>`,
+    { title: nameOf(2), description: sentence(2), url: at('/t/2') },
+  ],
+  'posts with a date, an author and tags': [
+    each(
+      5,
+      (n) => `<article><h2><a href="/p/${n}">${nameOf(n)}</a></h2><time datetime="2026-03-0${n}">${n} March</time>
+        <span class="byline">by ${word(n)}</span><p>${each(n, (i) => `<a rel="tag" href="/tag/${i}">${word(i)}</a>, `)}</article>`,
+    ),
+    { title: nameOf(2), date: '2026-03-02', author: word(2), tags: [word(1), word(2)], url: at('/p/2') },
+  ],
+  'a table with a header, section lines and codes': [
+    `<table><tr><th>Town<th>Postcode<th>People<tr><th colspan="3">North${each(6, (n) => `<tr><td>${word(n)}<td>0${n}100<td>${n},200`)}</table>`,
+    { Town: word(2), Postcode: '02100', People: 2200 },
+  ],
+  'a table whose cells span rows': [
+    `<table><tr><th>Tea<th>Tin<th>Stock${each(3, (n) => `<tr><td rowspan="2">${word(n)}<td>50 g<td>${n}<tr><td>100 g<td>${n + 6}`)}</table>`,
+    { Tea: word(1), Tin: '100 g', Stock: 7 },
+  ],
+  'pictures of which only the later ones load lazily': [
+    each(6, (n) => `<figure><img src="${n === 1 ? '/1.png' : `/blank.png" data-src="/${n}.png`}"></figure>`),
+    { image: at('/2.png') },
+  ],
+  'labelled values in a changing order': [
+    each(6, (n) => {
+      const facts = [`<li>Colour: ${word(n)}`, `<li>Weight: ${n} kg`];
+      return `<div class="lamp"><h2>${nameOf(n)}</h2><ul>${(n % 2 ? facts : facts.reverse()).join('')}</ul></div>`;
+    }),
+    { title: nameOf(2), colour: word(2), weight: '2 kg' },
+  ],
+};
+
+for (const [name, [body, second]] of Object.entries(LISTS))
+  test(`rows from ${name}`, async () => assert.deepEqual((await rowsOf(body))[1], second));
+
+const card = (n) => `<li class="card"><h2><a href="/item/${n}">${nameOf(n)}</a></h2><b class="price">$${n}.50</b>`;
+const cards = (from) => `<ul>${each(6, card, from)}</ul>`;
+const NEXT = '<a rel="next" href="/list/2">Next</a>';
+const ownPage = (path) => `<p class="sku">K-${path.at(-1)}</p><dl><dt>Weight<dd>${path.at(-1)} kg</dl>`;
+
+test('the pager is followed only if the next page goes on with the list', () => {
+  const withSecond = (second) =>
+    infer(cards(1) + NEXT, { others: (path) => (path === '/list/2' ? second : undefined) });
+  assert.deepEqual(withSecond(cards(7)).steps.list.next, { auto: true });
+  for (const second of [cards(1), `<p>${sentence(1)}`]) {
+    const { steps, notes } = withSecond(second);
+    assert.equal(steps.list.next, undefined);
+    assert.match(notes[0], /no further records/);
+  }
+});
+
+test("records' own pages are read unless that would lose a row", () => {
+  assert.deepEqual(Object.keys(infer(cards(1), { others: ownPage }).steps.detail.fields), [
+    'name',
+    'price',
+    'sku',
+    'weight',
+    'url',
+  ]);
+  for (const [link, why] of [
+    ['<a>', /no link/],
+    ['<a href="http://elsewhere.invalid/item/3">', /other sites/],
+    ['<a href="/item/3.pdf">', /files/],
+    ['<a href="/item/2#b">', /share a page/],
+  ]) {
+    const { steps, notes } = infer(cards(1).replace('<a href="/item/3">', link), { others: ownPage });
+    assert.deepEqual(Object.keys(steps), ['list']);
+    assert.match(notes.at(-1), why);
+  }
+});
+
+test('a record with no link on a later page is reported', async () => {
+  const { steps } = infer(cards(1), { others: ownPage });
+  const spider = await load(JSON.stringify({ steps }), { file: 's.json' });
+  const { links, output } = await spider.read(framed(cards(7).replace('<a href="/item/8">', '<a>')));
+  assert.equal(links.length, 5);
+  assert.match(output.notes[0], /has no link/);
+});
+
+test('an article, with its sections, bullets and comments, is no list', () => {
+  const sections = each(
+    5,
+    (n) =>
+      `<h2>${word(n)}</h2><p>${sentence(n)}<p>${sentence(n + 1)}<ul>${each(3, (i) => `<li>${nameOf(n + i)}`)}</ul>`,
+  );
+  const comments = each(4, (n) => `<li class="comment"><b>${word(n)}</b> <time>2026-01-0${n}</time><p>${sentence(n)}`);
+  assert.deepEqual(infer(`<article>${sections}</article><ol class="comments">${comments}</ol>`), {
+    kind: 'no-list',
+    purpose: 'article',
+  });
+  assert.deepEqual(infer('<p>Nothing here yet.'), { kind: 'no-list', purpose: 'nothing' });
+});
+
+test('examples choose the list and name a field, and a counter-example is left out', async () => {
+  const stores = each(
+    4,
+    (n) => `<div class="store${n === 3 ? ' shut' : ''}"><h4>${word(n)} shop</h4><i>${word(n + 4)}</i></div>`,
+  );
+  const hints = (find) => ({
+    records: find('.store h4').slice(0, 1),
+    notRecords: find('.shut i'),
+    fields: { town: find('.store i').slice(0, 1) },
+  });
+  const rows = await rowsOf(`${cards(1)}<div>${stores}</div>`, { hints });
+  assert.deepEqual(column(rows, 'town'), [word(5), word(6), word(8)]);
+});
+
+test('any markup gives no list, or a spider that runs on it', async () => {
+  const property = fc.asyncProperty(fc.array(soup, { minLength: 1, maxLength: 3 }), async (parts) => {
+    const body = each(6, (n) => `<div class="c"><a href="/i/${n}">${nameOf(n)}</a>${parts[n % parts.length]}</div>`);
+    if (infer(body).kind === 'spider') assert.ok((await rowsOf(body)).length > 0);
+  });
+  await fc.assert(property, { ...SEEDED, numRuns: 60 });
+});
