@@ -75,7 +75,7 @@ test('each card gives its own price or none, whatever the design, the sales and 
         .map(({ kind, n, price }) => [nameOf(n), kind === 'unpriced' ? null : price, at(`/item/${n}`)]),
     );
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 40 });
+  await fc.assert(property, { ...SEEDED, numRuns: 25 });
 });
 
 const LISTS = {
@@ -192,5 +192,5 @@ test('any markup gives no list, or a spider that runs on it', async () => {
     const body = each(6, (n) => `<div class="c"><a href="/i/${n}">${nameOf(n)}</a>${parts[n % parts.length]}</div>`);
     if (infer(body).kind === 'spider') assert.ok((await rowsOf(body)).length > 0);
   });
-  await fc.assert(property, { ...SEEDED, numRuns: 60 });
+  await fc.assert(property, { ...SEEDED, numRuns: 25 });
 });

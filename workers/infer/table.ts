@@ -9,7 +9,7 @@ import { isMoney } from './columns/prices.js';
 import { typeOf } from './columns/types.js';
 import { groupBy, shareOf } from './counting.js';
 import type { Field } from './fields.js';
-import { hasSpans, headersOf, tableOf } from './records/headers.js';
+import { headersOf, isSpannedRecord, tableOf } from './records/headers.js';
 import type { Row } from './records/rows.js';
 import { findSelector } from './selectors.js';
 
@@ -20,10 +20,7 @@ export interface TableStep {
   readonly notes: readonly string[];
 }
 
-export const isSpanned = (rows: readonly Row[]): boolean =>
-  [...new Set(rows.map(([lead]) => (lead.tag === 'tr' ? tableOf(lead) : undefined)))].some(
-    (table) => table && hasSpans(table),
-  );
+export const isSpanned = (rows: readonly Row[]): boolean => rows.some(([lead]) => isSpannedRecord(lead));
 
 /** Nothing, unless `table` would give just these records, and they have no parts that only selectors can tell apart. */
 export function tableStep(rows: readonly Row[], fields: readonly Field[]): TableStep | undefined {

@@ -3,6 +3,7 @@
 import type { Box } from '../boxes.js';
 import { bestOf, overlapOf } from '../counting.js';
 import { classesOf, kindOfName } from '../selectors/classes.js';
+import { isSpannedRecord } from './headers.js';
 
 export interface Group {
   /** In the order of the pages, and of each page. */
@@ -49,6 +50,7 @@ function likeness(a: Box, b: Box): number {
   if (a.tag !== b.tag) return 0;
   const [id, classes] = [a.element.attribute('id'), overlapOf(new Set(a.classes), new Set(b.classes))];
   if (a.page !== b.page && id !== undefined && id === b.element.attribute('id')) return 3;
+  if (a.tag === 'tr' && isSpannedRecord(a) && isSpannedRecord(b)) return 3;
   const shape = shapeLikeness(a, b);
   const isItem = /^(?:li|dt|dd|article|tbody|ul|ol|dl|h\d)$/.test(a.tag);
   const hasClass = classesOf(a.element).length > 0;

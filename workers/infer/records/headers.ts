@@ -34,11 +34,12 @@ interface Layout {
   readonly headers: readonly Box[];
   /** Besides the headers. */
   readonly noRecords: ReadonlySet<Box>;
+  readonly hasSpans: boolean;
 }
 
 const layouts = new WeakMap<Box, Layout>();
 
-export function layoutOf(table: Box): Layout {
+function layoutOf(table: Box): Layout {
   if (!layouts.has(table)) {
     const rows = rowsIn(table);
     const width = commonestOf(rows.map((row) => cellsOf(row).length)) ?? 0;
@@ -46,7 +47,10 @@ export function layoutOf(table: Box): Layout {
     const others = rows.filter(
       (row) => row.parent!.tag === 'tfoot' || (width > 1 && cellsOf(row).length === 1 && row.links === 0),
     );
-    layouts.set(table, { headers, noRecords: new Set([...headers, ...others]) });
+    const hasSpans =
+      headers.length > 0 &&
+      rows.some((row) => cellsOf(row).some(({ element }) => Number(element.attribute('rowspan')) > 1));
+    layouts.set(table, { headers, noRecords: new Set([...headers, ...others]), hasSpans });
   }
   return layouts.get(table)!;
 }
@@ -69,11 +73,8 @@ export function headersOf(row: Box): string[] | undefined {
   );
 }
 
-/** With such cells, the third cell of a row need not be in the third column. */
-export function hasSpans(table: Box): boolean {
-  const { headers, noRecords } = layoutOf(table);
-  const spans = (row: Box, name: string): boolean =>
-    cellsOf(row).some(({ element }) => Number(element.attribute(name)) > 1);
-  const records = rowsIn(table).filter((row) => !noRecords.has(row));
-  return headers.length > 0 && [...headers, ...records].some((row) => spans(row, 'rowspan'));
+/** Where cells span rows, the third cell of a row need not be in the third column. */
+export function isSpannedRecord(row: Box): boolean {
+  const table = row.tag === 'tr' ? tableOf(row) : undefined;
+  return table !== undefined && layoutOf(table).hasSpans && !isTableFrame(row);
 }
