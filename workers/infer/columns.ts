@@ -9,7 +9,7 @@ import { isMoney, NO_PRICE, oldPricesIn } from './columns/prices.js';
 import { commonestOf, meanOf, shareOf, varietyOf } from './counting.js';
 import { sharesMeaning } from './records/groups.js';
 import { cellsOf, headersOf } from './records/headers.js';
-import type { Row } from './records/rows.js';
+import { isLine, type Row } from './records/rows.js';
 import { isHeading, patternOf } from './records/score.js';
 
 const PROSE_WORDS = anyWord('content description desc excerpt summary body abstract teaser message text prose rte');
@@ -38,6 +38,13 @@ function isProse(box: Box): boolean {
   );
 }
 
+function restOfLine(box: Box): Cell[] {
+  const node = box.element.next;
+  return node?.kind === 'text' && hasWords(node.value)
+    ? [{ box, dropped: [], node, text: node.value.replace(/\s+/g, ' ').trim() }]
+    : [];
+}
+
 class Reader {
   readonly columns: Column[] = [];
   private readonly leads: ReadonlySet<Box>;
@@ -64,6 +71,7 @@ class Reader {
     for (const box of labelled.used) this.used.add(box);
     this.read(rows.map(([lead]) => [lead]));
     this.readAll(rows.map((row) => row.slice(1)));
+    if (rows.every(isLine)) this.addText(rows.map(([box]) => restOfLine(box)));
     for (const column of labelled.columns)
       this.addText(
         column.cells.map((cells) =>
@@ -199,6 +207,7 @@ class Reader {
         part.classes.length > 0 ||
         part.element.has('rel') ||
         /^(?:time|div|p|ul|h\d)$/.test(part.tag) ||
+        part.element.next?.name === 'br' ||
         part.element === part.parent!.element.firstChild ||
         part.parent!.ownText.length < (part.isLink ? 60 : 20);
       // A word that is marked within a sentence is part of it.

@@ -46,7 +46,7 @@ function linkScore(column: Column): number {
   const variety = varietyOf(urls);
   if (
     column.kind !== 'link' ||
-    variety < 0.6 ||
+    variety < 0.25 ||
     coverageOf(column) < 0.4 ||
     shareOf(
       urls,
@@ -60,6 +60,8 @@ function linkScore(column: Column): number {
   const titled = shareOf(cellsIn(column), ({ box }) =>
     [...box.upTo().slice(0, 3), ...box.all()].some((one) => isHeading(one) || TITLE_WORDS.test(one.words)),
   );
+  // Many records may share an author's link, but a title's is its record's own.
+  if (variety < 0.6 && titled < 0.5) return -Infinity;
   const named = varietyOf(cellsIn(column).map(({ box }) => box.text.replace(/\P{L}+/gu, '')));
   return 4 * variety + 3 * coverageOf(column) + text + 1.5 * titled + named;
 }
@@ -84,10 +86,11 @@ function titleScore({ column, typing, name, source }: Named, link: Column | unde
     3 * shareWith(column, (box) => isHeading(box) || /^(?:dt|figcaption)$/.test(box.tag)) +
     3 * shareWith(column, ({ tag }) => tag === 'h1') +
     2 * shareWith(column, ({ words }) => TITLE_WORDS.test(words)) +
-    2 * isLinked;
+    2 * isLinked +
+    shareWith(column, ({ tag }) => tag === 'b' || tag === 'strong');
   const isFirstColumn = column.hasHeader && cellsIn(column).every(({ box }) => box.parent!.children[0] === box);
   const isOther = source === 'usual' || (source === 'label' && !column.hasHeader && !TITLE_WORDS.test(name));
-  return variety < 0.5 ||
+  return variety < (isLinked > 0.5 ? 0.25 : 0.5) ||
     lengthOf(column) > 250 ||
     (signs < 1 && source !== 'none' && !isFirstColumn) ||
     (isOther && signs < 3)

@@ -10,6 +10,7 @@ import { boxesIn, type Row, rowsOf } from './records/rows.js';
 import { isHeading, kindsIn, patternOf, rankGroups, type Scored } from './records/score.js';
 import { weightOf } from './regions.js';
 import { type Example, matchesOf, type RankedSelector, rankSelectors, type Selector } from './selectors.js';
+import { kindOfName } from './selectors/classes.js';
 import { holds } from './tree.js';
 
 /** What a user has pointed at. Any element in a record stands for that record. */
@@ -116,6 +117,18 @@ function relativesOf(records: readonly Box[], strays: ReadonlySet<Box>): Box[] {
   });
 }
 
+/** A grid's cell says nothing of the card in it, and the card does. */
+function unwrapped(records: readonly Box[]): readonly Box[] {
+  const isNamed = ({ classes }: Box): boolean => classes.some((name) => kindOfName(name) === 'meaning');
+  const isCell = (box: Box): boolean =>
+    box.classes.length > 0 &&
+    !isNamed(box) &&
+    box.ownText === '' &&
+    box.children.length === 1 &&
+    isNamed(box.children[0]!);
+  return records.every(isCell) ? records.map(({ children }) => children[0]!) : records;
+}
+
 function selectorFor(
   records: readonly Box[],
   adverts: readonly Box[],
@@ -186,7 +199,9 @@ export function findRecords(pages: readonly ParsedPage[], hints: RecordHints = {
     (box) =>
       !rowHolds([box], wanted) && advertFilters(box).some((filter) => marked.get(filter)!.length <= kept.length / 2),
   );
-  const records = kept.filter((box) => !adverts.includes(box));
+  const outer = kept.filter((box) => !adverts.includes(box));
+  const isSimple = adverts.length + refused.length === 0 && chosen.rows.every(({ length }) => length === 1);
+  const records = isSimple ? unwrapped(outer) : outer;
   const found = records.length > 0 ? selectorFor(records, adverts, refused, strays, pages) : undefined;
   if (!found) return undefined;
   const { selector: each, cost } = found;

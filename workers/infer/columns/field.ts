@@ -19,7 +19,7 @@ const FRAGILE = 9;
 
 const elementsOf = (boxes: readonly Box[]): TreeNode[] => boxes.map(({ element }) => element);
 
-function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typing): Example {
+function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typing, many: boolean): Example {
   const scope = row[0].tag === 'body' ? undefined : row[0].element;
   const { document } = row[0].page;
   if (column.kind === 'link') {
@@ -39,7 +39,7 @@ function exampleOf(column: Column, row: Row, cells: readonly Cell[], typing: Typ
   const nodesOf = (cell: Cell): TreeNode[] => {
     const dated = typing.options.type === 'date' ? datedBoxOf(cell) : undefined;
     if (cell.node ?? dated) return [cell.node ?? dated!.element];
-    const isExact = hasDrop || isMany(column) || column.kind === 'image' || column.attribute !== undefined;
+    const isExact = hasDrop || many || column.kind === 'image' || column.attribute !== undefined;
     const inner = chainOf(cell).filter((box) => box.text === cell.box.text && box.element.order > row[0].element.order);
     if (isExact || inner.length === 0) return [cell.box.element];
     // Pages often say a thing twice, for small and large screens.
@@ -68,12 +68,14 @@ function selectorFor(
   typing: Typing,
   many: boolean,
 ): { selector: Selector; errors: number } | undefined {
-  const examples = rows.map((row, i) => exampleOf(column, row, column.cells[i]!, typing));
+  if (rows.every(([lead], i) => column.cells[i]!.every(({ node }) => node !== undefined && node === lead.element.next)))
+    return { selector: { xpath: 'following-sibling::node()[1][self::text()]' }, errors: 0 };
+  const examples = rows.map((row, i) => exampleOf(column, row, column.cells[i]!, typing, many));
   // That all dates here are in December, or all titles begin with "File:", says nothing of the next page.
   const isByChance = (xpath = ''): boolean =>
     xpath.includes('contains(')
       ? typing.options.type === 'date' || column.kind === 'link'
-      : xpath.includes('starts-with(') && column.label === undefined;
+      : /starts-with\(|="[^"]*\d/.test(xpath) && column.label === undefined;
   const ranked = rankSelectors(examples, many ? 'all' : 'first').filter(({ selector }) => !isByChance(selector.xpath));
   // The only link of these records need not be the only one of the next.
   const heading =

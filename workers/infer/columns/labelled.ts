@@ -11,6 +11,8 @@ interface Pair {
   readonly label: string;
   readonly cell: Cell;
   readonly boxes: readonly Box[];
+  /** "Tags: a, b" is no pair, and so neither is "Tags: a". */
+  readonly isList?: boolean;
 }
 
 /** Takes the label off a value's text. */
@@ -36,23 +38,38 @@ function pairsIn(box: Box, record: number, isIgnored: (box: Box) => boolean): Pa
     const named = boxOf(label?.node);
     if (!label?.isStated || !named || named.links > 0 || !isLabel(named, value) || (value && isIgnored(value)))
       continue;
-    // Of "Tags: a, b" the first alone would be half a value.
-    if (value?.isLink && box.children.filter(({ isLink }) => isLink).length > 1) continue;
 
     const isAll = named.characters + text.replaceAll(' ', '').length >= box.characters - 1;
     const ofText = isAll && new RegExp(AFTER_LABEL).exec(box.text)?.[1] === text ? { holdsLabel: true } : { node };
     const cell = value ? cellOf(value, extrasIn(value)) : { box, dropped: [], text, ...ofText };
-    pairs.push({ record, label: label.text, cell, boxes: isAll ? [box] : value ? [named, value] : [named] });
+    pairs.push({
+      record,
+      label: label.text,
+      cell,
+      isList: value?.isLink && box.links > 1,
+      boxes: isAll ? [box] : value ? [named, value] : [named],
+    });
   }
   const taken = new Set(pairs.flatMap(({ boxes }) => boxes));
   if (taken.has(box)) return pairs;
   const inner = box.children.flatMap((child) => (taken.has(child) ? [] : pairsIn(child, record, isIgnored)));
   const isPlain =
-    pairs.length + inner.length === 0 && box.characters <= LONGEST_VALUE && !box.isLink && box.children.length <= 1;
+    pairs.length + inner.length === 0 &&
+    box.characters <= LONGEST_VALUE &&
+    !box.isLink &&
+    (box.children.length <= 1 || box.children.every(({ isLink }) => isLink));
   const [label] = isPlain && /[:：]/.test(box.ownText) ? labelInside(box.element, document) : [];
   const text = label && new RegExp(AFTER_LABEL).exec(box.text)?.[1];
   if (!text || text.startsWith('//')) return [...pairs, ...inner];
-  return [{ record, label: label.text, cell: { box, dropped: [], text, holdsLabel: true }, boxes: [box] }];
+  return [
+    {
+      record,
+      label: label.text,
+      cell: { box, dropped: [], text, holdsLabel: true },
+      boxes: [box],
+      isList: box.links > 1,
+    },
+  ];
 }
 
 /** Classes such as `label` and `term` are on badges and categories too. */
@@ -80,7 +97,7 @@ export function labelledColumns(
     const isCommon = byRecord.size >= Math.max(2, LEAST_SHARE * records.length);
     // A pair in a `dl` or a table is a fact even where it is rare.
     const isFact = own.every(({ cell }) => /^(?:dd|td)$/.test(cell.box.tag));
-    return isCommon || isFact ? { label, byRecord, own } : [];
+    return (isCommon || isFact) && !own.some(({ isList }) => isList) ? { label, byRecord, own } : [];
   });
   return {
     columns: byLabel.map(({ label, byRecord }) => ({

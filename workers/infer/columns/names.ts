@@ -36,7 +36,7 @@ const EMPTY_WORDS =
   anyWord(`wp mw block card item items entry post product list listing result results row col cell box wrap wrapper
   container inner outer content text txt value field meta info data details? link links label body main first last left right top bottom
   small large bold muted primary secondary span div el element module component js c o is has views
-  term terms taxonomy`);
+  term terms taxonomy inline unstyled`);
 const LONGEST_NAME = 40;
 
 const snakeCase = (words: readonly string[]): string => words.join('_').slice(0, LONGEST_NAME);
@@ -99,6 +99,7 @@ export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: 
     };
   const counted = COUNT.exec(cells[0]!.text)?.[1];
   if (counted !== undefined) return { name: `${counted.toLowerCase().replace(/y$/, 'ie')}s`, source: 'usual' };
+  if (cells.every(({ text }) => /^\S+@\S+\.\w+$/.test(text))) return { name: 'email', source: 'usual' };
   if (naming && !(naming.source === 'own' && kind === 'prose')) return naming;
   if (cells.every((cell) => chainOf(cell).some(({ tag }) => tag === 'time'))) return { name: 'date', source: 'usual' };
   // "Brand 1" and "Ships in 4 days" say what they are.

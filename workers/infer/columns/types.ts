@@ -19,7 +19,7 @@ const IDENTIFIER =
 const FIGURE = /^[(+−–-]?\d[\d.,'’\s]*[kKM%]?\)?$/;
 /** "3 comments" is a count. "3 kg" is not, as the next page may say "500 g". */
 export const COUNT =
-  /^[^\p{L}\p{N}]*\d[\d.,]*[kKM]? (comment|review|rating|point|vote|answer|view|repl(?:y|ie)|like|star|download|member|post|byte|word|page)s?[^\p{L}\p{N}]*$/iu;
+  /^[^\p{L}\p{N}]*\d[\d.,]*[kKM]? (comment|review|rating|point|vote|answer|view|repl(?:y|ie)|like|star|download|member|post|byte|word|page|bed|bath|room)s?[^\p{L}\p{N}]*$/iu;
 const NO_VALUE = /^(?:[-–—?]*|n\/?a)$/i;
 const LONGEST_DATE = 50;
 

@@ -9,7 +9,7 @@ import { groupBy, meanOf, sampleOf, shareOf, sumOf } from '../counting.js';
 import type { Records } from '../records.js';
 import { SIDE, weightOf } from '../regions.js';
 import { cellsOf, headersOf } from './headers.js';
-import { boxesIn, type Row } from './rows.js';
+import { boxesIn, isLine, type Row } from './rows.js';
 import { areSections, kindsIn } from './score.js';
 
 /** Below this a group is a menu, or a few like paragraphs. */
@@ -65,6 +65,8 @@ export function otherPurposeOf({ rows, score, cost }: Records): Purpose | undefi
 
   function isList(): boolean {
     if (weight < SIDE / 2) return isPriced && rows.length >= 6;
+    if (own.every(isLine) && own.length >= 5)
+      return prose - own[0]![0].parent!.characters < 2 * own[0]![0].parent!.characters;
     if (isTable) return isPaged || prose < (rows.length >= 8 ? 12 : 3) * size;
     if (areSections(sample) || (cost > PLAIN_SELECTOR && !isLinked && !isPriced)) return false;
     if (sample.every((row) => row[0].tag === 'dt' && row.length > 1) && prose < size / 3) return rows.length >= 5;

@@ -10,6 +10,19 @@ const LONGEST_ROW = 6;
 
 export const boxesIn = (row: Row): Box[] => row.flatMap((box) => box.all());
 
+/** A link that begins a line of plain text, as in a server's index of files. */
+export function isLine([{ element, isLink, parent }]: Row): boolean {
+  const { previous } = element;
+  const space = previous?.kind === 'text' ? previous : undefined;
+  const before = space?.value.trim() === '' ? space.previous : previous;
+  return (
+    isLink &&
+    (parent!.tag === 'pre'
+      ? !previous || previous.value.endsWith('\n') || previous.name === 'hr'
+      : parent!.ownText !== '' && (!before || before.name === 'br'))
+  );
+}
+
 const kindOf = ({ tag, classes }: Box): string => `${tag} ${classes[0] ?? ''}`;
 
 /** Each member with the siblings that follow it, if most members are followed by some. */

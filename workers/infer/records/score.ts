@@ -5,7 +5,7 @@ import { commonestOf, groupBy, meanOf, sampleOf, shareOf, sumOf, varietyOf } fro
 import { isInMain, weightOf } from '../regions.js';
 import { type Group, shapeLikeness } from './groups.js';
 import { isTableFrame } from './headers.js';
-import { areTails, boxesIn, type Row, rowsOf } from './rows.js';
+import { areTails, boxesIn, isLine, type Row, rowsOf } from './rows.js';
 
 export interface Scored {
   readonly group: Group;
@@ -173,7 +173,7 @@ export function scoreOf(group: Group, firstPage: Box['page']): Scored | undefine
     1 - 0.9 * repeatedShare(sample, rows.slice(first.length)),
     // Paragraphs, and the links in them, are prose.
     (tag === 'p' && meanOf(sample, ([box]) => box.linkCharacters / (box.characters || 1)) < 0.2) ||
-    parent!.ownText.length > 20 * mostInOne
+    (parent!.ownText.length > 20 * mostInOne && !sample.every(isLine))
       ? 0.2
       : 1,
     /^t[dh]$/.test(tag) && linked < 0.8 ? 0.2 : 1,
