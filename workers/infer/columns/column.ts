@@ -31,7 +31,7 @@ export interface Column {
   readonly attribute?: string;
 }
 
-export const READ_MORE = anyWord('more-link more-text read-more');
+const READ_MORE = anyWord('more-link more-text read-more');
 
 export function cellOf(box: Box, parts: readonly Box[] = []): Cell {
   const dropped = [...new Set(parts)].filter(
@@ -65,6 +65,8 @@ export function chainOf({ box, dropped, node }: Cell): Box[] {
     chain.push(inner);
   return chain;
 }
+
+export const isTag = ({ element }: Box): boolean => /\btag\b/.test(element.attribute('rel') ?? '');
 
 export const cellsIn = ({ cells }: Column): Cell[] => cells.flat();
 export const textsIn = (column: Column): string[] => cellsIn(column).map(({ text }) => text);

@@ -6,7 +6,7 @@ import { boxesIn, type Row } from '../records/rows.js';
 import { isHeading } from '../records/score.js';
 import { type Example, findSelector, matchesOf, rankSelectors, type Selector } from '../selectors.js';
 import { elementsBelow } from '../tree.js';
-import { type Cell, cellsIn, chainOf, type Column, isMany } from './column.js';
+import { type Cell, cellsIn, chainOf, type Column, isMany, isTag } from './column.js';
 import { imageField } from './images.js';
 import { AFTER_LABEL } from './labelled.js';
 import { datedBoxOf, type Typing } from './types.js';
@@ -150,9 +150,7 @@ export function fieldFor(
 ): { rule: DeclaredField; missed: number } | undefined {
   const cells = cellsIn(column);
   // A post of the sample may have one tag, and the next one three.
-  const many =
-    isMany(column) ||
-    (column.kind === 'text' && cells.every(({ box }) => /\btag\b/.test(box.element.attribute('rel') ?? '')));
+  const many = isMany(column) || (column.kind === 'text' && cells.every(({ box }) => isTag(box)));
   const found = selectorFor(column, rows, typing, many);
   const drop = found && dropFor(column);
   if (!found || !drop) return undefined;

@@ -4,7 +4,7 @@ import type { Box } from '../boxes.js';
 import { groupBy } from '../counting.js';
 import { isHeading } from '../records/score.js';
 import { labelBefore, labelInside } from '../selectors/labels.js';
-import { type Cell, cellOf, type Column, extrasIn } from './column.js';
+import { type Cell, cellOf, type Column, extrasIn, isTag } from './column.js';
 
 interface Pair {
   readonly record: number;
@@ -46,7 +46,7 @@ function pairsIn(box: Box, record: number, isIgnored: (box: Box) => boolean): Pa
       record,
       label: label.text,
       cell,
-      isList: value?.isLink && box.links > 1,
+      isList: value?.isLink ? box.links > 1 : value?.children.some(isTag),
       boxes: isAll ? [box] : value ? [named, value] : [named],
     });
   }
