@@ -116,6 +116,8 @@ test('raised and lowered text stays apart', () =>
     ['10<sup>6</sup> H<sub>2</sub>O', '10<sup>6</sup> H<sub>2</sub>O'],
     ['2<span style="vertical-align: super">8</span>', '2<sup>8</sup>'],
     ['<code>2<sup>31</sup></code>', '`2^{31}`'],
+    ['<pre>10<sup>6</sup></pre>', '```\n10^6\n```'],
+    ['10<span class=sup>6</span> <span class=sub>A subtitle</span>', '10<sup>6</sup> A subtitle'],
   ]));
 
 test('code keeps its lines and loses their numbers, however a highlighter marks them', () => {
@@ -132,8 +134,17 @@ test('code keeps its lines and loses their numbers, however a highlighter marks 
     '<table><tr><td class=blob-num><td class=blob-code>a<tr><td class=blob-num><td class=blob-code>\n<tr><td class=blob-num>3<td class=blob-code>  1</table>',
     '<div><pre>a\n\n  1</pre><div class=line-numbers-wrapper><span>1</span><br><span>2</span></div></div>',
     '<code>a<br><br>&nbsp;&nbsp;1</code>',
+    '<pre><i data-line-number=1>a</i>\n<i data-line-number=2></i>\n<i data-line-number=3>  1</i></pre>',
+    '<pre><i data-line>a</i><i style="display:block"></i><i data-line>  1</i></pre>',
+    '<pre><i class=n>1</i>a\n<i class=n>2</i>\n<i class=n>3</i>  1</pre>',
+    '<pre><table><tr><td class="hljs-ln-line hljs-ln-numbers"><td class=hljs-ln-code>a\n\n  1</table></pre>',
+    '<div class=cm-content><div>a</div><div><br></div><div>  1</div></div>',
+    '<div style="white-space:pre;font-family:monospace">a\n\n  1</div>',
+    '<div class=fragment><div class=line><i class=lineno>1</i>a</div><div class=line></div><div class=line>  1</div></div>',
+    '<xmp>a\n\n  1</xmp>',
   ];
   gives(blocks.map((html) => [html, '```\na\n\n  1\n```']));
+  assert.equal(whole('<pre><i>1</i> a\n<i>2</i> b</pre>'), '```\n1 a\n2 b\n```');
   assert.match(whole('<table><tr><td>1<td><pre>a</pre><tr><td>2<td><pre>b</pre></table>'), /^\| 1 \| `a` \|/);
 });
 
@@ -149,6 +160,17 @@ test('formulas are written once, as TeX', () => {
     ],
     ['<math><mfrac><mn>1</mn><msup><mi>x</mi><mn>10</mn></msup></mfrac></math>', '$\\frac{1}{x^{10}}$'],
     ['<span class="math inline">\\(a_1\\)</span>', '$a_1$'],
+    ['\\(a_1\\) \\(b\\) $5 a_b $6 <code>$c_1$</code>', '$a_1$ \\\\(b\\\\) $5 a\\_b $6 `$c_1$`'],
+    ['\\[b\\]<script src=mathjax.js></script>', '$$b$$'],
+    ['<img class=latex alt=a_1 src=a.png>', '$a_1$'],
+    [
+      '<mjx-container><svg><g data-mml-node=math><g data-mml-node=msup><g data-mml-node=mi><use data-c=1D465 /></g><g data-mml-node=mn><use data-c=32 /></g></g></g></svg></mjx-container>',
+      '$x^2$',
+    ],
+    [
+      '<span class=katex><span class=mfrac><span class=vlist><span>b</span><span></span><span>a</span></span></span></span>',
+      '$\\frac{a}{b}$',
+    ],
   ]);
 });
 
@@ -157,7 +179,35 @@ test('lists keep their nesting, numbers and task marks', () =>
     ['<ul><li>a</li> <ol><li>b</li><ul><li>c</ul></ol><li>d</ul>', '- a\n  1. b\n     - c\n- d'],
     ['<ol reversed><li>a<li>b</ol><ol start=0><li>c<li value=7>d</ol>', '2. a\n1. b\n\n0. c\n7. d'],
     ['<ul><li><input type=checkbox checked> a<li><label><input type=checkbox>b</label></ul>', '- [x] a\n- [ ] b'],
+    ['<ul><li><input type=checkbox checked><p>a<li aria-checked=false>b</ul>', '- [x] a\n- [ ] b'],
+    ['<ol><div><li>a</li></div><div><ol start=3><li>b</ol></div></ol>', '1. a\n\n   3. b'],
+    ['<ol><li>a<li class=ql-indent-1 data-list=bullet>b<li>c</ol>', '1. a\n   - b\n2. c'],
+    ['<div role=list><div role=listitem>a</div></div>', '- a'],
   ]));
+
+test('neighbours neither run together nor make marks of their own', () =>
+  gives([
+    ['<b>a</b><b>b</b> <i><em>c</em></i> <code>d</code><code>e</code> <b>Note:</b>f', '**ab** *c* `de` Note:f'],
+    ['Go!<a href=/a>a</a><p><span>1</span>) ~~b', 'Go\\![a](http://tea.test/a)\n\n1\\) \\~~b'],
+    ['<a href=/a><h2>T</h2><p>b</p></a>', '## [T](http://tea.test/a)\n\nb'],
+    [
+      '<div style="display:flex"><span>5</span><span>6</span></div><span style="display:block">7</span>8',
+      '5 6\n\n7\n\n8',
+    ],
+    ['<p style="white-space:pre-wrap">a\nb', 'a  \nb'],
+    ['<ruby>字<rt>ji</rt></ruby>', '字(ji)'],
+  ]));
+
+test('a table keeps its cells under their headings', () => {
+  const head = '| a | b |\n| --- | --- |\n';
+  gives([
+    ['<table><tfoot><td>c<td>d</tfoot><thead><th>a<th>b</table>', `${head}| c | d |`],
+    ['<table><tr><th>a<th>b<tr><td><h3>c</h3><td>d</table>', `${head}| c | d |`],
+    ['<table><tr><td rowspan=2>a<td>b<tr><tr><td>c<td>d</table>', `${head}| c | d |`],
+    ['<table><tr><td rowspan=0>a<td>b<tr><td>d</table>', `${head}|  | d |`],
+  ]);
+  assert.equal(select('<table><td>a<td>b</table>').css('tbody').markdown(), head.trim());
+});
 
 test('streamed parts and shadow roots stand in their places', () => {
   const waiting = '<!--$?--><template id="B:0"></template><!--$-->Loading<!--/$-->…<!--/$-->';

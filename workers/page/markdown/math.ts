@@ -9,24 +9,34 @@ export interface Formula {
 
 /** These hold a formula twice: as MathML, and drawn. */
 const WRAPPER = /(?:^|\s)(?:katex|mwe-math-element|MathJax(?:_\w+)?)(?:\s|$)/;
-const SOURCE_CLASS = /(?:^|\s)(?:math|arithmatex)(?:\s|$)/;
+const SOURCE_CLASS = /(?:^|\s)(?:math|arithmatex|latex|tex)(?:\s|$)/;
+/** What MathJax and KaTeX look for in a page's text. */
+const IN_TEXT =
+  /\\\(((?:(?!\\[()])[^])+)\\\)|\\\[((?:(?!\\[[\]])[^])+)\\\]|\$\$([^$]+)\$\$|\$(?=[^$]*[\\^_])(?!\s)([^$]+)(?<!\s)\$(?!\w)|(\\begin\{(\w+\*?)\}[^]{1,4000}?\\end\{\6\})/g;
 const DELIMITED = /^(?:\\\(([^]+)\\\)|\\\[([^]+)\\\]|\$\$([^]+)\$\$|\$([^$]+)\$)$/;
 const TEX_SCRIPT = /^math\/tex/;
 
 const isTexScript = (node: TreeNode | null): boolean =>
   node?.name === 'script' && TEX_SCRIPT.test(node.attribute('type') ?? '');
 
+const group = (tex: string): string => (tex.length === 1 ? tex : `{${tex}}`);
+const escapeTex = (text: string): string => text.replace(/[{}%#&$_]/g, '\\$&');
+
+/** Of MathML, or of MathJax's SVG, which has the same tree. */
 function texOf(node: TreeNode, document: DocumentNode): string {
-  if (node.kind === 'text') return node.value.trim().replace(/[{}%#&$_]/g, '\\$&');
+  if (node.kind === 'text') return escapeTex(node.value.trim());
+  const glyph = /^(?:10|[\dA-F])?[\dA-F]{1,4}$/.exec(node.attribute('data-c') ?? '')?.[0];
+  if (glyph) return escapeTex(String.fromCodePoint(Number.parseInt(glyph, 16)).normalize('NFKC').replace('√', ''));
   const children = node.children().filter(({ kind, value }) => kind === 'element' || (kind === 'text' && value.trim()));
   const parts = children.map((child) => texOf(child, document));
   const [a = '', b = '', c = ''] = parts;
-  const group = (tex: string): string => (tex.length === 1 ? tex : `{${tex}}`);
-  switch (node.name) {
+  switch (node.attribute('data-mml-node') ?? node.name) {
     case 'annotation':
     case 'annotation-xml':
     case 'mphantom':
       return '';
+    case 'mi':
+      return /^[a-z]{2,}$/i.test(parts.join('')) ? `\\operatorname{${parts.join('')}}` : parts.join('');
     case 'msup':
       return `${group(a)}^${group(b)}`;
     case 'msub':
@@ -47,7 +57,7 @@ function texOf(node: TreeNode, document: DocumentNode): string {
     case 'mroot':
       return `\\sqrt[${b}]{${a}}`;
     case 'mtext':
-      return `\\text{${a}}`;
+      return `\\text{${node.language === 'svg' ? parts.join('') : escapeTex(document.textOf(node))}}`;
     case 'mspace':
       return '\\ ';
     case 'mfenced':
@@ -68,6 +78,59 @@ function texOf(node: TreeNode, document: DocumentNode): string {
   }
 }
 
+/** Of KaTeX's drawing, where the page has no source. It stacks parts from the bottom up, in a `vlist`. */
+function texOfDrawing(node: TreeNode, document: DocumentNode): string {
+  if (node.kind === 'text') return escapeTex(node.value.replaceAll('\u200b', ''));
+  const all = (top: TreeNode): string[] => top.children().map((child) => texOfDrawing(child, document));
+  const kind = /\b(?:mfrac|msupsub|op-limits|sqrt|mtable)\b/.exec(node.attribute('class') ?? '')?.[0];
+  if (!kind) return all(node).join('');
+  const stacks = document.nodes.slice(node.order, node.end + 1).filter((inner) => inner.attribute('class') === 'vlist');
+  const stackIn = (top: TreeNode): TreeNode | undefined =>
+    stacks.find((stack) => stack.order > top.order && stack.end <= top.end);
+  const rowsOf = (top: TreeNode): string[] => [stackIn(top) ?? []].flat().flatMap(all);
+  if (kind === 'mtable') {
+    const columns = node
+      .children()
+      .map(rowsOf)
+      .filter((column) => column.length > 0);
+    const rows = (columns[0] ?? []).map((_, row) => columns.map((column) => column[row]).join(' & '));
+    return `\\begin{matrix}${rows.join(' \\\\ ')}\\end{matrix}`;
+  }
+  if (kind === 'sqrt') {
+    const [radicand = '', index] = node
+      .children()
+      .map((child) => texOfDrawing(child, document))
+      .reverse();
+    return `\\sqrt${index ? `[${index}]` : ''}{${radicand}}`;
+  }
+  const parts = rowsOf(node).filter(Boolean);
+  if (kind === 'mfrac') return `\\frac{${parts[1] ?? ''}}{${parts[0] ?? ''}}`;
+  const reachesDown = node.firstChild?.attribute('class')?.includes('vlist-t2');
+  const below = reachesDown && (kind === 'msupsub' || parts.length > 1) ? `_${group(parts.shift() ?? '')}` : '';
+  const base = kind === 'op-limits' ? (parts.shift() ?? '') : '';
+  return base + below + (parts[0] ? `^${group(parts[0])}` : '');
+}
+
+const drawsFormulas = (document: DocumentNode): boolean =>
+  document.nodes.some(
+    (node) => node.name === 'script' && /mathjax|katex/i.test(node.attribute('src') ?? document.textOf(node)),
+  );
+
+/** A text, split at the formulas that a script would draw. Where no such script is seen, they must look like TeX. */
+export function formulasInText(text: string, document: DocumentNode): (string | Formula)[] {
+  const parts: (string | Formula)[] = [];
+  let end = 0;
+  for (const { 0: whole, 1: inline, 2: block, 3: dollars, 4: dollar, 5: environment, index } of text.matchAll(
+    IN_TEXT,
+  )) {
+    const tex = inline ?? dollar ?? block ?? dollars ?? environment!;
+    if (!/\\[a-z]{2}|.[_^]./i.test(tex) && !document.remember(drawsFormulas, drawsFormulas)) continue;
+    parts.push(text.slice(end, index), { tex, isBlock: (inline ?? dollar) === undefined });
+    end = index + whole.length;
+  }
+  return [...parts, text.slice(end)];
+}
+
 /** Nothing, unless the element is a formula. A drawing whose source follows it has an empty one. */
 export function formulaIn(element: TreeNode, document: DocumentNode): Formula | undefined {
   const { name } = element;
@@ -80,11 +143,19 @@ export function formulaIn(element: TreeNode, document: DocumentNode): Formula | 
   if (name === 'math' || name === 'mjx-container' || WRAPPER.test(classes)) {
     const inside = document.nodes.slice(element.order, element.end + 1);
     const math = inside.find((node) => node.name === 'math');
-    if (!math) return undefined;
+    if (!math) {
+      const stated = inside.find((node) => node.has('data-latex'))?.attribute('data-latex');
+      const svg = inside.find((node) => node.attribute('data-mml-node') === 'math');
+      const tex = stated ?? (svg ? texOf(svg, document) : classes.includes('katex') && texOfDrawing(element, document));
+      const isBlock = element.attribute('display') === 'true' || element.parent?.attribute('class') === 'katex-display';
+      return tex ? { tex, isBlock } : undefined;
+    }
     const source = inside.find((node) => node.name === 'annotation' && /tex/i.test(node.attribute('encoding') ?? ''));
     const tex = source ? document.textOf(source) : (math.attribute('alttext') ?? texOf(math, document));
     return { tex, isBlock: math.attribute('display') === 'block' };
   }
+  if (name === 'img' && SOURCE_CLASS.test(classes) && element.attribute('alt'))
+    return { tex: element.attribute('alt')!.replace(/^\$+|\$+$/g, ''), isBlock: false };
   const source = SOURCE_CLASS.test(classes) && element.end === element.order + 1 && element.firstChild!.value.trim();
   const [, inline, block, dollars, dollar] = (source && DELIMITED.exec(source)) || [];
   const tex = inline ?? block ?? dollars ?? dollar;

@@ -6,15 +6,32 @@ import { TreeNode } from '../tree/node.js';
 import { SPECIAL, tagNamed } from '../tree/tags.js';
 import { isUnseen } from './unseen.js';
 import { codeIn, isGutterBesideCode } from './code.js';
-import { formulaIn } from './math.js';
+import { ListNumbers, listName, placeIn, taskMark } from './lists.js';
+import { formulaIn, formulasInText } from './math.js';
 
 /** The attribute of an element whose text is Markdown already. */
 export const VERBATIM = 'data-verbatim';
 
-const INLINE_MARKUP = new Set(['a', 'b', 'strong', 'i', 'em', 'code', 'del', 'sup', 'sub']);
-const KEPT_WHEN_EMPTY = new Set(['br', 'hr', 'img', 'td', 'th']);
+const INLINE_MARKUP = new Set(['a', 'strong', 'em', 'code', 'del', 'sup', 'sub']);
+/** Two in a row are one, as their marks would run together. */
+const JOINED = new Set(['strong', 'em', 'code', 'del']);
+const PLAIN_NAMES = new Map(
+  Object.entries({
+    strong: 'b',
+    em: 'i',
+    code: 'tt kbd samp',
+    del: 's strike',
+    div: 'html body noframes form details summary legend dialog search',
+  }).flatMap(([plain, names]) => names.split(' ').map((name) => [name, plain] as const)),
+);
+const KEPT_WHEN_EMPTY = new Set(['br', 'hr', 'img', 'tr', 'td', 'th']);
+const TABLE_PARTS = new Set(['thead', 'tbody', 'tfoot']);
 const KEPT_ATTRIBUTES = ['alt', 'colspan', 'rowspan'];
 const RAISED = /vertical-align\s*:\s*(super|sub)\b/i;
+const RAISED_CLASS = /(?:^|\s)(?:align-)?(sup|sub)(?:er)?(?:script)?(?:\s|$)/i;
+/** A longer text of the class `sub` is a subtitle. */
+const LONGEST_RAISED = 4;
+const KEEPS_LINES = /white-?space(?:\s*:\s*|-)(?:pre|break-spaces)/;
 
 export function element(name: string, attributes?: string[], text?: string): TreeNode {
   const made = new TreeNode('element', name, '', attributes);
@@ -27,8 +44,9 @@ export const textOf = (node: TreeNode): string =>
   node.kind === 'text' ? node.value : node.children().map(textOf).join('');
 
 export class Simplifier {
-  /** Items may be left out of a list, so each carries its number. */
-  private readonly numbers = new Map<TreeNode, number>();
+  private readonly numbers = new ListNumbers();
+  /** Of the element that is being copied. */
+  private text: 'prose' | 'lines' | 'code' = 'prose';
 
   constructor(
     private readonly document: DocumentNode,
@@ -52,11 +70,11 @@ export class Simplifier {
 
   private copy(node: TreeNode, parent: TreeNode, depth: number): void {
     if (depth > 0 && this.unwanted.has(node)) return leaveGap(node, parent);
-    if (node.kind === 'text') return addText(parent, node.value);
+    if (node.kind === 'text') return this.copyText(node.value, parent);
     if (node.kind === 'root') return this.copyChildren(node, parent, depth);
     if (node.kind !== 'element') return;
     const mark = taskMark(node);
-    if (mark) parent.insert(element('span', [VERBATIM, ''], mark));
+    if (mark && node.name !== 'li') parent.insert(element('span', [VERBATIM, ''], mark));
     if (depth > 0 && node.name !== 'script' && isUnseen(node)) return;
     const formula = formulaIn(node, this.document);
     if (formula) return addFormula(parent, formula.tex, formula.isBlock);
@@ -69,28 +87,42 @@ export class Simplifier {
       if (tagNamed(node.name).traits & SPECIAL && node.firstChild?.kind === 'text') parent.insert(element('br'));
       return this.copyChildren(node, parent, depth);
     }
-    const copy = this.elementFor(node);
-    this.copyChildren(node, copy, depth);
-    if (copy.firstChild || KEPT_WHEN_EMPTY.has(node.name)) (itemBefore(copy, parent) ?? parent).insert(copy);
+    const name = depth === 0 && TABLE_PARTS.has(node.name) ? 'table' : plainName(node, parent);
+    const outer = this.text;
+    if (name === 'code') this.text = 'code';
+    else if (outer === 'prose' && node.attributes.some((value) => KEEPS_LINES.test(value))) this.text = 'lines';
+    if (/display\s*:\s*(?:inline-)?(?:flex|grid)/.test(node.parent?.attribute('style') ?? '')) addText(parent, ' ');
+    if (node.name === 'rt') addText(parent, '(');
+    if (name === 'span') this.copyChildren(node, parent, depth);
+    else if (JOINED.has(name) && parent.lastChild?.name === name) this.copyChildren(node, parent.lastChild, depth);
+    else {
+      const copy = this.elementFor(node, name);
+      if (mark && node.name === 'li') copy.insert(element('span', [VERBATIM, ''], mark));
+      this.copyChildren(node, copy, depth);
+      if (copy.firstChild || KEPT_WHEN_EMPTY.has(name)) placeIn(parent, copy, node);
+    }
+    if (node.name === 'rt') addText(parent, ')');
+    this.text = outer;
+  }
+
+  private copyText(text: string, parent: TreeNode): void {
+    const parts = this.text !== 'code' && /[\\$]/.test(text) ? formulasInText(text, this.document) : [text];
+    for (const part of parts) {
+      if (typeof part !== 'string') addFormula(parent, part.tex, part.isBlock);
+      else if (this.text !== 'lines' || !part.trim()) addText(parent, part);
+      else
+        part.split('\n').forEach((line, i) => {
+          if (i > 0) parent.insert(element('br'));
+          addText(parent, line);
+        });
+    }
   }
 
   private copyChildren(node: TreeNode, parent: TreeNode, depth: number): void {
-    if (node.name === 'ol') this.numberItems(node);
     for (let child = node.firstChild; child; child = child.next) this.copy(child, parent, depth + 1);
   }
 
-  private numberItems(list: TreeNode): void {
-    const stated = (node: TreeNode, name: string, otherwise: number): number => {
-      const number = Number.parseInt(node.attribute(name) ?? '');
-      return Number.isNaN(number) ? otherwise : number;
-    };
-    const items = list.children().filter(({ name }) => name === 'li');
-    const step = list.has('reversed') ? -1 : 1;
-    let number = stated(list, 'start', step < 0 ? items.length : 1) - step;
-    for (const item of items) this.numbers.set(item, (number = stated(item, 'value', number + step)));
-  }
-
-  private elementFor(node: TreeNode): TreeNode {
+  private elementFor(node: TreeNode, plain: string): TreeNode {
     const attributes: string[] = [];
     const set = (name: string, value: string | number | undefined): void => {
       if (value !== undefined) attributes.push(name, String(value).replace(/\s+/g, ' '));
@@ -98,8 +130,8 @@ export class Simplifier {
     for (const name of KEPT_ATTRIBUTES) set(name, node.attribute(name));
     if (node.name === 'a') set('href', this.absolute(node.attribute('href')));
     if (node.name === 'img') set('src', this.absolute(shownImage((name) => node.attribute(name))));
-    set('value', this.numbers.get(node));
-    return element(this.layouts?.has(node) ? 'div' : plainName(node), attributes.length > 0 ? attributes : undefined);
+    if (plain === 'li') set('value', this.numbers.of(node));
+    return element(this.layouts?.has(node) ? 'div' : plain, attributes.length > 0 ? attributes : undefined);
   }
 
   private absolute(href: string | undefined): string | undefined {
@@ -109,7 +141,7 @@ export class Simplifier {
 }
 
 function addText(parent: TreeNode, text: string): void {
-  parent.insert(new TreeNode('text', '', /[^\S ]| {2}/.test(text) ? text.replace(/\s+/g, ' ') : text));
+  if (text) parent.insertText(text);
 }
 
 /** The words on either side of a block stay apart without it. */
@@ -127,31 +159,16 @@ function addFormula(parent: TreeNode, source: string, isBlock: boolean): void {
   if (tex) parent.insert(element(isBlock ? 'p' : 'span', [VERBATIM, ''], isBlock ? `$$${tex}$$` : `$${tex}$`));
 }
 
-/** Of a check box in a list or a table. */
-function taskMark(node: TreeNode): string | undefined {
-  const isInput = node.name === 'input' && node.attribute('type')?.toLowerCase() === 'checkbox';
-  const isBox = isInput || node.attribute('role') === 'checkbox';
-  if (!isBox || node.has('hidden') || !(node.closest('li') ?? node.closest('td'))) return undefined;
-  return (isInput ? node.has('checked') : node.attribute('aria-checked') === 'true') ? '[x] ' : '[ ] ';
-}
-
-const isList = ({ name }: TreeNode): boolean => name === 'ul' || name === 'ol';
-
-/** A list directly in a list is shown as part of the item before it. */
-function itemBefore(list: TreeNode, parent: TreeNode): TreeNode | undefined {
-  if (!isList(list) || !isList(parent)) return undefined;
-  let item = parent.lastChild;
-  while (item?.kind === 'text' && item.value === ' ') item = item.previous;
-  return item?.name === 'li' ? item : undefined;
-}
-
-function plainName(node: TreeNode): string {
-  const { name } = node;
-  if (name === 'tt' || name === 'kbd' || name === 'samp') return 'code';
-  if (name === 's' || name === 'strike') return 'del';
-  if (name === 'menu' || name === 'dir') return 'ul';
-  if (['html', 'body', 'noframes', 'form', 'details', 'summary'].includes(name)) return 'div';
+/** `span` stands for any element that Markdown doesn't show. */
+function plainName(node: TreeNode, parent: TreeNode): string {
+  const name = listName(node, parent) ?? PLAIN_NAMES.get(node.name) ?? node.name;
   if (INLINE_MARKUP.has(name) || (tagNamed(name).traits & SPECIAL && name !== 'noscript')) return name;
-  const raised = RAISED.exec(node.attribute('style') ?? '')?.[1]!.toLowerCase();
-  return raised?.slice(0, 3) ?? 'span';
+  const style = node.attribute('style') ?? '';
+  if (/display\s*:\s*(?:block|flex|grid|list-item)/.test(style)) return 'div';
+  const isShort = node.end === node.order + 1 && node.firstChild!.value.length <= LONGEST_RAISED;
+  const raised = RAISED.exec(style) ?? (isShort ? RAISED_CLASS.exec(node.attribute('class') ?? '') : null);
+  if (raised) return raised[1]!.toLowerCase().slice(0, 3);
+  return isShort && /relative/.test(style) && /(?:^|[;\s])top\s*:\s*-/.test(style) && /font-size/.test(style)
+    ? 'sup'
+    : 'span';
 }

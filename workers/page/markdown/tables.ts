@@ -12,23 +12,30 @@ const WIDEST = 64;
 
 export function writeTable(table: TreeNode, contentOf: (part: TreeNode) => string): string {
   const rows: Cell[][] = [];
+  let hasHeader = false;
   const captions: string[] = [];
   const gather = (part: TreeNode): void => {
     const row: Cell[] = [];
-    for (let child = part.firstChild; child; child = child.next) {
+    // Wherever they are written, the head is shown first and the foot last.
+    const children = part === table ? part.children().sort((a, b) => placeOf(a) - placeOf(b)) : part.children();
+    if (rows.length === 0) hasHeader = children.filter(({ name }) => name === 'th').length > 1;
+    for (const child of children) {
       if (child.name === 'caption') captions.push(contentOf(child).trim());
       else if (child.name !== 'td' && child.name !== 'th') gather(child);
       else
         row.push({ text: contentOf(child).trim(), columns: spanOf(child, 'colspan'), rows: spanOf(child, 'rowspan') });
     }
-    if (row.length > 0) rows.push(row);
+    if (row.length > 0 || part.name === 'tr') rows.push(row);
   };
   gather(table);
-  const blocks = isLayout(rows) ? rows.flat().map(({ text }) => text) : [layOut(rows)];
+  const blocks = !hasHeader && isLayout(rows) ? rows.flat().map(({ text }) => text) : [layOut(rows)];
   return [...captions, ...blocks].filter(Boolean).join('\n\n');
 }
 
+const placeOf = ({ name }: TreeNode): number => (name === 'thead' ? -1 : name === 'tfoot' ? 1 : 0);
+
 function spanOf(cell: TreeNode, name: string): number {
+  if (name === 'rowspan' && cell.attribute(name) === '0') return Infinity;
   return Math.max(Number.parseInt(cell.attribute(name) ?? '') || 1, 1);
 }
 
@@ -42,17 +49,19 @@ function isLayout(rows: Cell[][]): boolean {
 function layOut(rows: Cell[][]): string {
   /** For each column, the first row that no cell from above reaches into. */
   const freeFrom: number[] = [];
-  const lines = rows.map((cells, row) => {
-    const line: string[] = [];
-    for (const { text, columns, rows } of cells) {
-      while ((freeFrom[line.length] ?? 0) > row) line.push('');
-      for (let i = 0; i === 0 || (i < columns && line.length < WIDEST); i++) {
-        if (line.length < WIDEST) freeFrom[line.length] = row + rows;
-        line.push(i === 0 ? inCell(text) : '');
+  const lines = rows
+    .map((cells, row) => {
+      const line: string[] = [];
+      for (const { text, columns, rows } of cells) {
+        while ((freeFrom[line.length] ?? 0) > row) line.push('');
+        for (let i = 0; i === 0 || (i < columns && line.length < WIDEST); i++) {
+          if (line.length < WIDEST) freeFrom[line.length] = row + rows;
+          line.push(i === 0 ? inCell(text) : '');
+        }
       }
-    }
-    return line;
-  });
+      return line;
+    })
+    .filter((line) => line.length > 0);
   const width = lines.reduce((most, line) => Math.max(most, line.length), 0);
   const header = Array.from({ length: width }, (_, column) => lines[0]![column] ?? '');
   return [header, header.map(() => '---'), ...lines.slice(1)].map((line) => `| ${line.join(' | ')} |`).join('\n');
@@ -64,6 +73,7 @@ function inCell(text: string): string {
     code.replace(/^.*\S.*$/gm, (line) => (line.includes('`') ? `${fence} ${line} ${fence}` : `\`${line}\``));
   return text
     .replace(/^ *(`{3,})[\w+#-]*\n([^]*?)\n *\1$/gm, (_, fence: string, code: string) => spans(fence, code))
+    .replace(/^#{1,6} /gm, '')
     .split('\n')
     .map((line) => line.trim())
     .filter(Boolean)

@@ -1,7 +1,9 @@
 import type { TreeNode } from '../tree/node.js';
 
 const UNSEEN = new Set(
-  'head script style template svg canvas iframe object embed noembed input select textarea datalist'.split(' '),
+  'head script style template svg canvas iframe object embed noembed input select textarea datalist audio video rp'.split(
+    ' ',
+  ),
 );
 
 export function isUnseen(element: TreeNode): boolean {

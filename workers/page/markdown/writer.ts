@@ -1,5 +1,6 @@
 // Writes a simplified tree as Markdown. Each level joins its children's text once, so the time is linear.
 import type { TreeNode } from '../tree/node.js';
+import { withScriptSign } from './code.js';
 import { textOf, VERBATIM } from './simplify.js';
 import { writeTable } from './tables.js';
 
@@ -10,14 +11,15 @@ const BLOCKS = new Set(
   ).split(' '),
 );
 const MARKS: Readonly<Record<string, readonly [open: string, close: string]>> = {
-  b: ['**', '**'],
   strong: ['**', '**'],
-  i: ['*', '*'],
   em: ['*', '*'],
   del: ['~~', '~~'],
   sup: ['<sup>', '</sup>'],
   sub: ['<sub>', '</sub>'],
 };
+
+const HEADING = /(?<=^#{1,6} ).+/m;
+const PUNCTUATION = /[\p{P}\p{S}]/u;
 
 export function writeMarkdown(content: TreeNode): string {
   collapseSpace(content);
@@ -26,8 +28,8 @@ export function writeMarkdown(content: TreeNode): string {
 
 export function escapeText(text: string): string {
   return text
-    .replace(/[\\*`[\]_]|^(?:[->=]|\+ |#{1,6} |~~~)|<(?=[a-z/!?]|$)|&(?=#?\w+;)/gi, '\\$&')
-    .replace(/^(\d+)\. /, '$1\\. ');
+    .replace(/[\\*`[\]_]|^(?:[->=]|(?:\+|#{1,6})(?= |$)|[|:](?=[ :]*-))|~(?=~)|<(?=[a-z/!?]|$)|&(?=#?\w+;)/gi, '\\$&')
+    .replace(/^(\d+)([.)])(?= |$)/, '$1\\$2');
 }
 
 /** As a browser does: no space follows another, or stands at either end of a line. */
@@ -41,6 +43,7 @@ function collapseSpace(top: TreeNode): void {
   };
   const visit = (node: TreeNode): void => {
     if (node.kind === 'text') {
+      if (/[^\S ]| {2}/.test(node.value)) node.value = node.value.replace(/\s+/g, ' ');
       if (!takesSpace) node.value = node.value.trimStart();
       if (node.value) takesSpace = !(last = node).value.endsWith(' ');
     } else if (node.name === 'img') {
@@ -80,7 +83,9 @@ const oneLine = (content: string): string => content.replace(/\s+/g, ' ').trim()
 
 function write(node: TreeNode): string {
   const { name } = node;
-  if (node.kind === 'text') return escapeText(node.value);
+  // Before a link, an exclamation mark would make it an image.
+  if (node.kind === 'text')
+    return node.next?.has('href') ? escapeText(node.value).replace(/!$/, '\\!') : escapeText(node.value);
   if (node.has(VERBATIM)) return BLOCKS.has(name) ? block(textOf(node)) : textOf(node);
   if (name === 'br') return '  \n';
   if (name === 'hr') return block('---');
@@ -94,9 +99,10 @@ function write(node: TreeNode): string {
   if (!content.trim()) return '\n\n';
   if (name === 'li') return listItem(content, node);
   if (name === 'blockquote') return block(content.trim().replace(/^/gm, '> '));
-  if (/^h\d$/.test(name)) return block(`${'#'.repeat(Number(name[1]))} ${oneLine(content)}`);
+  if (/^h\d$/.test(name)) return block(`${'#'.repeat(Number(name[1]))} ${oneLine(content).replace(/ (#+)$/, ' \\$1')}`);
   const endsItem = (name === 'ul' || name === 'ol') && node.parent?.name === 'li' && isLast(node);
-  return endsItem ? `\n${content.trim()}` : block(content);
+  // Only a list that begins with a bullet or with 1 may follow text directly.
+  return endsItem && /^\s*(?:-|1\.) /.test(content) ? `\n${content.trim()}` : block(content);
 }
 
 function isLast(node: TreeNode): boolean {
@@ -115,10 +121,27 @@ function inline(content: string, mark: (text: string) => string): string {
 
 function marked(text: string, node: TreeNode): string {
   const href = node.attribute('href');
-  if (href) return `[${oneLine(text)}](${destination(href)})`;
+  if (href) {
+    const link = (label: string): string => `[${label}](${destination(href)})`;
+    // A link can't hold a heading, so a card's goes into its heading.
+    return HEADING.test(text) ? block(text.replace(HEADING, link)) : link(oneLine(text));
+  }
   const [open, close] = MARKS[node.name] ?? ['', ''];
   // No mark reaches over blocks.
-  return text.includes('\n\n') ? text : open + text + close;
+  if (text.includes('\n\n')) return text;
+  return /^[*~]/.test(open) && !takesMarks(text, node) ? text : open + text + close;
+}
+
+/** Marks would show as they are within the same ones, or between punctuation and a word. */
+function takesMarks(text: string, node: TreeNode): boolean {
+  if (node.closest(node.name)) return false;
+  const inner = textOf(node);
+  const clashes = (edge: string, own: string, beside = ''): boolean =>
+    own !== ' ' && PUNCTUATION.test(edge) && /[\p{L}\p{N}]/u.test(beside);
+  return !(
+    clashes(text[0]!, inner[0]!, node.previous?.value.at(-1)) ||
+    clashes(text.at(-1)!, inner.at(-1)!, node.next?.value[0])
+  );
 }
 
 function destination(url: string): string {
@@ -130,12 +153,9 @@ function image(node: TreeNode): string {
   return source ? `![${escapeText(node.attribute('alt') ?? '')}](${source.replace(/[()<>\\]/g, '\\$&')})` : '';
 }
 
-/** A code span can hold no markup, so raised and lowered text is written as in TeX. */
 function codeText(node: TreeNode): string {
   if (node.kind === 'text') return node.value;
-  const text = node.children().map(codeText).join('');
-  const sign = node.name === 'sup' ? '^' : node.name === 'sub' ? '_' : undefined;
-  return sign ? sign + (text.length > 1 ? `{${text}}` : text) : text;
+  return withScriptSign(node.name, node.children().map(codeText).join(''));
 }
 
 function fenceFor(code: string, least: number): string {
@@ -156,5 +176,8 @@ function codeBlock(pre: TreeNode): string {
 function listItem(content: string, item: TreeNode): string {
   const number = item.attribute('value');
   const marker = number === undefined ? '- ' : `${number}. `;
-  return `\n${marker}${content.trim().replace(/\n(?!\n)/g, `\n${' '.repeat(marker.length)}`)}\n`;
+  return `\n${marker}${content
+    .trim()
+    .replace(/^(\[[x ]\])\n+/, '$1 ')
+    .replace(/\n(?!\n)/g, `\n${' '.repeat(marker.length)}`)}\n`;
 }
