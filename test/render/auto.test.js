@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { Content } from '#workers/page/content.js';
+import { scriptsOf } from '#workers/page/scripts.js';
 import { eventually, IMPOLITE, scratchFolder } from '../support/folder.js';
 import { needs } from '../support/programs.js';
 import { anchors, startSite } from '../support/site.js';
@@ -31,6 +33,20 @@ function rowSpider(t, { origin }) {
   folder.write('s.json', JSON.stringify({ name: 's', start: [`${origin}/`], steps: { page: step } }));
   return folder;
 }
+
+test('pages with the same scripts are of other kinds where a part waits to be filled', () => {
+  const kindOf = (body) =>
+    scriptsOf(new Content(Buffer.from(framed(body)), { 'content-type': 'text/html' }, 'http://shop.test/'));
+  const waiting = [
+    '<ul data-more=/api/1><li>a</ul>',
+    '<div class=spinner>a</div>',
+    '<p>Laden…</p>',
+    '<template>a</template>',
+  ];
+  for (const body of waiting) assert.notEqual(kindOf(body), kindOf('<p>a</p>'), body);
+  assert.equal(kindOf('<ul data-id=1><li>b</ul>'), kindOf('<p>a</p>'));
+  assert.equal(kindOf('<ul data-more=/api/2><li>b</ul>'), kindOf(waiting[0]));
+});
 
 describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2 }, () => {
   test('at most a tenth of a static site is rendered', async (t) => {

@@ -59,6 +59,65 @@ describe('what a rendered page gives', { skip: needs('chromium'), concurrency: 2
     assert.deepEqual(await Promise.all([rows(2), rows(50)]), [numbers(2), numbers(3)]);
   });
 
+  test('elements stay nested as scripts have nested them', async (t) => {
+    const page = await read(
+      t,
+      `<p>a <x-a></x-a> c</p><div id=d></div><script>
+        document.querySelector('x-a').attachShadow({ mode: 'open' }).innerHTML = '<div>b &lt;<br></div><template>no</template>';
+        d.appendChild(document.createElement('tr')).innerHTML = '<td>cell'; '<td>';</script>`,
+    );
+    assert.equal(page.css('p').innerText(), 'a b < c');
+    assert.deepEqual(page.css('td').texts(), ['cell']);
+  });
+
+  test('scrolling passes lazy parts, and what loads more above a tall footer', async (t) => {
+    const page = await read(
+      t,
+      `<div id=l></div><hr id=s><footer style="height:1400px"></footer><script>
+        const seen = new IntersectionObserver((all) => all.filter((e) => e.isIntersecting).forEach(({ target }) =>
+          target === s ? more() : (target.textContent = 'row ' + [...l.children].indexOf(target))));
+        const more = () => { for (let i = 0; i < 6 && l.children.length < 18; i++)
+          seen.observe(l.appendChild(Object.assign(document.createElement('p'), { style: 'height:400px' }))); };
+        more(); seen.observe(s)</script>`,
+      { scroll: 3 },
+    );
+    assert.deepEqual(page.css('p').texts(), numbers(18));
+  });
+
+  test('a list of few rows, which shows placeholders while it moves, gives every row', async (t) => {
+    const page = await read(
+      t,
+      `<div id=l style="height:3500px"></div><script>let timer;
+        const draw = (text) => l.innerHTML = [0, 1].map((i) => Math.floor(scrollY / 700) + i).filter((n) => n < 5)
+          .map((n) => '<p style="position:absolute;height:600px;top:' + n * 700 + 'px">' + (text ?? 'row ' + n)).join('');
+        draw(); onscroll = () => { draw('Loading'); clearTimeout(timer); timer = setTimeout(draw, 120); }</script>`,
+      { scroll: 1 },
+    );
+    assert.deepEqual(page.css('p').texts(), numbers(5));
+  });
+
+  test('repeated clicks keep the rows that they push out, and wait for a disabled button', async (t) => {
+    const page = await read(
+      t,
+      `<div>Shop</div><div><ul id=l></ul></div><div><button id=b>more</button></div><script>let n = 0;
+        const more = () => { for (let i = 0; i < 3; i++) l.innerHTML += '<li>row ' + n++;
+          while (l.children.length > 6) l.firstChild.remove(); b.disabled = false; };
+        more(); b.onclick = () => { b.disabled = true; setTimeout(more, 700); }</script>`,
+      { click: 'button', times: 3 },
+    );
+    assert.deepEqual(page.css('li').texts(), numbers(12));
+  });
+
+  test('a request for data that fails is named, unless the page gets it later', async (t) => {
+    let tries = 0;
+    const { origin } = await startSite(t, {
+      '/': scripted(`for (const path of ['/a', '/a', '/b?token=1']) await fetch(path)`),
+      '/a': () => ({ status: tries++ ? 200 : 503 }),
+      '/b?token=1': { status: 429 },
+    });
+    assert.equal((await render(`${origin}/`, UNTIL_DONE)).missingData, `${origin}/b: status 429`);
+  });
+
   test('its JSON answers, also after the archive', async (t) => {
     const json = (body, type = 'application/json') => ({ headers: { 'content-type': type }, body });
     const answers = {

@@ -5,7 +5,7 @@ import { messageOf } from '../../src/model/errors.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { RenderOptions } from '../../src/model/request.js';
 import { FetchError } from '../fetch/error.js';
-import { MEASURE, noteRows, SCROLL_A_SCREEN, SCROLL_TO_END } from './markup.js';
+import { MEASURE, noteRows, type Rows, SCROLL_A_SCREEN, SCROLL_TO_END, SCROLL_TO_TOP } from './markup.js';
 import type { Traffic } from './traffic.js';
 
 export type Drive = (page: Page) => Promise<void>;
@@ -20,6 +20,8 @@ const QUIET_CHECK_MS = 25;
 const PATIENCE_MS = 3000;
 /** A list that recycles its rows mostly has the next ones at hand. */
 const ROWS_QUIET_MS = 10;
+/** Others show placeholders until the scrolling has paused. */
+const ROWS_FILL_MS = 300;
 /** The page has ended when this many scrolls or clicks in a row have added nothing. */
 const MOST_FRUITLESS = 3;
 
@@ -31,6 +33,8 @@ export class Actions {
 
   readonly #page: Page;
   readonly #traffic: Traffic;
+  /** How many times a wait for rows to be filled in has changed nothing. It is -Infinity once one has. */
+  #vainWaits = 0;
 
   constructor(page: Page, traffic: Traffic) {
     this.#page = page;
@@ -53,7 +57,7 @@ export class Actions {
     if (waitFor !== undefined && (click !== undefined || scroll > 0))
       await this.#appears('waitFor', waitFor, PATIENCE_MS);
     if (click !== undefined) await this.#click(click, times);
-    await this.#scroll(scroll);
+    if (scroll > 0) await this.#scroll(scroll, click !== undefined);
     if (drive) await this.#drive(drive);
     if (waitFor !== undefined) {
       this.doing = `waiting for "${waitFor}" (waitFor)`;
@@ -84,7 +88,8 @@ export class Actions {
   /** A time limit of 0 is none. */
   async #appears(option: 'waitFor' | 'click', selector: string, timeout: number): Promise<Locator | undefined> {
     const matches = this.#page.locator(selector);
-    const first = (option === 'click' ? matches.filter({ visible: true }) : matches).first();
+    const enabled = this.#page.locator(':not(:disabled, [aria-disabled=true])');
+    const first = (option === 'click' ? matches.and(enabled).filter({ visible: true }) : matches).first();
     try {
       await first.waitFor({ state: 'attached', timeout });
       return first;
@@ -100,6 +105,7 @@ export class Actions {
     await this.#repeat(times, async (done) => {
       this.doing = `clicking "${selector}"${times > 1 ? ` (${done} of ${times} done)` : ''}`;
       const target = await this.#appears('click', selector, PATIENCE_MS);
+      if (times > 1) await this.#page.evaluate(noteRows('click'));
       if (!target) return false;
       const { initiator } = this.#traffic;
       if (initiator === 'script') this.#traffic.initiator = 'click';
@@ -113,27 +119,46 @@ export class Actions {
         );
       await this.#settle();
       this.#traffic.initiator = initiator;
+      // The button may be away or disabled until its rows have come.
+      if (times > 1 && done === times - 1) await this.#appears('click', selector, PATIENCE_MS);
       return clicked;
     });
+    if (times > 1) await this.#page.evaluate(noteRows('click'));
   }
 
-  async #scroll(times: number): Promise<void> {
+  async #scroll(times: number, hasClicked: boolean): Promise<void> {
     const page = this.#page;
-    if (times > 0) await page.evaluate(noteRows(false));
+    if (hasClicked) {
+      // A click scrolls to its target.
+      await page.evaluate(SCROLL_TO_TOP);
+      await this.#settle(ROWS_FILL_MS);
+    }
+    await page.evaluate(noteRows('jump'));
     await this.#repeat(times, async (done) => {
       this.doing = `scrolling (${done} of ${times} done)`;
       await page.evaluate(SCROLL_TO_END);
       await this.#settle();
-      await page.evaluate(noteRows(false));
+      await page.evaluate(noteRows('jump'));
       while (await page.evaluate(SCROLL_A_SCREEN)) {
-        await this.#settle(ROWS_QUIET_MS);
-        if (await page.evaluate(noteRows(true))) continue;
-        await this.#settle(SHORT_QUIET_MS * 2);
-        await page.evaluate(noteRows(true));
+        await this.#awaitRows();
+        await page.evaluate(noteRows('step'));
       }
-      await page.evaluate(noteRows(true));
+      await page.evaluate(noteRows('step'));
       return true;
     });
+  }
+
+  /** The first screens show whether a list fills its rows in late. If it doesn't, only a sign of that is waited on. */
+  async #awaitRows(): Promise<void> {
+    const peek = async (quietMs: number): Promise<Rows> => {
+      await this.#settle(quietMs);
+      return this.#page.evaluate<Rows>(noteRows('peek'));
+    };
+    const first = await peek(ROWS_QUIET_MS);
+    if (first.hasNew && this.#vainWaits >= (first.seemUnfilled ? 6 : 2)) return;
+    let rows = await peek(ROWS_FILL_MS);
+    for (let waits = 0; rows.seemUnfilled && this.#vainWaits < 2 && waits < 3; waits++) rows = await peek(ROWS_FILL_MS);
+    if (first.hasNew) this.#vainWaits += rows.shown === first.shown ? 1 : -Infinity;
   }
 
   /** Until `act` gives false, or the page no longer grows. */

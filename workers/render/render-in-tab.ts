@@ -25,6 +25,7 @@ type Result =
       readonly shown: LoadedPage;
       readonly html: Buffer;
       readonly responses: KeptResponses;
+      readonly missingData?: string;
       readonly screenshot?: Buffer;
     };
 
@@ -76,6 +77,7 @@ export async function renderInTab(
       shown: traffic.shown,
       html,
       responses: traffic.responses.kept(),
+      missingData: traffic.missingData,
       screenshot: render.screenshot ? await actions.screenshot() : undefined,
     };
   }

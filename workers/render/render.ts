@@ -21,6 +21,7 @@ export interface RenderedResponse extends HttpResponse {
   /** The screenshot. */
   readonly items: EmittedItem[];
   readonly responses?: KeptResponses;
+  readonly missingData?: string;
 }
 
 /** The page's source tells nothing of what its scripts will load, so it is always asked for whole. */
@@ -86,9 +87,18 @@ async function responseOf(
       items: [],
     };
   }
-  const { shown, html, responses, screenshot } = rendered;
+  const { shown, html, responses, missingData, screenshot } = rendered;
   const { url, response } = shown;
   const item = screenshot && (await saveBytes(`${url}#screenshot`, screenshot, 'image/png', url, undefined, settings));
   const headers = { ...without(response.headers, OF_THE_SOURCE), 'content-type': 'text/html; charset=utf-8' };
-  return { ...common, url, status: response.status, headers, body: html, responses, items: item ? [item] : [] };
+  return {
+    ...common,
+    url,
+    status: response.status,
+    headers,
+    body: html,
+    responses,
+    missingData,
+    items: item ? [item] : [],
+  };
 }

@@ -1,4 +1,5 @@
 // The requests of one rendered page. They go through our own fetcher, so the guard, the proxy, TLS settings and limits all hold.
+import { messageOf } from '../../src/model/errors.js';
 import { LIMITS } from '../../src/model/limits.js';
 import type { Settings } from '../../src/model/settings.js';
 import { originOf } from '../../src/model/url-parts.js';
@@ -12,6 +13,8 @@ import { Slots } from './slots.js';
 
 const PER_ORIGIN = 6;
 const PER_PAGE = 24;
+/** Data that has been asked for this long ago is missing, and not just the page's latest poll. */
+const OVERDUE_MS = 5000;
 const NEVER_LOADED = new Set(['ping', 'prefetch', 'cspviolationreport', 'manifest']);
 const CACHED = new Set(['script', 'stylesheet', 'font', 'image']);
 
@@ -56,6 +59,8 @@ export class Traffic {
   readonly #host: TrafficHost;
   readonly #slots = new Slots();
   readonly #originSlots = new Map<string, Slots>();
+  /** Requests for data with no good answer, by URL: when each was made, or what went wrong. */
+  readonly #unanswered = new Map<string, number | string>();
   #arrived = false;
   #shownAt = performance.now();
   #requests = 0;
@@ -85,6 +90,17 @@ export class Traffic {
   /** Nothing while a request is open. Otherwise a number that changes with each request. */
   get idleMark(): number | undefined {
     return this.#open === 0 ? this.#served : undefined;
+  }
+
+  /** The first request for data that has failed or is overdue, and why. The page may lack rows for it. */
+  get missingData(): string | undefined {
+    for (const [url, state] of this.#unanswered) {
+      // A query may hold a token.
+      const name = url.split('?', 1)[0]!;
+      if (typeof state === 'string') return `${name}: ${state}`;
+      if (performance.now() - state > OVERDUE_MS) return `${name}: no answer yet`;
+    }
+    return undefined;
   }
 
   #isUnwanted({ type, url, headers }: PausedRequest): boolean {
@@ -135,7 +151,13 @@ export class Traffic {
     if (type === 'document') return withPolicy(await inTurn(), blocking(this.access.settings.browserBlock));
     if (type === 'xhr' || type === 'fetch') {
       const order = this.#requests;
-      const response = await inTurn();
+      this.#unanswered.set(url, performance.now());
+      const response = await inTurn().catch((error: unknown) => {
+        this.#unanswered.set(url, messageOf(error));
+        throw error;
+      });
+      if (response.status >= 500 || response.status === 429) this.#unanswered.set(url, `status ${response.status}`);
+      else this.#unanswered.delete(url);
       this.responses.add(order, request, response);
       return response;
     }

@@ -94,6 +94,11 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     : saved?.item;
   if (file) effects.items.push(file);
   if (response.items) effects.items.push(...response.items);
+  if (response.missingData)
+    effects.note(
+      'a rendered page may be incomplete, as one of its requests for data failed',
+      `the page did not get ${response.missingData}`,
+    );
 
   const page = new LivePage(job, response, content, effects);
   try {
@@ -173,7 +178,7 @@ async function readPage(job: PageJob, transport: Transport, effects: Effects): P
   if (!job.describeScripts || (outcome.kind !== 'page' && outcome.kind !== 'error')) return outcome;
   const scripts = scriptsOf(content);
   if (scripts === undefined) return outcome;
-  const fetchedData = (response.responses?.answers.length ?? 0) > 0;
+  const fetchedData = (response.responses?.answers.length ?? 0) > 0 || response.missingData !== undefined;
   return { ...outcome, scripts: { digest: scripts, wantsData: effects.usedResponses, fetchedData } };
 }
 

@@ -23,6 +23,8 @@ export interface Received extends FetchResponse {
   readonly bodySkipped?: boolean;
   readonly saved?: Saved;
   readonly responses?: KeptResponses;
+  /** A request of a rendered page that failed, and why. */
+  readonly missingData?: string;
   /** A screenshot. */
   readonly items?: readonly EmittedItem[];
 }

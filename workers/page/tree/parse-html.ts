@@ -1,3 +1,4 @@
+import { AS_BUILT, parseAsBuilt } from './as-built.js';
 import { DocumentNode, Draft } from './document.js';
 import { parseFully } from './full-parser.js';
 import type { TreeNode } from './node.js';
@@ -7,6 +8,7 @@ import { parseQuickly } from './quick-parser.js';
 /** The tree that a browser builds. Ordinary pages take a quick parser; parse5 reads those that it gives up on. */
 export function parseHtml(text: string): DocumentNode {
   const source = text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text;
+  if (source.endsWith(AS_BUILT)) return parseAsBuilt(source.slice(0, -AS_BUILT.length));
   let draft = new Draft();
   if (!triedQuickly(source, draft)) parseFully(source, (draft = new Draft()));
   for (const noscript of draft.noscripts) parseNoscript(noscript, draft);
