@@ -33,6 +33,7 @@ import { AutoRefresh } from './refresh/auto.js';
 import { StartUrls } from './start-urls.js';
 import { decodeState, encodeState, isCrawling, type Round } from './state.js';
 import { checkStepsRemain, Updater } from './updater.js';
+import { Variants } from './variants/variants.js';
 
 /** What `Crawl` sees of a running crawl. It changes it only through commands. */
 export interface Assembled {
@@ -96,8 +97,10 @@ export async function assemble(
     onFatal: crash,
   });
   const autoRefresh = new AutoRefresh({ draft, keys, config, round, now, log, tally });
+  const variants = new Variants({ store, draft, keys, config, round, admission, records, tally });
   const pipeline = createPipeline({
     autoRefresh,
+    variants,
     draft,
     keys,
     config,
@@ -110,6 +113,7 @@ export async function assemble(
     records,
   });
   const finalizer = new Finalizer({
+    variants,
     draft,
     keys,
     config,
@@ -129,6 +133,7 @@ export async function assemble(
       ...{ draft, keys, config, round, now, gate, log, observer, frontier, inFlight, jar, archive, admission, nudge },
       tally,
       autoRefresh,
+      variants,
       hasRead: () => tally.hasRead,
       redesignAt: () => alarm.redesignAt,
       startUrlsRead: () => startUrls.done,
@@ -173,6 +178,7 @@ export async function assemble(
   let storedProgress = JSON.stringify(progress());
   function takeWrites(): Write[] {
     for (const owner of [frontier, fetcher, alarm, ledger, history]) owner.save();
+    variants.save(isCrawling(lifecycle.state));
     const json = JSON.stringify(progress());
     if (json !== storedProgress) draft.put(keys.progress, (storedProgress = json));
     return draft.take().concat(jar.takeWrites());

@@ -42,9 +42,15 @@ export class CrawlConfig {
     this.hasAutoRefresh = outline.steps.some((step) => refreshOf(step, settings) === 'auto');
 
     const openParams = Object.entries(params).filter(([name]) => !isSecretName(name, outline.secrets));
-    // These two settings decide which links a page gives, and an unchanged page gives its stored ones.
+    // These settings decide which links a page gives, and an unchanged page gives its stored ones.
     this.input = digest(
-      JSON.stringify([bundle.behaviour, openParams.sort(), settings.dropTracking, settings.nofollow]),
+      JSON.stringify([
+        bundle.behaviour,
+        openParams.sort(),
+        settings.dropTracking,
+        settings.nofollow,
+        ...settings.dropParams,
+      ]),
     );
     this.startSource = digest(`${this.input} ${startList?.hash}`);
     const { hosts, include, exclude, maxDepth, traps, robots, privateHosts } = settings;

@@ -14,7 +14,7 @@ import { getJson } from '../store/reading.js';
 import { AutoRender } from './auto-render.js';
 import type { CrawlConfig } from './config.js';
 import { PageBudget } from './dispatch/budget.js';
-import type { Check } from './dispatch/check.js';
+import type { Candidate, Check } from './dispatch/check.js';
 import { Dispatcher } from './dispatch/dispatcher.js';
 import { fetchCheck, freshnessCheck } from './dispatch/freshness.js';
 import { hookCheck } from './dispatch/hooks.js';
@@ -48,6 +48,7 @@ import { replayCheck } from './replay/check.js';
 import { replayRule } from './replay/rule.js';
 import type { PageResult } from './result.js';
 import type { Round } from './state.js';
+import { deferredWait } from './variants/variants.js';
 
 interface Stored {
   readonly session?: Session;
@@ -72,6 +73,8 @@ interface Dependencies {
   readonly admission: Pick<Admission, 'offer' | 'leastDepth' | 'scopeMayHaveChanged'>;
   readonly tally: Pick<Tally, 'countOverBudget'>;
   readonly autoRefresh: Pick<AutoRefresh, 'spares'>;
+  /** Left out for a single page. */
+  readonly variants?: { readonly check: Check };
   /** The round has read a page. */
   readonly hasRead: () => boolean;
   readonly startUrlsRead: () => boolean;
@@ -141,7 +144,14 @@ export class Fetcher {
       onOpen: () => scheduler.scheduleAll(),
     });
     const autoRender = new AutoRender({ draft, keys, config, log, onEnd: () => scheduler.scheduleAll() });
-    const waits = [lookups.notBefore, robots.notBefore, monitor.notBefore, refusals.notBefore, proxies.notBefore];
+    const waits = [
+      lookups.notBefore,
+      robots.notBefore,
+      monitor.notBefore,
+      refusals.notBefore,
+      proxies.notBefore,
+      deferredWait(inFlight),
+    ];
     const slots = new Slots({ config, scheduler, robots, proxies, waits });
 
     const unlessReplay =
@@ -160,6 +170,7 @@ export class Fetcher {
       sitemapCheck(config, robots, admission),
       robotsRulesCheck(robots),
       linkingPageCheck(draft, keys, config),
+      (candidate: Candidate) => deps.variants?.check(candidate),
       replayCheck(draft, keys, round, archive),
       sitemapsFirstCheck(config, frontier),
       freshnessCheck(config, now, archive, deps.autoRefresh),

@@ -46,6 +46,10 @@ export const LIMITS = {
   tagAttributes: limit(10_000, 'count', 'Attributes of one tag that the link scan reads. Of the rest, only the last is read.'),
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),
   trapSameContent: limit(20, 'count', 'Pages in a chain that all have the same text, under the trap rule `content`.'),
+  variantSamples: limit(8, 'count', 'URLs of one pattern in a row that give nothing new, under `variants=skip`. Then the pattern is skipped. One that has given something gets more.'),
+  variantPatterns: limit(500, 'count', 'URL patterns, and as many parameters, that `variants=skip` remembers of one site. The least recently used is dropped, and sampled again when it is next met.'),
+  variantFacts: limit(1_048_576, 'count', 'Runs of text, and as many facts about URLs and sites, that `variants=skip` remembers in one crawl. The older half is dropped.'),
+  listedPatterns: limit(20_000, 'count', 'URL patterns that `crawlctl patterns` tells apart. Further ones count as `(other)`.'),
   anchorText: limit(200, 'characters', 'Anchor text kept for a link. The rest is cut.'),
 
   itemSize: limit(8 * MB, 'bytes', 'One item as JSON. Past it the request fails.'),

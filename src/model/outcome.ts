@@ -35,6 +35,24 @@ export interface ListingFacts {
   readonly fullEvery?: number;
 }
 
+/** A run of a page's text outside links, or the address of a picture. `wording` leaves out numbers and the URL's own words. */
+export type TextRun = readonly [hash: number, wording: number, length: number];
+
+/** What `variants: skip` goes by. A page that can neither be a variant nor have one has none. */
+export interface PageEvidence {
+  readonly noindex?: true;
+  /** With `noindex`, it asks that none of its links be followed. */
+  readonly deadEnd?: true;
+  /** Only if it names another URL. */
+  readonly canonical?: string;
+  /** The URLs with a query that it links with `rel="nofollow"`. */
+  readonly nofollow: readonly string[];
+  /** Hashes of its title, and of all its runs and link texts in whatever order. */
+  readonly title: number;
+  readonly text: number;
+  readonly runs: readonly TextRun[];
+}
+
 /** All the effects of one run of a step, a `done` or a `failed`. */
 export interface StepOutput {
   /** After the pipeline. */
@@ -55,6 +73,7 @@ export interface StepOutput {
   readonly rules?: Readonly<Record<string, boolean>>;
   /** Short remarks that the summary counts, such as `field price: a value is no number`. Their number is bounded. */
   readonly notes?: readonly string[];
+  readonly evidence?: PageEvidence;
 }
 
 /** What a page looks like, apart from what its step makes of it. */

@@ -89,6 +89,8 @@ export interface PageRecord {
   readonly reason: string;
   /** The trap's rule. */
   readonly rule?: string;
+  /** Of a skipped variant: the pattern that had stopped giving anything new. */
+  readonly pattern?: string;
   /** It was fetched in an earlier round, and was fresh or the same in this one. */
   readonly unchanged?: true;
   readonly spared?: SparedBy;

@@ -132,6 +132,8 @@ export interface CrawlRequest {
   readonly behindSitemaps?: true;
   /** Under `render: 'auto'`: its plain fetch was set aside. It has this kind of page, and the digest of what that gave. */
   readonly unrendered?: { readonly kind: string; readonly gave: string; readonly seemsEmpty: boolean };
+  /** It has been moved behind the others, as it is likely to show only known content. */
+  readonly deferred?: true;
   /** It is fetched only to learn whether the network is up, or whether its host still serves anything. */
   readonly probe?: true;
   /** Set when this entry runs the step's `done` or `failed` for the request, and fetches nothing. */

@@ -68,6 +68,8 @@ export const SETTINGS = {
   privateHosts: setting(flag, 'false', 'Connect to loopback, private and link-local addresses, even of hosts that the start URLs and `hosts` do not name in full.', { privileged: true }),
   traps: setting(listOf(types.oneOf(['segments', 'query', 'length', 'calendar', 'content', 'actions', 'false', 'true'])), 'true', 'The trap rules to apply: `true` for all, `false` for none, or a list of `segments`, `query`, `length`, `calendar`, `content` and `actions`.'),
   dropTracking: setting(flag, 'false', 'Drop tracking parameters, such as `utm_source` and `gclid`, from links.'),
+  dropParams: setting(listOf(text), '', 'Globs of the query parameters to take out of links, such as `sort,filter_*`.'),
+  variants: setting(types.oneOf(['skip', 'follow']), 'follow', '`skip`: learn which URLs only show known content in another way, such as sort orders and print views. Fetch those last, sample them, and skip the rest.', { shownDefault: '`skip` in the built-in spiders, else `follow`' }),
   nofollow: setting(flag, 'false', 'Leave links alone that `rel="nofollow"`, a robots meta tag or `X-Robots-Tag` marks.'),
 
   refresh: setting(types.refresh, 'always', 'How long a page is left alone, for the steps that have no `refresh` of their own. `auto`: until its sitemap date moves, or else about as long as it takes to change.'),

@@ -42,6 +42,8 @@ export interface RoundFindings {
   scriptOnly: number;
   /** Pages that were not asked for, by what made them fresh. */
   spared?: Partial<Record<SparedBy, number>>;
+  /** URLs that `variants: skip` left out, by pattern. */
+  variants?: Record<string, number>;
   /** How many hosts have spent `maxHostPages`, the first few of them, and how many pages were left out. */
   overBudget?: { hosts: number; first: readonly string[]; pages: number };
 }

@@ -37,3 +37,22 @@ export function routeOf(url: string): string {
   const mark = url.indexOf('#');
   return mark >= 0 && /^#(?:!?\/.|![^/])/.test(url.slice(mark)) ? url.slice(mark) : '';
 }
+
+export function withoutQuery(url: string): string {
+  const mark = url.indexOf('?');
+  return mark < 0 ? url : url.slice(0, mark);
+}
+
+export type QueryPair = readonly [name: string, value: string];
+
+/** As they are written. Older applications part them with semicolons. A pair with no `=` is a value with no name. */
+export function pairsOf(url: string): QueryPair[] {
+  const mark = url.indexOf('?');
+  const pairs = mark < 0 ? [] : url.slice(mark + 1).split(/&|;(?=[\w-]+=)/);
+  return pairs.flatMap((pair): QueryPair[] => {
+    const at = pair.indexOf('=');
+    return pair === '' ? [] : [[pair.slice(0, Math.max(at, 0)), pair.slice(at + 1)]];
+  });
+}
+
+export const segmentsOf = (url: string): string[] => withoutQuery(pathOf(url)).split('/').filter(Boolean);

@@ -17,6 +17,7 @@ export interface Skip {
   readonly reason: string;
   /** The trap's rule. */
   readonly rule?: string;
+  readonly pattern?: string;
 }
 
 export interface StartHost {

@@ -69,6 +69,7 @@ const Status = object({
     notes: byName(count),
     scriptOnly: count,
     spared: byName(count.optional()).optional(),
+    variants: byName(count).optional().describe('Skipped variants, by pattern.'),
     overBudget: object({ hosts: count, first: z.array(text), pages: count }).optional(),
   }),
   startedAt: time.nullable(),
@@ -184,6 +185,14 @@ export const RESPONSES = {
   Waiting: object({ ...request, priority: z.number(), attempts: count, dueAt: time.nullable() }),
   Failure: object({ url: text, step: text, error: text, attempts: count, round: count }),
   Cause: object({ cause: text, count, urls: array(text).describe('The first few.') }),
+  Pattern: object({
+    pattern: text.describe('A `*` stands for a part that has many values.'),
+    fetched: count.describe('With those that were unchanged, gone or failed.'),
+    queued: count,
+    skipped: count,
+    example: text,
+    setting: text.nullable().describe('What would fetch its skipped URLs, or else leave it out.'),
+  }),
   Why: object({
     url: text,
     verdict,

@@ -63,6 +63,7 @@ export const ROUTES = {
   failed: { method: 'GET', path: `${CRAWL}/failed`, role: 'viewer', request: 'UrlFilter', gives: { lines: 'Failure' }, summary: 'The requests that failed for good.' },
   causes: { method: 'GET', path: `${CRAWL}/failed/causes`, role: 'viewer', gives: { lines: 'Cause' }, summary: 'Failures grouped by cause, the commonest first.' },
   retry: { method: 'POST', path: `${CRAWL}/retry`, ...STEERS, request: 'Retry', gives: COUNT, summary: 'Queue failed requests again. An ended round is reopened.' },
+  patterns: { method: 'GET', path: `${CRAWL}/patterns`, role: 'viewer', request: 'UrlFilter', gives: { lines: 'Pattern' }, summary: "The latest round's URL patterns, the most frequent first." },
   why: { method: 'GET', path: `${CRAWL}/why`, role: 'viewer', request: 'OneUrl', gives: { one: 'Why' }, summary: 'What became of a URL, and why.' },
 
   export: { method: 'GET', path: `${CRAWL}/export`, role: 'viewer', request: 'Export', gives: { file: ['application/jsonl', 'text/csv'] }, summary: 'All current items, bare.' },

@@ -77,6 +77,10 @@ export function keysOfCrawl(crawl: string) {
     alarm: `${root}alarm`,
     /** What `render: 'auto'` has learnt (src/crawl/auto-render.ts). */
     autoRender: `${root}auto-render`,
+    /** What `variants: skip` has learnt (src/crawl/variants/): `StoredSite` by origin, and two sets of hashes in numbered chunks. */
+    variantSites: byName(`${root}variant-site/`),
+    variantTexts: byNumber(`${root}variant-text/`),
+    variantFacts: byNumber(`${root}variant-fact/`),
     /** `paused` or `stopped`, while a person has halted the crawl's schedule. */
     scheduleHalt: `${root}schedule-halt`,
     /** Which sinks the crawl has, and since when. */

@@ -2,6 +2,7 @@
 import type { CrawlDefinition } from '../model/definition.js';
 import type { Log } from '../model/observer.js';
 import type { SparedBy } from '../model/records.js';
+import type { Settings } from '../model/settings.js';
 import type { CrawlStatus, RoundCounts } from '../model/status.js';
 import { counted, grouped } from './counting.js';
 
@@ -14,6 +15,8 @@ export interface Remark {
 type Spider = Pick<CrawlDefinition, 'outline' | 'startList'>;
 
 const MOST_CAUSES = 8;
+const MOST_PATTERNS = 3;
+const LONG_QUEUE = 20;
 const MOST_PAGES_BUILT_BY_SCRIPTS = 0.5;
 
 const SKIP_CAUSES: Readonly<Record<string, string>> = {
@@ -49,12 +52,39 @@ function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
 function onSkips({ findings: { skipped, firstSkips } }: CrawlStatus): Remark[] {
   const byRule = Object.keys(skipped).some((kind) => kind.startsWith('trap: '));
   return Object.entries(skipped).flatMap(([kind, count = 0]) => {
-    if (count === 0 || (kind === 'trap' && byRule)) return [];
+    if (count === 0 || (kind === 'trap' && byRule) || kind === 'trap: variants') return [];
     const cause = SKIP_CAUSES[kind] ?? `as a ${kind.replace(/: (.*)/, ' (rule "$1")')}`;
     const first = firstSkips[kind];
     const example = first ? `, ${count > 1 ? 'first ' : ''}${first.url} (${first.reason})` : '.';
     return [info(`${grouped(count)} skipped ${cause}${example}`)];
   });
+}
+
+function onVariants({ name, findings: { skipped, variants = {} } }: CrawlStatus): Remark[] {
+  const all = skipped['trap: variants'];
+  if (!all) return [];
+  const most = Object.entries(variants).filter(([pattern]) => pattern.startsWith('/'));
+  const shown = most.sort(([, a], [, b]) => b - a).slice(0, MOST_PATTERNS);
+  const like = shown.map(([pattern, count]) => `, ${grouped(count)} like ${pattern}`).join('');
+  const advice = `-s variants=follow fetches them, and \`crawlctl patterns ${name}\` lists them.`;
+  return [info(`${grouped(all)} skipped as variants of known pages${like}. ${advice}`)];
+}
+
+/** The patterns that fill the queue of a round that has stopped. `patterns` has the largest first. */
+export function remarksOnQueue(
+  patterns: readonly { pattern: string; queued: number; setting: string | null }[],
+  { variants }: Pick<Settings, 'variants'>,
+): Remark[] {
+  const all = patterns.reduce((sum, { queued }) => sum + queued, 0);
+  const large = patterns.slice(0, MOST_PATTERNS).filter(({ queued }) => queued >= Math.max(LONG_QUEUE, all / 10));
+  const remarks = large.map(({ pattern, queued, setting }) => {
+    const advice = setting === null ? '' : ` -s '${setting.replaceAll("'", '*')}' leaves it out.`;
+    return info(`${Math.round((100 * queued) / all)}% of the queue is like ${pattern}.${advice}`);
+  });
+  const mayBeVariants = variants === 'follow' && large.some(({ pattern }) => pattern.includes('?'));
+  return mayBeVariants
+    ? [...remarks, info('-s variants=skip skips URLs that only show known content again.')]
+    : remarks;
 }
 
 function onBudget({ findings: { overBudget } }: CrawlStatus): Remark[] {
@@ -108,6 +138,7 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
   return [
     ...onFailures(status),
     ...onSkips(status),
+    ...onVariants(status),
     ...onBudget(status),
     ...onSpared(status),
     ...(counts.conflicts > 0 ? [warn(conflict)] : []),
@@ -120,12 +151,12 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
 }
 
 /** Logs how a crawl has come to rest, and the remarks on it. */
-export function logRest(log: Log, status: CrawlStatus, spider: Spider): void {
+export function logRest(log: Log, status: CrawlStatus, spider: Spider, onQueue: readonly Remark[] = []): void {
   const { round, state, result, counts, blocked, hold, reason } = status;
   const why = hold?.message ?? reason ?? undefined;
   if (state === 'idle') log[result === 'complete' ? 'info' : 'warn']({ round, result, ...counts }, 'round ended');
   else log[blocked || hold ? 'error' : 'info']({ round, reason: why, ...counts }, `round ${state}`);
   // As a message of its own too, since many log viewers show no other field.
   if (hold) log.error({ round }, hold.message);
-  for (const { level, text } of remarksOn(status, spider)) log[level]({ round: status.round }, text);
+  for (const { level, text } of [...onQueue, ...remarksOn(status, spider)]) log[level]({ round: status.round }, text);
 }

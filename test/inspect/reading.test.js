@@ -165,7 +165,7 @@ test('reading a crawl', async (t) => {
     await admin.crawl({ name: crawl, spider, params: { pin: '4711' }, settings });
     const url = `${site.origin}/?pin=4711`;
     const reads = [['status'], ['crawls'], ['logs'], ['why', { crawl, url }], ['show', { crawl, url }]];
-    for (const route of ['definition', 'settings', 'queue', 'failed', 'causes', 'pages'])
+    for (const route of ['definition', 'settings', 'queue', 'failed', 'causes', 'patterns', 'pages'])
       reads.push([route, { crawl }]);
     for (const [route, input] of reads) {
       const text = JSON.stringify(await admin.call(route, input)).replaceAll(site.origin, '');

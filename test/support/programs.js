@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 
 export const POSTGRES_MANUAL = '/usr/share/doc/postgresql-doc-15/html';
+export const DOKUWIKI = '/usr/share/dokuwiki';
 
 /** By Debian package, the commands that it brings, or a file by its absolute path. */
 export const PACKAGES = {
@@ -20,6 +21,8 @@ export const PACKAGES = {
   nftables: ['nft'],
   'util-linux': ['prlimit'],
   openssl: ['openssl'],
+  'php-cli': ['php'],
+  dokuwiki: [`${DOKUWIKI}/doku.php`],
   'postgresql-doc-15': [`${POSTGRES_MANUAL}/index.html`],
 };
 

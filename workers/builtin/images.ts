@@ -5,6 +5,7 @@ import { imageFilter, isOn } from './params.js';
 
 export default defineSpider({
   params: { types: '', minSize: '0', largest: 'false' },
+  settings: { variants: 'skip' },
   // The URLs come from the command. Reading the params here refuses a wrong one before anything is fetched.
   start({ params }) {
     imageFilter(params);

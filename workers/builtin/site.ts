@@ -13,6 +13,7 @@ const LISTED = { step: 'page', priority: -1 } as const;
 
 export default defineSpider({
   params: { markdown: false, metadata: false },
+  settings: { variants: 'skip' },
   // The URLs come from the command. Reading the params here refuses a wrong one before anything is fetched.
   start({ params }) {
     isOn(params, 'markdown');

@@ -92,6 +92,11 @@ export class Content {
     return this.#measured(scan).textSize <= SCRIPT_ONLY.textBytes;
   }
 
+  /** Its scan, if it is HTML. */
+  get markup(): Pick<LinkScan, 'noindex' | 'nofollow' | 'source' | 'bytes'> | undefined {
+    return this.#scanned();
+  }
+
   get refreshes(): boolean {
     return this.#scanned()?.refreshes === true;
   }

@@ -4,7 +4,7 @@ import { type Link, type PackedLinks, packLinks } from '../../src/model/links.js
 import type { LinkOptions } from '../../src/model/request.js';
 import { routeOf } from '../../src/model/url-parts.js';
 import type { ActionSign } from './scan/action-signs.js';
-import { copyOf, Resolver, type Target } from './resolve.js';
+import { copyOf, type DroppedParams, Resolver, type Target } from './resolve.js';
 
 export interface LinkSource {
   /** The id of the page's request. */
@@ -13,8 +13,7 @@ export interface LinkSource {
   readonly charset: string;
 }
 
-export interface LinkRules {
-  readonly dropTracking: boolean;
+export interface LinkRules extends DroppedParams {
   readonly rewriteUrl?: (url: string) => string | URL | null;
   /** Whether a request may be rendered, so that a route in its fragment makes it a page of its own. */
   readonly keepsRoute?: (options: LinkOptions) => boolean;
@@ -105,7 +104,7 @@ export class LinkCollector {
   }
 
   #target(href: string): Target | null {
-    this.#resolver ??= new Resolver(this.#page.baseUrl, this.#page.charset, this.#rules.dropTracking);
+    this.#resolver ??= new Resolver(this.#page.baseUrl, this.#page.charset, this.#rules);
     return this.#resolver.resolve(href);
   }
 

@@ -1,4 +1,6 @@
 // From an href to the URL that a browser would ask for, remembered because a site repeats its links on every page.
+import { unescape } from 'node:querystring';
+import { matchesGlob } from '../../src/model/glob.js';
 import { withoutFragment } from '../../src/model/url-parts.js';
 import { encodeQuery, urlEncodingOf } from './charset/encodings.js';
 
@@ -27,13 +29,26 @@ export function parseUrl(href: string, base: string, charset: string): string | 
   return url.href;
 }
 
+/** The settings that take parameters out of links. */
+export interface DroppedParams {
+  readonly dropTracking: boolean;
+  readonly dropParams?: readonly string[];
+}
+
 /** The other pairs stay exactly as they are written. */
-function withoutTracking(url: string): string {
-  const mark = url.indexOf('?');
+function withoutParams(url: string, { dropTracking, dropParams = [] }: DroppedParams): string {
+  const mark = dropTracking || dropParams.length > 0 ? url.indexOf('?') : -1;
   if (mark < 0) return url;
-  const pairs = url.slice(mark + 1).split('&');
-  const kept = pairs.filter((pair) => !TRACKING.test(pair));
-  return kept.length === 0 ? url.slice(0, mark) : url.slice(0, mark + 1) + kept.join('&');
+  const isDropped = (pair: string): boolean => {
+    const name = pair.split('=', 1)[0]!;
+    const fits = (glob: string): boolean => matchesGlob(glob, name) || matchesGlob(glob, unescape(name));
+    return (dropTracking && TRACKING.test(pair)) || dropParams.some(fits);
+  };
+  const query = url.slice(mark + 1);
+  // Older applications part their pairs with semicolons.
+  const separator = dropParams.length > 0 && /^[^&;]*(?:;[\w-]+=[^&;]*)+$/.test(query) ? ';' : '&';
+  const kept = query.split(separator).filter((pair) => !isDropped(pair));
+  return kept.length === 0 ? url.slice(0, mark) : url.slice(0, mark + 1) + kept.join(separator);
 }
 
 /** `null` remembers an href that leads to no http(s) URL. */
@@ -61,16 +76,16 @@ const PLAIN_PATH = /^(?:\/[\w~-][\w.~-]*){0,32}\/?(?:\?[\w=&%+.,~-]+)?$/;
 export class Resolver {
   readonly #base: string;
   readonly #charset: string;
-  readonly #dropTracking: boolean;
+  readonly #dropped: DroppedParams;
   /** The base up to its path's first slash, then each folder down to its own. None for a base that is no http(s) URL. */
   readonly #folders: string[] = [];
   readonly #memos: (Memo | undefined)[] = [];
   #self?: Target | null;
 
-  constructor(base: string, charset: string, dropTracking: boolean) {
+  constructor(base: string, charset: string, dropped: DroppedParams) {
     this.#base = base;
     this.#charset = charset;
-    this.#dropTracking = dropTracking;
+    this.#dropped = dropped;
     if (!/^https?:\/\//.test(base)) return;
     const path = base.split(/[?#]/, 1)[0]!;
     for (let slash = path.indexOf('/', 8); slash >= 0; slash = path.indexOf('/', slash + 1)) {
@@ -111,7 +126,8 @@ export class Resolver {
   }
 
   #memoAt(level: number): Memo {
-    const name = `${this.#charset} ${this.#dropTracking} ${this.#folders[level] ?? `origin ${this.#folders[0]}`}`;
+    const { dropTracking, dropParams = [] } = this.#dropped;
+    const name = `${this.#charset} ${dropTracking} ${dropParams.join('&')} ${this.#folders[level] ?? `origin ${this.#folders[0]}`}`;
     let memo = memos.get(name);
     if (memo === undefined) {
       charge(name.length);
@@ -140,6 +156,6 @@ export class Resolver {
   }
 
   #targetAt(url: string): Target {
-    return { url: this.#dropTracking ? withoutTracking(url) : url, id: '', reader: undefined };
+    return { url: withoutParams(url, this.#dropped), id: '', reader: undefined };
   }
 }

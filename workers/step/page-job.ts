@@ -13,6 +13,7 @@ import { redirectOf, statusOutcome } from '../fetch/status.js';
 import { FetchError } from '../fetch/error.js';
 import { Content } from '../page/content.js';
 import { decodeResponses, encodeResponses } from '../page/responses.js';
+import { evidenceOf } from '../page/evidence.js';
 import { scriptsOf } from '../page/scripts.js';
 import { trySend } from '../thread.js';
 import { blockedByBody, blockedByHead, blockedByStep } from './blocked/blocked.js';
@@ -111,9 +112,15 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const look = reads ? lookOf(job, content, body, output) : undefined;
+    const evidence = reads && settings.variants === 'skip' ? evidenceOf(content, response, job.requestUrl) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     const read = effects.usedResponses ? { ...facts, bodyHash: withResponses(facts.bodyHash, response) } : facts;
-    return { kind: 'page', response: { look, textHash, scriptOnly, ...read }, output, record };
+    return {
+      kind: 'page',
+      response: { look, textHash, scriptOnly, ...read },
+      output: evidence ? { evidence, ...output } : output,
+      record,
+    };
   } catch (error) {
     return { ...effects.runtime.failure('step', error), record: recordOf(reading) };
   }

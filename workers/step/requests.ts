@@ -190,6 +190,7 @@ export class Requests {
       renderModeOf(link, spider.steps.get(link.step)?.render, context.settings.render) !== false;
     const rules = {
       dropTracking: context.settings.dropTracking,
+      dropParams: context.settings.dropParams,
       rewriteUrl,
       keepsRoute,
       sessionIds: this.#effects.sessionIds,

@@ -156,6 +156,29 @@ export function registerRequests(program: Command): void {
     );
 
   program
+    .command('patterns [crawl]')
+    .description("the latest round's URL patterns, the most frequent first, each with the setting that would change it")
+    .addOption(matchOption())
+    .addOption(limitOption())
+    .addHelpText('after', examples('patterns --limit 20', "patterns shop --match '/search*' --json"))
+    .action(
+      action<Filter>(async ({ client, out, words, options }) =>
+        out.list(
+          client.lines('patterns', { crawl: await crawlOr(client, words[0]), ...options }),
+          {
+            FETCHED: ({ fetched }) => fetched,
+            QUEUED: ({ queued }) => queued,
+            SKIPPED: ({ skipped }) => skipped,
+            PATTERN: ({ pattern }) => pattern,
+            SETTING: ({ setting }) => setting,
+            EXAMPLE: ({ example }) => example,
+          },
+          'The crawl has met no URL.',
+        ),
+      ),
+    );
+
+  program
     .command('failed [crawl]')
     .description('the requests that failed for good')
     .addOption(matchOption())

@@ -1,5 +1,6 @@
 // One round of one crawl, from opening the state to the exit code.
 import { builtinBundle, bundleFile } from '../../bundle/bundle.js';
+import { subjectOf } from '../../control/handler.js';
 import { serveControl } from '../../control/server.js';
 import type { Crawl } from '../../crawl/crawl.js';
 import { CleanupStack } from '../../daemon/cleanup-stack.js';
@@ -12,7 +13,7 @@ import type { Pool } from '../../pool/pool.js';
 import { ClosedPipeError } from '../../sinks/sink.js';
 import type { Meters } from '../../telemetry/meters.js';
 import { logProgress, showProgress } from '../../telemetry/progress.js';
-import { logRest } from '../../telemetry/remarks.js';
+import { logRest, type Remark, remarksOnQueue } from '../../telemetry/remarks.js';
 import type { CrawlOptions } from '../options.js';
 import { STOPPED } from '../signals.js';
 import type { Stderr } from '../stderr.js';
@@ -86,6 +87,12 @@ async function runWithProgress(
   }
 }
 
+async function describeQueue(daemon: Daemon, name: string): Promise<Remark[]> {
+  const { patternsInQueue } = await import('../../inspect/patterns.js');
+  const subject = subjectOf(daemon, name);
+  return remarksOnQueue(await patternsInQueue(subject), subject.settings);
+}
+
 async function runCrawl(daemon: Daemon, name: string, setup: RunSetup): Promise<number> {
   const { terminal, logs, options } = setup;
   const began = performance.now();
@@ -98,6 +105,7 @@ async function runCrawl(daemon: Daemon, name: string, setup: RunSetup): Promise<
   process.once('exit', onForcedExit);
   const crash = await runWithProgress(crawl, setup);
   const tookMs = performance.now() - began;
+  const onQueue = crash || crawl.status().state !== 'stopped' ? [] : await describeQueue(daemon, name);
   // Closing drains the sinks, so the summary comes after the last item.
   await daemon.close().catch((error: unknown) => crash ?? Promise.reject(error as Error));
   try {
@@ -105,8 +113,9 @@ async function runCrawl(daemon: Daemon, name: string, setup: RunSetup): Promise<
     process.off('exit', onForcedExit);
     summarise(status);
     if (!crash) {
-      if (terminal) terminal.print(logs.mask(closingSummary(status, daemon.definition(name), tookMs, terminal)));
-      else logRest(logs.of(name), status, daemon.definition(name));
+      const definition = daemon.definition(name);
+      if (terminal) terminal.print(logs.mask(closingSummary(status, definition, tookMs, terminal, onQueue)));
+      else logRest(logs.of(name), status, definition, onQueue);
       return exitCodeFor(status);
     }
   } catch (error) {

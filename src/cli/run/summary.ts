@@ -6,7 +6,7 @@ import { messageOf, OperationError, UsageError } from '../../model/errors.js';
 import { makeFolder } from '../../model/folder.js';
 import { exitCodeFor, type CrawlStatus } from '../../model/status.js';
 import { escapeControls } from '../../telemetry/escaping.js';
-import { pagesOf, remarksOn } from '../../telemetry/remarks.js';
+import { pagesOf, type Remark, remarksOn } from '../../telemetry/remarks.js';
 import type { Terminal } from '../../telemetry/terminal.js';
 import { counted, tallied } from '../../telemetry/counting.js';
 
@@ -37,6 +37,7 @@ export function closingSummary(
   definition: CrawlDefinition,
   tookMs: number,
   terminal: Terminal,
+  onQueue: readonly Remark[] = [],
 ): string {
   const { name, round, counts, sinks } = status;
   const { unchanged, gone, failed, skipped, added, changed, removed } = counts;
@@ -49,7 +50,7 @@ export function closingSummary(
     counts.items > 0 && outputs.length > 0 ? `${items} to ${outputs.join(', ')}` : items,
     ...nextStep(status),
   ];
-  const remarks = remarksOn(status, definition).map(({ level, text }) =>
+  const remarks = [...onQueue, ...remarksOn(status, definition)].map(({ level, text }) =>
     level === 'warn' ? terminal.paint('yellow', escapeControls(text)) : escapeControls(text),
   );
   const headline = `Round ${round} of ${name} ${verdictOn(status)} after ${clock(tookMs)}.`;

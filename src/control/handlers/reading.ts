@@ -4,6 +4,7 @@ import { findDownload, isDownload } from '../../inspect/downloads.js';
 import { changesOfItem, changesOfRound } from '../../inspect/history.js';
 import { exportCsv, exportLines, pageOfItems } from '../../inspect/items.js';
 import { listChildren, listPages } from '../../inspect/pages.js';
+import { listPatterns } from '../../inspect/patterns.js';
 import { failuresByCause, listFailures, listWaiting } from '../../inspect/requests.js';
 import { listRounds } from '../../inspect/rounds.js';
 import { sliced } from '../../inspect/slice.js';
@@ -22,6 +23,7 @@ export const reading = {
   queue: ({ crawl, match, ...slice }, { daemon }) => sliced(listWaiting(subjectOf(daemon, crawl), match), slice),
   failed: ({ crawl, match, ...slice }, { daemon }) => sliced(listFailures(subjectOf(daemon, crawl), match), slice),
   causes: ({ crawl }, { daemon }) => failuresByCause(subjectOf(daemon, crawl)),
+  patterns: ({ crawl, match, ...slice }, { daemon }) => sliced(listPatterns(subjectOf(daemon, crawl), match), slice),
   why: async ({ crawl, url }, { daemon }) =>
     explainUrl(subjectOf(daemon, crawl), url, (await daemon.status(crawl)).nextRunAt),
 

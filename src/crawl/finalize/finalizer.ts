@@ -41,6 +41,7 @@ interface Dependencies {
   readonly alarm: Pick<Alarm, 'withholds'>;
   readonly history: Pick<History, 'pruning'>;
   readonly tally: Tally;
+  readonly variants: { readonly tasks: readonly Task[] };
 }
 
 const releaseWithheld = ({ keys, ledger, alarm }: Dependencies): Task => ({
@@ -76,6 +77,7 @@ export class Finalizer {
     this.#rereading = new Rereading(keys, records, admission);
     const removing = { draft, keys, round, records, ledger, tally, retention };
     const weighing = [
+      ...deps.variants.tasks,
       ...requeueTasks({ draft, keys, config, round, admission, records, retention }),
       ...plainLinkTasks(deps),
       this.#rereading.lostFields(() => deps.alarm.withholds && !round().replay),
@@ -126,7 +128,7 @@ export class Finalizer {
     if (last === undefined) this.#task++;
     // What retention remembers holds only while no page record changes.
     if (last === undefined || frontier.size > 0) this.#retention.forget();
-    if (last === undefined && this.#rereading.queued) this.restart();
+    if (last === undefined && (this.#rereading.queued || task.startsOver?.())) this.restart();
     return entries.length;
   }
 

@@ -24,7 +24,7 @@ interface Dependencies {
 
 /** Whether the rule that skipped it is one that admission can judge anew, or has been turned off. */
 function mayBeWanted({ verdict, rule, cut }: PageRecord, settings: Settings): boolean {
-  if (cut !== undefined) return false;
+  if (cut !== undefined || rule === 'variants') return false;
   if (verdict === 'robots') return !settings.robots;
   if (rule === 'content') return !trapRuleOn(rule, settings.traps);
   return verdict === 'scope' || verdict === 'depth' || verdict === 'trap';

@@ -9,6 +9,8 @@ export interface Task {
   /** The table to walk, or `false` if the task isn't needed. */
   range(): KeyRange | false | Promise<KeyRange | false>;
   handle(entries: Scanned['entries']): Promise<void> | void;
+  /** Asked at its end: it has queued requests, after which the tasks are to begin again. */
+  startsOver?(): boolean;
 }
 
 /** The pages among these marks that the round hasn't met. */

@@ -21,6 +21,8 @@ const MOST_DEFERRED = 200;
 const LARGEST_DEFERRED = 2 ** 20;
 /** For how many further pages one waits: one that gives cause for doubt, and one that is only new to a later round. */
 const PATIENCE = { doubted: 500, unknown: 50 };
+/** Print views often lack the frame, and `variants: skip` can't learn from a sample while it waits here. */
+const PATIENCE_WITH_A_VIEW = 8;
 const MOST_TEXTS = 10_000;
 const MOST_SITES = 10_000;
 const FEWEST_FRAME_LINKS = 3;
@@ -183,9 +185,15 @@ export class StandIns {
   #doubt(job: OpenPage, outcome: Read, text: string, page: string, sharedBy: number): Outcome | undefined {
     const known = this.#texts.get(text) ?? { pages: new Set(), standsIn: false };
     this.#texts.set(text, known);
-    if (known.pages.add(page).size < sharedBy) return this.#defer({ job, outcome, text }, PATIENCE.doubted);
+    const patience = this.#isNewView(job) ? PATIENCE_WITH_A_VIEW : PATIENCE.doubted;
+    if (known.pages.add(page).size < sharedBy) return this.#defer({ job, outcome, text }, patience);
     this.#confirm(text);
     return standIn(outcome);
+  }
+
+  #isNewView({ url, request: { referrer }, queued: { prior } }: OpenPage): boolean {
+    if (prior || !referrer || this.#config().settings.variants !== 'skip') return false;
+    return pathOf(referrer.url) !== '/' && url.startsWith(referrer.url);
   }
 
   #defer({ job, outcome, text }: Omit<Doubt, 'until'>, patience: number): Outcome | undefined {

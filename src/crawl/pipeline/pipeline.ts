@@ -28,6 +28,7 @@ interface Dependencies {
   readonly alarm: Alarm;
   readonly records: PageRecords;
   readonly autoRefresh: Pick<AutoRefresh, 'stage'>;
+  readonly variants: { readonly stage: Stage };
 }
 
 /** An unchanged page offers the links that were stored for it. */
@@ -54,6 +55,7 @@ export function createPipeline(deps: Dependencies): Pipeline {
     (entries) => ledger.enter(entries, alarm),
     deps.autoRefresh.stage,
     records.stage,
+    deps.variants.stage,
   ];
   return async (results) => {
     if (results.length === 0) return;

@@ -103,11 +103,12 @@ export class Tally {
     for (const note of notes ?? []) bump(findings.notes, bounded(findings.notes, note));
   }
 
-  countSkip(url: string, { verdict, rule, reason }: Skip): void {
+  countSkip(url: string, { verdict, rule, reason, pattern }: Skip): void {
     const { skipped, firstSkips } = this.#findings;
     this.#counts.skipped++;
     bump(skipped, verdict);
     if (rule !== undefined) bump(skipped, `trap: ${rule}`);
+    if (pattern !== undefined) this.#countVariant(pattern, 1);
     firstSkips[verdict] ??= { url: url.slice(0, LONGEST_CAUSE * 10), reason };
     if (rule === 'actions') firstSkips['trap: actions'] ??= { url: url.slice(0, LONGEST_CAUSE * 10), reason };
   }
@@ -129,7 +130,7 @@ export class Tally {
   }
 
   /** Takes a request that has ended in this round out of the counts, as it is queued again. */
-  uncount({ verdict, reason, unchanged, spared, rule, options }: PageRecord): void {
+  uncount({ verdict, reason, unchanged, spared, rule, pattern, options }: PageRecord): void {
     const { steps, skipped, firstSkips } = this.#findings;
     if (spared) bump((this.#findings.spared ??= {}), spared, -1);
     if (verdict === 'fetched' || verdict === 'failed') bump(steps, options.step, -1);
@@ -140,7 +141,13 @@ export class Tally {
       this.#counts.skipped--;
       bump(skipped, verdict, -1);
       if (rule !== undefined) bump(skipped, `trap: ${rule}`, -1);
+      if (pattern !== undefined) this.#countVariant(pattern, -1);
       if (skipped[verdict] === undefined) delete firstSkips[verdict];
     }
+  }
+
+  #countVariant(pattern: string, by: number): void {
+    const variants = (this.#findings.variants ??= {});
+    bump(variants, by < 0 && !Object.hasOwn(variants, pattern) ? OTHER : bounded(variants, pattern), by);
   }
 }

@@ -12,14 +12,19 @@ export function refreshTarget(value: string): string | undefined {
 }
 
 /** Reads a robots meta tag or `X-Robots-Tag`. What follows `otherbot:` is for that crawler only. */
-export function forbidsFollowing(value: string): boolean {
+function hasDirective(value: string, wanted: RegExp): boolean {
   let forUs = true;
   for (const directive of value.toLowerCase().split(',')) {
     const [prefix = '', name] = /^\s*([\w-]+)\s*:/.exec(directive) ?? [];
     if (name !== undefined && !TAKES_A_VALUE.test(name)) forUs = name === 'crawld';
-    if (forUs && /(?:^|[\s;])(?:nofollow|none)(?:$|[\s;])/.test(directive.slice(prefix.length))) {
+    if (forUs && wanted.test(directive.slice(prefix.length))) {
       if (name === undefined || !TAKES_A_VALUE.test(name)) return true;
     }
   }
   return false;
 }
+
+export const forbidsFollowing = (value: string): boolean =>
+  hasDirective(value, /(?:^|[\s;])(?:nofollow|none)(?:$|[\s;])/);
+export const forbidsIndexing = (value: string): boolean =>
+  hasDirective(value, /(?:^|[\s;])(?:noindex|none)(?:$|[\s;])/);

@@ -2,7 +2,7 @@
 import { LIMITS } from '../../../src/model/limits.js';
 import { policyNamed, policyOfMeta, type ReferrerPolicy } from '../../../src/model/referrer.js';
 import { sourcesOfImage } from '../image-sources.js';
-import { forbidsFollowing, refreshTarget } from './directives.js';
+import { forbidsFollowing, forbidsIndexing, refreshTarget } from './directives.js';
 import { TAG_NAMES, TagCursor } from './tags.js';
 import { attributeText, tidyText } from './text.js';
 import { type ElementHandler, walkElements } from './walk.js';
@@ -52,6 +52,7 @@ export class LinkScan implements ElementHandler {
   baseHref: string | undefined = undefined;
   /** A robots meta tag says so. */
   nofollow = false;
+  noindex = false;
   hasScripts = false;
   /** From a `meta` element. */
   referrerPolicy: ReferrerPolicy | undefined = undefined;
@@ -67,7 +68,7 @@ export class LinkScan implements ElementHandler {
 
   /** `bytes` are UTF-8. `textHash` and `textSize` need `measuresText`. */
   constructor(
-    bytes: Buffer,
+    readonly bytes: Buffer,
     xhtml: boolean,
     readonly measuresText: boolean,
   ) {
@@ -79,6 +80,11 @@ export class LinkScan implements ElementHandler {
   /** Covers the visible text and the sources of images, but no link's target. */
   get textHash(): number {
     return this.#tag.textHash;
+  }
+
+  /** The bytes as Latin-1. */
+  get source(): string {
+    return this.#tag.source;
   }
 
   get textSize(): number {
@@ -192,6 +198,7 @@ export class LinkScan implements ElementHandler {
   #readMeta(): void {
     if (/^(?:robots|crawld)$/i.test(this.#tag.attribute('name') ?? '')) {
       this.nofollow ||= forbidsFollowing(this.#attribute('content') ?? '');
+      this.noindex ||= forbidsIndexing(this.#attribute('content') ?? '');
     }
     if (this.#tag.attribute('name')?.toLowerCase() === 'referrer')
       this.referrerPolicy = policyOfMeta(this.#attribute('content') ?? '') ?? this.referrerPolicy;

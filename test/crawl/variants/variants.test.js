@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict';
+import test from 'node:test';
+import fc from 'fast-check';
+import { catalogue, PAGERS, SCHEMES, SIGNS } from '../../support/catalogue.js';
+import { crawlRig } from '../../support/crawl-rig.js';
+import { anchors, page, startSite } from '../../support/site.js';
+
+const range = (length) => Array.from({ length }, (_, n) => n);
+const NOINDEX = '<meta name="robots" content="noindex">';
+
+/** Gives what the site spider gives. */
+const spiderFor = ({ origin }) => `{ start: ['${origin}/'], steps: { any(page) {
+  page.emit({ url: page.url, title: page.title, depth: page.depth }, { key: page.url });
+  page.follow(page.links());
+} } }`;
+
+/** 60 articles, each with a print view. `printed` gives what a print view adds. */
+async function articles(t, settings, printed = () => '') {
+  const site = await startSite(t, ({ path }) => {
+    if (path === '/') return page('Home', anchors(range(60).map((n) => `/a/${n}`)));
+    const [, n, print] = /^\/a\/(\d+)(\?print=1)?$/.exec(path) ?? [];
+    return (
+      n &&
+      page(`Article ${n}`, `<p>Text ${n}</p>${print ? printed(n) : `<a href="/">Home</a><a href="?print=1">Print</a>`}`)
+    );
+  });
+  const prints = () => site.paths().filter((path) => path.includes('print'));
+  return { site, prints, rig: await crawlRig(t, spiderFor(site), { variants: 'skip', ...settings }) };
+}
+
+test('every product of a shop is reached, through any crash, and a second round changes no row', async (t) => {
+  const shops = fc.record({
+    scheme: fc.constantFrom(...SCHEMES),
+    signs: fc.constantFrom(...SIGNS),
+    pager: fc.constantFrom(...PAGERS),
+    shelves: fc.array(fc.nat(14), { minLength: 6, maxLength: 6 }),
+    archived: fc.integer({ min: 1, max: 6 }).map((size) => [0, 0, 0, 0, 0, size]),
+    blurbs: fc.boolean(),
+  });
+  const crashes = fc.array(fc.record({ at: fc.integer({ min: 3, max: 20 }), stored: fc.boolean() }), { maxLength: 2 });
+  await fc.assert(
+    fc.asyncProperty(shops, crashes, async (shape, plan) => {
+      const shop = catalogue(shape);
+      const site = await startSite(t, shop.routes);
+      const rig = await crawlRig(t, spiderFor(site), { variants: 'skip' });
+      const { counts } = await rig.runThrough(1, plan);
+      const urls = rig.items().map(({ url }) => url);
+      assert.deepEqual(
+        shop.products.filter((product) => !urls.includes(site.origin + shop.urlOf(product))),
+        [],
+      );
+      assert.ok(counts.skipped > counts.fetched / 2, JSON.stringify(counts));
+      await rig.run();
+      assert.deepEqual(rig.changes(2), []);
+    }),
+    { seed: Number(process.env.SEED ?? 19), numRuns: Number(process.env.RUNS ?? 2), endOnFailure: true },
+  );
+});
+
+test('variants come last, and a restart keeps what was learnt', async (t) => {
+  const { site, rig, prints } = await articles(t, { hostConcurrency: 1, maxPages: 69 });
+  await rig.run();
+  assert.equal(prints().length, 8);
+  rig.settings.maxPages = 'none';
+  const { counts, findings } = await rig.run();
+  assert.ok(prints().length < 14, `${prints().length} samples`);
+  assert.deepEqual([counts.skipped, Object.values(findings.variants)], [60 - prints().length, [counts.skipped]]);
+  assert.equal(site.paths().length, 61 + prints().length);
+});
+
+test('a pattern whose samples gain content is fetched again in that round', async (t) => {
+  let notes = false;
+  const { rig } = await articles(t, {}, (n) => (notes ? `<p>Notes on article ${n}</p>` : ''));
+  const { skipped } = (await rig.run()).counts;
+  assert.ok(skipped > 20, `${skipped} skipped`);
+  notes = true;
+  const { counts } = await rig.run();
+  assert.deepEqual([counts.skipped, counts.items], [0, 121]);
+});
+
+test('turning it on removes no row, and turning it off fetches what was skipped', async (t) => {
+  const before = await articles(t, { variants: 'follow' });
+  await before.rig.run();
+  before.rig.settings.variants = 'skip';
+  assert.deepEqual([(await before.rig.run()).counts.items, before.rig.changes(2)], [121, []]);
+
+  const { rig } = await articles(t);
+  await rig.run();
+  rig.settings.variants = 'follow';
+  assert.equal((await rig.run()).counts.items, 121);
+});
+
+test('pages with text of their own are all kept, whatever they declare', async (t) => {
+  const heads = { noindex: NOINDEX, canonical: '<link rel="canonical" href="/">', plain: '' };
+  const site = await startSite(t, ({ path }) => {
+    const more = (kind) => range(40).map((n) => `<a rel="nofollow" href="/view?${kind}=${n}">Read</a>`);
+    if (path === '/') return page('Home', Object.keys(heads).flatMap(more).join(''));
+    const [, kind, n] = /^\/view\?(\w+)=(\d+)$/.exec(path) ?? [];
+    return kind && page(`Thread ${kind} ${n}`, `${heads[kind]}<p>Post ${n} of ${kind}</p>`);
+  });
+  const rig = await crawlRig(t, spiderFor(site), { variants: 'skip' });
+  assert.equal((await rig.run()).counts.items, 121);
+});
+
+test('dropParams takes parameters out of links by glob', async (t) => {
+  const links = ['/a?sort=up&id=1', '/a?id=1&f%5Bsize%5D=2', '/a?sorted=1', '/b?sort=up', '/c?p=1;sort=up'];
+  const site = await startSite(t, ({ path }) => page(path, path === '/' ? anchors(links) : ''));
+  await (await crawlRig(t, spiderFor(site), { dropParams: 'sort,f[*' })).run();
+  assert.deepEqual(site.paths().sort(), ['/', '/a?id=1', '/a?sorted=1', '/b', '/c?p=1']);
+});
