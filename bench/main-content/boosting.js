@@ -6,7 +6,7 @@ const BINS = 32;
 const DAMPING = 30;
 const LEAST_WEIGHT = 8;
 const ROW_SHARE = 0.5;
-const FEATURE_SHARE = 0.3;
+const FEATURE_SHARE = 0.2;
 
 export function seeded(seed) {
   return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;

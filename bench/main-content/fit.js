@@ -6,32 +6,33 @@ import { scoreWords } from '#workers/page/main-content/words.js';
 import { boost, seeded } from './boosting.js';
 import { weighWords } from './word-weights.js';
 
-export const FIRST_PASS = { features: OWN_FEATURES, trees: 110, depth: 6, rate: 0.11 };
-export const SECOND_PASS = { features: FEATURES, trees: 100, depth: 6, rate: 0.075 };
-export const FOLDS = 4;
+const FIRST_PASS = { features: OWN_FEATURES, trees: 120, depth: 6, rate: 0.11 };
+const SECOND_PASS = { features: FEATURES, trees: 100, depth: 6, rate: 0.075 };
+const FOLDS = 4;
 /** A page with less of its label in its blocks teaches nothing: a script fills it, or the label is wrong. */
 const LEAST_FOUND = 0.7;
 
-/** A block weighs what it does in its page's score. Light ones are drawn by lot, and then stand for the others. */
-export function samplesOf({ survey, matches, wanted, rows, number }) {
+/** A block weighs about what it does in its page's F1. Light ones are drawn by lot, and then stand for the others. */
+function samplesOf({ survey, matches, wanted, rows, number }) {
   if (matches.reduce((sum, { hits }) => sum + hits, 0) <= LEAST_FOUND * wanted) return [];
+  const total = matches.reduce((sum, { words }) => sum + words, 0);
   const random = seeded(number * 7919);
   return matches.flatMap(({ words, hits }, index) => {
-    const weight = Math.min((150 * (words + 3)) / (wanted + 150), 12);
+    const weight = Math.min((230 * (words + 3)) / (wanted + 100 + Math.min(total - wanted, 3000) / 4), 12);
     if (words === 0 || random() > weight) return [];
     const row = rows.subarray(index * FEATURES, (index + 1) * FEATURES);
     return { row, label: hits / words, weight: Math.max(weight, 1), page: number, index, block: survey.blocks[index] };
   });
 }
 
-export const treesFor = (pages, pass) =>
+const treesFor = (pages, pass) =>
   boost(
     pages.flatMap(({ samples }) => samples),
     pass,
   );
 
 /** Has each page judged by what was learned from the other sites, as an unseen page would be. */
-export function crossed(pages, learn, judge) {
+function crossed(pages, learn, judge) {
   for (let fold = 0; fold < FOLDS; fold++) {
     const learned = learn(pages.filter(({ lot }) => lot % FOLDS !== fold));
     for (const page of pages) if (page.lot % FOLDS === fold) judge(page, learned);

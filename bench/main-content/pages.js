@@ -3,8 +3,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { crc32, gunzipSync } from 'node:zlib';
 import { Content } from '#workers/page/content.js';
-import { withStreamedParts } from '#workers/page/markdown/streamed.js';
-import { parseHtml } from '#workers/page/tree/parse-html.js';
 
 export function* pagesIn(folder) {
   const unpack = (file) => gunzipSync(fs.readFileSync(path.join(folder, file)));
@@ -13,8 +11,6 @@ export function* pagesIn(folder) {
     const headers = { 'content-type': `text/html; charset=${truth.charset}` };
     const { text } = new Content(unpack(`html/${truth.id}.html.gz`), headers, truth.url);
     const site = URL.parse(truth.url)?.hostname.replace(/^www\./, '') ?? truth.id;
-    const sent = parseHtml(text);
-    const document = withStreamedParts(sent)?.document ?? sent;
-    yield { set: path.basename(folder), truth, document, site, lot: crc32(site) };
+    yield { truth, html: text, site, lot: crc32(site) };
   }
 }

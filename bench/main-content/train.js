@@ -2,6 +2,8 @@
 import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 import { surveyOf } from '#workers/page/main-content/survey.js';
+import { withStreamedParts } from '#workers/page/markdown/streamed.js';
+import { parseHtml } from '#workers/page/tree/parse-html.js';
 import { fit } from './fit.js';
 import { matchBlocks } from './labels.js';
 import { pagesIn } from './pages.js';
@@ -25,12 +27,13 @@ if (folders.length === 0) {
 
 const pages = [];
 for (const folder of folders) {
-  for (const { truth, document, site, lot } of pagesIn(folder)) {
+  for (const { truth, html, site, lot } of pagesIn(folder)) {
     if (values['hold-back'] && (lot >>> 8) % 5 === 0) {
       console.log(truth.id);
       continue;
     }
-    const survey = surveyOf(document);
+    const sent = parseHtml(html);
+    const survey = surveyOf(withStreamedParts(sent)?.document ?? sent);
     pages.push({ survey, site, lot, ...matchBlocks(survey.blocks, truth.text) });
   }
 }

@@ -33,7 +33,7 @@ export function markdownOf(
   const isShown = shown.document !== source && nodes.every((node) => shown.find(node) !== node);
   const { document, find } = isShown ? shown : { document: source, find: (node: TreeNode) => node };
   const unwanted = new Set([...dropped].map(find));
-  return writeMarkdown(new Simplifier(document, baseUrl, unwanted).of(nodes.map(find)));
+  return writeMarkdown(new Simplifier(document, baseUrl, { unwanted }).of(nodes.map(find)));
 }
 
 export function mainMarkdownOf(source: DocumentNode, baseUrl: string, dropped = NOTHING): string {

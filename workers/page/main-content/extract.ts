@@ -1,9 +1,9 @@
 // A page's main content: its text is cut into blocks, a model judges them, and the kept ones are copied with their markup.
 import { LIMITS } from '../../../src/model/limits.js';
-import { Simplifier } from '../markdown/simplify.js';
+import { type Edits, Simplifier } from '../markdown/simplify.js';
 import type { DocumentNode } from '../tree/document.js';
 import type { TreeNode } from '../tree/node.js';
-import { allIn, boxAround, type Choice, chooseBlocks } from './choose.js';
+import { allButFurniture, boxAround, type Choice, chooseBlocks, isMostlyLinks } from './choose.js';
 import { maskOf } from './hints.js';
 import { Model } from './model.js';
 import { type Box, inside, isHeading } from './outline.js';
@@ -15,14 +15,14 @@ import { WEIGHTS } from './weights.js';
 const TITLE_WITHIN = 10;
 /** These can't stand without what is around them. */
 const PARTS = new Set(['li', 'td', 'th', 'tr', 'tbody', 'thead', 'tfoot', 'a']);
+const CELLS = new Set(['td', 'th']);
 const CAPTION = maskOf('caption');
-const NO_ILLUSTRATION = maskOf('byline', 'control', 'form', 'hidden');
+const NO_ILLUSTRATION = maskOf('byline', 'control', 'form', 'hidden', 'header');
 
 let model: Model | undefined;
 
 function choiceFor(survey: Survey): Choice {
-  const { blocks, boxes, main } = survey;
-  if (blocks.length > LIMITS.markdownScoring.value) return allIn(survey, main ?? boxes[0]!);
+  if (survey.blocks.length > LIMITS.markdownScoring.value) return allButFurniture(survey);
   return chooseBlocks(survey, (model ??= new Model(WEIGHTS)).chancesIn(survey));
 }
 
@@ -48,30 +48,30 @@ function topOf({ blocks, main }: Survey, kept: Choice): Box {
 }
 
 /** The nodes to leave out below `top`, and the tables that are no tables without them. */
-function prune(survey: Survey, kept: Choice, top: Box): { unwanted: Set<TreeNode>; layouts: Set<TreeNode> } {
+function editsFor(survey: Survey, kept: Choice, top: Box): Edits {
   const { blocks, boxes, skipped, isFurniture } = survey;
   const count = new Totals(blocks, (_, i) => kept[i]!);
   const unwanted = new Set(skipped);
   const layouts = new Set<TreeNode>();
+  const isCaptioned = (box: Box): boolean => (survey.hints[box.index]! & CAPTION) !== 0;
   const isWanted = (box: Box): boolean => {
-    const { hints } = box.names;
-    if (box.node.name === 'button')
-      return count.in(box) > 0 && box.parent !== undefined && blocks[box.first]!.holder.node.name !== 'table';
-    if (count.in(box) > 0) return true;
-    if (isFurniture(box) && !isFurniture(box.parent!)) return box.node.name === 'td';
-    if (box.end === box.first) return !(hints & NO_ILLUSTRATION) || box.images === 0;
+    const { node, names, first, end, images } = box;
+    // Without an empty cell, the columns after it would shift.
+    if (count.in(box) > 0 || (first === end && CELLS.has(node.name))) return true;
+    if (node.name === 'button' || (isFurniture(box) && !isFurniture(box.parent!))) return false;
+    const adjoins = kept[first - 1] === 1 || kept[end] === 1;
+    if (first === end)
+      return images === 0 ? adjoins : (adjoins || isCaptioned(box)) && !(names.hints & NO_ILLUSTRATION);
     // A picture stays, even if its caption does not.
-    const isFigure = (hints & CAPTION) !== 0 || box.node.name === 'p';
-    return (
-      isFigure && box.images > 0 && box.end - box.first <= 2 && blocks[box.first]!.linked < blocks[box.first]!.size / 2
-    );
+    const isFigure = (names.hints & CAPTION) !== 0 || node.name === 'p';
+    return isFigure && images > 0 && end - first <= 2 && !isMostlyLinks(blocks[first]!);
   };
   for (const box of inside(boxes, top)) {
     if (box !== top && !isWanted(box)) unwanted.add(box.node);
     if (box.node.name === 'table' && count.in(box) < box.end - box.first) layouts.add(box.node);
   }
   for (let i = top.first; i < top.end; i++) if (!kept[i]) for (const piece of blocks[i]!.pieces) unwanted.add(piece);
-  return { unwanted, layouts };
+  return { unwanted, layouts, revealed: survey.revealed };
 }
 
 /** A simplified tree. It starts with the page's heading, unless `title` is given: then what says that is left out. */
@@ -80,7 +80,7 @@ export function mainContentOf(document: DocumentNode, baseUrl: string, title?: s
   const { blocks, boxes, main } = survey;
   if (blocks.length === 0) {
     const pictures = title === undefined ? [(main ?? boxes[0]!).node] : [];
-    return new Simplifier(document, baseUrl, new Set(survey.skipped)).of(pictures);
+    return new Simplifier(document, baseUrl, { unwanted: new Set(survey.skipped) }).of(pictures);
   }
   const kept = document.remember(choiceFor, () => choiceFor(survey)).slice();
   const top = topOf(survey, kept);
@@ -90,6 +90,5 @@ export function mainContentOf(document: DocumentNode, baseUrl: string, title?: s
     if (holds(top, survey.title)) kept[survey.title] = 1;
     else if (survey.title < top.first) parts.unshift(blocks[survey.title]!.holder.node);
   }
-  const { unwanted, layouts } = prune(survey, kept, top);
-  return new Simplifier(document, baseUrl, unwanted, layouts).of(parts);
+  return new Simplifier(document, baseUrl, editsFor(survey, kept, top)).of(parts);
 }

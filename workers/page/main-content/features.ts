@@ -75,7 +75,7 @@ function articlesOf(boxes: readonly Box[]): (Box | undefined)[] {
   return articles;
 }
 
-/** A row of `FEATURES` numbers for each block. None depends on the page's language. */
+/** A row of `FEATURES` numbers for each block. */
 export function featuresOf(survey: Survey): Float32Array {
   const { blocks, boxes, size, prose, starts, summary, title = 0, shareOf, isFurniture, inTitle } = survey;
   const linked = new Totals(blocks, (block) => block.linked);

@@ -7,7 +7,7 @@ const WORDS = {
   body: 'articlebody article-body article-content article-text entry-content post-content post-body post-text story-body rich-text richtext rte. wysiwyg prose markdown parser-output',
   article: 'article entry story .post. blog',
   main: '.main primary',
-  content: 'content .body .text.',
+  content: 'content .body .text. inhalt contenu contenido conteudo',
   manual: 'docs document .doc. wiki chapter refentry .sect. .api.',
   product: 'product pdp',
   detail: 'description detail spec. specs specification feature overview summary',
@@ -29,10 +29,10 @@ const WORDS = {
   footer: 'footer copyright colophon contentinfo disclaimer disclosure legal',
   menu: '.nav nav. menu breadcrumb pagination pager .prev. previous .next. dropdown docnav',
   contents: '.toc. toctree table-of-contents',
-  related: 'related recommend popular trending read-more readmore more-stories .also. latest recent similar upsell outbrain taboola',
-  share: 'share sharing social addthis .follow',
+  related: 'related recommend popular trending read-more readmore more-stories .also. latest recent similar upsell outbrain taboola yarpp verwandt relacionad correlat',
+  share: 'share sharing social addthis addtoany shariff .follow partage compartir compartilh',
   signup: 'newsletter subscri signup sign-up .cta. promo paywall donat optin',
-  advert: '.ad. .ads advert sponsor .dfp',
+  advert: '.ad. .ads advert sponsor .dfp werbung publicid reklam',
   popup: 'cookie consent gdpr modal popup overlay dialog drawer',
   tags: '.tags tag-list taglist categories catlinks cat-links',
 } as const; // prettier-ignore
@@ -76,7 +76,7 @@ const BY_TAG = new Map<string, Hint>([
 const NAMING = new Set(['role', 'itemprop', 'data-testid', 'data-component']);
 const ANCHORS = /^(?:h[1-6]|dt|a)$/;
 /** Classes that describe the topic, a state or the style, and not the element: `tag-comments`, `has-sidebar`, `md:hidden`. */
-const BESIDE_THE_POINT = /(?<!\S)(?:(?:tag|category|has|with|no|is|text|bg|overflow|items|justify)-\S+|[^\s:]+:\S+)/g;
+const BESIDE_THE_POINT = /^(?:tag|category|has|with|no|is|text|bg|overflow|items|justify)-|:|commentary/;
 
 /** So much of an element's names is read. */
 const LONGEST = 300;
@@ -108,6 +108,7 @@ function hashOf(text: string): number {
 /** Reads the names of one page's elements. Most of them repeat. */
 export class NameReader {
   private readonly known = new Map<string, Names>();
+  private readonly single = new Map<string, Omit<Names, 'hash'>>();
 
   of(element: TreeNode): Names {
     const { name, attributes } = element;
@@ -120,8 +121,21 @@ export class NameReader {
     }
     const stated = `${name} ${classes} ${others}`;
     let names = this.known.get(stated);
-    if (!names) this.known.set(stated, (names = read(name, classes.slice(0, LONGEST), others.slice(0, LONGEST))));
+    if (!names) this.known.set(stated, (names = this.read(name, classes.slice(0, LONGEST), others.slice(0, LONGEST))));
     return names;
+  }
+
+  private read(tag: string, classes: string, others: string): Names {
+    const ofTag = BY_TAG.get(tag);
+    let hints = ofTag && !classes.includes('footnote') ? maskOf(ofTag) : 0;
+    const words = [`<${tag}`];
+    for (const name of `${tag.includes('-') ? tag : ''} ${classes} ${others}`.match(/\S+/g) ?? []) {
+      let read = this.single.get(name);
+      if (!read) this.single.set(name, (read = readName(name)));
+      hints |= read.hints;
+      for (const word of read.words) if (!words.includes(word)) words.push(word);
+    }
+    return { hints, words, hash: hashOf(tag + (/[a-z_-]+/i.exec(classes)?.[0] ?? '')) };
   }
 }
 
@@ -137,43 +151,46 @@ function isNamedForItsTopic(element: TreeNode): boolean {
   });
 }
 
-function read(tag: string, classes: string, others: string): Names {
-  const text = `${tag.includes('-') ? tag : ''} ${classes} ${others}`
-    .replace(BESIDE_THE_POINT, '')
-    .replace(/([a-z])(?=[A-Z])|[_\d]+/g, '$1-')
-    .toLowerCase();
-  const ofTag = BY_TAG.get(tag);
-  let hints = ofTag && !text.includes('footnote') ? maskOf(ofTag) : 0;
-  for (const term of text.match(ANY_TERM) ?? []) hints |= MASKS.get(term)!;
-  return {
-    hints,
-    words: [`<${tag}`, ...new Set(text.match(/[a-z]{2,}/g))],
-    hash: hashOf(tag + (/[a-z_-]+/i.exec(classes)?.[0] ?? '')),
-  };
+/** One class, id or the like. */
+function readName(name: string): Omit<Names, 'hash'> {
+  if (BESIDE_THE_POINT.test(name)) return { hints: 0, words: [] };
+  const words = name.match(/[A-Z]*[a-z]+|[A-Z]+/g)?.map((word) => word.toLowerCase()) ?? [];
+  let hints = 0;
+  for (const term of words.join('-').match(ANY_TERM) ?? []) hints |= MASKS.get(term)!;
+  return { hints, words: words.filter((word) => word.length > 1) };
 }
 
 const NEVER_ROLES = new Set(['navigation', 'contentinfo', 'search', 'dialog', 'menu', 'menubar']);
 const NEVER_CLASSES =
-  /(?:^|\s)(?:breadcrumbs?|cookie-?(?:banner|notice|consent|bar)|headerlink|hash-link|mw-editsection|mw-jump-link|printfooter|share-buttons|ads?|advert(?:isement)?|sr-only|screen-reader-text|visually-?hidden|skip-link)(?:\s|$)/i;
+  /(?:^|\s)(?:breadcrumbs?|cookie-?(?:banner|notice|consent|bar)|headerlink|hash-link|mw-editsection|mw-jump-link|printfooter|share-buttons|ads?|advert(?:isement)?|skip-link|navheader|navfooter)(?:\s|$)/i;
+const FOR_SCREEN_READERS = /(?:^|\s)(?:sr-only|screen-reader-text|visually-?hidden)(?:\s|$)/i;
+/** A short request to turn JavaScript on. */
+const NOTICE_NODES = 100;
+const SCRIPT_NOTICE = /^[^]{0,200}javascript[^]{0,200}$/i;
 
 /** Menus, dialogs, edit links and the like. One that was left open, and so holds the page's content, doesn't count. */
 export function isNeverContent(element: TreeNode, document: DocumentNode): boolean {
-  const { name, order, end } = element;
+  const { name } = element;
+  if (name === 'td' || name === 'th') return false;
+  if (name === 'noscript') return element.end - element.order < NOTICE_NODES && SCRIPT_NOTICE.test(document.textOf(element).trim());
+  const classes = element.attribute('class') ?? '';
   const isMarked =
     name === 'nav' ||
     name === 'dialog' ||
     NEVER_ROLES.has(element.attribute('role') ?? '') ||
-    NEVER_CLASSES.test(element.attribute('class') ?? '');
-  return (
-    isMarked &&
-    name !== 'body' &&
-    name !== 'html' &&
-    !document.remember(landmarksOf, landmarksOf).some((at) => at > order && at <= end)
-  );
+    NEVER_CLASSES.test(classes) ||
+    // In a table such text says what an icon means.
+    (FOR_SCREEN_READERS.test(classes) && !element.closest('table'));
+  return isMarked && name !== 'body' && name !== 'html' && (name === 'h1' || !holdsLandmark(element, document));
+}
+
+/** It is, or has, the page's `main` or its last `h1`. */
+export function holdsLandmark({ order, end }: TreeNode, document: DocumentNode): boolean {
+  return document.remember(landmarksOf, landmarksOf).some((at) => at >= order && at <= end);
 }
 
 function landmarksOf({ nodes }: DocumentNode): number[] {
   return [nodes.find(({ name }) => name === 'main'), nodes.findLast(({ name }) => name === 'h1')].map(
-    (node) => node?.order ?? 0,
+    (node) => node?.order ?? -1,
   );
 }

@@ -3,18 +3,18 @@ import { formulaIn } from '../markdown/math.js';
 import { isUnseen } from '../markdown/unseen.js';
 import type { DocumentNode } from '../tree/document.js';
 import type { TreeNode } from '../tree/node.js';
-import { isNeverContent, NameReader, type Names } from './hints.js';
+import { holdsLandmark, isNeverContent, NameReader, type Names } from './hints.js';
 
 const BREAKING = new Set(
   (
-    'address article aside blockquote body button caption center dd details dir div dl dt fieldset figcaption figure ' +
+    'address article aside blockquote body caption center dd details dir div dl dt fieldset figcaption figure ' +
     'footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul'
   ).split(' '),
 );
 /** A character of Chinese, Japanese or Korean says as much as about three letters. */
 const DENSE_SCRIPT = 3;
-/** A cell with this many nodes, and most of its table's, is a column of the page. */
-const COLUMN_NODES = 30;
+/** A cell with so much, and much of its table, is a column of the page. */
+const COLUMN = { nodes: 30, characters: 1000 };
 
 /** An element that a reader sees. */
 export class Box {
@@ -69,6 +69,8 @@ export interface Outline {
   readonly blocks: readonly Block[];
   /** Menus and the like, which have no box. */
   readonly skipped: readonly TreeNode[];
+  /** Hidden elements that have a box. */
+  readonly revealed: ReadonlySet<TreeNode>;
 }
 
 export const isHeading = ({ name }: TreeNode): boolean => name.length === 2 && name >= 'h1' && name <= 'h6';
@@ -90,20 +92,31 @@ export function inside(boxes: readonly Box[], box: Box): Box[] {
 
 /** A table that holds data, and doesn't lay out the page. */
 function isDataTable(table: TreeNode, { nodes }: DocumentNode): boolean {
-  let cells = 0;
-  let largest = 0;
+  let [cells, largest, longest, length, inCell] = [0, 0, 0, 0, 0];
   let hasHeader = false;
   for (let at = table.order + 1; at <= table.end; at++) {
     const node = nodes[at]!;
-    if (node.name === 'table' || node.name === 'form') return false;
-    if (node.name === 'th') hasHeader = true;
-    else if (node.name === 'td') largest = Math.max(largest, node.end - node.order);
-    else if (isHeading(node) && !hasHeader) return false;
-    else continue;
-    cells++;
+    const { name } = node;
+    if (name === 'table' || name === 'form' || (isHeading(node) && !hasHeader)) return false;
+    if (node.kind === 'text') {
+      length += node.value.length;
+      longest = Math.max(longest, (inCell += node.value.length));
+    } else if (name === 'td' || name === 'th') {
+      hasHeader ||= name === 'th';
+      largest = Math.max(largest, node.end - node.order);
+      inCell = 0;
+      cells++;
+    }
   }
-  return cells > 1 && (hasHeader || largest < Math.max(COLUMN_NODES, (table.end - table.order) / 3));
+  const hasColumn =
+    largest >= Math.max(COLUMN.nodes, (table.end - table.order) / 3) ||
+    longest >= Math.max(COLUMN.characters, length / 2);
+  return cells > 1 && (hasHeader || !hasColumn);
 }
+
+/** As in "press <button>OK</button> to go on". */
+const isInSentence = ({ previous, next }: TreeNode): boolean =>
+  [previous, next].every((node) => node?.kind === 'text' && node.value.trim() !== '');
 
 // Bits for what surrounds a piece of text.
 const [LINK, ANCHOR, BOLD, ITALIC, UNBROKEN] = [1, 2, 4, 8, 16];
@@ -114,6 +127,7 @@ class Outliner {
   readonly boxes: Box[] = [];
   readonly blocks: Block[] = [];
   readonly skipped: TreeNode[] = [];
+  readonly revealed = new Set<TreeNode>();
   private readonly names = new NameReader();
   private open: Block | undefined;
   private pieces = 0;
@@ -128,7 +142,7 @@ class Outliner {
   visit(node: TreeNode, parent: Box | undefined, holder: Box | undefined, within: number): void {
     const { name } = node;
     if (name === 'input' || name === 'select' || name === 'textarea') this.fields++;
-    if (name !== 'script' && isUnseen(node)) return;
+    if (name !== 'script' && isUnseen(node) && !this.isAwaitingScript(node)) return;
     const formula = formulaIn(node, this.document);
     if (formula) return this.add(node, formula.tex, parent!, holder!, within);
     if (name === 'script') return;
@@ -137,7 +151,7 @@ class Outliner {
 
     const box = new Box(this.boxes.length, node, parent, this.names.of(node));
     this.boxes.push(box);
-    const isBreaking = BREAKING.has(name);
+    const isBreaking = name === 'button' ? !isInSentence(node) : BREAKING.has(name);
     const breaks = !holder || (isBreaking && !(within & UNBROKEN));
     if (breaks) this.open = undefined;
     else if (isBreaking && this.open) this.open.text += ' ';
@@ -154,6 +168,15 @@ class Outliner {
     box.first = this.pieces > pieces ? first : box.end;
     box.images = this.images - images;
     box.fields = this.fields - fields;
+  }
+
+  /** Some pages hide all of themselves until a script has run. */
+  private isAwaitingScript(element: TreeNode): boolean {
+    const { name, order, end } = element;
+    const isMost = (name === 'div' || name === 'main') && end - order > this.document.nodes.length / 2;
+    const isAwaiting = name === 'html' || name === 'body' || (isMost && holdsLandmark(element, this.document));
+    if (isAwaiting) this.revealed.add(element);
+    return isAwaiting;
   }
 
   private effectOf(box: Box): number {
@@ -182,7 +205,8 @@ class Outliner {
         if (code >= 65) capitals++;
         else if (code >= 48 && code <= 57) digits++;
         else if (code === 44 || code === 46 || code === 33 || code === 63 || code === 59) punctuation++;
-      } else if (code > 0x580) {
+      } else if ((code >= 0x391 && code <= 0x3a9) || (code >= 0x400 && code <= 0x42f)) capitals++;
+      else if (code > 0x580) {
         if (PUNCTUATION.has(code)) punctuation++;
         else if (code >= 0x3040 && code < 0xd7b0) size += DENSE_SCRIPT - 1;
         else if ((code >= 0x2000 && code <= 0x200f) || code === 0x3000 || code === 0xfeff) size--;

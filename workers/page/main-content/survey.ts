@@ -12,7 +12,7 @@ const COMPARED = 120;
 /** A box with more than this share of the page wraps it, whatever it is called. */
 const WRAPPER = 0.7;
 /** So much prose is a post. */
-const POST = 300;
+export const POST = 300;
 const LEAST_LIKENESS = 3;
 const DATA_READ = 20_000;
 
@@ -46,7 +46,12 @@ interface Summary {
 }
 
 export const proseIn = ({ size, linked }: Block): number => (size - linked >= SENTENCE ? size - linked : 0);
-const startOf = (text: string): string => text.trim().slice(0, COMPARED).replace(/\s+/g, ' ').toLowerCase();
+const startOf = (text: string): string =>
+  text
+    .trim()
+    .slice(0, COMPARED)
+    .replace(/\s{2,}|[^\S ]/g, ' ')
+    .toLowerCase();
 
 const unescaped = (json: string): string =>
   json.replace(/\\u([\da-f]{4})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
@@ -69,7 +74,7 @@ function summaryOf(document: DocumentNode): Summary {
 }
 
 export function surveyOf(document: DocumentNode): Survey {
-  const { blocks, boxes, skipped } = outlineOf(document);
+  const { blocks, boxes, skipped, revealed } = outlineOf(document);
   const size = new Totals(blocks, (block) => block.size);
   const prose = new Totals(blocks, proseIn);
   const shareOf = (box: Box): number => (share(prose.in(box), prose.all) + share(size.in(box), size.all)) / 2;
@@ -99,6 +104,7 @@ export function surveyOf(document: DocumentNode): Survey {
     blocks,
     boxes,
     skipped,
+    revealed,
     size,
     prose,
     starts,

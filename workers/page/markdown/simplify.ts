@@ -43,6 +43,14 @@ export function element(name: string, attributes?: string[], text?: string): Tre
 export const textOf = (node: TreeNode): string =>
   node.kind === 'text' ? node.value : node.children().map(textOf).join('');
 
+export interface Edits {
+  readonly unwanted: ReadonlySet<TreeNode>;
+  /** Tables that only lay the page out. */
+  readonly layouts?: ReadonlySet<TreeNode>;
+  /** Hidden elements that are copied all the same. */
+  readonly revealed?: ReadonlySet<TreeNode>;
+}
+
 export class Simplifier {
   private readonly numbers = new ListNumbers();
   /** Of the element that is being copied. */
@@ -51,9 +59,7 @@ export class Simplifier {
   constructor(
     private readonly document: DocumentNode,
     private readonly baseUrl: string,
-    private readonly unwanted: ReadonlySet<TreeNode>,
-    /** Tables that are known to lay the page out. */
-    private readonly layouts?: ReadonlySet<TreeNode>,
+    private readonly edits: Edits,
   ) {}
 
   /** An element that holds copies of the nodes. */
@@ -69,13 +75,13 @@ export class Simplifier {
   }
 
   private copy(node: TreeNode, parent: TreeNode, depth: number): void {
-    if (depth > 0 && this.unwanted.has(node)) return leaveGap(node, parent);
+    if (depth > 0 && this.edits.unwanted.has(node)) return leaveGap(node, parent);
     if (node.kind === 'text') return this.copyText(node.value, parent);
     if (node.kind === 'root') return this.copyChildren(node, parent, depth);
     if (node.kind !== 'element') return;
     const mark = taskMark(node);
     if (mark && node.name !== 'li') parent.insert(element('span', [VERBATIM, ''], mark));
-    if (depth > 0 && node.name !== 'script' && isUnseen(node)) return;
+    if (depth > 0 && node.name !== 'script' && isUnseen(node) && !this.edits.revealed?.has(node)) return;
     const formula = formulaIn(node, this.document);
     if (formula) return addFormula(parent, formula.tex, formula.isBlock);
     if (depth > 0 && (node.name === 'script' || isGutterBesideCode(node, this.document))) return;
@@ -92,6 +98,7 @@ export class Simplifier {
     if (name === 'code') this.text = 'code';
     else if (outer === 'prose' && node.attributes.some((value) => KEEPS_LINES.test(value))) this.text = 'lines';
     if (/display\s*:\s*(?:inline-)?(?:flex|grid)/.test(node.parent?.attribute('style') ?? '')) addText(parent, ' ');
+    if (node.name === 'button' && node.previous?.name === 'button') addText(parent, ' ');
     if (node.name === 'rt') addText(parent, '(');
     if (name === 'span') this.copyChildren(node, parent, depth);
     else if (JOINED.has(name) && parent.lastChild?.name === name) this.copyChildren(node, parent.lastChild, depth);
@@ -131,7 +138,7 @@ export class Simplifier {
     if (node.name === 'a') set('href', this.absolute(node.attribute('href')));
     if (node.name === 'img') set('src', this.absolute(shownImage((name) => node.attribute(name))));
     if (plain === 'li') set('value', this.numbers.of(node));
-    return element(this.layouts?.has(node) ? 'div' : plain, attributes.length > 0 ? attributes : undefined);
+    return element(this.edits.layouts?.has(node) ? 'div' : plain, attributes.length > 0 ? attributes : undefined);
   }
 
   private absolute(href: string | undefined): string | undefined {
