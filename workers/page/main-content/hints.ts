@@ -172,7 +172,8 @@ const SCRIPT_NOTICE = /^[^]{0,200}javascript[^]{0,200}$/i;
 export function isNeverContent(element: TreeNode, document: DocumentNode): boolean {
   const { name } = element;
   if (name === 'td' || name === 'th') return false;
-  if (name === 'noscript') return element.end - element.order < NOTICE_NODES && SCRIPT_NOTICE.test(document.textOf(element).trim());
+  if (name === 'noscript')
+    return element.end - element.order < NOTICE_NODES && SCRIPT_NOTICE.test(document.textOf(element).trim());
   const classes = element.attribute('class') ?? '';
   const isMarked =
     name === 'nav' ||
