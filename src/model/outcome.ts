@@ -156,7 +156,7 @@ export interface ScriptFacts {
   readonly digest: string;
   /** The step read `page.responses`. */
   readonly wantsData: boolean;
-  /** The page was rendered, and fetched JSON. */
+  /** The page was rendered, and fetched JSON or failed to. */
   readonly fetchedData: boolean;
 }
 

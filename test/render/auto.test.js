@@ -113,6 +113,18 @@ describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2
     }
   });
 
+  test('a redirect, by header or by script, keeps the route that it names', async (t) => {
+    const site = await startSite(t, {
+      '/': anchors(['/a', '/b']),
+      '/a': { status: 302, headers: { location: '/app#/teas' } },
+      '/b': `<script>location = '/app#/pots'</script>`,
+      '/app': `<script>document.write('<li class=row>' + location.hash)</script>`,
+    });
+    const folder = rowSpider(t, site);
+    await run(folder, 's.json');
+    assert.deepEqual(column(folder, 'row'), ['#/pots', '#/teas']);
+  });
+
   test('a hash route is a page of its own only where pages are rendered', async (t) => {
     const app = `${anchors(['#/', '#!/teas', '#top'])}<script>document.title = location.hash</script>`;
     const site = await startSite(t, ({ path }) => (path === '/' ? app : undefined));

@@ -8,6 +8,7 @@ interface PauseEvent {
   readonly resourceType: string;
   readonly request: {
     readonly url: string;
+    readonly urlFragment?: string;
     readonly method: string;
     readonly headers: Readonly<Record<string, string>>;
     readonly hasPostData?: boolean;
@@ -21,6 +22,8 @@ const WITHHELD = /^(content-(length|encoding|disposition)|transfer-encoding|conn
 /** A request that the browser holds until it is told what to do. The page may be gone by then, which is no error. */
 export class PausedRequest {
   readonly url: string;
+  /** With its `#`, or empty. */
+  readonly fragment: string;
   readonly method: string;
   /** Names in lower case. The browser's cookies are among them. */
   readonly headers: Record<string, string>;
@@ -39,6 +42,7 @@ export class PausedRequest {
     this.#session = session;
     this.#requestId = requestId;
     this.url = request.url;
+    this.fragment = request.urlFragment ?? '';
     this.method = request.method;
     this.headers = Object.fromEntries(
       Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),

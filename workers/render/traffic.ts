@@ -118,7 +118,7 @@ export class Traffic {
     if (!loads) {
       request.refuse();
       // A redirect can't carry a form, so one that may not be sent leaves the page as it is.
-      if (method === 'GET') this.#host.onRedirect(url);
+      if (method === 'GET') this.#host.onRedirect(url + request.fragment);
     } else if (request.hasHiddenBody) request.release();
     else {
       const response = await this.#fetch(request);

@@ -6,6 +6,7 @@ import type { OutcomeBody, Outcome, ResponseFacts } from '../../src/model/outcom
 import { policyOfHeader } from '../../src/model/referrer.js';
 import { isLoginStep } from '../../src/model/request.js';
 import { withoutSessionId } from '../../src/model/session-id.js';
+import { routeOf } from '../../src/model/url-parts.js';
 import type { Handler } from '../../src/spider/spider.js';
 import { saveBytes } from '../fetch/download.js';
 import { requestFor } from '../fetch/request.js';
@@ -146,7 +147,9 @@ async function conclude(reading: Reading): Promise<OutcomeBody> {
   if (location !== undefined) {
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     const referrerPolicy = policyOfHeader(response.headers['referrer-policy']);
-    return { kind: 'redirect', status, location, referrerPolicy, record };
+    const mayRender = handling.render || job.describeScripts;
+    const route = mayRender ? routeOf(URL.parse(response.headers.location ?? '', location)?.href ?? '') : '';
+    return { kind: 'redirect', status, location: location + route, referrerPolicy, record };
   }
   if (!taken) return statusOutcome({ ...response, setCookies: [] });
   const blocked =
