@@ -8,7 +8,7 @@ import type { FetchedPage, Inference, Purpose } from '../model/inference.js';
 import type { JsonObject } from '../model/json.js';
 import type { Bundle } from '../model/outline.js';
 import type { CrawlRequest, LinkOptions } from '../model/request.js';
-import type { WrittenSettings } from '../model/settings.js';
+import { resolveSettings, type WrittenSettings } from '../model/settings.js';
 import { hostOf, withoutFragment } from '../model/url-parts.js';
 import { HostGate } from '../politeness/gate.js';
 import { beginVisit, fetchPage, readSaved } from './fetching.js';
@@ -65,10 +65,10 @@ async function withConfig<Result>(
   return withTrialConfig({ bundle, outline, startHosts: [hostOf(url)], params: {}, settings, trusted }, use);
 }
 
-function noListError(url: string, purpose: Purpose, { render }: WrittenSettings): OperationError {
+function noListError(url: string, purpose: Purpose, settings: WrittenSettings): OperationError {
   const instead =
     purpose === 'nothing' ? '' : ` It looks like one ${purpose}, which a step with "extract: ${purpose}" reads.`;
-  const scripts = render ? '' : ' If scripts build the list, add -s render=true.';
+  const scripts = resolveSettings(settings).render === true ? '' : ' If scripts build the list, add -s render=true.';
   return new OperationError(
     `${url} shows no list of records, so no spider is written.${instead} Give the address of a page that lists things, such as a category, an archive or search results.${scripts}`,
   );
@@ -116,6 +116,7 @@ async function preview(pages: readonly FetchedPage[], config: CrawlConfig, run: 
   );
   const queue: { url: string; step: string; data?: JsonObject }[] = [{ url: pages[0]!.url, step: 'list' }];
   const results: TrialResult[] = [];
+  const notes = new Set<string>();
   for (const { url, step, data } of queue) {
     const archived = unread.get(withoutFragment(url));
     if (!archived) continue;
@@ -124,6 +125,7 @@ async function preview(pages: readonly FetchedPage[], config: CrawlConfig, run: 
     const result = resultOf(fetched, { step, scope: config.scope, secrets: config.secrets });
     if (result.error !== null) throw new OperationError(`The inferred spider fails on ${url}: ${result.error}`);
     results.push(result);
+    if (fetched.outcome?.kind === 'page') for (const note of fetched.outcome.output.notes ?? []) notes.add(note);
     for (const request of result.requests) queue.push(request);
   }
   const lists = results.filter(({ step }) => step === 'list');
@@ -132,7 +134,7 @@ async function preview(pages: readonly FetchedPage[], config: CrawlConfig, run: 
     rows: results.flatMap(({ items }) => items.map(({ item }) => item)),
     listPages: lists.length,
     records: followed.size + lists.flatMap(({ items }) => items).length,
-    notes: [...new Set(results.flatMap(({ notes }) => notes))],
+    notes: [...notes],
   };
 }
 
@@ -142,12 +144,13 @@ export async function proposeSpider(asked: Asking, run: RunJob, gate = new HostG
   const { name, url, ending, settings } = asking;
   const { pages, inference } = await withConfig(asking, FETCHER, run, (config) => survey(asking, config, run, gate));
   const { steps, adverts } = inference;
+  const { render } = resolveSettings(settings);
   // Other settings may hold secrets, and are the user's to give again.
   const text = proposedText(ending, {
     name,
     url,
     steps,
-    settings: settings.render ? { render: settings.render } : undefined,
+    settings: render ? { render } : undefined,
   });
   const tried = await withConfig(asking, text, run, (config) => preview(pages, config, run));
   return { ...tried, text, steps, adverts, notes: [...inference.notes, ...tried.notes] };

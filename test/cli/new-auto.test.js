@@ -69,7 +69,7 @@ test('with no list, no page or a wrong call it says why and writes nothing', asy
     [['a.ts', site.origin], 2, /writes YAML or JSON/],
     [['a'], 2, /needs the address/],
   ];
-  for (const [args, code, message] of cases)
-    assert.match((await folder.crawld(['new', ...args, '--auto']).expect(code)).stderr, message);
+  const ends = await Promise.all(cases.map(([args, code]) => folder.crawld(['new', ...args, '--auto']).expect(code)));
+  cases.forEach(([, , message], i) => assert.match(ends[i].stderr, message));
   assert.deepEqual(fs.readdirSync(folder.root), []);
 });

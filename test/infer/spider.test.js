@@ -151,6 +151,12 @@ test("records' own pages are read unless that would lose a row", () => {
   }
 });
 
+test('a record that is listed twice is one, and two records with one link stay two', () => {
+  const withExtra = (extra) => Object.keys(infer(`<ul>${extra}${each(5, card)}</ul>`, { others: ownPage }).steps);
+  assert.deepEqual(withExtra(card(5)), ['list', 'detail']);
+  assert.deepEqual(withExtra(card(5).replace('$5', '$9')), ['list']);
+});
+
 test('a record with no link on a later page is reported', async () => {
   const { steps } = infer(cards(1), { others: ownPage });
   const spider = await load(JSON.stringify({ steps }), { file: 's.json' });

@@ -6,7 +6,7 @@ import type { DeclaredField, DeclaredSpider, DeclaredStep } from '../../src/spid
 import { findColumns } from './columns.js';
 import { coverageOf, isMany, textsIn } from './columns/column.js';
 import { PICTURE_FILE } from './columns/images.js';
-import { sampleOf, shareOf, varietyOf } from './counting.js';
+import { sampleOf, varietyOf } from './counting.js';
 import { type Detail, detailFields } from './details.js';
 import { type Field, type FieldHints, fieldsFor, nameColumns } from './fields.js';
 import { findListing, type Listing, type Seen, type SeenPage } from './listing.js';
@@ -31,14 +31,17 @@ const rulesOf = (fields: readonly Field[]): Record<string, DeclaredField> =>
   Object.fromEntries(fields.map(({ name, rule }) => [name, rule]));
 const siteOf = (url: string): string => new URL(url).host.replace(/^www\./, '');
 
+/** A pinned post may be listed twice, once with a badge, and is still one record. */
+function distinctRecords(fields: readonly Field[]): number {
+  const usual = fields.filter(({ column }) => coverageOf(column) > 0.5);
+  const valuesOf = (record: number): string =>
+    JSON.stringify(usual.map(({ column }) => column.cells[record]!.map(({ text }) => text)));
+  return new Set(fields[0]?.column.cells.map((_, record) => valuesOf(record))).size;
+}
+
 /** A field that every record has, and no two share. A title only looks like one in a short list, so it comes last. */
 function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
-  // A pinned post may be listed twice, and is still one record.
-  const distinct = new Set(
-    fields[0]?.column.cells.map((_, i) =>
-      fields.map(({ column }) => column.cells[i]!.map(({ text }) => text)).join('\n'),
-    ),
-  ).size;
+  const distinct = distinctRecords(fields);
   const unique = fields.filter(
     ({ column, rule, role, missed }) =>
       coverageOf(column) === 1 &&
@@ -55,14 +58,12 @@ function keyOf(fields: readonly Field[]): Pick<DeclaredStep, 'key'> {
 }
 
 /** Why following the records' links would lose rows. */
-function objectionTo(link: Field, { pages }: Listing): string | undefined {
+function objectionTo(link: Field, fields: readonly Field[], { pages }: Listing): string | undefined {
   const urls = textsIn(link.column);
-  const titles = link.column.cells.map(([cell]) => `${cell?.text} ${cell?.box.text}`);
   if (coverageOf(link.column) < 1 || link.missed > 0) return 'some records have no link';
   if (urls.some((url) => siteOf(url) !== siteOf(pages[0]!.url))) return 'some links lead to other sites';
-  if (shareOf(urls, (url) => FILE.test(url) || PICTURE_FILE.test(url)) > 0) return 'some links lead to files';
-  const isShared = new Set(urls.map(withoutFragment)).size < new Set(titles).size || varietyOf(urls) < 0.9;
-  return isShared ? 'some records share a page' : undefined;
+  if (urls.some((url) => FILE.test(url) || PICTURE_FILE.test(url))) return 'some links lead to files';
+  return new Set(urls.map(withoutFragment)).size < distinctRecords(fields) ? 'some records share a page' : undefined;
 }
 
 function followingSteps(
@@ -131,12 +132,11 @@ export function inferSpider(first: SeenPage, seen: Seen, hints: Hints = {}): Inf
 
   const link = fields.find(({ role }) => role === 'link');
   if (!link || link.name === 'image' || isSpanned(rows)) return listOnly();
-  const objection = objectionTo(link, listing);
+  const objection = objectionTo(link, fields, listing);
   if (objection !== undefined) return listOnly(objection);
-  const tried = sampleOf([...link.column.cells.entries()], LIMITS.inferredDetailPages.value).map(
-    ([record, [cell]]) => ({ record, url: withoutFragment(cell!.text) }),
-  );
-  const urls = [...new Set(tried.map(({ url }) => url))].filter((url) => !seen.has(url));
+  const recordsByUrl = new Map(textsIn(link.column).map((url, record) => [withoutFragment(url), record]));
+  const tried = sampleOf([...recordsByUrl], LIMITS.inferredDetailPages.value).map(([url, record]) => ({ url, record }));
+  const urls = tried.flatMap(({ url }) => (seen.has(url) ? [] : url));
   if (urls.length > 0) return { kind: 'wants', urls };
 
   const details = tried.flatMap(({ record, url }): Detail[] =>

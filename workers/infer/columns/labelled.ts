@@ -97,7 +97,9 @@ export function labelledColumns(
     const isCommon = byRecord.size >= Math.max(2, LEAST_SHARE * records.length);
     // A pair in a `dl` or a table is a fact even where it is rare.
     const isFact = own.every(({ cell }) => /^(?:dd|td)$/.test(cell.box.tag));
-    return (isCommon || isFact) && !own.some(({ isList }) => isList) ? { label, byRecord, own } : [];
+    // A label with several values in one record belongs to its parts, as "Since" does to each method of a class.
+    const isOfParts = [...byRecord.values()].some((same) => new Set(same.map(({ cell }) => cell.text)).size > 1);
+    return (isCommon || isFact) && !isOfParts && !own.some(({ isList }) => isList) ? { label, byRecord, own } : [];
   });
   return {
     columns: byLabel.map(({ label, byRecord }) => ({

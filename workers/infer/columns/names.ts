@@ -100,7 +100,9 @@ export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: 
   const counted = COUNT.exec(cells[0]!.text)?.[1];
   if (counted !== undefined) return { name: `${counted.toLowerCase().replace(/y$/, 'ie')}s`, source: 'usual' };
   if (cells.every(({ text }) => /^\S+@\S+\.\w+$/.test(text))) return { name: 'email', source: 'usual' };
-  if (naming && !(naming.source === 'own' && kind === 'prose')) return naming;
+  const isLong = kind === 'prose' || meanOf(cells, ({ text }) => text.length) > 60;
+  if (naming && !(naming.source === 'own' && (kind === 'prose' || (isLong && naming.name.includes('_')))))
+    return naming;
   if (cells.every((cell) => chainOf(cell).some(({ tag }) => tag === 'time'))) return { name: 'date', source: 'usual' };
   // "Brand 1" and "Ships in 4 days" say what they are.
   const wordings = textsIn(column).map((text) =>
@@ -114,10 +116,9 @@ export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: 
     shareOf(wordings, (one) => one === wording) > 0.6
   )
     return { name: wording, source: 'none' };
-  const isLong =
-    kind === 'prose' || meanOf(cells, ({ text }) => text.length) > 60 || cells.every(({ box }) => box.tag === 'dd');
+  const describes = isLong || cells.every(({ box }) => box.tag === 'dd');
   return {
-    name: kind === 'money' ? 'amount' : isMany(column) ? 'list' : isLong ? 'description' : (type ?? 'text'),
+    name: kind === 'money' ? 'amount' : isMany(column) ? 'list' : describes ? 'description' : (type ?? 'text'),
     source: 'none',
   };
 }
