@@ -52,9 +52,9 @@ export function explain(fault: Fault, job: Job, threadMemory: number): string {
   const { settings, secrets } = contextOf(job);
   switch (fault.kind) {
     case 'hang':
-      return `the spider's code ran for longer than stepTimeout (${formatDuration(settings.stepTimeout)}) without a pause`;
+      return `it ran for longer than stepTimeout (${formatDuration(settings.stepTimeout)}) without a pause`;
     case 'heap':
-      return `the spider's code ran out of memory: it needs more than threadMemory (${formatSize(threadMemory)})`;
+      return `it ran out of memory: it needs more than threadMemory (${formatSize(threadMemory)})`;
     case 'evicted':
       return 'its thread was ended';
     case 'exit':

@@ -27,6 +27,18 @@ test('the title is the heading, or the stated title less the site', () => {
   for (const [html, title] of Object.entries(expected)) assert.equal(read(html).title, title, html);
 });
 
+test('a sentence is no byline, and a time element adds its time to the shown day', () => {
+  const { author, date } = post('<p>By Monday, prices had doubled.<p>The war ended on 8 May 1945.');
+  assert.deepEqual([author, date], [null, null]);
+  const moment = '2021-03-05T10:30:00+01:00';
+  assert.equal(post(`<p><time datetime="${moment}">5 March 2021</time>`).date, moment);
+});
+
+test('a plain byline right under the title beats a stated author', () => {
+  const head = stating({ '@type': 'Article', author: { name: 'admin' } });
+  assert.equal(post('<p>By Ann Lee', { head }).author, 'Ann Lee');
+});
+
 test('bylines are read in many languages', () => {
   const bylines = [
     ['en', 'By Ann Lee | March 5, 2021', 'Ann Lee'],
@@ -35,6 +47,15 @@ test('bylines are read in many languages', () => {
     ['en', '<a rel="author">Ann Lee</a> and <a rel="author">Bo Wu</a>, 2021-03-05', 'Ann Lee, Bo Wu'],
     ['en', 'Veröffentlicht am 5. März 2021 von Jörg Maß', 'Jörg Maß'],
     ['en', '<b class="author"><i class="firstname">Ann</i> <i class="surname">Lee</i></b><br>Mar 5, 2021', 'Ann Lee'],
+    [
+      'en',
+      'By <a href="/a">Ann Lee</a>, <a href="/b">Bo Wu</a> and <a href="/c">Cy Li</a>, 2021-03-05',
+      'Ann Lee, Bo Wu, Cy Li',
+    ],
+    ['en', 'Posted on March 5, 2021 by admin', 'admin'],
+    ['en', 'By Ann May 5 March 2021', 'Ann May'],
+    ['fr', 'Publié le 5 mars 2021 par Élise Roy, mis à jour le 9 avril 2022', 'Élise Roy'],
+    ['zh', '2021-03-05 作者：王芳 编辑：李四', '王芳'],
     ['de', 'Von Ursula von Arx, 05.03.2021, 14:30 Uhr', 'Ursula von Arx'],
     ['de', '05.03.21 | Autor: Jörg Maß', 'Jörg Maß'],
     ['fr', 'Publié le 5 mars 2021 à 10h30 par Élise Roy', 'Élise Roy'],

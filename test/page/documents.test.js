@@ -6,6 +6,9 @@ import { convertDocument, DOCUMENT_TYPES } from '#workers/page/documents.js';
 import { documentText } from '#workers/page/documents/article.js';
 import { scratchFolder } from '../support/folder.js';
 import { page, startSite } from '../support/site.js';
+import { stepping, workbench } from '../support/workbench.js';
+
+const load = workbench();
 
 const [PDF, DOCX] = DOCUMENT_TYPES;
 const FONTS = `/Sans << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>
@@ -84,6 +87,19 @@ test('a PDF gives its headings, paragraphs, lists and code, without what runs al
     '緑茶',
   ]);
   assert.match(file.markdown(), /^# Harvest\n\nThe first/);
+});
+
+test('accents that are set apart join their letters, and leaders shrink', async () => {
+  const file = await read(PDF, pdf([line(700, `M\xa8oller, it\xb4s here ${'. '.repeat(30)}12`)]));
+  assert.equal(file.markdown(), 'Möller, it´s here … 12');
+});
+
+test('a PDF that takes too long is named as the cause, and is read no further', async () => {
+  const bytes = pdf(Array(300).fill(line(700, 'Tea')));
+  const spider = await load(stepping('page.markdown();'), { settings: { stepTimeout: '5ms' } });
+  const { message } = await spider.read(bytes, { type: PDF });
+  assert.match(message, /PDF file can't be read: it ran for longer than stepTimeout/);
+  assert.match((await convertDocument(PDF, bytes, AbortSignal.abort())).message, /aborted/);
 });
 
 test('a file that cannot be read says why', async () => {

@@ -15,6 +15,16 @@ function next(path, body, { type = 'text/html', link } = {}) {
   return nextPageOf({ url, linkHeader: link, content, document, json: () => JSON.parse(body) })?.replace(ORIGIN, '');
 }
 
+test('numbers lead on by an offset called s, or by a token', () => {
+  for (const [one, two] of [
+    ['/l?s=0', '/l?s=120'],
+    ['/l?x=cDE', '/l?x=cDI'],
+  ]) {
+    assert.equal(next(one, `<p><b>1</b> <a href="${two}">2</a>`), two);
+    assert.equal(next(two, `<p><a href="${one}">1</a> <b>2</b>`), undefined);
+  }
+});
+
 test('a pager is read by its words, arrows and markup, in many languages', () => {
   for (const [path, body, wanted] of [
     ['/list', '<a href="/list?page=2">Weiter</a>', '/list?page=2'],

@@ -46,6 +46,16 @@ test('the price is what a buyer pays now', () => {
     '<p class="price">₹1,29,900': 129900,
     '<p class="price">1,980円（税込）': 1980,
     '<p class="price">19,90 € (3,98 € / kg)': 19.9,
+    '<p>Livraison gratuite à partir de 50 €<p>19,90 €': 19.9,
+    '<p>Darmowa dostawa od 200 zł<p>19,90 zł': 19.9,
+    '<p>Wrapped as a gift for 3 €<p>19,90 €': 19.9,
+    '<p>Prix habituel 24,90 €<p>Prix soldé 19,90 €': 19.9,
+    '<p>通常価格 2,480円<p>販売価格 1,980円': 1980,
+    '<p>Regular price $24.90': 24.9,
+    '<p>Najniższa cena z 30 dni: 17,90 zł<p>19,90 zł': 19.9,
+    '<p class="price">19,90 € (1 kg = 9,95 €)': 19.9,
+    '<p class="price">$19.90 or $4.98 in 4 payments': 19.9,
+    '<p class="price">$24.90 $19.90': 19.9,
     [`<p class="price">€19.90</p>${cards(5, 6, 7)}`]: 19.9,
   };
   const got = Object.keys(expected).map((html) => [html, read(`<h1>Kettle</h1>${html}<div>${BUTTON}</div>`)?.price]);
@@ -83,6 +93,7 @@ test('a stated price gives way to the one by the heading, and to no other', () =
   assert.equal(price('<s>24,90 €</s> 19,90 €'), 19.9);
   assert.equal(price('<p>19,90 €'), 19.9);
   assert.equal(price('<p>Delivery 4,90 €'), 24.9);
+  assert.equal(price('<p>Gift wrap for 3 €'), 24.9);
   assert.equal(price(`<div class="related">${cards(5)}</div>`), 24.9);
   assert.equal(price(`${'<p>Boils fast'.repeat(20)}<p class="price">9,90 €`), 24.9);
 });
@@ -96,6 +107,32 @@ test('the address chooses among variants', () => {
   const html = `${stating({ '@type': 'ProductGroup', name: 'Kettle', hasVariant })}<h1>Kettle</h1>`;
   const { sku, price } = read(html, 'https://shop.example/kettle?variant=2');
   assert.deepEqual([sku, price], ['K-2', 20]);
+});
+
+test('a variant is also told by its path or its price, and has its own code', () => {
+  const variants = (...urls) =>
+    kettle(
+      urls.map((url, n) => ({ url, sku: `K-${n}`, price: 10 + n })),
+      { sku: 'K-0' },
+    );
+  for (const [html, address] of [
+    [`${variants('?v=0', '?v=1')}<h1>Kettle</h1>`, '/kettle?utm_source=mail&v=1'],
+    [`${variants('/kettle/red', '/kettle/blue')}<h1>Kettle</h1>`, '/kettle/blue'],
+    [`${variants('?v=0', '?v=1')}<h1>Kettle</h1><p>$11.00`, '/kettle'],
+  ]) {
+    const { sku, price } = read(html, `https://shop.example${address}`);
+    assert.deepEqual([sku, price], ['K-1', 11], address);
+  }
+});
+
+test('a shown price is not given a stated currency that its sign rules out', () => {
+  const currency = (shown) => read(`${kettle({ price: 5, priceCurrency: 'USD' })}<h1>Kettle</h1><p>${shown}`).currency;
+  assert.deepEqual(['£4', '49 kr', '¥700', '$7 AUD', '$6'].map(currency), ['GBP', null, null, 'AUD', 'USD']);
+});
+
+test('a code is taken whole', () => {
+  for (const code of ['123 456 78', 'AB 1234', 'TEA-TIN', 'tea-tin', 'K_7+B'])
+    assert.equal(read(`<h1>Kettle</h1><p>€19.90<p>SKU: ${code}`).sku, code);
 });
 
 test('a sign that several countries use needs a country', () => {
@@ -134,6 +171,8 @@ test('lists, articles and empty pages show no product', () => {
     `${stating({ '@type': 'ItemList', itemListElement: [{ item: teasers[0] }] })}<h1>Kitchen</h1>`,
     `${kettle({ '@type': 'AggregateOffer', lowPrice: 5 })}<h1>Kettle</h1>${cards(5, 6, 7)}`,
     `${kettle({ price: 5 }, { sku: 'K-7' })}<h1>Our opening hours</h1>`,
+    `<h1>Pots</h1><table>${[5, 6, 7].map((price) => `<tr><td>Pot<td>€${price}<td>${BUTTON}`).join('')}</table>`,
+    `<h1>Results</h1><ul><li><h2><a href="/p/1">Pot</a></h2><p class="price">€5</p>${BUTTON}</ul>`,
     '<h1>Tea gets dearer</h1><p>A pound now costs $19.90.',
   ];
   for (const html of pages) assert.equal(read(html), null, html);

@@ -40,6 +40,16 @@ test('titles, repeated headers and inner tables make no rows', () => {
   );
 });
 
+test('a header may have a plain corner, and no record is taken for one', () => {
+  assert.deepEqual(table('<tr><td>Tea<th>Tin<th>Bag<tr><th>Assam<td>4<td>2'), [{ Tea: 'Assam', Tin: '4', Bag: '2' }]);
+  assert.deepEqual(table('<tr><th>A<th>B<th>C<tr><th>x<th>y<td><tr><td>1<td>2<td>3')[0], { A: 'x', B: 'y', C: '' });
+  assert.deepEqual(table('<tr><th>Tea<tr><td>Tea'), [{ Tea: 'Tea' }]);
+});
+
+test('a hidden cell does not shift its row', () => {
+  assert.deepEqual(table('<tr><th>Tea<th>Tin<tr><td>a<td style="display:none">7<td>b'), [{ Tea: 'a', Tin: 'b' }]);
+});
+
 test('chosen rows keep the names of their table, and no table gives no rows', () => {
   assert.deepEqual(table('<tr><th>Tea<th>Tin<tr><td>a<td>b<tr class=new><td>c<td>d', '.new'), [{ Tea: 'c', Tin: 'd' }]);
   assert.deepEqual(table('', 'p'), []);

@@ -88,16 +88,26 @@ test('a value that is written anew is counted apart', async () => {
   );
 });
 
-test('a price that is struck out is not the price', async () => {
-  const amount = (value) => `<span class=amount>$${value}</span>`;
+test('a former price is not the price, however it is marked', async () => {
   const now = (n) => price(n) - (n % 2);
-  const after = (n) =>
-    `<p>${n % 2 ? `<del>${amount(price(n))}</del> <ins>${amount(now(n))}</ins>` : amount(now(n))}</p>`;
-  const { values } = await repairField('{ css: .x, type: number }', (n) => `<p class=x>${price(n)}</p>`, after);
-  assert.deepEqual(
-    values,
-    NAMES.map((_, n) => now(n)),
-  );
+  const designs = [
+    (was, is) => `<p>${was ? `<del><b>${was}</b></del> <ins><b>${is}</b></ins>` : `<b>${is}</b>`}`,
+    (was, is) => `<p class=cost>${was && `<s>${was}</s>`} ${is}`,
+    (was, is) => `${was && `<p>Was ${was}`}<p>${is}<p>Postage $9`,
+    (was, is) => `${was && `<p>Aiemmin ${was}`}<p>${is}`,
+    (was, is) => `<p>${was && `<b class="m a9">${was}</b>`}<b class=m>${is}</b>`,
+    (was, is) => `${was && '<p>Save $1'}<p>${is}`,
+    (was, is) => `<p>${was ? '' : 'From '}${is}<p>Postage $9`,
+  ];
+  for (const design of designs) {
+    const after = (n) => design(n % 2 ? `$${price(n)}` : '', `$${now(n)}`);
+    const { values, note } = await repairField('{ css: .x, type: number }', (n) => `<p class=x>${price(n)}</p>`, after);
+    assert.deepEqual(
+      values,
+      NAMES.map((_, n) => now(n)),
+      `${after(1)}: ${note}`,
+    );
+  }
 });
 
 test('it gives up rather than guess, and says why', async () => {
@@ -105,6 +115,7 @@ test('it gives up rather than guess, and says why', async () => {
   const cases = [
     [number, priced, (n) => `<del>$${price(n)}</del> <b>$${price(n) - 1}</b>`, /struck out/],
     [number, priced, (n) => `<i>$${price(n)}</i> <b>$${price(n) - (n % 3 ? 0 : 1)}</b>`, /both give earlier values/],
+    [number, priced, (n) => `<p>$${price(n)}${n % 4 ? '' : ', now $19'}`, /no single figure/],
     [number, priced, () => `<p>Others bought</p>${each((_, n) => `<p>$${price(n)}</p>`)}`, /finds only/],
     [
       '.x',

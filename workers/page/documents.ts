@@ -21,12 +21,19 @@ export function documentTypeOf(type: string, url: string, disposition = ''): str
   return ending === 'docx' ? DOCX : ending === 'pdf' || type.endsWith('pdf') ? PDF : undefined;
 }
 
+export const unreadable = (type: string, cause: unknown): Error =>
+  new Error(`the ${type === PDF ? 'PDF' : 'DOCX'} file can't be read: ${messageOf(cause)}`);
+
 /** The error is for the step that asks for the text. One that doesn't ask must not fail. */
-export async function convertDocument(type: string, bytes: Buffer): Promise<ConvertedDocument | Error> {
+export async function convertDocument(
+  type: string,
+  bytes: Buffer,
+  signal?: AbortSignal,
+): Promise<ConvertedDocument | Error> {
   try {
-    if (type === PDF) return await (await import('./documents/pdf.js')).convertPdf(bytes);
+    if (type === PDF) return await (await import('./documents/pdf.js')).convertPdf(bytes, signal);
     return await (await import('./documents/docx.js')).convertDocx(bytes);
   } catch (error) {
-    return new Error(`the ${type === PDF ? 'PDF' : 'DOCX'} file can't be read: ${messageOf(error)}`);
+    return unreadable(type, error);
   }
 }

@@ -41,6 +41,8 @@ function layoutOf(element: TreeNode): Layout {
   return BLOCKS.has(name) ? 'block' : 'inline';
 }
 
+export const isHidden = (element: TreeNode): boolean => layoutOf(element) === 'none';
+
 /** In a feed, `title` and `summary` are not HTML's. */
 function isHtml(element: TreeNode): boolean {
   let declaring: TreeNode | null = element;

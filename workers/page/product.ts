@@ -7,13 +7,14 @@ import { isAddress, shownImage } from './image-sources.js';
 import { countryOf, currencyOf, mayStandFor } from './product/currency.js';
 import { captionedBrand, captionedSku, type Sheet, skuOf } from './product/details.js';
 import { payablePrice, rankPrices, SURE } from './product/payable.js';
-import { shownPrices } from './product/prices.js';
+import { type ShownPrice, shownPrices } from './product/prices.js';
 import { namesOf, type StatedProduct, statedProduct, statedProducts } from './product/stated.js';
 import { shownStock, statedAvailability } from './product/stock.js';
 import { Surroundings } from './product/surroundings.js';
 import { parseUrl } from './resolve.js';
 import { isObject, type ParsedPage } from './structured.js';
 import { Statements, textIn } from './structured/statements.js';
+import type { TreeNode } from './tree/node.js';
 import { VisiblePage } from './visible.js';
 
 /** How many lines before and after the heading are read. */
@@ -53,10 +54,18 @@ interface Signs {
   readonly hasDetails: boolean;
   /** Other products' prices come first after the heading. */
   readonly leadsWithList: boolean;
+  /** Several prices have a button each. */
+  readonly sellsSeveral: boolean;
+}
+
+function sellsSeveral(prices: readonly ShownPrice[], buttons: readonly TreeNode[]): boolean {
+  const paid = buttons.flatMap(({ order }) => prices.findLast(({ node }) => node.order < order)?.value ?? []);
+  return new Set(paid).size > 2;
 }
 
 /** Lists, reviews and services describe themselves as products too, for the stars in search results. */
-function isProduct({ isDescribed, leadsWithList, ...signs }: Signs): boolean {
+function isProduct({ isDescribed, leadsWithList, sellsSeveral, ...signs }: Signs): boolean {
+  if (sellsSeveral && !isDescribed && !signs.isDeclared && !signs.hasCode) return false;
   const count = Object.values(signs).filter(Boolean).length;
   if (leadsWithList && !signs.hasCode && !(isDescribed && signs.hasDetails)) return false;
   return count >= (isDescribed ? 1 : 2);
@@ -96,6 +105,7 @@ export function productOf(page: ParsedPage): Product | null {
     offers.find(({ price }) => price !== undefined && price === shown?.value) ??
     offers.find(({ price }) => price !== undefined);
   const stock = shownStock({ ...sheet, span: [from, start + NEAR * 2] });
+  const hasButton = stock.buttons.length > 0;
   const sku = skuOf(page, stated, offer, sheet);
 
   const statedName = textIn(descriptions.map(({ name }) => name ?? null));
@@ -104,20 +114,17 @@ export function productOf(page: ParsedPage): Product | null {
   const cards = prices.filter(({ node, line }) => line >= start && surroundings.isInCard(node));
   // Some sites describe their main product on every page.
   const isOwn =
-    !statedName ||
-    titles.length === 0 ||
-    likenessTo(titles)(statedName) > 0.3 ||
-    shown !== undefined ||
-    stock.hasButton;
+    !statedName || titles.length === 0 || likenessTo(titles)(statedName) > 0.3 || shown !== undefined || hasButton;
   const signs: Signs = {
     isDescribed: isOwn && descriptions.length > 0,
     isDeclared: /^(?:og:)?product(?:\.item)?$|:(?:product|item)$/i.test(statements.meta('og:type') ?? ''),
     hasOffer: isOwn && offer !== undefined,
     hasPrice: shown !== undefined && shown.score >= SURE,
-    hasButton: stock.hasButton,
+    hasButton,
     hasCode: code !== undefined,
     hasDetails:
       (isOwn && code === undefined && sku !== undefined) || brand !== undefined || stock.availability === 'OutOfStock',
+    sellsSeveral: sellsSeveral(own, stock.buttons),
     leadsWithList: cards.length > 2 && cards[0]!.line - start < NEAR && !(shown && shown.line <= cards[0]!.line),
   };
   if (!isProduct(signs)) return null;

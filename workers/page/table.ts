@@ -30,6 +30,13 @@ function isHeading(row: GridRow, textOf: TextOf): boolean {
   return names.length > 0 && !isEmptyRecord && cells.every((cell) => names.includes(cell) || textOf(cell) === '');
 }
 
+function hasNamedCorner(row: GridRow): boolean {
+  const [, ...others] = distinctCells(row);
+  return (
+    others.length > 1 && others.every((cell) => cell.name === 'th' && !/^row/i.test(cell.attribute('scope') ?? ''))
+  );
+}
+
 /** Older pages make a header of `td` cells in bold. */
 function isBold(row: GridRow, textOf: TextOf, { nodes }: DocumentNode): boolean {
   const isAllBold = (cell: TreeNode): boolean =>
@@ -47,7 +54,13 @@ function headerOf(rows: readonly GridRow[], textOf: TextOf, document: DocumentNo
     const named = head.filter(({ cells }) => cells.some((cell) => cell?.name === 'th'));
     return named.length > 0 ? named : head;
   }
-  const firstRecord = rows.findIndex((row) => !isHeading(row, textOf));
+  // Below the first row, `th` cells before an empty `td` are the row headers of a record.
+  const endsInData = ({ cells }: GridRow): boolean => cells[0]?.name === 'th' && cells.at(-1)?.name === 'td';
+  const firstRecord = rows.findIndex(
+    (row, at) =>
+      !(at === 0 && hasNamedCorner(row)) &&
+      (!isHeading(row, textOf) || (at > 0 && endsInData(row) && row.ownCells === row.cells.length)),
+  );
   // In a table of nothing but `th`, the header ends where the spans of its first row do.
   if (firstRecord < 0)
     return rows.filter((row, at) => at === 0 || row.cells.some((cell, column) => cell === rows[0]!.cells[column]));
@@ -100,7 +113,7 @@ function readTable(table: TreeNode, parts: ReadonlySet<TreeNode>, document: Docu
   const isRecord = (row: GridRow): boolean => {
     const { element, section, cells } = row;
     if (section.name === 'thead' || ![table, section, element].some((part) => parts.has(part))) return false;
-    if (headings.has(wording(row))) return false;
+    if (headings.has(wording(row)) && (cells.length > 1 || cells[0]?.name === 'th')) return false;
     return !isBanner(row) || (cells[0]?.name === 'td' && section.name !== 'tfoot');
   };
   return rows

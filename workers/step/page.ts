@@ -7,7 +7,7 @@ import { describeValue, Mistake } from '../../src/spider/mistake.js';
 import type { FormFields, JsonResponse, Logger, Page, PageLink, Params } from '../../src/spider/page.js';
 import type { Selection } from '../../src/spider/selection.js';
 import { fieldsOf, flag, refuse, scalar } from '../../src/spider/shapes.js';
-import { convertDocument, documentTypeOf } from '../page/documents.js';
+import { convertDocument, documentTypeOf, unreadable } from '../page/documents.js';
 import { type DocumentText, documentText } from '../page/documents/article.js';
 import { type ArticleMetadata, metadataOf, NO_METADATA } from '../page/article.js';
 import type { Content } from '../page/content.js';
@@ -80,10 +80,17 @@ export class LivePage implements Page {
     const { runtime } = page.#effects;
     const type = runtime.loaded.mayReadText && documentTypeOf(page.type, page.url, page.headers['content-disposition']);
     if (!type) return undefined;
-    return runtime.watch(page.#job.attempt, async () => {
-      const converted = await convertDocument(type, page.#body);
-      page.#converted = converted instanceof Error ? converted : documentText(converted, page.url);
-    });
+    const overtime = new AbortController();
+    return runtime
+      .watch(page.#job.attempt, async () => {
+        const converted = await convertDocument(type, page.#body, overtime.signal);
+        page.#converted = converted instanceof Error ? converted : documentText(converted, page.url);
+      })
+      .catch((error: unknown) => {
+        // Or it would go on taking time and memory from the thread's other pages.
+        overtime.abort();
+        throw unreadable(type, error);
+      });
   }
 
   /** Nothing, and a note, for a body that has no Markdown form. */

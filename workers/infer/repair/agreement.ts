@@ -22,6 +22,9 @@ export const NO_AGREEMENT: Agreement = { known: 0, same: 0, reformatted: 0, chan
 export const isEmpty = (value: JsonValue): boolean =>
   value === null || value === '' || (Array.isArray(value) && value.every(isEmpty));
 
+export const isFigure = (value: JsonValue): boolean =>
+  typeof value === 'number' || (typeof value === 'string' && /^\D{0,4}\d[\d\s.,]*\D{0,4}$/.test(value));
+
 export const isFound = (likeness: Likeness): boolean => likeness === 'same' || likeness === 'reformatted';
 export const foundOf = ({ same, reformatted }: Agreement): number => same + reformatted;
 
@@ -100,8 +103,8 @@ export function whyUnproven(pairs: readonly Pair[]): string | undefined {
   const variety = varietyOf(texts);
   const areTelling =
     variety >= 0.8 && new Set(found.map(({ now }) => textOf(now)).filter((text) => text.length >= 3)).size >= 3;
-  const isFigure = texts.every((text) => text.length <= 24 && /\d/.test(text));
-  const needed = areTelling && isFigure ? 0.25 : variety >= 0.5 ? 0.5 : 0.7;
+  const areFigures = texts.every((text) => text.length <= 24 && /\d/.test(text));
+  const needed = areTelling && areFigures ? 0.25 : variety >= 0.5 ? 0.5 : 0.7;
   if (found.length === 0 || found.length < needed * known.length)
     return `the best selector finds only ${found.length} of ${known.length} earlier values`;
   const usual = commonestOf(texts);

@@ -3,16 +3,17 @@ import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import type { TreeNode } from '../../page/tree/node.js';
 import { wordsOf } from '../boxes.js';
-import { bestOf, sampleOf, shareOf, sumOf } from '../counting.js';
+import { bestOf, commonestOf, sampleOf, shareOf, sumOf } from '../counting.js';
 import { type Example, rankSelectors } from '../selectors.js';
 import { labelsOf } from '../selectors/labels.js';
 import { elementsBelow, holds } from '../tree.js';
 import { agreementOf, foundOf, isEmpty, likenessOf } from './agreement.js';
+import { FORMER } from './former.js';
 import { JSON_LD, repairPath } from './json.js';
-import { FORMER, inContent, innermost, locate, type Location, regexesFor, textLengthOf } from './locate.js';
-import { isByPosition, isInFrame, isInHeading } from './places.js';
+import { inContent, locate, regexesFor } from './locate.js';
+import { innermost, isByPosition, isInFrame, isInHeading, type Location, textLengthOf } from './places.js';
 import { type Case, elementsOf, optionsOf, readAll, waysToRead } from './reading.js';
-import { areAlike, isNamed, isRight, type Result, type Trial, tryOut, urlOf, whyAstray } from './trial.js';
+import { areAlike, isNamed, isRight, type Result, strayWordOf, type Trial, tryOut, urlOf, whyAstray } from './trial.js';
 import { broken, GONE, type Verdict, verdictBy } from './verdict.js';
 
 const EDITED = /updated|modified|edited/i;
@@ -20,6 +21,11 @@ const MOST_CASES = 300;
 const MOST_CANDIDATES = 10;
 /** In the units of a selector's cost. Little enough that an odd condition to fit one more page does not pay. */
 const PRICE_OF_A_FAULT = 5;
+const PRICE_OF_A_WORD = 3;
+
+/** `.price:not(del *)` is not about what it leaves out. */
+const withoutNegations = ({ css, xpath }: DeclaredField): string =>
+  (css ?? xpath ?? '').replace(/not\((?:[^()]|\([^()]*\))*\)/g, '');
 
 /** A case whose value has moved on can't say where that stands, so it is left out. */
 function examplesOf(
@@ -71,6 +77,13 @@ function leansOnValue({ field: { xpath }, results }: Trial): boolean {
   );
 }
 
+/** Where a line such as "Was $20" has the markup of the price, only its word tells the two apart. */
+function withoutStrayWord({ field, results }: Trial): DeclaredField | undefined {
+  const word = commonestOf(results.flatMap(strayWordOf(results)).filter((one) => one !== undefined));
+  const isSimple = field.css !== undefined && !field.css.includes(', ');
+  return word && isSimple ? { ...field, css: `${field.css}:not(:contains(${word}))` } : undefined;
+}
+
 /** The trials of one way to read the field, the best first. */
 function search(name: string, way: DeclaredField, cases: readonly Case[], locations: readonly Location[]): Trial[] {
   const narrowings = [
@@ -93,6 +106,10 @@ function search(name: string, way: DeclaredField, cases: readonly Case[], locati
   const distinct = new Map(lasting.reverse().map((one) => [JSON.stringify(one.selector), one]));
   return [...distinct.values()]
     .map(({ selector, cost }) => tryOut(name, { ...selector, ...way }, cost, cases, locations))
+    .flatMap((trial) => {
+      const narrower = withoutStrayWord(trial);
+      return narrower ? [trial, tryOut(name, narrower, trial.cost + PRICE_OF_A_WORD, cases, locations)] : trial;
+    })
     .filter((trial) => !leansOnValue(trial))
     .map((trial) => ({ trial, loss: lossOf(name, trial) }))
     .sort((a, b) => a.loss - b.loss)
@@ -115,7 +132,7 @@ function rivalOf(name: string, best: Trial, cases: readonly Case[]): Trial | und
     !isInFrame(match!) &&
     !Object.entries(of.item).some(([other, value]) => other !== name && value === now);
   const isClose = ({ agreement }: Trial): boolean => isFigure || foundOf(agreement) >= foundOf(best.agreement);
-  const isFormer = ({ field }: Trial): boolean => FORMER.test(field.css ?? field.xpath!);
+  const isFormer = ({ field }: Trial): boolean => FORMER.test(withoutNegations(field));
   return search(name, optionsOf(best.field), cases, elsewhere).find(
     (rival) =>
       !rival.unproven &&
@@ -176,8 +193,8 @@ export function repairField(name: string, field: DeclaredField, allCases: readon
     return repairPath(name, field, cases, agreement);
 
   const mayBeFormer =
-    FORMER.test(`${wordsOf(name).join(' ')} ${field.css ?? field.xpath}`) ||
-    /\b(?:del|s|strike)\b/.test(field.css ?? '');
+    FORMER.test(`${wordsOf(name).join(' ')} ${withoutNegations(field)}`) ||
+    /\b(?:del|s|strike)\b/.test(withoutNegations({ css: field.css }));
   const old = tryOut(name, field, 0, cases, locate(name, optionsOf(field), cases, mayBeFormer));
   const fits = !old.unproven && !whyAstray(name, old.results) && added <= (cases.length - known) / 2;
   if (fits && missing === 0) return { status: 'works', agreement };

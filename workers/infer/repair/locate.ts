@@ -7,43 +7,17 @@ import type { DocumentNode } from '../../page/tree/document.js';
 import type { TreeNode } from '../../page/tree/node.js';
 import { listOf } from '../../step/declared/place.js';
 import { bestOf, commonestOf, groupBy } from '../counting.js';
-import { labelsOf } from '../selectors/labels.js';
-import { ancestorsOf, elementsBelow, holds } from '../tree.js';
+import { holds } from '../tree.js';
 import { isEmpty, isFound, likenessOf, withoutMarkup } from './agreement.js';
-import { isInFrame, kindOf, lineOf } from './places.js';
+import { withoutFormer } from './former.js';
+import { innermost, isInFrame, kindOf, type Location, textLengthOf, visibleLength } from './places.js';
 import { type Case, elementsOf, readerOf } from './reading.js';
-
-/** Where one case's earlier value stands. */
-export interface Location {
-  /** What a selector should find. Where the value has been struck out, that is the one which has taken its place. */
-  readonly nodes: readonly TreeNode[];
-  /** They show the earlier value as one that no longer holds. */
-  readonly former: readonly TreeNode[];
-}
 
 const NOWHERE: Location = { nodes: [], former: [] };
 /** Characters that may stand round a value in its element, and round one that a regex picks out. */
 const SURROUNDING = 80;
 const SURROUNDING_A_REGEX = 2000;
 const LONGEST_AFFIX = 30;
-
-const STRUCK = /line-through|strike|crossed/i;
-export const FORMER =
-  /(?:^|[^a-z])(?:old|was|before|previous|former|regular|original|compare|list.?price|rrp|msrp|uvp|statt)(?![a-z])/i;
-
-const visibleLength = (text: string): number => text.replace(/\s+/g, '').length;
-
-/** For each node, how much text comes before it. */
-function textOffsets({ nodes }: DocumentNode): number[] {
-  let total = 0;
-  const isShown = ({ kind, parent }: TreeNode): boolean => kind === 'text' && !/^(?:script|style)$/.test(parent!.name);
-  return [0, ...nodes.map((node) => (total += isShown(node) ? visibleLength(node.value) : 0))];
-}
-
-export function textLengthOf({ order, end }: TreeNode, document: DocumentNode): number {
-  const offsets = document.remember(textOffsets, textOffsets);
-  return offsets[end + 1]! - offsets[order]!;
-}
 
 /** Spares reading the elements that are too long or too short to hold a value of this length. */
 export function mayHold(
@@ -66,9 +40,6 @@ export function mayHold(
   };
 }
 
-export const innermost = (nodes: readonly TreeNode[]): TreeNode[] =>
-  nodes.filter((node, i) => !nodes[i + 1] || !holds(node, nodes[i + 1]!));
-
 /** Less those in the page's head or frame, and those that only hold such a one. */
 export function inContent(nodes: readonly TreeNode[]): TreeNode[] {
   const aside = nodes.filter((node) => isInFrame(node) || node.closest('head'));
@@ -80,56 +51,6 @@ function closeFitting(nodes: readonly TreeNode[], document: DocumentNode): TreeN
   const lettersIn = (node: TreeNode): number => document.textOf(node).match(/\p{L}/gu)?.length ?? 0;
   const inner = innermost(nodes);
   return nodes.filter((node) => inner.some((one) => holds(node, one) && lettersIn(node) <= lettersIn(one) + 3));
-}
-
-const namesOf = (node: TreeNode): string =>
-  `${node.attribute('class') ?? ''} ${node.attribute('id') ?? ''}`.replace(/(?<=[a-z])(?=[A-Z])/g, ' ');
-
-const isStruck = (node: TreeNode): boolean =>
-  lineOf(node)
-    .slice(0, 4)
-    .some((one) => /^(?:del|s|strike)$/.test(one.name) || STRUCK.test(`${namesOf(one)} ${one.attribute('style')}`));
-
-function isCalledFormer(node: TreeNode, { page: { document }, scope }: Case): boolean {
-  const near = lineOf(node, scope).filter((one) => textLengthOf(one, document) <= textLengthOf(node, document) + 15);
-  const labels = labelsOf(node, document, scope).map(({ text }) => text);
-  return [...near.map(namesOf), ...labels, document.textOf(node)].some((text) => FORMER.test(text));
-}
-
-/** The one other figure that stands beside a former one. */
-function successorsOf(former: readonly TreeNode[], one: Case, read: (node: TreeNode) => JsonValue): TreeNode[] {
-  const { document } = one.page;
-  const signOf = (node: TreeNode): string => document.textOf(node).replace(/[^\p{Sc}%]/gu, '');
-  const [first] = innermost(former) as [TreeNode];
-  for (const top of ancestorsOf(first, one.scope?.parent ?? undefined).slice(0, 4)) {
-    const others = elementsBelow(top, document).filter(
-      (node) =>
-        !former.some((old) => holds(node, old) || holds(old, node)) &&
-        textLengthOf(node, document) <= textLengthOf(first, document) + 8 &&
-        signOf(node) === signOf(first) &&
-        /\d/.test(textOf(read(node))) &&
-        !isStruck(node),
-    );
-    if (others.length > 0) return others.filter((node) => read(node) === read(others[0]!));
-  }
-  return [];
-}
-
-/** A reduced price leaves the earlier one in the page, where it would teach a selector that is always out of date. */
-function withoutFormer(nodes: readonly TreeNode[], one: Case, read: (node: TreeNode) => JsonValue): Location {
-  const marked = innermost(nodes).filter((node) => isStruck(node) || isCalledFormer(node, one));
-  if (marked.length === 0) return { nodes, former: [] };
-  const former = nodes.filter((node) => marked.some((inner) => holds(node, inner)));
-  const current = nodes.filter((node) => !former.includes(node));
-  const successors = successorsOf(former, one, read);
-  const value = successors[0] ? read(successors[0]) : null;
-  // The item had both figures, so this field is the former one.
-  if (value !== null && value !== read(former[0]!) && Object.values(one.item).includes(value))
-    return { nodes, former: [] };
-  if (current.length > 0 && !marked.some(isStruck)) return { nodes: current, former: [] };
-  // Some shops call every price that is not reduced "regular".
-  if (value === null && !marked.some(isStruck)) return { nodes, former: [] };
-  return { nodes: value === null ? current : successors, former };
 }
 
 /** The elements of one kind that hold all of a list's members. */
@@ -156,7 +77,7 @@ function locateList(
 /** `mayBeFormer`: the field is itself about former values, as one named `oldPrice` is. */
 export function locate(name: string, way: DeclaredField, cases: readonly Case[], mayBeFormer: boolean): Location[] {
   const reader = readerOf(way);
-  return cases.map((one) => {
+  const located = cases.map((one) => {
     const { page, item } = one;
     const earlier = item[name] ?? null;
     if (isEmpty(earlier)) return NOWHERE;
@@ -177,10 +98,9 @@ export function locate(name: string, way: DeclaredField, cases: readonly Case[],
     const holding = all.filter((node) => exact.includes(node) || !exact.some((inner) => holds(node, inner)));
     const isPickedOut =
       way.attr === undefined && (way.type === 'number' || way.type === 'date' || way.regex !== undefined);
-    const nodes = isPickedOut ? closeFitting(holding, page.document) : holding;
-    const isFigure = typeof earlier === 'number' || /^\D{0,4}\d[\d\s.,]*\D{0,4}$/.test(textOf(earlier));
-    return isFigure && !mayBeFormer && way.attr === undefined ? withoutFormer(nodes, one, read) : { nodes, former: [] };
+    return { nodes: isPickedOut ? closeFitting(holding, page.document) : holding, former: [] };
   });
+  return mayBeFormer || way.many || way.attr !== undefined ? located : withoutFormer(name, reader, cases, located);
 }
 
 /** Regexes for values that have gained fixed words, as in "By Ann Lee" and "Kettle (new)". */

@@ -6,7 +6,7 @@ import { groupBy } from '../counting.js';
 import { advertFilters } from '../records/adverts.js';
 import { classesOf, kindOfName } from '../selectors/classes.js';
 import { labelsOf } from '../selectors/labels.js';
-import { ancestorsOf } from '../tree.js';
+import { ancestorsOf, holds } from '../tree.js';
 import type { OpenPage } from './pages.js';
 
 export interface Spot {
@@ -16,7 +16,35 @@ export interface Spot {
   readonly scope?: TreeNode;
 }
 
+/** Where one case's earlier value stands. */
+export interface Location {
+  /** What a selector should find. Where the value has been struck out, that is the one which has taken its place. */
+  readonly nodes: readonly TreeNode[];
+  /** They show the earlier value as one that no longer holds. */
+  readonly former: readonly TreeNode[];
+}
+
 const FRAME_NAME = /^(?:sidebar|widget|widget-area|menu|site-(?:header|footer)|related.*)$/;
+
+export const visibleLength = (text: string): number => text.replace(/\s+/g, '').length;
+
+/** For each node, how much text comes before it. */
+function textOffsets({ nodes }: DocumentNode): number[] {
+  let total = 0;
+  const isShown = ({ kind, parent }: TreeNode): boolean => kind === 'text' && !/^(?:script|style)$/.test(parent!.name);
+  return [0, ...nodes.map((node) => (total += isShown(node) ? visibleLength(node.value) : 0))];
+}
+
+export function textLengthOf({ order, end }: TreeNode, document: DocumentNode): number {
+  const offsets = document.remember(textOffsets, textOffsets);
+  return offsets[end + 1]! - offsets[order]!;
+}
+
+export const wordsIn = (node: TreeNode, document: DocumentNode): string[] =>
+  document.textOf(node).match(/\p{L}{2,}/gu) ?? [];
+
+export const innermost = (nodes: readonly TreeNode[]): TreeNode[] =>
+  nodes.filter((node, i) => !nodes[i + 1] || !holds(node, nodes[i + 1]!));
 
 export const isByPosition = (css = ''): boolean => /:(?:nth|first|last)-|:has\(\+/.test(css);
 

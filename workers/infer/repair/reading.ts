@@ -21,7 +21,7 @@ export interface Case {
   readonly item: JsonObject;
 }
 
-type Reader = (at: Pick<Case, 'page' | 'scope' | 'json'>, row?: Row) => JsonValue;
+export type Reader = (at: Pick<Case, 'page' | 'scope' | 'json'>, row?: Row) => JsonValue;
 
 export const PLACE = Place.root([]).at('field');
 /** For the rules of a spider in code, whose selectors are not known. */
@@ -83,7 +83,8 @@ export function waysToRead(field: DeclaredField, cases: readonly Case[], regexes
     { ...plain, regex, decimal, order, drop },
     { ...plain, decimal, order, drop },
   ];
-  if (type === 'number') ways.push({ ...plain, decimal: ',' }, { ...plain, decimal: '.' });
+  if (type === 'number')
+    ways.push({ ...plain, decimal, drop: 'del, s, strike' }, { ...plain, decimal: ',' }, { ...plain, decimal: '.' });
   if (type === 'date') ways.push({ ...plain, order: 'dmy' }, { ...plain, order: 'mdy' });
   if (type !== 'html' && type !== 'markdown') {
     if (type !== 'url') ways.push({ ...plain, drop: '*' }, ...regexes.map((one) => ({ ...plain, regex: one })));

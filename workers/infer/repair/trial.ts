@@ -11,14 +11,15 @@ import {
   agreementOf,
   folded,
   isEmpty,
+  isFigure,
   isFound,
   type Likeness,
   likenessOf,
   LONG_TEXT,
   whyUnproven,
 } from './agreement.js';
-import { inContent, innermost, type Location } from './locate.js';
-import { likeThose, type Spot } from './places.js';
+import { inContent } from './locate.js';
+import { innermost, likeThose, type Location, type Spot, wordsIn } from './places.js';
 import { type Case, readAll } from './reading.js';
 
 /** What one rule gives in one case. */
@@ -28,6 +29,8 @@ export interface Result extends Location {
   readonly now: JsonValue;
   readonly likeness: Likeness;
   readonly match?: TreeNode;
+  /** The selector's further matches, which are not read. */
+  readonly later: readonly TreeNode[];
 }
 
 export interface Trial {
@@ -59,9 +62,9 @@ function resultsOf(
   const isPlain = field.path === undefined && (field.css ?? field.xpath) !== undefined;
   return cases.map((one, i) => {
     const [earlier, now] = [one.item[name] ?? null, values[i]!];
-    const [first] = isPlain ? matchesOf(field as Selector, one.page.document, one.scope) : [];
+    const [first, ...later] = isPlain ? matchesOf(field as Selector, one.page.document, one.scope) : [];
     const match = first && !isElement(first) ? first.parent! : first;
-    return { ...locations[i]!, of: one, earlier, now, likeness: likenessOf(earlier, now), match };
+    return { ...locations[i]!, of: one, earlier, now, likeness: likenessOf(earlier, now), match, later };
   });
 }
 
@@ -77,6 +80,24 @@ function isCutShort({ earlier, now }: Result): boolean {
   return start !== undefined && folded(textOf(earlier)).startsWith(folded(start));
 }
 
+/**
+ * The word, such as "Was" or "Save", of a figure that was read though a later match is worded as the right ones are.
+ */
+export function strayWordOf(results: readonly Result[]): (result: Result) => string | undefined {
+  const usual = new Set(
+    results.flatMap((one) => (isRight(one) && one.match ? wordsIn(one.match, one.of.page.document) : [])),
+  );
+  return (one) => {
+    const { match, later, former, earlier, of } = one;
+    if (!match || isRight(one) || !isFigure(earlier)) return undefined;
+    const newWordIn = (node: TreeNode): string | undefined =>
+      wordsIn(node, of.page.document).find((word) => !usual.has(word));
+    const isBetter = (node: TreeNode): boolean =>
+      node.parent === match.parent && /\d/.test(of.page.document.textOf(node)) && !newWordIn(node);
+    return former.includes(match) || later.some(isBetter) ? newWordIn(match) : undefined;
+  };
+}
+
 /** A value that has moved on stands where the others do. One that stands elsewhere is some other value. */
 export function whyAstray(name: string, results: readonly Result[]): string | undefined {
   const right = results.filter((one) => isRight(one) && one.match);
@@ -87,11 +108,13 @@ export function whyAstray(name: string, results: readonly Result[]): string | un
     Object.entries(of.item).some(
       ([other, value]) => other !== name && value === now && !right.some((one) => one.of.item[other] === one.now),
     );
+  const strayWord = strayWordOf(results);
   const astray = differing.find(
     (one) =>
       !isUsual(spotOf(one.of, one.match!)) ||
       (!Array.isArray(one.now) && one.nodes.some((node) => isUsual(spotOf(one.of, node)))) ||
       isNeighbours(one) ||
+      strayWord(one) !== undefined ||
       isPadded(one) ||
       isCutShort(one),
   );
@@ -105,6 +128,11 @@ function whyUnsafe(results: readonly Result[], { known, added, missing }: Agreem
   const lost = overlooked.filter(({ now }) => isEmpty(now));
   if (overlooked.length > known / 5 || lost.length > known / 50)
     return `the best selector misses ${overlooked.length} earlier values that still stand in the pages, as on ${urlOf(overlooked[0]!)}`;
+  const unread = results.filter(
+    ({ likeness, earlier, match, of }) =>
+      likeness === 'missing' && isFigure(earlier) && match && /\d/.test(of.page.document.textOf(match)),
+  );
+  if (unread.length > known / 50) return `the best selector finds no single figure on ${urlOf(unread[0]!)}`;
   if (missing > known / 3) return `the best selector finds nothing for ${missing} of ${known} earlier values`;
   if (added > (cost < FRAGILE ? (results.length - known) / 3 : 0))
     return `the best selector gives values where there were none, as on ${urlOf(results.find(({ likeness }) => likeness === 'added')!)}`;

@@ -30,9 +30,12 @@ const WEAK_LEAD = new RegExp(String.raw`^(?:${WEAK_BY}|Di|Av|Af) (?=\p{Lu})`, 'u
 const OTHER_ROLE =
   /(?:review|edit|check|verifi|photo\w*|illustrat\w+|image|translat|sponsor|power|design|updat|approv)(?:e?d|s)?(?: by)?:?$|(?:foto|bild|geprüft|übersetzt)\w*(?: von)?:?$/i;
 const AFTER_NAME =
-  /\s*[|·•—–/»]\s*|\s-\s|(?:,?\s|(?<=\p{Ll}))(?:Published|Posted|Updated|Last|Reviewed|Edited)\b|,?\s(?:on|in|at|am|le|el|il|em|op|vom|updated|published|posted)(?:\s|$)|,?\s(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? )?\d+(?![\p{L}\d]{3})|\s[(@]/u;
+  /\s*[|·•—–/»]\s*|\s-\s|(?:,?\s|(?<=\p{Ll}))(?:Published|Posted|Updated|Last|Reviewed|Edited)\b|,?\s(?:on|in|at|am|le|el|il|em|op|vom|updated|published|posted)(?:\s|$)|,?\s(?:(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? (?!\d\d? \p{L}{3,9}\.? \d{4}))?\d+(?![\p{L}\d]{3})|\s[(@]|\s\p{sc=Han}{2,4}[:：]|,\s(?:mis|actualizado|aktualisiert)\s/u;
 /** As in "Ann Lee, science editor". */
 const JOB = /, (?!and |und |et )(?:\p{Lu}\p{Ll}+ )?\p{Ll}{4}[^,]*$/u;
+/** "By Monday, prices had doubled." */
+const SENTENCE = /^(?:\P{Lu}*\p{Lu}){1,3}\P{Lu}* \p{Ll}+ \p{Ll}+[.!?]$/u;
+const AND = /^\s*,?\s*(?:and|und|et|en|och|og|[ey&iи])\s*$/;
 const MONTH_AND_DAY = /^\s*\p{L}{3,9}\.? \d\d?\b/u;
 const NO_NAME =
   /^(?:https?:|www\.|@)|^(?:the )?(?:authors?|about|by|share|follow|home|more|profile|unknown|anonymous|guest|user|contributors?|writer$|posted|written|subscribe|log ?in|sign|get started|write|read|view|see|all|meet|table of|updated|published)(?: |$)|[?!:{}<>=]|^[^\p{L}]*$/iu;
@@ -127,6 +130,23 @@ function markedNames({ nodes }: BylineLine, visible: VisiblePage, title: TreeNod
   return names;
 }
 
+/** The names from `start` on, after a word such as "by". */
+function announcedNames({ text, nodes }: BylineLine, start: number, visible: VisiblePage): string[] {
+  const first = nodes.findIndex((node) => linkOf(node) && text.startsWith(node.value.trim(), start));
+  if (first < 0) {
+    const name = SENTENCE.test(text) ? undefined : nameIn(text.slice(start), true);
+    // "Posted on 5 March 2021 by admin"
+    const isLogin = /\d/.test(text.slice(0, start)) && /^\S+$/.test(text.slice(start));
+    return name !== undefined && (isLogin || looksLikeName(name)) ? [name] : [];
+  }
+  const links = [nodes[first]!];
+  const joins = (node: TreeNode | undefined): boolean => AND.test(node?.value ?? '');
+  const isComma = (at: number): boolean => nodes[at]?.value.trim() === ',' && nodes.slice(at).some(joins);
+  for (let at = first + 1; nodes[at + 1] && linkOf(nodes[at + 1]!) && (joins(nodes[at]) || isComma(at)); at += 2)
+    links.push(nodes[at + 1]!);
+  return links.flatMap((node) => nameIn(visible.textOf(node), true) ?? []);
+}
+
 /** A quick look, since most lines far from the title are not. */
 const mayBeMarked = (nodes: readonly TreeNode[]): boolean =>
   nodes
@@ -156,10 +176,7 @@ function shownAuthor(
     const marked = markedNames(line, visible, title);
     let names = reporter ? [reporter] : marked;
     if (names.length === 0 && isAnnounced) {
-      const start = lead ? lead.index + lead[0].length : 0;
-      const first = nodes.find((node) => linkOf(node) && text.startsWith(node.value.trim(), start));
-      const name = nameIn(first ? visible.textOf(first) : text.slice(start), true);
-      names = name !== undefined && (first || looksLikeName(name)) ? [name] : [];
+      names = announcedNames(line, lead ? lead.index + lead[0].length : 0, visible);
     }
     if (names.length === 0 || (title && contains(title, nodes[0]!))) continue;
     const evidence = (marked.length > 0 ? 1.5 : 0) + (isAnnounced ? 1 : 0);
@@ -211,7 +228,7 @@ export function findAuthor(
       confirmed.slice(0, 50).filter((name) => isInByline(name) || !far.some(({ text }) => text.startsWith(name))),
     );
   const shown = shownAuthor(near, visible, title);
-  if (shown && (people.length === 0 || (shown.isMarked && shown.score >= 3.5))) return joined(shown.names);
+  if (shown && (people.length === 0 || shown.score >= (shown.isMarked ? 3.5 : 3.9))) return joined(shown.names);
   if (people.length > 0) return joined(people[0]);
   const distant = shownAuthor(far, visible, title);
   if (distant && (isArticle || distant.isAnnounced)) return joined(distant.names);

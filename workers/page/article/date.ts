@@ -69,10 +69,14 @@ interface Mention {
   readonly before: string;
   /** The length of the rest of the line. */
   readonly prose: number;
-  readonly mayBeVersion?: boolean;
+  /** It may be a version's number, or part of a sentence. */
+  readonly needsMark?: boolean;
 }
 
-/** `lead` is a caption on the line before. A `datetime` attribute counts only where the text gives no date. */
+const datetimeOf = ({ parent }: TreeNode, { language }: DateHints): string | undefined =>
+  statedDate(parent!.attribute('datetime') ?? parent!.parent?.attribute('datetime'), language);
+
+/** `lead` is a caption on the line before. A `datetime` attribute adds the time, but does not overrule the text's day. */
 function mentionsIn({ text, nodes }: BylineLine, lead: string, hints: DateHints): Mention[] {
   const mentions: Mention[] = [];
   if (MAY_HOLD_DAY.test(text)) {
@@ -84,30 +88,28 @@ function mentionsIn({ text, nodes }: BylineLine, lead: string, hints: DateHints)
       const reading = readDate(day, hints);
       const node = nodes.find(({ value }) => value.includes(day.slice(-4))) ?? nodes[0]!;
       const before = (written.slice(from, at).trim() || (from ? '' : lead)).slice(-40);
+      const stated = datetimeOf(node, hints);
       if ('value' in reading)
         mentions.push({
-          date: reading.value,
+          date: stated && dayOf(stated) === reading.value ? stated : reading.value,
           node,
           before,
           prose: text.length - day.length,
-          mayBeVersion: VERSION.test(day),
+          needsMark: VERSION.test(day) || (/\p{Ll} \p{Ll}+ \p{Ll}+$/u.test(before) && /[.!?]$/.test(text)),
         });
       from = at + day.length;
     }
   }
   if (mentions.length > 0) return mentions;
   for (const node of nodes) {
-    const date = statedDate(
-      node.parent!.attribute('datetime') ?? node.parent!.parent?.attribute('datetime'),
-      hints.language,
-    );
+    const date = datetimeOf(node, hints);
     if (date) return [{ date, node, before: text.slice(0, 40) + lead, prose: 0 }];
   }
   return [];
 }
 
 function weigh(
-  { date, node, before, prose, mayBeVersion }: Mention,
+  { date, node, before, prose, needsMark }: Mention,
   closeness: number,
   visible: VisiblePage,
   title: TreeNode | undefined,
@@ -120,7 +122,7 @@ function weigh(
   const isMarked = has(DATE_LABEL, 3);
   if (prose > (isMarked ? 150 : kind === 'plain' ? 60 : 90)) return undefined;
   const isInSiteHeader = title !== undefined && node.order < title.order && closeness === 0;
-  if (kind === 'plain' && (isInSiteHeader || (mayBeVersion && !isMarked))) return undefined;
+  if (kind === 'plain' && (isInSiteHeader || (needsMark && !isMarked))) return undefined;
   const evidence = (isMarked ? 1 : prose < 20 ? 0.5 : 0) + (kind === 'plain' ? 0 : 1);
   const score = evidence + closeness * 3 - remoteness(node, visible, title) * 4;
   return score >= 0.5 ? { date, kind, score } : undefined;

@@ -22,6 +22,29 @@ export interface Line {
 const SAME_LINE = 0.6;
 const BLANK = 0.2;
 
+/** TeX sets an accent as a sign of its own, before the letter. */
+const ACCENTS: Readonly<Record<string, string>> = {
+  '¨': '\u0308',
+  '´': '\u0301',
+  ˆ: '\u0302',
+  '˜': '\u0303',
+  ˇ: '\u030c',
+  '˚': '\u030a',
+  '¸': '\u0327',
+};
+
+function tidy(text: string): string {
+  return text
+    .replace(/\s+/g, ' ')
+    .replace(/([¨´ˆ˜ˇ˚¸])([a-zı])/gi, (written, accent: string, letter: string) => {
+      const joined = (letter.replace('ı', 'i') + ACCENTS[accent]!).normalize();
+      // In "it´s" it stands for an apostrophe.
+      return joined.length === 1 && !/´[^aeiouı]/i.test(written) ? joined : written;
+    })
+    .replace(/(?: ?\.){8,} ?/g, ' … ')
+    .trim();
+}
+
 export function linesOf(pieces: readonly Piece[], fonts: Record<string, { fontFamily: string }>): Line[] {
   const lines: Line[] = [];
   let longest = 0;
@@ -51,6 +74,6 @@ export function linesOf(pieces: readonly Piece[], fonts: Record<string, { fontFa
     if (str.length > longest && !isRaised) Object.assign(line, { size, baseline });
     longest = Math.max(longest, str.length);
   }
-  for (const line of lines) line.text = line.text.replace(/\s+/g, ' ').trim();
+  for (const line of lines) line.text = tidy(line.text);
   return lines;
 }

@@ -22,13 +22,14 @@ async function open(bytes: Buffer): ReturnType<typeof getDocumentProxy> {
   }
 }
 
-export async function convertPdf(bytes: Buffer): Promise<ConvertedDocument> {
+export async function convertPdf(bytes: Buffer, signal?: AbortSignal): Promise<ConvertedDocument> {
   const pdf = await open(bytes);
   try {
     const most = LIMITS.pdfPages.value;
     if (pdf.numPages > most) throw new Error(`it has ${pdf.numPages} pages, more than ${most} (limit pdfPages)`);
     const pages: Line[][] = [];
     for (let number = 1; number <= pdf.numPages; number++) {
+      signal?.throwIfAborted();
       const page = await pdf.getPage(number);
       const { items, styles } = await page.getTextContent();
       pages.push(

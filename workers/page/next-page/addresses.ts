@@ -13,12 +13,13 @@ const PAGE_WORD = 'page|paged|pagina|pag|pg|seite|strona|strana|stranica|sayfa|s
 const PAGE_NAME = new RegExp(
   `(?:^|[^a-z]|cur|current|goto|to|start|result|list)(?:${PAGE_WORD}|pagen|paging|pn)[^a-z]*(?:no|nr|num|number|index|idx)?[^a-z]*$`,
 );
-const OFFSET_NAME = /(?:offset|limitstart|(?:^|[^a-z])(?:start|skip|from|first|begin|st))_?(?:index|row|at|item)?\]?$/;
+const OFFSET_NAME =
+  /(?:offset|limitstart|(?:^|[^a-z])(?:start|skip|from|first|begin|st)|^s)_?(?:index|row|at|item)?\]?$/;
 const CURSOR_NAME = /cursor|after|continu|token|marker|pagefrom|^from$|^next|updated-max|max_?id|^before$|^until$/;
 const VIEW_NAME =
   /sort|order|limit$|per_?page|size|rating|stars|colou?r|variant|slide|^(?:dir|lang|tab|year|month|week|day|date|m|qty|replytocom)$/;
 /** These differ from link to link without leading elsewhere. */
-const INCIDENTAL_NAME = /^(?:s|sid|_|ts|qid|ref|utm_.*)$|sess/;
+const INCIDENTAL_NAME = /^(?:sid|_|ts|qid|ref|utm_.*)$|sess/;
 const PAGE_IN_PATH = new RegExp(`[/_,;.-](?:(${PAGE_WORD}|p)|offset|start)[/_=:,-]?(\\d{1,7})(?=$|[/_,;.-])`);
 
 export interface Address {
@@ -31,6 +32,8 @@ export interface Address {
 
 export function addressOf({ hostname, pathname, searchParams }: URL): Address {
   const query = new Map([...searchParams].map(([name, value]) => [name.toLowerCase(), value]));
+  // `s` is an offset, or else a session's id or the words of a search.
+  if (!/^\d{1,6}$/.test(query.get('s') ?? '')) query.delete('s');
   const path = pathname
     .toLowerCase()
     .replace(/\.(?:[sx]?html?|php|aspx?|jsp)$/, '')

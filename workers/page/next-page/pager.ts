@@ -5,7 +5,7 @@ import { addressOf, type Move, moveBetween } from './addresses.js';
 import { hasRel, hrefOf, type Sign, SignReader } from './controls.js';
 import { type Place, placeNumbers } from './numbers.js';
 
-type Evidence = Sign | Place | Move | 'offSite' | 'inDocument';
+type Evidence = Sign | Place | Move | 'offSite' | 'samePath' | 'inDocument';
 
 /** A URL, and the evidence of all the links to it. */
 interface Target {
@@ -44,7 +44,8 @@ function objection({ move, evidence }: Target): string | undefined {
   const advances = move === 'next' || move === 'later';
   if (move === 'same' || has('current')) return 'this page';
   if (move === 'view') return 'another view of this page';
-  if (has('following') && (advances || move === 'successor' || move === 'paged' || has('pager'))) return undefined;
+  if (has('following') && (advances || move === 'successor' || move === 'paged' || has('pager', 'samePath')))
+    return undefined;
   if (has('disabled')) return 'disabled';
   if (has('offSite') && move !== 'paged') return 'another site';
   if (move === 'earlier' && !(has('older') || (has('rel') && has('nextWord')))) return 'an earlier page';
@@ -85,6 +86,7 @@ export function nextInPager(
       const move = moveBetween(here, there);
       const evidence = new Set<Evidence>([move]);
       if (there.host !== here.host) evidence.add('offSite');
+      else if (there.path === here.path && move === 'unrelated') evidence.add('samePath');
       if (inDocument) evidence.add('inDocument');
       targets.set(url.href, { url: url.href, move, evidence });
     }

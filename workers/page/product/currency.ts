@@ -56,10 +56,13 @@ export const currencyOf = (sign: string, country: string | undefined): string | 
   currencyCode(sign) ?? SHARED_SIGNS.get(sign)?.get(country ?? '');
 
 /** Whether an amount with this sign can be in that currency. */
-export const mayStandFor = (sign: string, currency: string): boolean =>
-  currencyCode(sign) === undefined
-    ? sign !== '$' || !/^(?:EUR|GBP|JPY|INR|CHF)$/.test(currency)
-    : currencyCode(sign) === currency || sign === '£';
+export function mayStandFor(sign: string, currency: string): boolean {
+  // There are more dollars, pesos and pounds than the tables name.
+  if (sign === '$') return !/^(?:EUR|GBP|JPY|INR|CHF)$/.test(currency);
+  if (sign === '£') return currency.endsWith('P');
+  const meanings = [...(SHARED_SIGNS.get(sign)?.values() ?? [currencyCode(sign) ?? currency])];
+  return meanings.length === 0 || meanings.includes(currency);
+}
 
 export const hasThreeDecimals = (currency: string | undefined): boolean =>
   /^(?:BHD|JOD|KWD|LYD|OMR|TND)$/.test(currency ?? '');

@@ -26,6 +26,9 @@ const BRAND_CAPTIONS =
   'brand|manufacturer|marke|hersteller|marque|fabricant|marca|fabricante|produttore|merk|marka|producent|značka|výrobce|márka|varumärke|proizvajalec|proizvođač|бренд|производитель|виробник|ブランド|メーカー|品牌|브랜드';
 const CODE =
   /^(?=[^ ]*\d)[\p{sc=Latin}\p{sc=Cyrillic}\d][\p{sc=Latin}\p{sc=Cyrillic}\d._/-]{1,38}[\p{L}\d](?![\d,%]|\.\d)/u;
+/** After a clear caption, a value that is nothing else may also have spaces or no digit: "123 456 78", "TEA-TIN". */
+const WHOLE_CODE =
+  /^(?:(?:[A-Z]{1,3} )?\d+(?: \d{2,4})*|[A-Z]+\d|[A-Z\d_]+(?:[-+][A-Z\d_]+)+|[a-z]+(?:-[a-z]+)+)(?<=^.{2,40})$/;
 
 const captioned = (captions: string, start: string): RegExp =>
   new RegExp(String.raw`${start}(?:${captions})\.?(?:\s*[:：#№]+\s*|\s+-\s+|\s+|$|(?=\d))`, 'iu');
@@ -51,14 +54,16 @@ function* valuesAfter(
     const found = text.length < 200 && caption.exec(text.replace(/\p{Cf}/gu, ''));
     if (!found || isElsewhere(nodes[0]!)) continue;
     const rest = found.input.slice(found.index + found[0].length);
-    const next = found.index < 20 ? (lines[at + 1]?.text ?? '') : '';
-    yield [(rest || next).replace(/^[\s:#\p{Cf}]+/u, ''), text.slice(0, found.index)];
+    const below = lines[at + 1];
+    // In a row of headers, the next line is another caption.
+    const next = below && found.index < 20 && !below.nodes[0]!.closest('th') ? below.text : '';
+    yield [(rest || next).replace(/^[\s:#\p{Cf}]+| [|•·] .*/gu, ''), text.slice(0, found.index)];
   }
 }
 
 function codeAfter(caption: RegExp, sheet: Sheet): string | undefined {
   for (const [value, before] of valuesAfter(caption, sheet)) {
-    const code = CODE.exec(value)?.[0];
+    const code = caption === SKU && WHOLE_CODE.test(value) ? value : CODE.exec(value)?.[0];
     if (code && !MAKERS.test(before.slice(-20))) return code;
   }
   return undefined;
@@ -100,12 +105,14 @@ function skuInAddress({ document, url }: ParsedPage): string | undefined {
 /** A stated code holds unless the page shows another in its place. */
 export function skuOf(
   page: ParsedPage,
-  { descriptions }: StatedProduct,
+  { descriptions, offers }: StatedProduct,
   offer: Offer | undefined,
   sheet: Sheet,
 ): string | undefined {
   const own = textIn(descriptions.map(({ sku }) => sku ?? null));
-  const stated = offer?.isChosen ? offer.sku : (own ?? offer?.sku);
+  // A product with variants may bear the code of its first.
+  const isVariants = offer?.isChosen || offers.some(({ sku }) => sku === own);
+  const stated = (isVariants ? offer?.sku : own) ?? own ?? offer?.sku;
   const isShown = stated && sheet.visible.lines.slice(...sheet.span).some(({ text }) => text.includes(stated));
   if (isShown) return stated;
   return (

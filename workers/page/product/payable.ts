@@ -17,7 +17,7 @@ interface Scored extends ShownPrice {
 function scored(price: ShownPrice, start: number): Scored {
   const distance = price.line < start ? (start - price.line) * 3 : price.line - start;
   const evidence = (price.isMarked ? 1.5 : 0) + (price.sign ? 0.5 : -0.5) + (price.kind === 'sale' ? 0.3 : 0);
-  return { ...price, distance, score: evidence + 3 / (1 + distance / 15) };
+  return { ...price, distance, score: evidence - (price.isAside ? 1 : 0) + 3 / (1 + distance / 15) };
 }
 
 /** The likeliest first. `start` is the heading's line. */
@@ -50,7 +50,7 @@ export function payablePrice(shown: readonly Scored[], offers: readonly Offer[])
       other.value > chosen.value / 5 &&
       (other.kind === 'sale'
         ? chosen.kind === 'plain' || stated.has(other.value)
-        : other.line === chosen.line && !confirmed),
+        : other.line === chosen.line && !confirmed && !other.isAside),
   );
   return lower ?? chosen;
 }

@@ -4,6 +4,7 @@ import { readNumber } from '../values.js';
 import { withPlainDigits } from '../values/digits.js';
 import { contains, labelled, type VisiblePage } from '../visible.js';
 import { CURRENCY, currencyCode, hasThreeDecimals } from './currency.js';
+import { isPhrase, PRICE_WORDS, readWording } from './wording.js';
 
 export interface ShownPrice {
   readonly value: number;
@@ -16,6 +17,8 @@ export interface ShownPrice {
   readonly kind: 'plain' | 'sale' | 'old' | 'other';
   /** Its markup calls it a price. */
   readonly isMarked: boolean;
+  /** It ends a phrase, or follows another amount in brackets, after "or" or as a rate. */
+  readonly isAside: boolean;
 }
 
 type Reading = Omit<ShownPrice, 'kind'> & { readonly kind: ShownPrice['kind'] | 'called old' };
@@ -27,9 +30,7 @@ const AMOUNT = new RegExp(String.raw`(${NUMERAL})(?:( ?[€$£]? ?)\^(\d\d)|([�
 /** A part of a price that has a block to itself. */
 const FRAGMENT = new RegExp(String.raw`^(?:[.,]? ?\d\d|[.,][-–]?)? ?(?:${CURRENCY})?\.?\*?$`, 'u');
 
-const PRICE_LABEL = labelled(
-  '\\w*(?:price|preis|prix|precio|prezzo|preco|prijs|pris|cena|fiyat)\\w*|amount|money|cost',
-);
+const PRICE_LABEL = labelled(`\\w*(?:${PRICE_WORDS})\\w*|amount|money|cost`);
 const STRUCK = /^ (?:s|del|strike) | (?:strike\w*|line ?through|crossed|struck|barre|tachado) /;
 const OLD_LABEL = labelled(
   'old|was|(?:old|was|list|compare)price|priceold|compare|original|previous|before|rrp|msrp|uvp|list price|price list',
@@ -38,14 +39,6 @@ const SALE_LABEL = labelled('ins|sale|special|final|current|now|new|promo|actual
 const OTHER_LABEL = labelled(
   'shipping|delivery|postage|saving|savings|save|saved|installments?|instalments?|financing|monthly|per unit|unit price|minicart|mini cart|subtotal|coupon|warranty|ex tax|excluding tax',
 );
-const OLD_WORDS =
-  /(?:\bwas|\brrp|msrp|\buvp|\bpvp?r|statt|list price|retail(?: price)?|original(?: price)?(?: was)?|compare at|previous(?: price)?|\bantes|\bavant|au lieu de|prix (?:conseillé|initial|barré)|consigliato|listino|adviesprijs|vorher|ord\.? pris|старая цена|原价|原價|定価|정가)[\s:.*]*$/i;
-const SALE_WORDS =
-  /(?:\bnow|sale(?: price)?|special price|our price|current price(?: is)?|jetzt|\bnur|ahora|\bpor)[\s:]*$/i;
-const OTHER_BEFORE =
-  /(?:\bsav(?:e|ings?)|\bover|(?:used|refurbished|rent|trade[- ]in)(?: for)?|\babove|orders? of|\bspend|shipping|delivery|postage|approx\w*|payments? of|instal+ments? of|sparen?|ersparnis|versand\w*|livraison|économi\w+|env[ií]o|ahorr\w+|risparmi\w*|spedizione|frete|verzend\w+|dostawa|oszczędz\w+|доставка|экономия|скидка|送料|运费|배송비|\d ?x(?: de)?|ex(?:cl)?\.? (?:vat|tax|btw)|(?:brez|bez|sin|senza|ohne|sem|без) (?:ddv|dph|vat|pdv|iva|mwst|ндс)\S{0,2})(?: (?:from|up to|of|ab|sie|de|dès|от|cost|fee))?[\s:]*$|(?:^|\s)[+−-]$|^\+ $/i;
-const OTHER_AFTER =
-  /^\s*(?:off\b|shipping|delivery|postage|versand|discount|rabatt|de (?:réduction|descuento)|ex(?:cl)?\.? (?:vat|tax)|HT\b|netto|(?:\/|per |a |pro |par |al )\s*(?:mo\b|month|mois|monat|mes\b|mese|мес|(?:1|100)? ?(?:kg|g|ml|l|oz|lit(?:er|re)|count|serving)\b))/i;
 
 /** Three digits after the only mark are thousands, as few currencies have three decimals. */
 export function readPrice(text: string, currency: string | undefined): number | undefined {
@@ -92,12 +85,12 @@ function kindOf(
   visible: VisiblePage,
   heading: TreeNode | undefined,
 ): Reading['kind'] {
-  if (isStruck(node, visible, heading) || OLD_WORDS.test(before)) return 'old';
-  if (OTHER_BEFORE.test(before) || OTHER_AFTER.test(after) || visible.within(node, OTHER_LABEL, heading, 2))
-    return 'other';
+  const wording = readWording(before, after);
+  if (isStruck(node, visible, heading) || wording === 'old') return 'old';
+  if (wording === 'other' || visible.within(node, OTHER_LABEL, heading, 2)) return 'other';
   const [old, sale] = [OLD_LABEL, SALE_LABEL].map((label) => visible.within(node, label, heading, 3));
-  if (old && (!sale || contains(sale, old))) return 'called old';
-  return sale || SALE_WORDS.test(before) ? 'sale' : 'plain';
+  if ((old && (!sale || contains(sale, old))) || wording === 'regular') return 'called old';
+  return sale || wording === 'sale' ? 'sale' : 'plain';
 }
 
 /** Themes give a class such as "original-price" also to a price that stands alone. */
@@ -105,7 +98,10 @@ function settled(price: Reading, at: number, all: readonly Reading[]): ShownPric
   if (price.kind !== 'called old') return { ...price, kind: price.kind };
   const isReplaced = all
     .slice(Math.max(at - 3, 0), at + 4)
-    .some(({ kind, line }) => (kind === 'plain' || kind === 'sale') && Math.abs(line - price.line) <= 5);
+    .some(
+      ({ kind, line, value, isAside }) =>
+        (kind === 'plain' || kind === 'sale') && !isAside && value <= price.value && Math.abs(line - price.line) <= 5,
+    );
   return { ...price, kind: isReplaced ? 'old' : 'plain' };
 }
 
@@ -142,7 +138,9 @@ export function shownPrices(
         trailing &&
         !/^\d/.test(after.slice(trailing[0].length)) &&
         (!leading || !/^ ?\d/.test(after.slice(trailing[0].length)));
-      const sign = leading?.[1] ?? (inner || gap?.trim() || (isOwn ? trailing[1] : undefined));
+      // In "$15 CAD", the code says more than the sign.
+      const code = isOwn && leading && !currencyCode(leading[1]) && currencyCode(trailing[1]);
+      const sign = (code || leading?.[1]) ?? (inner || gap?.trim() || (isOwn ? trailing[1] : undefined));
       const node = nodes[starts.findLastIndex((start) => start <= index)]!;
       const isMarked = visible.within(node, PRICE_LABEL, heading, 3) !== undefined;
       if (!sign && !(isMarked && /^\s*(?:[.,][-–])?$/.test(before + after) && end === 0 && whole.length > 2)) continue;
@@ -151,11 +149,14 @@ export function shownPrices(
       const wording =
         before.slice(0, before.length - (leading?.[0].length ?? 0)).trimStart() ||
         (end === 0 && lead.length < 25 && !/\d/.test(lead) && lead && touches(first) ? lead : '');
+      const isAside =
+        (!isMarked && isPhrase(wording)) ||
+        (end > 0 && (/\(|\b(?:or|oder|ou|o)\b/.test(wording) || /^ ?\//.test(rest)));
       end = text.length - rest.length;
       if (!amount) continue;
       const value = cents && Number.isInteger(amount) ? Number(`${amount}.${cents}`) : amount;
       const kind = text.length > 90 && !isMarked ? 'other' : kindOf(node, wording.slice(-40), rest, visible, heading);
-      found.push({ value, sign, node, line: first, kind, isMarked });
+      found.push({ value, sign, node, line: first, kind, isMarked, isAside: isAside && kind !== 'sale' });
     }
   }
   return found.map(settled);

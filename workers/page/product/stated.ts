@@ -13,7 +13,7 @@ export interface Offer {
   readonly currency?: string;
   readonly sku?: string;
   readonly availability?: string;
-  /** Its address is that of this very page, with the query that chooses a variant. */
+  /** It is the variant that the page's address names. */
   readonly isChosen?: boolean;
 }
 
@@ -70,6 +70,14 @@ function statedPrice(value: JsonValue | undefined, currency: string | undefined)
   return price !== undefined && price > 0 && Number.isFinite(price) ? price : undefined;
 }
 
+/** Whether the page's address has all of this one's query, whatever else a campaign has added. */
+function hasQueryOf(url: URL, page: URL): boolean {
+  return url.search !== '' && [...url.searchParams].every(([name, value]) => page.searchParams.get(name) === value);
+}
+
+const isUsed = ({ itemCondition }: JsonObject): boolean =>
+  /Used|Refurbished|Damaged/i.test(textIn(itemCondition) ?? '');
+
 /** `seen` bounds the work, since references may lead in a circle. */
 function offersIn(holder: JsonObject, page: ParsedPage, seen: JsonObject[], outer: Offer = {}): Offer[] {
   if (seen.length === MOST || seen.includes(holder)) return [];
@@ -82,17 +90,22 @@ function offersIn(holder: JsonObject, page: ParsedPage, seen: JsonObject[], oute
   );
   const currency =
     currencyCode(textIn(holder.priceCurrency ?? payable?.priceCurrency ?? holder.currency)) ?? outer.currency;
-  const url = textIn(holder.url);
-  const query = url && URL.parse(url, page.url)?.search;
+  const here = new URL(page.url);
+  const addressOf = ({ url }: JsonObject): URL | null => (textIn(url) ? URL.parse(textIn(url)!, page.url) : null);
+  const address = addressOf(holder);
   const own: Offer = {
     price: statedPrice(holder.price, currency) ?? statedPrice(payable?.price, currency),
     currency,
     sku: textIn(holder.sku) ?? outer.sku,
     availability: textIn(holder.availability) ?? outer.availability,
-    isChosen: outer.isChosen || (Boolean(query) && query === URL.parse(page.url)?.search),
+    isChosen: outer.isChosen || (address !== null && hasQueryOf(address, here)),
   };
   const parts = [holder.offers, holder.Offers, holder.offerDetails, holder.hasVariant].flatMap(members);
-  const inner = parts.flatMap((part) => offersIn(part, page, seen, own));
+  const atThisPath = parts.filter((part) => addressOf(part)?.pathname === here.pathname);
+  const chosen = parts.length > 1 && atThisPath.length === 1 && !addressOf(atThisPath[0]!)!.search && atThisPath[0];
+  const inner = parts
+    .toSorted((a, b) => Number(isUsed(a)) - Number(isUsed(b)))
+    .flatMap((part) => offersIn(part, page, seen, part === chosen ? { ...own, isChosen: true } : own));
   const price = own.price ?? statedPrice(holder.lowPrice, currency);
   return price !== undefined || inner.length === 0 ? [{ ...own, price }, ...inner] : inner;
 }

@@ -38,8 +38,8 @@ export function statedAvailability(offers: readonly Offer[], offer: Offer | unde
 }
 
 export interface ShownStock {
-  /** It has a button to buy with, though that may be turned off. */
-  readonly hasButton: boolean;
+  /** Those to buy with, though they may be turned off. */
+  readonly buttons: readonly TreeNode[];
   readonly availability?: 'InStock' | 'OutOfStock';
   /** It outweighs what the page states. */
   readonly isCertain: boolean;
@@ -51,31 +51,31 @@ export function shownStock({ visible, heading, span, isElsewhere }: Sheet): Show
     lines.length > 0
       ? visible.document.nodes.slice(lines[0]!.nodes[0]!.parent!.order, visible.lines[span[1]]?.nodes[0]!.order)
       : [];
-  const buttons = nodes.flatMap((node) => {
+  const found = nodes.flatMap((node) => {
     if (!/^(?:button|input|a)$/.test(node.name) || node.end - node.order > 40 || node.attribute('type') === 'hidden')
       return [];
     const text = node.name === 'input' ? (node.attribute('value') ?? '') : visible.textOf(node);
     const buys =
       BUY.test(text) ||
       (node.name !== 'a' && (BUY_LABEL.test(visible.label(node)) || node.attribute('name') === 'add'));
-    return buys && !isElsewhere(node) ? { isSoldOut: SOLD_OUT.test(text), isOn: !node.has('disabled') } : [];
+    return buys && !isElsewhere(node) ? { node, isSoldOut: SOLD_OUT.test(text), isOn: !node.has('disabled') } : [];
   });
-  const hasButton = buttons.length > 0;
-  if (buttons[0]?.isSoldOut && buttons.every(({ isSoldOut, isOn }) => isSoldOut || !isOn))
-    return { hasButton, availability: 'OutOfStock', isCertain: true };
+  const buttons = found.map(({ node }) => node);
+  if (found[0]?.isSoldOut && found.every(({ isSoldOut, isOn }) => isSoldOut || !isOn))
+    return { buttons, availability: 'OutOfStock', isCertain: true };
   const saying = (words: RegExp): TreeNode[] =>
     lines.flatMap(({ text, nodes: [node] }) =>
       words.test(text.replace(CAPTION, '')) && !(heading && contains(heading, node!)) && !isElsewhere(node!)
         ? node!
         : [],
     );
-  if (buttons.some(({ isOn }) => isOn) || saying(IN_STOCK).length > 0)
-    return { hasButton, availability: 'InStock', isCertain: false };
+  if (found.some(({ isOn }) => isOn) || saying(IN_STOCK).length > 0)
+    return { buttons, availability: 'InStock', isCertain: false };
   const [notice] = saying(SOLD_OUT);
   // Themes keep a notice ready, and hide it with a style sheet.
   const isCertain =
     notice !== undefined &&
     visible.lineAt(notice) - span[0] < NOTICE_LINES &&
     !visible.within(notice, HIDDEN, heading, 4);
-  return { hasButton, availability: notice && 'OutOfStock', isCertain };
+  return { buttons, availability: notice && 'OutOfStock', isCertain };
 }

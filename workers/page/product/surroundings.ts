@@ -16,6 +16,16 @@ function leadsAway(element: TreeNode, { document }: VisiblePage): boolean {
   return false;
 }
 
+/** As the only result of a search is. */
+function isLinkedEntry(element: TreeNode, { document }: VisiblePage): boolean {
+  const inner = element.name === 'li' ? document.nodes.slice(element.order, element.end + 1) : [];
+  return inner.some(
+    (node) =>
+      /^h[2-4]$/.test(node.name) &&
+      (node.closest('a') ?? inner.find((link) => link.name === 'a' && contains(node, link))),
+  );
+}
+
 const shapeOf = (element: TreeNode): string =>
   `${element.name} ${/[a-z_-]+/i.exec(element.attribute('class') ?? '')?.[0]}`;
 
@@ -36,6 +46,7 @@ export class Surroundings {
       groups.set(key, [...(groups.get(key) ?? []), element]);
     }
     for (const group of groups.values()) {
+      if (group.length === 1 && heading && isLinkedEntry(group[0]!, visible)) this.#cards.add(group[0]!);
       const cards = group.length > 1 ? group.filter((element) => leadsAway(element, visible)) : [];
       const sizes = cards.map(({ order, end }) => end - order);
       // Two columns of a layout have one shape too, but seldom one size.

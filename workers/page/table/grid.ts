@@ -1,5 +1,6 @@
 // Lays a table's cells out by the HTML standard, so that a cell stands in every slot that it spans.
 import { LIMITS } from '../../../src/model/limits.js';
+import { isHidden } from '../inner-text.js';
 import type { TreeNode } from '../tree/node.js';
 
 export interface GridRow {
@@ -22,6 +23,9 @@ function spanOf(cell: TreeNode, name: string): number {
 const childrenNamed = (parent: TreeNode, names: RegExp): TreeNode[] =>
   parent.children().filter(({ kind, name }) => kind === 'element' && names.test(name));
 
+/** A cell that is only invisible keeps its place. */
+const takesRoom = (cell: TreeNode): boolean => !isHidden(cell) || /visibility/i.test(cell.attribute('style') ?? '');
+
 export function gridOf(table: TreeNode): GridRow[] {
   const { tableColumns, tableCells } = LIMITS;
   const grid: GridRow[] = [];
@@ -33,7 +37,7 @@ export function gridOf(table: TreeNode): GridRow[] {
     const spanning: { cell: TreeNode; lastRow: number }[] = [];
     childrenNamed(section, /^tr$/).forEach((element, row) => {
       const cells = Array.from(spanning, (above) => (above && above.lastRow >= row ? above.cell : undefined));
-      const own = childrenNamed(element, /^t[dh]$/);
+      const own = childrenNamed(element, /^t[dh]$/).filter(takesRoom);
       let column = 0;
       for (const cell of own) {
         while (cells[column]) column++;
