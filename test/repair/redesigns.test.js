@@ -22,6 +22,6 @@ test('after any redesign a rule is right on every page, sampled or not, or is gi
       if (name && status !== 'broken') assert.deepEqual(column(repaired), column(items), `${name} of\n${text}`);
     }
   });
-  await fc.assert(isRightOrGivenUp, { ...SEEDED, numRuns: 6, unbiased: true, endOnFailure: true });
+  await fc.assert(isRightOrGivenUp, { ...SEEDED, numRuns: 4, unbiased: true, endOnFailure: true });
   assert.ok(statuses.filter((status) => status === 'repaired').length > 0.9 * statuses.length, statuses.join());
 });

@@ -19,6 +19,14 @@ const SURROUNDING = 80;
 const SURROUNDING_A_REGEX = 2000;
 const LONGEST_AFFIX = 30;
 
+/** In its text, or in an attribute such as `datetime`. */
+const hasDigit = ({ order, end }: TreeNode, { nodes }: DocumentNode): boolean =>
+  nodes
+    .slice(order, end + 1)
+    .some(({ kind, value, attributes }) =>
+      kind === 'text' ? /\p{Nd}/u.test(value) : attributes.some((text) => /\d{4}/.test(text)),
+    );
+
 /** Spares reading the elements that are too long or too short to hold a value of this length. */
 export function mayHold(
   { attr, type, regex, drop, template }: DeclaredField,
@@ -36,7 +44,7 @@ export function mayHold(
     (drop === undefined || drop === '*' ? 1.3 : 3) * length + (regex === undefined ? SURROUNDING : SURROUNDING_A_REGEX);
   return (node) => {
     const own = textLengthOf(node, document);
-    return own >= least && own <= most;
+    return own >= least && own <= most && (type !== 'date' || hasDigit(node, document));
   };
 }
 
