@@ -71,13 +71,14 @@ interface Vocabulary {
 let vocabulary: Vocabulary | undefined;
 
 function buildVocabulary(): Vocabulary {
-  const [words, stems]: Vocabulary['words'][] = [new Map(), new Map()];
+  const words: Vocabulary['words'] = new Map();
+  const stems: Vocabulary['stems'] = new Map();
   for (const [meaning, list] of Object.entries(WORDS) as [keyof typeof WORDS, string][])
     for (const word of fold(list).split(' '))
-      (word.endsWith('*') ? stems : words)!.set(word.replace('*', '').replace('_', ' '), meaning);
-  const parts = [...words!.keys()].filter((word) => UNSPACED.test(word) || /[ -]/.test(word));
+      (word.endsWith('*') ? stems : words).set(word.replace('*', '').replace('_', ' '), meaning);
+  const parts = [...words.keys()].filter((word) => UNSPACED.test(word) || /[ -]/.test(word));
   const known = parts.sort((a, b) => b.length - a.length).join('|');
-  return { words: words!, stems: stems!, token: new RegExp(`${known}|(?:(?!${known})[\\p{L}\\p{M}])+`, 'gu') };
+  return { words, stems, token: new RegExp(`${known}|(?:(?!${known})[\\p{L}\\p{M}])+`, 'gu') };
 }
 
 export interface Wording {
