@@ -57,6 +57,27 @@ describe("render: 'auto', and routes", { skip: needs('chromium'), concurrency: 2
     assert.ok(count(site, ({ path }) => path === '/seen.js') <= 4);
   });
 
+  test('a page whose data does not come keeps its rows', async (t) => {
+    let answer = json([1, 2]);
+    const script = `fetch('/api').then((r) => r.json()).then((all) => (list.innerHTML = all.map((n) => '<li class=row>' + n).join('')))`;
+    const site = await startSite(t, {
+      '/': `<!doctype html><title>Shop</title><h1>Teas</h1><ul id=list></ul><script>${script}</script>`,
+      '/api': () => answer,
+    });
+    const folder = rowSpider(t, site);
+    folder.write('s.json', folder.read('s.json').replace('"auto"', 'true'));
+    await run(folder, 's.json');
+    answer = { status: 500 };
+    const { stderr } = await folder
+      .crawld(['run', 's.json', '--changes', 'feed.jsonl', '-s', 'retries=0', ...IMPOLITE])
+      .expect(3);
+    assert.match(stderr, /blocked: the page did not get .*\/api: status 500/);
+    assert.deepEqual(
+      folder.rows('feed.jsonl').filter(({ change }) => change === 'removed'),
+      [],
+    );
+  });
+
   test('a mixed site gives every row, to try too, and the next round changes nothing', async (t) => {
     const more = (n) => `<script>document.querySelector('ul').innerHTML += '<li class=row>${n}b'</script>`;
     const site = await shop(t, (n) => `<ul><li class=row>${n}a</ul>${n % 3 === 2 ? more(n) : ''}`, 9);

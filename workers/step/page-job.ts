@@ -17,7 +17,7 @@ import { decodeResponses, encodeResponses } from '../page/responses.js';
 import { evidenceOf } from '../page/evidence.js';
 import { scriptsOf } from '../page/scripts.js';
 import { trySend } from '../thread.js';
-import { blockedByBody, blockedByHead, blockedByStep } from './blocked/blocked.js';
+import { blockedByBody, blockedByHead, blockedByMissingData, blockedByStep } from './blocked/blocked.js';
 import { lookOf } from './blocked/look.js';
 import { Effects } from './effects.js';
 import { Handling } from './handling.js';
@@ -108,6 +108,8 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     const converting = reads && LivePage.convertDocument(page);
     if (converting) await converting;
     let output = await perform(job.attempt, effects, requests, () => reads && handling.run?.(page));
+    const blocked = blockedByMissingData(reading, output);
+    if (blocked) return blocked;
     if (reads && usesAutoRefresh(effects.runtime))
       output = { sitemapDates: await sitemapDatesOf(response, content.type, requests), ...output };
     const textHash = reads && job.hashText ? content.textHash() : undefined;

@@ -1,6 +1,7 @@
 // The outcome of a response that stands in for the page, where that response alone shows it.
 import type { PageJob } from '../../../src/model/job.js';
-import type { OutcomeBody } from '../../../src/model/outcome.js';
+import { LinkReader } from '../../../src/model/links.js';
+import { hasCollapsed, type OutcomeBody, type StepOutput } from '../../../src/model/outcome.js';
 import { isLoginStep } from '../../../src/model/request.js';
 import type { Handler } from '../../../src/spider/spider.js';
 import { isSuccess, retryAfterOf } from '../../fetch/status.js';
@@ -36,6 +37,19 @@ export function blockedByBody({ job, handling, response, content }: Reading): Ou
     return undefined;
   const reason = bodySign(job, response, content);
   return reason === undefined ? undefined : blockedOutcome(reason, response);
+}
+
+/** Many pages have some request that always fails, so it counts only where the page has lost what it gave. */
+export function blockedByMissingData(
+  { job, handling, response }: Reading,
+  output: StepOutput,
+): OutcomeBody | undefined {
+  const { earlier } = job;
+  if (!response.missingData || !earlier || handling.blocked === false) return undefined;
+  const hasLost =
+    hasCollapsed(output.items.length, earlier.itemCount) ||
+    hasCollapsed(new LinkReader(output.links).count, earlier.linkCount);
+  return hasLost ? blockedOutcome(`the page did not get ${response.missingData}`, response) : undefined;
 }
 
 /** Asks the step's own `blocked`. `ask` runs a function on the page. */
