@@ -95,6 +95,8 @@ export function isAsLastRound(result: PageResult): boolean {
 
 /** What it gave leaves out its URL, which makes any two pages differ. */
 export function summaryOf({ type, bytes, linkCount, look, items, url }: PageContent): PageSummary {
-  const gave = digest(`${look?.title} ${items.map(({ json }) => json.replaceAll(url, '')).join()}`);
+  // A page and its print view give the same but for their URLs and depths, and an edit changes both at once.
+  const bare = items.map(({ json }) => json.replaceAll(url, '').replace(/"depth":\d+/, ''));
+  const gave = digest(`${look?.title} ${bare.join()}`);
   return { type, bytes, linkCount, look, itemCount: items.length, gave };
 }

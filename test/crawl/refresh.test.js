@@ -12,7 +12,7 @@ const SITEMAP_STEP = `sitemap(page) { for (const loc of page.text.matchAll(/<loc
 /** A home page, two lists and their posts. A round is run each day. */
 async function blog(t, { posts: count, sitemap = false, settings }) {
   const posts = Array.from({ length: count }, (_, n) => ({ title: `Post ${n}`, date: '2020-01-01', list: 0 }));
-  const listed = (keep) => posts.flatMap((post, n) => (post.gone || !keep(post) ? [] : [[n, post]]));
+  const listed = (keep) => posts.flatMap((post, n) => ((post.gone && !post.stillListed) || !keep(post) ? [] : [[n, post]]));
   let visits = 0;
   const site = await startSite(t, ({ path }) => {
     const entry = ([n, { date }]) => `<url><lastmod>${date}</lastmod><loc>${site.origin}/post/${n}</loc></url>`;
@@ -82,6 +82,15 @@ test('dates that miss a change are no longer believed, until they have announced
   await rounds(2);
   isCurrent();
   assert.ok(rig.status.findings.spared.date > 40);
+});
+
+test('pages that have gone but stay in the sitemap are found out', async (t) => {
+  const { posts, round, rounds, isCurrent } = await blog(t, { posts: 80, sitemap: true, settings: { alarm: false } });
+  await rounds(1);
+  for (const post of posts.slice(0, 40)) post.gone = post.stillListed = true;
+  await round();
+  await round();
+  isCurrent();
 });
 
 test('dates that move in every round are passed over', async (t) => {

@@ -86,6 +86,7 @@ export class AutoRefresh {
     const host = await this.#change(hostOf(request.url));
     const isAuto = config().refreshOf(request.options.step) === 'auto';
     if (isAuto && (result.kind === 'read' || result.kind === 'unchanged')) await this.#noteHistory(entry, result, host);
+    if (isAuto && result.kind === 'gone' && prior?.content) await this.#noteGone(request, prior.content, host);
     if (isFirstRead && config().settings.maxHostPages !== null) this.#foresee(entry, host);
   }
 
@@ -143,10 +144,15 @@ export class AutoRefresh {
       if (!dates.mayHideChangeAfter(date, earlier.checkedAt)) this.#doubt(request.url, host);
   }
 
+  /** A sitemap that goes on listing a page which has gone may list more of them. */
+  async #noteGone({ id, url }: CrawlRequest, { history }: PageContent, host: HostRefresh): Promise<void> {
+    if (history?.date !== undefined && history.date === (await this.#dateOf(id, host))) this.#doubt(url, host);
+  }
+
   #doubt(url: string, host: HostRefresh): void {
     const { now, log, tally } = this.#deps;
     if (!dates.noteMissedChange(host.dates, now())) return;
-    const note = `${hostOf(url)}'s sitemap dates are no longer believed, as a page changed and its date didn't. The next round asks for the pages that they spared`;
+    const note = `${hostOf(url)}'s sitemap dates are no longer believed, as a page changed or went, and its date stayed the same. The next round asks for the pages that they spared`;
     log.warn({ url }, `${note}.`);
     tally.countOutput({ notes: [note] });
   }

@@ -4,6 +4,8 @@ import type { Sign } from './site.js';
 
 /** The share of a page's text that may be new where the site itself calls it a copy. */
 const LITTLE = 0.02;
+/** The least that a table has: new figures, and their share of its text. */
+const TABLE = { figures: 8, share: 0.25 };
 
 export interface Comparison {
   /** On a site that has other pages without it. */
@@ -24,6 +26,8 @@ export interface Comparison {
   readonly length: number;
   readonly newLength: number;
   readonly newWording: number;
+  /** How many of its runs of text are new only by their numbers and the words of its URL. */
+  readonly newFigures: number;
 }
 
 export interface Copy {
@@ -32,15 +36,22 @@ export interface Copy {
   readonly selects: boolean;
 }
 
+/** The title is not enough, as some sites have one for all their pages. */
+export const isView = (page: Comparison): boolean => page.sameTitle && page.newLength <= page.length * LITTLE;
+
+/** Its new numbers are its content, and no count of results. */
+const isTable = (page: Comparison): boolean =>
+  page.newFigures >= TABLE.figures && page.newLength >= page.length * TABLE.share;
+
 /** Nothing for a page with content of its own. */
 export function judgeCopy(page: Comparison): Copy | undefined {
   const declared = (['noindex', 'canonical', 'nofollow'] as const).filter((sign) => page[sign]);
   if (page.sameText)
     return { signs: ['text', ...declared], selects: !page.noindex && !(page.sameTitle && page.isEcho) };
   if (page.noindex) return { signs: declared, selects: !page.sameEntries };
-  if (declared.length > 0 && page.sameTitle && page.newLength <= page.length * LITTLE)
+  if (declared.length > 0 && isView(page))
     return { signs: declared, selects: !page.isEcho };
-  if (page.newLength === 0 || (page.newWording === 0 && page.hasFilters))
+  if (page.newLength === 0 || (page.newWording === 0 && page.hasFilters && !isTable(page)))
     return { signs: ['listing', ...declared], selects: true };
   return undefined;
 }

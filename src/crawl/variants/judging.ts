@@ -4,7 +4,7 @@ import type { PageEvidence } from '../../model/outcome.js';
 import { originOf, withoutQuery } from '../../model/url-parts.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { ReadResult } from '../result.js';
-import { type Comparison, type Copy, judgeCopy } from './copies.js';
+import { type Comparison, type Copy, isView, judgeCopy } from './copies.js';
 import type { Listing } from './listing.js';
 import type { Memory } from './memory.js';
 import type { Likeness, Shape, Site } from './site.js';
@@ -75,7 +75,7 @@ export class Judging {
     return {
       ...copy,
       isExcerpt,
-      isView: comparison.sameTitle,
+      isView: isView(comparison),
       isEcho,
       isFirst,
       differs: text.newLength > 0 && !comparison.sameTitle,
@@ -85,16 +85,17 @@ export class Judging {
   #compareText(
     origin: string,
     { text, runs }: PageEvidence,
-  ): Pick<Comparison, 'sameText' | 'length' | 'newLength' | 'newWording'> {
+  ): Pick<Comparison, 'sameText' | 'length' | 'newLength' | 'newWording' | 'newFigures'> {
     const texts = this.#memory.textsOf(origin);
-    let [length, newLength, newWording] = [0, 0, 0];
+    let [length, newLength, newWording, newFigures] = [0, 0, 0, 0];
     for (const [hash, wording, size] of runs) {
       length += size;
       if (!texts.add(hash)) continue;
       newLength += size;
       if (wording === hash || texts.add(wording)) newWording += size;
+      else newFigures++;
     }
-    return { sameText: !this.#memory.add('body', `${origin} ${text}`), length, newLength, newWording };
+    return { sameText: !this.#memory.add('body', `${origin} ${text}`), length, newLength, newWording, newFigures };
   }
 
   /** A spider may take its items from scripts or attributes. The site spider's hold only the URL and depth. */

@@ -10,7 +10,7 @@ import { markLinks } from './links.js';
 import { readListing } from './listing.js';
 import type { Memory } from './memory.js';
 import { partsAdded, type Shape, type Site } from './site.js';
-import { isOfLists, siteWideValueOf, valuesOf } from './verdict.js';
+import { isOfLists, labelOf, siteWideValueOf, valuesOf } from './verdict.js';
 
 /** Copies in a row that get the credit for new content below them. */
 const LONGEST_CHAIN = 4;
@@ -68,14 +68,17 @@ export class Learning {
   }
 
   /** A missing page counts only where there are other signs, as a list of real pages may begin with deleted ones. */
-  async learnGone({ url, referrer }: CrawlRequest): Promise<void> {
+  async learnGone({ url, referrer, anchor }: CrawlRequest): Promise<void> {
     const memory = this.#memory;
     const fromCopy = memory.has('copy', referrer?.url);
     const known = await memory.find(originOf(url));
     const shape = known?.shapeOf(url, referrer?.url, fromCopy);
     if (!shape || !(known!.yields.get(shape.pattern)?.signs ?? memory.has('dead end', referrer?.url))) return;
     const site = await memory.edit(originOf(url));
-    if (memory.add('judged', `${url} gone`)) site.countCopy(shape, url, ['gone']);
+    if (memory.add('judged', `${url} gone`)) {
+      site.countCopy(shape, url, ['gone']);
+      if (memory.add('label', labelOf(shape, url, anchor))) site.countLabel(shape);
+    }
     for (const value of [...valuesOf(site, shape), ...shape.parts.map(siteWideValueOf)]) memory.add('tried', value);
   }
 
@@ -88,6 +91,7 @@ export class Learning {
       site.countContent(shape, this.#round());
       this.#memory.keep(originOf(url));
     }
+    if (page.signs && this.#memory.add('label', labelOf(shape, url, request.anchor))) site.countLabel(shape);
     const added = partsAdded(shape, from);
     // With `noindex`, a page that leaves the linking page's path is a tool, such as its history, and no filter.
     const isFilter = !page.signs?.includes('noindex') || url.startsWith(withoutQuery(from));

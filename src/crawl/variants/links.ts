@@ -1,7 +1,7 @@
 // Marks the links of a page that may be the only way to other pages, so that no pattern's verdict skips them.
 import type { Link } from '../../model/links.js';
 import type { CrawlRequest } from '../../model/request.js';
-import { originOf } from '../../model/url-parts.js';
+import { originOf, withoutQuery } from '../../model/url-parts.js';
 import type { ReadResult } from '../result.js';
 import { type Listing, SHORTEST_LIST } from './listing.js';
 import type { Memory } from './memory.js';
@@ -66,7 +66,12 @@ export function markLinks(memory: Memory, page: LinkingPage): boolean {
   const series = `${content.url.replace(/\d+/g, '')} ${entries.map(({ id }) => id).join()}`;
   const movesOn = memory.add('entries', series) || !isLaterPage;
   if ((isOriginal && movesOn) || newEntries > 0) for (const link of pager) memory.add('pager', link.url);
-  if (isOriginal) for (const link of listed) if (!nofollow.includes(link.url)) memory.add('listed', link.url);
+  for (const { url } of isOriginal ? listed : []) {
+    if (nofollow.includes(url)) continue;
+    memory.add('listed', url);
+    // At another path it is no view of this list, however alike the two look.
+    if (withoutQuery(url) !== withoutQuery(content.url)) memory.add('wanted', url);
+  }
   if (isOriginal && !isLaterPage) markOptions(memory, page, newEntries + countNew(untried));
   if (narrowing.length > 0 && pager.length === 0 && !memory.has('dead end', content.url))
     markWaysPastTheEnd(memory, page);

@@ -36,6 +36,8 @@ export type Fact =
   /** Of a link: it is an option of a list, or narrows down one that may have been cut short. */
   | 'filter'
   | 'narrows'
+  /** Of a pattern: a link with this text led to a copy. */
+  | 'label'
   /** Of a site: a page at this path was read, this value was tried, a page had these entries, this entry, this body. */
   | 'path'
   | 'tried'

@@ -27,6 +27,8 @@ export interface Yield {
   echoes: number;
   /** Copies that may be pages of their own after all: they have an id, a title and text of their own. */
   alone: number;
+  /** How many different texts the links to its copies have had. */
+  labels?: number;
   /** Of the copies since `newAt`. */
   signs?: Sign[];
   example?: string;
@@ -152,6 +154,11 @@ export class Site {
       given.signs = [...new Set([...(given.signs ?? []), ...signs])];
       given.example ??= pathOf(url).slice(0, LONGEST_EXAMPLE);
     }
+  }
+
+  countLabel({ pattern }: Shape): void {
+    const given = this.yields.get(pattern)!;
+    given.labels = (given.labels ?? 0) + 1;
   }
 
   countContent(shape: Shape, round: number): void {

@@ -138,13 +138,13 @@ export class Variants {
 
   async #judge(memory: Memory, site: Site, request: CrawlRequest, prior?: PageRecord | null): Promise<Verdict> {
     const { round, admission } = this.#deps;
-    const { id, url, options, referrer } = request;
+    const { id, url, options, referrer, anchor } = request;
     if (prior?.rule === RULE && site.newsIn < round().number)
       return { kind: 'skip', reason: prior.reason, pattern: prior.pattern };
     const fromCopy = memory.has('copy', referrer?.url);
     const shape = site.shapeOf(url, referrer?.url, fromCopy);
     const fromDeadEnd = memory.has('dead end', referrer?.url) && !memory.has('direct', id);
-    const verdict = shape ? decide(site, memory, { id, url, shape, fromCopy, fromDeadEnd }) : FETCH;
+    const verdict = shape ? decide(site, memory, { id, url, shape, anchor, fromCopy, fromDeadEnd }) : FETCH;
     const path = withoutQuery(url);
     if (verdict.kind !== 'skip' || path === url || memory.has('path', path)) return verdict;
     // It can't be a variant of a page that the crawl has no other way to.

@@ -1,6 +1,7 @@
 // Whether a URL is fetched now, fetched last or skipped, given what its site's patterns have given.
 // A verdict changes nothing, so it can be asked for again: at a round's end each skip is judged anew.
 import { LIMITS } from '../../model/limits.js';
+import { originOf } from '../../model/url-parts.js';
 import type { Memory } from './memory.js';
 import type { Part, Shape, Sign, Site, Yield } from './site.js';
 
@@ -20,6 +21,8 @@ const HOPELESS = 24;
 const VALUES_AT_A_DEAD_END = 12;
 /** Of a skipped pattern one URL in so many is still fetched, and half as many after each that gives nothing. */
 const SPOT_CHECKS = 8;
+/** With fewer copies for each link text, a new text is nothing unusual. */
+const COPIES_A_LABEL = 4;
 
 const SIGNS: Readonly<Record<Sign, string>> = {
   text: 'the same text as another page',
@@ -35,6 +38,7 @@ export interface Subject {
   readonly id: string;
   readonly url: string;
   readonly shape: Shape;
+  readonly anchor: string | undefined;
   /** The page that links it is a copy. */
   readonly fromCopy: boolean;
   /** It has `noindex` and `nofollow`. */
@@ -83,6 +87,14 @@ export function valuesOf(site: Site, { base, parts }: Shape): string[] {
 
 export const siteWideValueOf = ({ parameter, pair }: Part): string => `${parameter} ${pair}`;
 
+export const labelOf = ({ pattern }: Shape, url: string, anchor = ''): string => `${originOf(url)}${pattern} ${anchor}`;
+
+/** Where the links to the copies all said "Reviews (0)", one that says "Reviews (3)" may lead to more. */
+function hasNewLabel(facts: Facts, { url, shape, anchor }: Subject, { labels, fetched, content }: Yield): boolean {
+  const areAlike = labels !== undefined && labels * COPIES_A_LABEL <= fetched - content;
+  return areAlike && !facts.has('label', labelOf(shape, url, anchor));
+}
+
 function isUntriedFilter(site: Site, facts: Facts, part: Part): boolean {
   const { tried = 0, led = 0 } = site.parameters.get(part.parameter) ?? {};
   const isWorthIt = selects(site, part) && tried < VALUES_AT_A_DEAD_END * (1 + led);
@@ -90,11 +102,13 @@ function isUntriedFilter(site: Site, facts: Facts, part: Part): boolean {
 }
 
 /** It may be the only way to some page, whatever its pattern has given. */
-function isNeeded(site: Site, facts: Facts, { url, shape, fromDeadEnd }: Subject): boolean {
+function isNeeded(site: Site, facts: Facts, subject: Subject): boolean {
+  const { url, shape, fromCopy, fromDeadEnd } = subject;
   if (facts.has('wanted', url) || facts.has('pager', url)) return true;
   const own = site.yields.get(shape.pattern);
   if (facts.has('listed', url) && (!own || own.views * 2 <= own.fetched)) return true;
   if (own && own.alone * 2 > own.fetched && !fromDeadEnd) return true;
+  if (own && !fromCopy && hasNewLabel(facts, subject, own)) return true;
   const isFilter =
     facts.has('filter', url) || (facts.has('option', url) && shape.parts.some((part) => isOfLists(site, part)));
   if (isFilter && (!own || own.echoes < own.fetched)) return true;

@@ -102,6 +102,54 @@ test('pages with text of their own are all kept, whatever they declare', async (
   assert.equal((await rig.run()).counts.items, 121);
 });
 
+for (const path of ['/', '/show'])
+  test(`a list's entries at ${path} are all kept on a site that has one title`, async (t) => {
+    const site = await startSite(t, (visit) => {
+      const [, kind, n] = /\?(\w+)=(\d+)$/.exec(visit.path) ?? [];
+      if (kind === 'doc') return page('Portal', `${NOINDEX}<p>Minutes ${n}</p>`);
+      if (kind === 'app') return page('Portal', `<script>show(${n})</script>`);
+      const list = (name) => range(30).map((id) => `<a href="${path}?${name}=${id}">Meeting ${id}</a>`);
+      return visit.path === '/' && page('Portal', (path === '/' ? ['doc'] : ['doc', 'app']).flatMap(list).join(''));
+    });
+    const { counts } = await (await crawlRig(t, spiderFor(site), { variants: 'skip' })).run();
+    assert.deepEqual([counts.skipped, counts.items], [0, path === '/' ? 31 : 61]);
+  });
+
+test("a link is followed if its text differs from that of all its pattern's copies", async (t) => {
+  const site = await startSite(t, ({ path }) => {
+    if (path === '/') return page('Home', anchors(range(60).map((n) => `/a/${n}`)));
+    const [, n, tab] = /^\/a\/(\d+)(\?tab=reviews)?$/.exec(path) ?? [];
+    const reviews = n === '57' ? 1 : 0;
+    const text = tab ? ['No reviews', 'A fine pot'][reviews] : `Text ${n}`;
+    return n && page(`Pot ${n}`, `<p>${text}</p><a href="/">Home</a><a href="?tab=reviews">Reviews (${reviews})</a>`);
+  });
+  await (await crawlRig(t, spiderFor(site), { variants: 'skip', hostConcurrency: 1 })).run();
+  assert.ok(site.paths().includes('/a/57?tab=reviews'));
+});
+
+test('tables that differ only in their figures are no filtered lists', async (t) => {
+  const site = await startSite(t, ({ path }) => {
+    const [, city = 0, month = 0] = /city=(\d)&month=(\d)/.exec(path) ?? [];
+    const choices = range(8).flatMap((n) => [`/rain?city=${n}&month=${month}`, `/rain?city=${city}&month=${n}`]);
+    const days = range(10).map((day) => `<tr><td>${city}${month}.${day} mm`);
+    return page('Rain', `${anchors(choices)}<table>${days.join('')}</table>`);
+  });
+  const { counts } = await (await crawlRig(t, spiderFor(site), { variants: 'skip' })).run();
+  assert.equal(counts.items, 65);
+});
+
+test('a new title on a page and its variant is a change, and no block', async (t) => {
+  let title = 'Tea';
+  const site = await startSite(t, ({ path }) =>
+    path === '/' ? page('Home', anchors(['/a'])) : page(title, `<p>Brew it.</p>${anchors(['/', '/a?print=1'])}`),
+  );
+  const rig = await crawlRig(t, spiderFor(site), { variants: 'skip' });
+  await rig.run();
+  title = 'Green tea';
+  const { counts } = await rig.run();
+  assert.deepEqual([counts.failed, counts.changed], [0, 2]);
+});
+
 test('dropParams takes parameters out of links by glob', async (t) => {
   const links = ['/a?sort=up&id=1', '/a?id=1&f%5Bsize%5D=2', '/a?sorted=1', '/b?sort=up', '/c?p=1;sort=up'];
   const site = await startSite(t, ({ path }) => page(path, path === '/' ? anchors(links) : ''));
