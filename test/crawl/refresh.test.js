@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { mayHideChangeAfter } from '#src/crawl/refresh/dates.js';
 import { outlookFrom, withCheck } from '#src/crawl/refresh/rate.js';
 import { crawlRig, titlesOf } from '../support/crawl-rig.js';
-import { page, startSite } from '../support/site.js';
+import { anchors, page, startSite } from '../support/site.js';
 
 const DAY = 86_400_000;
 const SITEMAP_STEP = `sitemap(page) { for (const loc of page.text.matchAll(/<loc>(.*?)</g)) page.follow(loc[1], { step: 'any' }); }`;
@@ -12,7 +12,8 @@ const SITEMAP_STEP = `sitemap(page) { for (const loc of page.text.matchAll(/<loc
 /** A home page, two lists and their posts. A round is run each day. */
 async function blog(t, { posts: count, sitemap = false, settings }) {
   const posts = Array.from({ length: count }, (_, n) => ({ title: `Post ${n}`, date: '2020-01-01', list: 0 }));
-  const listed = (keep) => posts.flatMap((post, n) => ((post.gone && !post.stillListed) || !keep(post) ? [] : [[n, post]]));
+  const listed = (keep) =>
+    posts.flatMap((post, n) => ((post.gone && !post.stillListed) || !keep(post) ? [] : [[n, post]]));
   let visits = 0;
   const site = await startSite(t, ({ path }) => {
     const entry = ([n, { date }]) => `<url><lastmod>${date}</lastmod><loc>${site.origin}/post/${n}</loc></url>`;
@@ -91,6 +92,24 @@ test('pages that have gone but stay in the sitemap are found out', async (t) => 
   await round();
   await round();
   isCurrent();
+});
+
+test('a start page is read in every round, though a sitemap has it and all its links', async (t) => {
+  const paths = Array.from({ length: 40 }, (_, n) => `/post/${n}`);
+  const mapped = ['/', ...paths];
+  const site = await startSite(t, ({ path }) => {
+    const entry = (url) => `<url><loc>${site.origin}${url}</loc><lastmod>2020-01-01</lastmod></url>`;
+    if (path === '/robots.txt') return { body: `Sitemap: ${site.origin}/map` };
+    if (path === '/map')
+      return { headers: { 'content-type': 'application/xml' }, body: `<urlset>${mapped.map(entry).join('')}</urlset>` };
+    return page(path, path === '/' ? anchors(paths) : '');
+  });
+  const spider = `{ start: ['${site.origin}/'], sitemapStep: 'sitemap', steps: {
+    any(page) { page.emit({ title: page.title }); page.follow(page.css('a')); }, ${SITEMAP_STEP} } }`;
+  const rig = await crawlRig(t, spider, { refresh: 'auto', sitemaps: true });
+  for (let n = 0; n < 3; n++) await rig.run();
+  paths.push('/post/new');
+  assert.equal((await rig.run()).counts.added, 1);
 });
 
 test('dates that move in every round are passed over', async (t) => {

@@ -20,6 +20,7 @@ const COMMANDS = words(`
   /post.php?post=7&action=trash /comment.php?action=trashcomment&c=7 /?op=remove&n=7 /?delete=7 /?remove_item=7 /?Action=DELETE /?_method=delete
   /trash/7 /posts/7/trash /vote?id=7&how=up /posts/7/upvote /posts/7/like /poll?vote=up /users/7/follow /orders/7/cancel /?do=cancel&id=7
   /?add-to-cart=7 /cart/add/7 /cart/add?sku=tea /cart.php?action=add&product_id=7 /addtocart.aspx?p=7 /cart/clear /cart/remove/tea /wishlist/add/7
+  /users/7/impersonate /jobs/7/retry /orders/7/reorder /servers/7/restart
   /unsubscribe /newsletter/unsubscribe/abc /unsubscribe?u=ann /notifications/mark-all-read /forum.php?do=markread
   /x?n=7&_wpnonce=ab12 /x?csrf_token=ab12 /course/mod.php?sesskey=ab12&hide=7 /?action=frob&token=ab12`);
 

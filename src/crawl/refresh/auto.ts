@@ -121,9 +121,12 @@ export class AutoRefresh {
     const known = earlier?.history;
     // A second read finds all its links met.
     const leads = entry.admitted > 0 || (request.reread && known?.leads) || undefined;
-    const isSitemap = content.sitemapDates ?? request.options.step === config().definition.outline.sitemapStep;
+    const { sitemapStep } = config().definition.outline;
+    const isSitemap = content.sitemapDates ?? request.options.step === sitemapStep;
     const isListing = content.listing ?? request.listing;
-    const always = Boolean(isSitemap || isListing || (leads && request.parent === undefined)) || undefined;
+    // A sitemap is read first, so it may have taken all the links of a start page.
+    const isStart = request.parent === undefined && (leads ?? (sitemapStep !== undefined && content.linkCount > 0));
+    const always = Boolean(isSitemap || isListing || isStart) || undefined;
     const date = await this.#dateOf(request.id, host);
     const hasMoved = known?.date !== undefined && date !== undefined && date !== known.date;
     if (!wasAsked(result)) {

@@ -49,8 +49,7 @@ export function judgeCopy(page: Comparison): Copy | undefined {
   if (page.sameText)
     return { signs: ['text', ...declared], selects: !page.noindex && !(page.sameTitle && page.isEcho) };
   if (page.noindex) return { signs: declared, selects: !page.sameEntries };
-  if (declared.length > 0 && isView(page))
-    return { signs: declared, selects: !page.isEcho };
+  if (declared.length > 0 && isView(page)) return { signs: declared, selects: !page.isEcho };
   if (page.newLength === 0 || (page.newWording === 0 && page.hasFilters && !isTable(page)))
     return { signs: ['listing', ...declared], selects: true };
   return undefined;

@@ -1,7 +1,7 @@
 // The setting `variants: skip`: URLs that only show known content in another way are fetched last, sampled, and skipped.
 //
 // Rows are stable by two rules. A page that has been read is never skipped, so the samples of one round are read again in
-// each later one. A skip stands until its site shows something new.
+// each later one. A skip stands until its site shows something new, or its link has another text.
 import { isPageRequest } from '../../frontier/queues.js';
 import type { Store } from '../../model/backend.js';
 import { requestId } from '../../model/identity.js';
@@ -139,7 +139,7 @@ export class Variants {
   async #judge(memory: Memory, site: Site, request: CrawlRequest, prior?: PageRecord | null): Promise<Verdict> {
     const { round, admission } = this.#deps;
     const { id, url, options, referrer, anchor } = request;
-    if (prior?.rule === RULE && site.newsIn < round().number)
+    if (prior?.rule === RULE && site.newsIn < round().number && prior.anchor === anchor)
       return { kind: 'skip', reason: prior.reason, pattern: prior.pattern };
     const fromCopy = memory.has('copy', referrer?.url);
     const shape = site.shapeOf(url, referrer?.url, fromCopy);

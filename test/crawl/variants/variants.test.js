@@ -116,15 +116,20 @@ for (const path of ['/', '/show'])
   });
 
 test("a link is followed if its text differs from that of all its pattern's copies", async (t) => {
+  let reviewed;
   const site = await startSite(t, ({ path }) => {
     if (path === '/') return page('Home', anchors(range(60).map((n) => `/a/${n}`)));
     const [, n, tab] = /^\/a\/(\d+)(\?tab=reviews)?$/.exec(path) ?? [];
-    const reviews = n === '57' ? 1 : 0;
+    const reviews = Number(n) === reviewed ? 1 : 0;
     const text = tab ? ['No reviews', 'A fine pot'][reviews] : `Text ${n}`;
     return n && page(`Pot ${n}`, `<p>${text}</p><a href="/">Home</a><a href="?tab=reviews">Reviews (${reviews})</a>`);
   });
-  await (await crawlRig(t, spiderFor(site), { variants: 'skip', hostConcurrency: 1 })).run();
-  assert.ok(site.paths().includes('/a/57?tab=reviews'));
+  const rig = await crawlRig(t, spiderFor(site), { variants: 'skip', hostConcurrency: 1 });
+  const wasRead = (n) => site.paths().includes(`/a/${n}?tab=reviews`);
+  await rig.run();
+  reviewed = range(60).findLast((n) => !wasRead(n));
+  await rig.run();
+  assert.ok(wasRead(reviewed));
 });
 
 test('tables that differ only in their figures are no filtered lists', async (t) => {
