@@ -165,6 +165,74 @@ test('a record with no link on a later page is reported', async () => {
   assert.match(output.notes[0], /has no link/);
 });
 
+/** What the spider for one page gives on another, which it has not seen. */
+async function laterRows(first, later) {
+  const spider = await load(JSON.stringify({ steps: infer(first).steps }), { file: 's.json' });
+  return (await spider.read(framed(later))).items;
+}
+
+const tile = (n, inner, attributes = '') =>
+  `<div class="p-4" ${attributes}><h3><a href="/item/${n}">${nameOf(n)}</a></h3>${inner}</div>`;
+
+test('what marks an advert leaves out no record that only resembles one', async () => {
+  for (const [advert, lookalike] of [
+    [['<i> Ad </i>'], ['<i>Adidas</i>']],
+    [['<i>Paid post</i>'], ['<i>Paid postage</i>']],
+    [['<i>Sponsored by Oak</i>'], ['<i>Sponsored walks</i>']],
+    [
+      ['', 'data-sponsored="1"'],
+      ['', 'data-sponsored="0"'],
+    ],
+  ]) {
+    const page = (other) =>
+      each(6, (n) => tile(n, ...(n === 3 ? advert : other)).replace('</h3>', `</h3><b>$${n}</b>`));
+    assert.deepEqual(column(await laterRows(page(['']), page(lookalike)), 'price'), [1, 2, 4, 5, 6], advert.join());
+  }
+  const states = ['NY', 'TX', 'PR', 'OH', 'CA', 'WA'];
+  assert.equal((await rowsOf(each(6, (n) => tile(n, `<i>${states[n - 1]}</i>`)))).length, 6);
+});
+
+test('postage or an instalment is not the price of a card that has none, seen or not', async () => {
+  for (const other of ['<p>Toimituskulut $3.00', '<p class="finance">$3.00/mo', '<p>送料 $3.00']) {
+    const page = (unpriced) => each(6, (n) => tile(n, (n === unpriced ? '' : `<p>$${n}0.00`) + other));
+    for (const first of [page(), page(4)])
+      assert.deepEqual(column(await laterRows(first, page(2)), 'price'), [10, null, 30, 40, 50, 60], other);
+  }
+});
+
+test('a table with prices is read by its header', () => {
+  const table = `<table><tr><th>Lamp<th>Price${each(6, (n) => `<tr><td>${nameOf(n)}<td>$${n}.50`)}</table>`;
+  assert.deepEqual(infer(table).steps.list, { table: 'table', fields: { Price: { type: 'number' } }, key: 'Lamp' });
+});
+
+test("a remark in the price's place is no price", async () => {
+  const rows = await rowsOf(cards(1).replace('$2.50', 'Back in 3 weeks'));
+  assert.deepEqual(column(rows, 'price').slice(0, 3), [1.5, null, 3.5]);
+});
+
+test('a sale that the sample did not show gives the reduced price', async () => {
+  const rows = await laterRows(cards(1), cards(1).replace('$1.50', '<del>$9.00</del> $1.50'));
+  assert.equal(rows[0].price, 1.5);
+});
+
+test("records are not told by a class for their age, nor followed by an icon's link", async () => {
+  const line = (n, age) => `<tr><td><a href="/history?of=${n}"><img width="12" src="/i.png"></a>
+    <td><a href="/r/${n}">r${n}</a><td><span class="age-${age}">${n} ${age}</span>`;
+  const page = (age) => `<table><tr><td colspan="3">Tools${each(8, (n) => line(n, age))}</table>`;
+  const rows = await laterRows(page('mins'), page('days'));
+  assert.deepEqual([rows.length, rows[0].url], [8, at('/r/1')]);
+});
+
+test('a pager that is a form is reported', () => {
+  assert.match(infer(`${cards(1)}<form><button>less recent >></button></form>`).notes[0], /may lead to further rows/);
+});
+
+test('values name a field whose classes say nothing', async () => {
+  const facts = (n) => `<p class="mt-1">${n % 2 ? 'In stock' : 'Sold out'}</p><span class="mt-2">★ 4.${n}</span>`;
+  const [row] = await rowsOf(each(6, (n) => tile(n, facts(n))));
+  assert.deepEqual([row.availability, row.rating], ['In stock', '★ 4.1']);
+});
+
 test('an article, with its sections, bullets and comments, is no list', () => {
   const sections = each(
     5,

@@ -30,6 +30,8 @@ export interface Field extends Named {
 /** Elements that a user has pointed at, by the name that their column is to have. */
 export type FieldHints = Readonly<Record<string, readonly TreeNode[]>>;
 
+/** In pixels. */
+const LARGEST_ICON = 32;
 const TITLE_WORDS = anyWord('title name headline heading subject');
 const ACTION =
   /cart|basket|wish-?list|compare|log-?(?:in|out)|sign-?(?:in|up|out)|[?&/](?:share|vote|reply|add|edit|delete|action)\b|#(?:comments?|respond)/i;
@@ -40,6 +42,10 @@ const CAPTION =
 const shareWith = (column: Column, test: (box: Box) => boolean): number =>
   shareOf(sampleOf(cellsIn(column), 12), (cell) => [...chainOf(cell), ...cell.box.upTo().slice(1, 3)].some(test));
 const lengthOf = (column: Column): number => meanOf(textsIn(column), ({ length }) => length);
+
+/** Unlike an icon, which leads to a tool such as the record's history. */
+const isPicture = ({ isImage, element }: Box): boolean =>
+  isImage && !(Number(element.attribute('width') ?? Infinity) <= LARGEST_ICON);
 
 function linkScore(column: Column): number {
   const urls = textsIn(column);
@@ -56,7 +62,10 @@ function linkScore(column: Column): number {
     ) > 0.5
   )
     return -Infinity;
-  const text = meanOf(cellsIn(column), ({ box }) => Math.min(box.characters, 40) / 40 + Math.sign(box.images) / 2);
+  const text = meanOf(
+    cellsIn(column),
+    ({ box }) => Math.min(box.characters, 40) / 40 + (box.all().some(isPicture) ? 0.5 : 0),
+  );
   const titled = shareOf(cellsIn(column), ({ box }) =>
     [...box.upTo().slice(0, 3), ...box.all()].some((one) => isHeading(one) || TITLE_WORDS.test(one.words)),
   );

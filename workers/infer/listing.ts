@@ -26,6 +26,8 @@ export interface Listing {
 
 const LOAD_MORE =
   /^(?:(?:load|show|view|see) more\b.{0,20}|more results|mehr (?:laden|anzeigen)|(?:voir|afficher) plus|(?:cargar|ver|mostrar) más|もっと見る|加载更多|показать ещ[её])$/i;
+const ONWARD =
+  /^(?:(?:next|older|weiter|nächste|suivante?|siguiente|次へ|下一页|далее)(?!\p{L}).{0,10}|.{2,20}(?:>>|[»›→]))$/iu;
 
 const contentOf = (row: Row): string =>
   row.map(({ text }) => text).join() +
@@ -40,21 +42,23 @@ function goesOn(before: Records, after: Records | undefined, page: SeenPage): af
   return after.rows.some((row) => row[0].page === page && !known.has(contentOf(row)));
 }
 
-function loadMoreNotes(page: SeenPage, { rows }: Records): string[] {
-  const button = bodyOf(page)
+function buttonNotes(page: SeenPage, { rows }: Records): string[] {
+  const below = bodyOf(page)
     .all()
-    .find(
-      (box) =>
-        /^(?:button|a)$/.test(box.tag) &&
-        box.element.order > rows.at(-1)!.at(-1)!.element.end &&
-        LOAD_MORE.test(box.text),
-    );
+    .filter(({ element }) => element.order > rows.at(-1)!.at(-1)!.element.end && !element.has('disabled'));
+  const button = below.find((box) => /^(?:button|a)$/.test(box.tag) && LOAD_MORE.test(box.text));
   const css = button && findSelector([{ document: page.document, wanted: [button.element] }])?.css;
-  return css === undefined
+  if (css !== undefined)
+    return [
+      `The button "${button!.text}" may show further rows. To press it, give the step list render: { click: ${JSON.stringify(css)}, times: 100 }.`,
+    ];
+  const onward = below
+    .filter((box) => box.tag === 'button' || box.tag === 'input' || (box.tag === 'a' && !box.isLink))
+    .map(({ text, element }) => (element.attribute('value') && text === '' ? element.attribute('value')! : text))
+    .find((text) => ONWARD.test(text));
+  return onward === undefined
     ? []
-    : [
-        `The button "${button!.text}" may show further rows. To press it, give the step list render: { click: ${JSON.stringify(css)}, times: 100 }.`,
-      ];
+    : [`The button "${onward}" may lead to further rows. It is no link, so the spider doesn't follow it.`];
 }
 
 export function findListing(first: SeenPage, seen: Seen, hints: RecordHints): Listing | undefined {
@@ -82,5 +86,5 @@ export function findListing(first: SeenPage, seen: Seen, hints: RecordHints): Li
     pages.push(page);
   }
   const hasNext = pages.length > 1;
-  return { pages, records, hasNext, notes: hasNext ? notes : [...notes, ...loadMoreNotes(first, records)] };
+  return { pages, records, hasNext, notes: hasNext ? notes : [...notes, ...buttonNotes(first, records)] };
 }

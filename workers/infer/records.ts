@@ -3,7 +3,7 @@ import type { ParsedPage } from '../page/structured.js';
 import type { TreeNode } from '../page/tree/node.js';
 import { bodyOf, type Box } from './boxes.js';
 import { bestOf, commonestOf, groupBy, sampleOf, shareOf } from './counting.js';
-import { advertFilters } from './records/adverts.js';
+import { advertFilters, advertsAmong } from './records/adverts.js';
 import { groupsOf, shapeLikeness, sharesMeaning } from './records/groups.js';
 import { isTableFrame } from './records/headers.js';
 import { boxesIn, type Row, rowsOf } from './records/rows.js';
@@ -190,15 +190,7 @@ export function findRecords(pages: readonly ParsedPage[], hints: RecordHints = {
   const strays = straysOf(members);
   const refused = members.filter((box) => rowHolds([box], notRecords));
   const kept = members.filter((box) => rowHolds([box], wanted) || !(strays.has(box) || refused.includes(box)));
-  // On a site of small ads, every record says "ad".
-  const marked = groupBy(
-    kept.flatMap((box) => [...new Set(advertFilters(box))]),
-    (filter) => filter,
-  );
-  const adverts = kept.filter(
-    (box) =>
-      !rowHolds([box], wanted) && advertFilters(box).some((filter) => marked.get(filter)!.length <= kept.length / 2),
-  );
+  const adverts = advertsAmong(kept).filter((box) => !rowHolds([box], wanted));
   const outer = kept.filter((box) => !adverts.includes(box));
   const isSimple = adverts.length + refused.length === 0 && chosen.rows.every(({ length }) => length === 1);
   const records = isSimple ? unwrapped(outer) : outer;

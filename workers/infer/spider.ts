@@ -6,6 +6,7 @@ import type { DeclaredField, DeclaredSpider, DeclaredStep } from '../../src/spid
 import { findColumns } from './columns.js';
 import { coverageOf, isMany, textsIn } from './columns/column.js';
 import { PICTURE_FILE } from './columns/images.js';
+import { showSales } from './columns/price-rule.js';
 import { sampleOf, varietyOf } from './counting.js';
 import { type Detail, detailFields } from './details.js';
 import { type Field, type FieldHints, fieldsFor, nameColumns } from './fields.js';
@@ -113,6 +114,9 @@ export function inferSpider(first: SeenPage, seen: Seen, hints: Hints = {}): Inf
     ...listing.notes,
     ...(missed > 0
       ? [`No selector tells ${missed} of the records from the rest of the page, so they are left out.`]
+      : []),
+    ...(listing.hasNext && fields.some(({ role }) => role === 'price') && !showSales(rows)
+      ? ['No price on these pages is reduced. If later pages have sales, check the price of one.']
       : []),
   ];
   const next: DeclaredStep = listing.hasNext ? { next: { auto: true } } : {};

@@ -9,6 +9,7 @@ import { elementsBelow } from '../tree.js';
 import { type Cell, cellsIn, chainOf, type Column, isMany, isTag } from './column.js';
 import { imageField } from './images.js';
 import { AFTER_LABEL } from './labelled.js';
+import { dropForSales, withoutRivals } from './price-rule.js';
 import { datedBoxOf, type Typing } from './types.js';
 
 /** A telling class that differs from the column in a few records is likelier right than the column is. */
@@ -154,17 +155,19 @@ export function fieldFor(
   const found = selectorFor(column, rows, typing, many);
   const drop = found && dropFor(column);
   if (!found || !drop) return undefined;
-  const { selector, errors: missed } = found;
+  const isPrice = column.isPrice && !column.hasHeader && typing.options.type === 'number';
+  const selector = isPrice ? withoutRivals(found.selector, column, rows) : found.selector;
   const rule =
     column.kind === 'image'
       ? imageField(column, rows, selector)
       : {
           ...selector,
           ...(column.attribute !== undefined && { attr: column.attribute }),
+          ...(isPrice && dropForSales(column, rows)),
           ...drop,
           ...regexFor(column, typing),
           ...(column.kind === 'link' ? ({ type: 'url' } as const) : typing.options),
           ...(many && { many }),
         };
-  return rule && { rule, missed };
+  return rule && { rule, missed: found.errors };
 }

@@ -31,6 +31,16 @@ const USUAL = Object.entries({
   date: 'date published posted-on pubdate timestamp',
 }).map(([name, words]) => ({ name, ending: new RegExp(`${anyWord(words).source}(?:name|count|status|line)?$`) }));
 
+/** What a column's values say of it, where its markup says nothing. */
+const BY_VALUES = Object.entries({
+  availability:
+    /\b(?:(?:in|out of|low) stock|sold out|(?:only )?\d+ left|pre-?order|(?:un)?available|auf lager|lieferbar|ausverkauft|en stock|rupture|épuisé|agotado|disponib(?:le|ile)|esaurito|op voorraad|uitverkocht)|在庫|в наличии/i,
+  rating: /^[★☆⭐]|^[0-5](?:[.,]\d+)? ?(?:[★⭐]|stars?$|(?:\/|out of) ?5)/u,
+  discount: /^[-−–] ?\d+ ?%$|^\d+ ?% off$/i,
+  phone: /^\+\d[\d ()./-]{7,}$/,
+  weight: /^\d[\d.,]* ?(?:k?g|lbs?|oz)$/,
+});
+
 /** Words of a class that say how a thing is laid out, not what it is. */
 const EMPTY_WORDS =
   anyWord(`wp mw block card item items entry post product list listing result results row col cell box wrap wrapper
@@ -104,6 +114,8 @@ export function nameOf(column: Column, type: DeclaredField['type'], isInRecord: 
   if (naming && !(naming.source === 'own' && (kind === 'prose' || (isLong && naming.name.includes('_')))))
     return naming;
   if (cells.every((cell) => chainOf(cell).some(({ tag }) => tag === 'time'))) return { name: 'date', source: 'usual' };
+  const evident = BY_VALUES.find(([, pattern]) => shareOf(cells, ({ text }) => pattern.test(text)) > 0.6);
+  if (evident && !isLong) return { name: evident[0], source: 'none' };
   // "Brand 1" and "Ships in 4 days" say what they are.
   const wordings = textsIn(column).map((text) =>
     text.length < 30 ? snakeCase(wordsOf(text.replace(/\d|(?<= )\p{Lu}$/gu, ' '))) : '',

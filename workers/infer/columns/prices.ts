@@ -2,16 +2,18 @@
 import { anyWord, type Box } from '../boxes.js';
 import { boxesIn, type Row } from '../records/rows.js';
 
-const CURRENCY = String.raw`(?:\p{Sc}|(?<!\p{L})(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|TL|INR|JPY|CNY|BRL|MXN|ZAR|AED|Rs|Rp|RM|kr|zł|Kč|Ft|lei|лв|руб|грн|р(?=\.))(?!\p{L})\.?|[円元원])`;
+const CURRENCY = String.raw`(?:\p{Sc}|(?<!\p{L})(?:USD|EUR|GBP|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RON|RUB|UAH|TRY|TL|INR|JPY|CNY|BRL|MXN|ZAR|AED|Rs|Rp|RM|kr|zł|Kč|Ft|lei|лв|руб|грн|ر\.س|د\.إ|ج\.م|ريال|درهم|تومان|บาท|đ|р(?=\.))(?!\p{L})\.?|[円元원])`;
 const AMOUNT = new RegExp(String.raw`${CURRENCY}\s?-?\d|\d(?:[.,][-–])?\s?${CURRENCY}`, 'u');
 const LONGEST_PRICE = 60;
 const MOST_WORDS = 4;
 
 /** Words beside an amount that is not the price of the thing. */
 export const NO_PRICE =
-  /\b(?:sav(?:e|ings?)|off|shipping|delivery|postage|deposit|instal+ments?|unit price|versand|livraison|envío)\b|\/\s?(?:kg|100|l\b|oz)/i;
+  /\b(?:sav(?:e|ings?)|off|shipping|delivery|postage|deposit|instal+ments?|unit price|versand(?:kosten)?|livraison|envío|spedizione|frete|verzend(?:ing|kosten)|frakt|dostawa|doprava)\b|доставка|送料|运费|運費|배송비|\/\s?(?:kg|100|l\b|oz)/i;
 
-const OLD_WORDS = anyWord('old was before previous regular original compare(?:-at)? list-price rrp msrp uvp');
+const OLD_WORDS = anyWord(
+  'old was before previous regular original compare(?:-at)? list-price rrp msrp uvp streichpreis',
+);
 const STRUCK_WORDS = anyWord('line-through strike(?:-through)? struck crossed(?:-out)?');
 
 export const isMoney = (text: string): boolean =>
@@ -56,7 +58,9 @@ export function oldPricesIn(row: Row): Box[] {
     );
   const saysOld = ({ words, text }: Box): boolean =>
     OLD_WORDS.test(words) ||
-    /^(?:was|rrp|msrp|uvp|statt|(?:list|regular|original) price|compared? (?:at|to))\b\D*[\d.,]+\D*$/i.test(text);
+    /^(?:was|rrp|msrp|uvp|statt|vorher|avant|antes|prima|(?:list|regular|original) price|compared? (?:at|to))\b\D*[\d.,]+\D*$/i.test(
+      text,
+    );
   const old = amounts.filter((box) => !row.includes(box) && (isStruck(box) || (saysOld(box) && isUndercut(box))));
   const isOld = (box: Box): boolean => box.upTo().some((outer) => old.includes(outer));
   if (amounts.every((box) => isOld(box) || old.some((part) => part.text === box.text))) return [];

@@ -1,5 +1,6 @@
 // Records that are paid for, and what marks them.
 import { anyWord, type Box, wordsOf } from '../boxes.js';
+import { groupBy, shareOf } from '../counting.js';
 import { classesOf } from '../selectors/classes.js';
 import { cssName, cssValue } from '../selectors/quoting.js';
 import { isHeading } from './score.js';
@@ -20,10 +21,18 @@ function markOf({ element, isLink }: Box): string | undefined {
     (one, i) =>
       i % 2 === 0 &&
       /^data-(?:is-)?(?:ad|ad-.*|sponsored|promoted)$/.test(one) &&
-      !/^(?:false|0)$/.test(element.attributes[i + 1]!),
+      !/^(?:false|no|0)$/i.test(element.attributes[i + 1]!),
   );
   if (flag === undefined) return undefined;
-  return element.attribute(flag) === 'true' ? `[${flag}=true]` : `[${flag}]`;
+  const value = element.attribute(flag)!;
+  return /^(?:true|yes|1)$/i.test(value) ? `[${flag}=${cssValue(value)}]` : `[${flag}]`;
+}
+
+/** By its whole text, since "Ad" is also the start of "Adidas". */
+function labelFilter({ tag, classes: [name], ownText }: Box): string {
+  const lead = /^.+? by /i.exec(ownText)?.[0].trim();
+  const test = lead === undefined ? `:text-is(${cssValue(ownText)})` : `:contains(${cssValue(lead)})`;
+  return `:not(:has(${cssName(tag)}${name ? `.${cssName(name)}` : ''}${test}))`;
 }
 
 /** Each sign that a record is an advert, as the end of a selector that would leave it out. The most lasting come first. */
@@ -44,9 +53,17 @@ export function advertFilters(record: Box): string[] {
   return [
     ...(own === undefined ? [] : [`:not(${own})`]),
     ...marks.map((mark) => `:not(:has(${mark}))`),
-    ...labels.map(
-      ({ tag, classes: [name], ownText }) =>
-        `:not(:has(${cssName(tag)}${name ? `.${cssName(name)}` : ''}:contains(${cssValue(ownText.split(/ by /i)[0]!)})))`,
-    ),
+    ...labels.map(labelFilter),
   ];
+}
+
+export function advertsAmong(records: readonly Box[]): Box[] {
+  // Beside "NY" and "TX", "PR" is Puerto Rico.
+  const haveCodes = shareOf(records, (record) => record.all().some(({ ownText }) => /^[A-Z]{2}$/.test(ownText))) > 0.5;
+  const signs = records.map((record) =>
+    [...new Set(advertFilters(record))].filter((filter) => !(haveCodes && /:text-is\([A-Z]{2}\)/.test(filter))),
+  );
+  // On a site of small ads, every record says "ad".
+  const uses = groupBy(signs.flat(), (filter) => filter);
+  return records.filter((_, i) => signs[i]!.some((filter) => uses.get(filter)!.length <= records.length / 2));
 }

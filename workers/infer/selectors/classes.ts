@@ -21,7 +21,7 @@ const UTILITY = new RegExp(
     img-fluid img-responsive span\\d+ is-layout-.* .*-is-layout-.*`)})$`,
 );
 const STATE = new RegExp(
-  `^(?:odd|even|is|has|ng|js|status|format|tag|category|product_cat|product_tag)[-_]|(?:^|[-_])(?:${oneOf(`odd even alt first last
+  `^(?:odd|even|age|is|has|ng|js|status|format|tag|category|product_cat|product_tag)[-_]|(?:^|[-_])(?:${oneOf(`odd even alt first last
     active current selected open closed hover focus visible hidden loaded loading lazy lazyload lazyloaded featured sticky new
     sale hot unread updated instock outofstock`)})$|^row[-_]?[a-z0-9]$`,
   'i',

@@ -12,6 +12,8 @@ export const cssWhat = lazyLibrary<typeof import('css-what')>('css-what');
 const NTH = /^nth-(last-)?(child|of-type)$/;
 const FIRST_OR_LAST = /^(first|last)-of-type$/;
 
+const collapsed = (text: string): string => text.replace(/\s+/g, ' ').trim();
+
 /** Compiles selectors with css-select for one page: names get its spelling, and sibling tests their quick forms. */
 export function matcherFor(selectors: Selector[][], document: DocumentNode, scope = document.root): Matches {
   const { SelectorType, isTraversal, parse } = cssWhat();
@@ -57,6 +59,10 @@ export function matcherFor(selectors: Selector[][], document: DocumentNode, scop
       if (name !== 'has') return { ...token, data: data.map(rewrite) };
       const alternatives = data.map(compileRelative);
       return pseudoFor((element) => alternatives.some((matches) => matches(element)));
+    }
+    if (name === 'text-is' && data !== null) {
+      const text = collapsed(data.replace(/^(["'])(.*)\1$/s, '$2'));
+      return pseudoFor((element) => collapsed(document.textOf(element)) === text);
     }
     if (FIRST_OR_LAST.test(name)) return pseudoFor(nthMatcher(name, '1'));
     if (!NTH.test(name) || data === null) return token;
