@@ -136,3 +136,19 @@ test('a forest adds up the leaves of trees of any depth', () => {
   const forest = new Forest('0>1 10 1>5 20 30\n0.5');
   assert.deepEqual([...forest.scores(Float32Array.of(1, 9, 2, 5, 2, 6), 2)], [10.5, 20.5, 30.5]);
 });
+
+test('a short post comes without its date and its longer comments', () => {
+  const comments = `<ol class=comment-list>${times(4, (i) => `<li class=comment><b>Bo</b>${prose(1, i)}`)}</ol>`;
+  assert.equal(article(blog('<p>Back on Monday.', `<hr><p>Posted<p>1 May${comments}`)), 'Back on Monday.');
+});
+
+test("a wiki's page comes without its id, contents, last change and closing rule", () => {
+  const page = `<main><div class=pageId>tea:oolong</div><div class=dw__toc>${links('Part')}</div><h1>Oolong</h1>
+    ${prose(2)}<div class=docInfo>oolong.txt · Last modified: 2026/01/02</div><hr></main>`;
+  assert.match(article(page), /^P0 [^]*small pot\.$/);
+});
+
+test('a list of links that a sentence leads into is kept', () => {
+  const lead = '<p>These are the gardens from which we have bought our leaves over the last ten years or more:';
+  assert.match(article(blog(prose(3) + lead + links('Garden'))), /Garden 0[^]*Garden 7/);
+});

@@ -2,7 +2,7 @@
 import { COMMENTS, FURNITURE, maskOf } from './hints.js';
 import { type Block, type Box, commonBox, inside, isHeading } from './outline.js';
 import { holds, Totals } from './sums.js';
-import { POST, type Survey } from './survey.js';
+import { POST, proseIn, type Survey } from './survey.js';
 
 /** For each block, 1 if it is kept. */
 export type Choice = Uint8Array;
@@ -20,7 +20,8 @@ const SHORT = 300;
 const SITE_PARTS =
   maskOf('comments', 'related', 'share', 'signup', 'advert', 'popup', 'tags', 'byline') |
   maskOf('card', 'carousel', 'product', 'review', 'widget', 'thread', 'hero');
-const [SIDEBAR, MANUAL] = [maskOf('sidebar'), maskOf('manual')];
+const [SIDEBAR, MANUAL, BODY] = [maskOf('sidebar'), maskOf('manual'), maskOf('body')];
+const POST_BODY = /(?:^|\s)(?:entry-content|post-content|post-body|article-(?:body|content))(?:\s|$)/;
 const COMMENT_LIST = /(?:^|\s)(?:comments|comments?[-_]?(?:list|area|section|container|wrapper))(?:\s|$)/i;
 const LISTS = new Set(['ul', 'ol', 'dl']);
 const ITEMS = new Set(['li', 'dt', 'dd']);
@@ -42,11 +43,21 @@ export function allButFurniture(survey: Survey): Choice {
   return kept.includes(1) ? kept : kept.fill(1, region.first, region.end);
 }
 
+/** What a blog marks as the text of its post, if the page has just one, below its heading. */
+function postBodyOf({ blocks, boxes, title, isFurniture }: Survey): Box | undefined {
+  const [body, ...others] = boxes.filter(
+    (box) => box.names.hints & BODY && !isFurniture(box) && POST_BODY.test(box.node.attribute('class') ?? ''),
+  );
+  const isHeaded = title !== undefined && isHeading(blocks[title]!.holder.node);
+  return body && others.length === 0 && isHeaded && body.first > title ? body : undefined;
+}
+
 /** No chance is left for the comments below a post, which the model may take for a forum, or for what lies outside `main`. */
-function heedMarkup({ blocks, boxes, prose, main, title = 0 }: Survey, judged: Float32Array): Float32Array {
+function heedMarkup({ blocks, boxes, prose, main, title = 0 }: Survey, judged: Float32Array, body?: Box): Float32Array {
   const chances = judged.slice();
   for (const { node, names, first, end } of boxes) {
-    const isBelowPost = names.hints & COMMENTS && end - first > 2 && prose.between(title, first) >= POST;
+    if (!(names.hints & COMMENTS) || end - first <= 2) continue;
+    const isBelowPost = prose.between(title, first) >= POST || (body !== undefined && body.end <= first);
     if (isBelowPost && COMMENT_LIST.test(`${node.attribute('id')} ${node.attribute('class')}`))
       chances.fill(0, first, end);
   }
@@ -126,12 +137,15 @@ function fillGaps(survey: Survey, chances: Float32Array, kept: Choice): void {
   }
 }
 
-/** A list that is mostly kept loses no item. */
+/** A list loses no item if most of it is kept, or a sentence that leads into it. */
 function completeLists(survey: Survey, kept: Choice): void {
   const { blocks, boxes, size } = survey;
   const keptSize = sizesOf(blocks, kept);
   for (const list of boxes) {
-    if (!LISTS.has(list.node.name) || keptSize.in(list) <= size.in(list) / 2) continue;
+    if (!LISTS.has(list.node.name)) continue;
+    const lead = kept[list.first - 1] ? blocks[list.first - 1]! : undefined;
+    const isAnnounced = lead !== undefined && proseIn(lead) > 0 && /[:：]\s*$/.test(lead.text);
+    if (!isAnnounced && keptSize.in(list) <= size.in(list) / 2) continue;
     for (let i = list.first; i < list.end; i++) {
       const { holder } = blocks[i]!;
       if ((ITEMS.has(holder.node.name) || holder.parent?.parent === list) && isText(survey, blocks[i]!)) kept[i] = 1;
@@ -149,10 +163,15 @@ function keepHeadings(survey: Survey, kept: Choice): void {
 /** At least one block is kept. */
 export function chooseBlocks(survey: Survey, judged: Float32Array): Choice {
   const { blocks, boxes, main, size } = survey;
-  const chances = heedMarkup(survey, judged);
+  const body = postBodyOf(survey);
+  const chances = heedMarkup(survey, judged, body);
   const threshold = thresholdFor(blocks, chances);
   const kept = Uint8Array.from(chances, (chance) => +(chance >= threshold));
   const keptText = new Totals(blocks, (block, i) => (isText(survey, block) ? block.size * kept[i]! : 0));
+  if (body && body.end > body.first && size.in(body) < SHORT && keptText.all - keptText.in(body) < SHORT / 2) {
+    const post = Uint8Array.from(blocks, (block, i) => +(holds(body, i) && isText(survey, block)));
+    if (post.includes(1)) return post;
+  }
   if (size.in(main ?? boxes[0]!) < SHORT && keptText.all < SHORT) return allButFurniture(survey);
   const plain = plainDocumentIn(survey, kept);
   if (plain) keepAllOf(plain, survey, kept);

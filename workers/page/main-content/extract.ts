@@ -59,6 +59,7 @@ function editsFor(survey: Survey, kept: Choice, top: Box): Edits {
     // Without an empty cell, the columns after it would shift.
     if (count.in(box) > 0 || (first === end && CELLS.has(node.name))) return true;
     if (node.name === 'button' || (isFurniture(box) && !isFurniture(box.parent!))) return false;
+    if (node.name === 'hr') return count.before(first) > 0 && kept[end] === 1;
     const adjoins = kept[first - 1] === 1 || kept[end] === 1;
     if (first === end)
       return images === 0 ? adjoins : (adjoins || isCaptioned(box)) && !(names.hints & NO_ILLUSTRATION);

@@ -162,7 +162,7 @@ function readName(name: string): Omit<Names, 'hash'> {
 
 const NEVER_ROLES = new Set(['navigation', 'contentinfo', 'search', 'dialog', 'menu', 'menubar']);
 const NEVER_CLASSES =
-  /(?:^|\s)(?:breadcrumbs?|cookie-?(?:banner|notice|consent|bar)|headerlink|hash-link|mw-editsection|mw-jump-link|printfooter|share-buttons|ads?|advert(?:isement)?|skip-link|navheader|navfooter)(?:\s|$)/i;
+  /(?:^|\s)(?:breadcrumbs?|cookie-?(?:banner|notice|consent|bar)|headerlink|hash-link|mw-editsection|mw-jump-link|printfooter|dw__toc|docInfo|pageId|share-buttons|ads?|advert(?:isement)?|skip-link|navheader|navfooter)(?:\s|$)/i;
 const FOR_SCREEN_READERS = /(?:^|\s)(?:sr-only|screen-reader-text|visually-?hidden)(?:\s|$)/i;
 /** A short request to turn JavaScript on. */
 const NOTICE_NODES = 100;
