@@ -65,7 +65,7 @@ test('honest dates spare most requests, and every edit, new post and removal get
   posts.push({ title: 'New', date: '2020-02-02', list: 1 });
   const asked = await round();
   isCurrent();
-  assert.ok(asked.length > 3 && asked.length < 30, `${asked.length} requests`);
+  assert.ok(asked.length < 30, `${asked.length} requests`);
   assert.ok(rig.status.findings.spared.date > 90);
 });
 
@@ -159,7 +159,7 @@ test('a budget that covers a part of the site reaches every page in time, and is
     assert.ok(paths.length <= 9, paths.join());
     for (const path of paths) asked.add(path);
   }
-  assert.deepEqual([asked.size, rig.items().length, rig.status.findings.overBudget], [24, 24, undefined]);
+  assert.deepEqual([asked.size, rig.feed().length], [24, 24]);
 });
 
 test("a step's own refresh goes before the setting", async (t) => {

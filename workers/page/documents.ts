@@ -1,11 +1,6 @@
 // PDF and DOCX files, as HTML, so that they get the same Markdown as a web page.
 import { messageOf } from '../../src/model/errors.js';
-import type { Article } from '../../src/spider/extracted.js';
-
-export interface ConvertedDocument {
-  readonly metadata: Omit<Article, 'markdown'>;
-  readonly html: string;
-}
+import type { ConvertedDocument } from './documents/converted.js';
 
 const PDF = 'application/pdf';
 const DOCX = 'application/vnd.openxmlformats-officedocument.wordprocessingml.document';

@@ -1,6 +1,6 @@
 // A converted file as an article. It has no furniture, so all of it is main content.
 import type { Article } from '../../../src/spider/extracted.js';
-import type { ConvertedDocument } from '../documents.js';
+import type { ConvertedDocument } from './converted.js';
 import { innerTextOf } from '../inner-text.js';
 import { markdownOf } from '../markdown.js';
 import { parseHtml } from '../tree/parse-html.js';

@@ -1,6 +1,6 @@
 import JSZip from 'jszip';
 import mammoth from 'mammoth';
-import type { ConvertedDocument } from '../documents.js';
+import type { ConvertedDocument } from './converted.js';
 import { parseXml } from '../tree/parse-xml.js';
 
 /** Word wraps a file that has a password in its older format. */

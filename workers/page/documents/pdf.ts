@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { getDocumentProxy, getMeta } from 'unpdf';
 import { LIMITS } from '../../../src/model/limits.js';
-import type { ConvertedDocument } from '../documents.js';
+import type { ConvertedDocument } from './converted.js';
 import { htmlOfLines } from './pdf-layout.js';
 import { type Line, linesOf } from './pdf-lines.js';
 
