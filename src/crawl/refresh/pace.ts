@@ -36,9 +36,16 @@ function judge(age: number, checks: readonly number[], gap: number): { isDue: bo
 }
 
 /** Draws a page's lot for the round, from 0 to 1. With a fixed one, the losers would be left to fill their rank. */
-export const lotOf = (id: string, round: number): number => Buffer.from(digest(`${round} ${id}`), 'base64url').readUInt32LE() / 2 ** 32;
+export const lotOf = (id: string, round: number): number =>
+  Buffer.from(digest(`${round} ${id}`), 'base64url').readUInt32LE() / 2 ** 32;
 
-export function isDue(age: number, checks: readonly number[], { gap, cutoff }: Pace, atMost: number, lot: number): boolean {
+export function isDue(
+  age: number,
+  checks: readonly number[],
+  { gap, cutoff }: Pace,
+  atMost: number,
+  lot: number,
+): boolean {
   if (age >= atMost || gap === 0) return true;
   const page = judge(age, checks, gap);
   return cutoff === undefined ? page.isDue : page.rank + lot >= cutoff;
