@@ -1,11 +1,10 @@
 // CPU time and allocation a page, from a response's bytes to a step's values, with no network and no store.
 //   node bench/reading.js FOLDER... [--pages 300] [--runs 7] [--work links] [--against OTHER/dist]
-import fs from 'node:fs';
 import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import v8 from 'node:v8';
-import { gunzipSync } from 'node:zlib';
+import { readPages } from './rig/saved-pages.js';
 
 const HEADERS = { 'content-type': 'text/html' };
 
@@ -34,18 +33,6 @@ async function loadBuild(dist) {
   const build = Object.assign({ dist }, ...modules);
   // Earlier builds parse the decoded text.
   return { ...build, treeOf: (content) => content.tree?.() ?? build.parseHtml(content.text) };
-}
-
-/** An even sample of the `.html` and `.html.gz` files below a folder. */
-function readPages(folder, most) {
-  const files = fs.readdirSync(folder, { recursive: true }).filter((file) => /\.html?(?:\.gz)?$/.test(file));
-  if (files.length === 0) throw new Error(`${folder} holds no .html or .html.gz file.`);
-  files.sort();
-  const count = Math.min(most, files.length);
-  return Array.from({ length: count }, (_, i) => {
-    const file = path.join(folder, files[Math.floor((i * files.length) / count)]);
-    return file.endsWith('.gz') ? gunzipSync(fs.readFileSync(file)) : fs.readFileSync(file);
-  });
 }
 
 function measure(work, build, pages) {

@@ -4,6 +4,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { BenchError } from './rig/failure.js';
+import { PEERS } from './rig/peers.js';
 import { endAll } from './rig/process.js';
 import { machine, Report } from './rig/report.js';
 import * as docs from './scenarios/docs.js';
@@ -12,12 +13,16 @@ import { manyHosts, polite } from './scenarios/hosts.js';
 import { libraries } from './scenarios/libraries.js';
 import { queueByLinks, queueByList } from './scenarios/queue.js';
 import * as scripts from './scenarios/scripts.js';
+import * as web from './scenarios/web.js';
 
 /** `size` and `quick` count `unit`. Without a name on the command line, all run but those marked `byName`. */
 // prettier-ignore
 const SCENARIOS = {
+  web: { run: web.links, unit: 'pages', size: 5000, quick: 1000, needsPages: true, about: 'The saved pages of --pages, links and titles' },
+  'web-fields': { run: web.fields, unit: 'pages', size: 5000, quick: 1000, needsPages: true, about: 'The saved pages of --pages, two XPath fields' },
   jdk: { run: docs.jdk, unit: 'pages', about: 'OpenJDK docs, links and titles' },
   fields: { run: docs.fields, unit: 'pages', about: 'OpenJDK docs, three XPath fields' },
+  'handbook-fields': { run: docs.handbookFields, unit: 'pages', about: "Debian's handbook, two XPath fields" },
   sites: { run: docs.sites, unit: 'pages', about: "PostgreSQL docs, Python docs and Debian's handbook" },
   tls: { run: docs.tls, unit: 'pages', about: 'OpenJDK docs, gzip over TLS' },
   archive: { run: docs.archive, unit: 'pages', about: 'OpenJDK docs, archive=true' },
@@ -40,15 +45,16 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [OPTION...]
 ${Object.entries(SCENARIOS)
   .map(
     ([name, { about, unit, byName }]) =>
-      `  ${name.padEnd(13)}${about}${unit ? ` (size: ${unit})` : ''}${byName ? '; only when named' : ''}`,
+      `  ${name.padEnd(17)}${about}${unit ? ` (size: ${unit})` : ''}${byName ? '; only when named' : ''}`,
   )
   .join('\n')}
 
+  --pages FOLDER      Saved pages for web and web-fields: the .html and .html.gz files below it
   --runs N            Runs to take the median of (3; with --quick, 1)
   --quick             Smaller generated sites, and one run
   --size N            The size of each scenario, in its own unit
   --peers A,B         Which of scrapy, crawlee and spider-rs to run (all), or none
-  --concurrency N     Requests open to a documentation site, for crawld and the peers (64)
+  --concurrency N     Requests open to a site, for crawld and the peers (64)
   -s KEY=VALUE        A further setting for crawld; repeatable
   --profile DIR       Write crawld's CPU profiles there, one for each thread
 
@@ -94,17 +100,30 @@ async function main() {
   const set = { ...text, short: 's', multiple: true, default: [] };
   const { values, positionals } = parseArgs({
     allowPositionals: true,
-    options: { runs: text, quick: flag, size: text, peers: text, concurrency: text, set, profile: text, help: flag },
+    options: {
+      pages: text,
+      runs: text,
+      quick: flag,
+      size: text,
+      peers: text,
+      concurrency: text,
+      set,
+      profile: text,
+      help: flag,
+    },
   });
   if (values.help) return console.log(USAGE);
   const all = Object.keys(SCENARIOS);
-  const names =
-    positionals.length > 0 ? oneOf('scenario', all, positionals) : all.filter((name) => !SCENARIOS[name].byName);
+  const lacksPages = (name) => SCENARIOS[name].needsPages && values.pages === undefined;
+  const usual = all.filter((name) => !SCENARIOS[name].byName && !lacksPages(name));
+  const names = positionals.length > 0 ? oneOf('scenario', all, positionals) : usual;
+  if (names.some(lacksPages)) throw new BenchError(`${names.find(lacksPages)} needs --pages FOLDER.`);
   const options = {
     runs: wholeNumber('runs', values.runs) ?? (values.quick ? 1 : 3),
+    pages: values.pages,
     quick: values.quick,
     size: wholeNumber('size', values.size),
-    peers: oneOf('peer', [...docs.PEER_NAMES, 'none'], values.peers?.split(',') ?? docs.PEER_NAMES),
+    peers: oneOf('peer', [...Object.keys(PEERS), 'none'], values.peers?.split(',') ?? Object.keys(PEERS)),
     concurrency: wholeNumber('concurrency', values.concurrency) ?? 64,
     settings: values.set,
     profile: values.profile,

@@ -9,7 +9,9 @@ import { parseHtml } from '#workers/page/tree/parse-html.js';
 import { parsedLinks } from '../../test/support/parsed-links.js';
 import { referenceTree } from '../../test/support/tree-dom.js';
 
-const FIELDS = Object.values(JSON.parse(fs.readFileSync(new URL('../spiders/fields.json', import.meta.url), 'utf8')));
+const FIELDS = Object.values(
+  JSON.parse(fs.readFileSync(new URL('../spiders/fields.json', import.meta.url), 'utf8')).javadoc,
+);
 const LINK_ATTRIBUTES = new Map(Object.entries({ a: 'href', area: 'href', frame: 'src', iframe: 'src' }));
 const UNUSED_EVENTS =
   'oncdata oncomment ondeclaration onend onopentagend onprocessinginstruction onselfclosingtag'.split(' ');

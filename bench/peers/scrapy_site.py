@@ -9,13 +9,14 @@ from scrapy.http import HtmlResponse
 
 job = json.loads(sys.argv[1])
 cap = job.get("cap", float("inf"))
-fields = job.get("fields")
+fields = job.get("fields", {})
+only = job.get("only", "")
 seen = {job["start"]}
 out = open(job["out"], "w", encoding="utf-8")
 
 
-def texts(elements):
-    return [" ".join("".join(element.itertext()).split()) for element in elements]
+def texts(nodes):
+    return [" ".join((node if isinstance(node, str) else "".join(node.itertext())).split()) for node in nodes]
 
 
 class Site(scrapy.Spider):
@@ -27,14 +28,16 @@ class Site(scrapy.Spider):
             return
         root = response.selector.root
         row = {"url": response.url, "title": root.findtext(".//title")}
-        if fields:
-            row["heading"] = "".join(texts(root.xpath(fields["heading"])[:1]))
-            row["summary"] = "".join(texts(root.xpath(fields["summary"])[:1]))
-            row["members"] = texts(root.xpath(fields["members"]))
+        for name, xpath in fields.items():
+            found = root.xpath(xpath, smart_strings=False)
+            row[name] = texts(found) if name == "members" else "".join(texts(found[:1]))
         out.write(json.dumps(row) + "\n")
         for href in {href.partition("#")[0] for href in root.xpath("//a/@href", smart_strings=False)}:
-            url = urljoin(response.url, href)
-            if url not in seen and url.startswith(job["origin"] + "/") and len(seen) < cap:
+            try:
+                url = urljoin(response.url, href)
+            except ValueError:
+                continue
+            if url not in seen and url.startswith(job["origin"] + "/") and url.endswith(only) and len(seen) < cap:
                 seen.add(url)
                 yield scrapy.Request(url, dont_filter=True)
 

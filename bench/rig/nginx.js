@@ -29,7 +29,7 @@ function compress(root) {
 }
 
 /** With `secure`, pages go gzipped over TLS, and `caFile` is the certificate to trust. */
-export async function serveFolder(scratch, root, { secure = false } = {}) {
+export async function serveFolder(scratch, root, { secure = false, charset = 'off' } = {}) {
   const folder = fs.mkdtempSync(path.join(scratch, 'nginx-'));
   if (secure) {
     makeCertificate(folder);
@@ -42,7 +42,7 @@ export async function serveFolder(scratch, root, { secure = false } = {}) {
     events { worker_connections 4096; }
     http {
       access_log off; log_not_found off; sendfile on; tcp_nopush on; keepalive_requests 1000000; ${temporary.join(' ')}
-      types { text/html html; image/svg+xml svg; image/png png; } default_type application/octet-stream;
+      types { text/html html; image/svg+xml svg; image/png png; } default_type application/octet-stream; charset ${charset};
       server { listen 127.0.0.1:${port} ${secure ? `ssl; ${tls}` : ';'} root ${JSON.stringify(root)}; autoindex on; }
     }`;
   fs.writeFileSync(path.join(folder, 'nginx.conf'), config);

@@ -1,9 +1,11 @@
-// What a documentation site holds, read with parse5 and none of crawld's code. Every crawler's rows are held to it.
+// What a site holds, read with parse5 and none of crawld's code. Every crawler's rows are held to it.
 import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse } from 'parse5';
 import { progress } from './report.js';
+
+const HTML = 'http://www.w3.org/1999/xhtml';
 
 const collapsed = (text) => text.replace(/\s+/g, ' ').trim();
 const attribute = (element, name) => element.attrs.find((each) => each.name === name)?.value;
@@ -17,14 +19,16 @@ function elementsOf(node, found = []) {
 }
 
 /** The fields are those of spiders/fields.json. */
-function readPage(html) {
+export function readPage(html) {
   const elements = elementsOf(parse(html));
   const all = (tag, name) =>
     elements.filter((each) => each.tagName === tag && (!name || attribute(each, 'class') === name));
   const targets = (tags, name) => tags.flatMap((tag) => all(tag)).flatMap((element) => attribute(element, name) ?? []);
+  const descriptions = all('meta').filter((each) => attribute(each, 'name') === 'description');
   const page = {
-    title: textOf(all('title')[0]),
+    title: textOf(all('title').find((each) => each.namespaceURI === HTML)),
     heading: textOf(all('h1')[0]),
+    description: collapsed(descriptions.flatMap((each) => attribute(each, 'content') ?? [])[0] ?? ''),
     summary: textOf(all('div', 'block')[0]),
     members: all('a', 'member-name-link').map(textOf),
   };
@@ -59,7 +63,7 @@ async function readSite(site, origin) {
 }
 
 async function wholeSite(site, origin) {
-  const file = path.join(site.folder, 'reference.json');
+  const file = path.join(site.folder, 'parse5.json');
   if (!fs.existsSync(file)) {
     progress('reading the whole site with parse5, once');
     fs.writeFileSync(`${file}.${process.pid}`, JSON.stringify([...(await readSite(site, origin))]));
@@ -73,7 +77,7 @@ const comparable = (value) => (Array.isArray(value) ? value.map(comparable) : co
 
 /** Gives `{pages, faultsIn(rows, fields)}`. If the crawls are `capped`, only the pages that they give are read. */
 export async function referenceFor(site, origin, capped) {
-  const pages = capped ? new Map() : await wholeSite(site, origin);
+  const pages = site.pages ?? (capped ? new Map() : await wholeSite(site, origin));
   async function pageAt(url) {
     if (capped && !pages.has(pathOf(url))) {
       const html = await htmlAt(site, url);
