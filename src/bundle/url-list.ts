@@ -1,7 +1,7 @@
 // Lists of start URLs as people save them: one a line, or a column of a spreadsheet.
 import { UsageError } from '../model/errors.js';
 import { LIMITS } from '../model/limits.js';
-import { streamTextFile } from '../model/text-file.js';
+import { type OnBytes, streamTextFile } from '../model/text-file.js';
 import { splitRow } from './cells.js';
 import { isRemark, layoutOf, type ListLayout } from './list-layout.js';
 import { hasScheme, startUrlOf, whyNoUrl } from './start-url.js';
@@ -12,12 +12,12 @@ const CHUNK_URLS = 1000;
 const HEAD_LINES = 200;
 
 /** The file's lines in batches. The first has enough of them to show the layout. */
-async function* lineBatches(path: string): AsyncGenerator<string[]> {
+async function* lineBatches(path: string, onBytes?: OnBytes): AsyncGenerator<string[]> {
   let batch: string[] = [];
   let unended = '';
   let count = 0;
   // Bad bytes are refused in a URL, with its line. In a spreadsheet's other columns they do no harm.
-  for await (const text of streamTextFile(path)) {
+  for await (const text of streamTextFile(path, onBytes)) {
     const lines = (unended + text).split('\n');
     if (lines[0]!.length > LIMITS.listLine.value) {
       const cause = `the line has more than ${LIMITS.listLine.value} characters (limit listLine)`;
@@ -84,8 +84,8 @@ async function* columnUrls(
 }
 
 /** The file's URLs in order, a chunk at a time. An unreadable line, or a file with no URL, is a `UsageError`. */
-export async function* readUrlList(path: string): AsyncGenerator<string[]> {
-  const batches = lineBatches(path);
+export async function* readUrlList(path: string, onBytes?: OnBytes): AsyncGenerator<string[]> {
+  const batches = lineBatches(path, onBytes);
   try {
     const head = (await batches.next()).value as string[];
     const { skip, table } = layoutOf(head, path);

@@ -31,12 +31,16 @@ export function readTextFile(path: string, { fatal = true } = {}): string {
   }
 }
 
+/** Hears of each piece of a file before it is decoded. */
+export type OnBytes = (bytes: Buffer) => void;
+
 /** The text in pieces, with U+FFFD for bad bytes, for the caller to refuse. The file is read once, so it may be a pipe. */
-export async function* streamTextFile(path: string): AsyncGenerator<string> {
+export async function* streamTextFile(path: string, onBytes?: OnBytes): AsyncGenerator<string> {
   let decoder: InstanceType<typeof TextDecoder> | undefined;
   let endedInReturn = false;
   try {
     for await (const bytes of createReadStream(path) as AsyncIterable<Buffer>) {
+      onBytes?.(bytes);
       decoder ??= decoderFor(bytes, false);
       const text = decoder.decode(bytes, { stream: true });
       yield withLineFeeds(endedInReturn && text.startsWith('\n') ? text.slice(1) : text);

@@ -41,6 +41,8 @@ export const globalKeys = {
   bundles: byName('bundle/'),
   /** Start URLs as lines of text, by the list's hash and the chunk's number. */
   startLists: table('list/', (hash: string, chunk: number) => `${hash}/${sortable(chunk)}`),
+  /** `ListSource` (src/daemon/definitions/bundle-store.ts), by the list's hash. It lies among the list's chunks. */
+  listSources: table('list/', (hash: string) => `${hash}/source`),
   /** The defaults that `serve` last had, for a crawlctl that opens the state itself. */
   defaults: 'defaults',
   /** The port that the example shop last had, as digits. */

@@ -35,17 +35,17 @@ export interface RunSetup extends Target, Stderr {
   onStop(stop: () => void): void;
 }
 
-async function* listed(urls: readonly string[], file: string): AsyncGenerator<readonly string[]> {
-  const { readUrlList } = await import('../../bundle/url-list.js');
-  yield urls;
-  yield* readUrlList(file);
+async function startUrlsOf(urls: readonly string[], file: string | undefined): Promise<CrawlSpec['startUrls']> {
+  if (file === undefined) return urls.length > 0 ? [urls] : undefined;
+  const { UrlFile } = await import('../../bundle/url-file.js');
+  return new UrlFile(urls, file);
 }
 
 /** The command line is the whole truth: nothing of an earlier run's spec is kept. */
 async function specOf({ spider, urls, options, params, secrets, settings }: RunSetup): Promise<CrawlSpec> {
   return {
     bundle: 'file' in spider ? await bundleFile(spider.file) : builtinBundle(spider.builtin),
-    startUrls: options.urls === undefined ? (urls.length > 0 ? [urls] : undefined) : listed(urls, options.urls),
+    startUrls: await startUrlsOf(urls, options.urls),
     name: options.name,
     params,
     secrets,

@@ -1,6 +1,6 @@
 // Brings a daemon into line with the crawls that its config file declares.
 import { builtinBundle, bundleFile } from '../../bundle/bundle.js';
-import { readUrlList } from '../../bundle/url-list.js';
+import { UrlFile } from '../../bundle/url-file.js';
 import { messageOf, UsageError } from '../../model/errors.js';
 import { formatDuration } from '../../model/units.js';
 import type { DeclaredCrawl } from './config.js';
@@ -19,15 +19,11 @@ async function specOf({
   snapshot,
   ...rest
 }: DeclaredCrawl): Promise<CrawlSpec> {
-  async function* listed(): AsyncGenerator<readonly string[]> {
-    yield start ?? [];
-    if (urls !== undefined) yield* readUrlList(urls);
-  }
+  const given = start?.length ? [start] : undefined;
   return {
     ...rest,
     bundle: spider === undefined ? builtinBundle('site') : await bundleFile(spider),
-    // It can be read more than once.
-    startUrls: start?.length || urls ? { [Symbol.asyncIterator]: listed } : undefined,
+    startUrls: urls ? new UrlFile(start ?? [], urls) : given,
     sinks: out,
     snapshots: snapshot,
     trusted: true,

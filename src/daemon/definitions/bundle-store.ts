@@ -10,8 +10,16 @@ import { Mutex } from '../../model/mutex.js';
 import type { Log } from '../../model/observer.js';
 import type { Bundle } from '../../model/outline.js';
 import { after, globalKeys, under } from '../../store/keys.js';
-import { getJson, scanPages } from '../../store/reading.js';
-import type { SpooledList } from './start-list.js';
+import { getJson, parseStored, scanPages } from '../../store/reading.js';
+import type { StartUrls } from './crawl-spec.js';
+import { type CheckedList, type SpooledList, withStartList } from './start-list.js';
+
+/** The `UrlFile` that a list was last read from. */
+interface ListSource extends CheckedList {
+  readonly digest: string;
+}
+
+type UseList<Result> = (checked: CheckedList) => Promise<Result>;
 
 /** Chunks of a list are large, so few are read at a time. */
 const CHUNKS_A_PAGE = 16;
@@ -35,13 +43,29 @@ export class BundleStore {
     const keep = async (): Promise<void> => {
       if (!(await this.store.getMany([key]))[0]) await this.store.batch([{ key, value: JSON.stringify(bundle) }]);
     };
-    const put = (): Promise<unknown> => Promise.all([installBundle(this.bundleFolder, bundle), keep()]);
-    return this.#whilePinned(bundle.hash, put, use);
+    return this.#whilePinned(bundle.hash, async () => {
+      await Promise.all([installBundle(this.bundleFolder, bundle), keep()]);
+      return use();
+    });
   }
 
-  withList<Result>(spooled: SpooledList, use: () => Promise<Result>): Promise<Result> {
-    const { hash } = spooled.list;
-    return this.#whilePinned(hash, async () => this.#isInUse(hash) || spooled.storeIn(this.store), use);
+  /** The list is stored while `use` runs. A file is not checked again if a crawl has its list from the same bytes. */
+  async withList<Result>(urls: StartUrls, spoolFolder: string, use: UseList<Result>): Promise<Result> {
+    if (!('digest' in urls)) return withStartList(urls, spoolFolder, (spooled) => this.#withSpooled(spooled, use));
+    const sources = await this.#sourcesInUse();
+    const digest = sources.length > 0 ? await urls.digest() : undefined;
+    // Its crawl may have been removed meanwhile.
+    const known = sources.find((source) => source.digest === digest && this.#isInUse(source.list.hash));
+    if (known) return this.#whilePinned(known.list.hash, () => use(known));
+
+    const reading = urls.read();
+    return withStartList(reading.urls, spoolFolder, (spooled) =>
+      this.#withSpooled(spooled, async ({ list, facts }) => {
+        const source: ListSource = { digest: reading.digest(), list, facts };
+        await this.store.batch([{ key: globalKeys.listSources.key(list.hash), value: JSON.stringify(source) }]);
+        return use(source);
+      }),
+    );
   }
 
   /** Reads a crawl's bundle from the store and installs it, as the folder may be new after a restore or a takeover. */
@@ -99,17 +123,29 @@ export class BundleStore {
     }
   }
 
+  #withSpooled<Result>(spooled: SpooledList, use: UseList<Result>): Promise<Result> {
+    const { hash } = spooled.list;
+    return this.#whilePinned(hash, async () => {
+      if (!this.#isInUse(hash)) await spooled.storeIn(this.store);
+      return use(spooled);
+    });
+  }
+
+  async #sourcesInUse(): Promise<ListSource[]> {
+    const stored = await this.store.getMany([...this.inUse()].map((hash) => globalKeys.listSources.key(hash)));
+    return stored.flatMap((source) => (source ? [parseStored<ListSource>(source)] : []));
+  }
+
   #isInUse(hash: string): boolean {
     return [...this.inUse()].includes(hash);
   }
 
-  async #whilePinned<Result>(hash: string, put: () => Promise<unknown>, use: () => Promise<Result>): Promise<Result> {
+  async #whilePinned<Result>(hash: string, use: () => Promise<Result>): Promise<Result> {
     const pin = { hash };
     this.#pins.add(pin);
     try {
       // A sweep that is under way does not know of this pin, so it must end first.
       await this.#sweeps.drained();
-      await put();
       return await use();
     } finally {
       this.#pins.delete(pin);

@@ -1,10 +1,13 @@
 // What a user asks for, before it becomes a stored definition.
+import type { UrlFile } from '../../bundle/url-file.js';
 import type { Sequel } from '../../crawl/commands.js';
 import type { Bundle } from '../../model/outline.js';
 import type { WrittenSettings } from '../../model/settings.js';
 
 /** Absolute URLs, as `parseStartUrl` gives them, in batches of any size. They are read once. */
-export type StartUrls = AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
+export type UrlBatches = AsyncIterable<readonly string[]> | Iterable<readonly string[]>;
+
+export type StartUrls = UrlBatches | UrlFile;
 
 export interface CrawlSpec {
   readonly bundle: Bundle;

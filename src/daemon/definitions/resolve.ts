@@ -22,7 +22,7 @@ import {
 } from './permission.js';
 import { parseSchedule } from '../scheduling/schedule.js';
 import type { BundleStore } from './bundle-store.js';
-import { sampleHosts, withStartList, type SpooledList } from './start-list.js';
+import { type CheckedList, sampleHosts } from './start-list.js';
 import { withSecrets } from './unmask.js';
 
 /** The definition's bundle and start list are stored while this runs, and stay if it has stored the definition. */
@@ -117,13 +117,13 @@ export class Resolver {
     const pages = checkedPageStore(spec.pages, trusted);
     await checkTiming(spec);
 
-    return this.#withSpider(spec, (outline, spooled) => {
-      const start = spooled?.facts ?? startOf(bundle, outline);
+    return this.#withSpider(spec, (outline, listed) => {
+      const start = listed?.facts ?? startOf(bundle, outline);
       const name = spec.name ?? defaultName(bundle, outline.name, start);
       const spider = {
         bundle: referenceTo(bundle),
         outline,
-        startList: spooled?.list,
+        startList: listed?.list,
         startHosts: start.hosts,
         params,
       };
@@ -184,9 +184,9 @@ export class Resolver {
       secrets: [...old.outline.secrets, ...(patch.secrets ?? [])],
       trusted,
     };
-    return this.#withSpider(spider, (outline, spooled) => {
-      const startList = spooled?.list ?? old.startList;
-      const startHosts = spooled?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);
+    return this.#withSpider(spider, (outline, listed) => {
+      const startList = listed?.list ?? old.startList;
+      const startHosts = listed?.facts.hosts ?? (startList ? old.startHosts : startOf(bundle, outline).hosts);
       return use(this.#checked({ ...retargeted, bundle: referenceTo(bundle), outline, startList, startHosts }));
     });
   }
@@ -194,7 +194,7 @@ export class Resolver {
   /** Loads the spider and reads the start URLs, if any are given. */
   #withSpider<Result>(
     { bundle, startUrls, params = {}, secrets = [], trusted }: Omit<CrawlSpec, 'folder'>,
-    use: (outline: SpiderOutline, spooled?: SpooledList) => Promise<Result>,
+    use: (outline: SpiderOutline, listed?: CheckedList) => Promise<Result>,
   ): Promise<Result> {
     if (!trusted) checkNoCode(bundle);
     return this.bundles.withBundle(bundle, async () => {
@@ -203,9 +203,7 @@ export class Resolver {
       checkNoProcessSettings(outline.settings, bundle.file);
       if (!trusted) checkOperatorSettings(outline.settings, this.defaults());
       if (!startUrls) return use(outline);
-      return withStartList(startUrls, this.spoolFolder, (spooled) =>
-        this.bundles.withList(spooled, () => use(outline, spooled)),
-      );
+      return this.bundles.withList(startUrls, this.spoolFolder, (listed) => use(outline, listed));
     });
   }
 

@@ -9,7 +9,7 @@ import { ID_LENGTH } from '../../model/identity.js';
 import { hostOf } from '../../model/url-parts.js';
 import { globalKeys } from '../../store/keys.js';
 import type { StartFacts } from './naming.js';
-import type { StartUrls } from './crawl-spec.js';
+import type { UrlBatches } from './crawl-spec.js';
 
 const CHUNK_URLS = 5000;
 const CHUNK_CHARACTERS = 2 ** 21;
@@ -27,7 +27,7 @@ export function sampleHosts(urls: readonly string[], earlier: readonly string[] 
   return [...hosts].sort().slice(0, SAMPLE_SIZE);
 }
 
-async function* inChunks(batches: StartUrls): AsyncGenerator<string[]> {
+async function* inChunks(batches: UrlBatches): AsyncGenerator<string[]> {
   let chunk: string[] = [];
   let characters = 0;
   for await (const batch of batches) {
@@ -50,15 +50,18 @@ async function openSpool(folder: string): Promise<FileHandle> {
   return spool;
 }
 
-export interface SpooledList {
+export interface CheckedList {
   readonly list: StartList;
   readonly facts: StartFacts;
+}
+
+export interface SpooledList extends CheckedList {
   storeIn(store: Store): Promise<void>;
 }
 
 /** Reads the URLs to their end in flat memory and gives the result to `use`. Nothing is stored unless that asks. */
 export async function withStartList<Result>(
-  urls: StartUrls,
+  urls: UrlBatches,
   spoolFolder: string,
   use: (spooled: SpooledList) => Promise<Result>,
 ): Promise<Result> {
