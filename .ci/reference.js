@@ -66,7 +66,7 @@ function metricsDoc() {
   return doc(
     'Metrics',
     "`--metrics HOST:PORT` serves these at `/metrics`, with the process's and Node's usual ones.\n" +
-      '[Operations](operations.md#prometheus-and-grafana) has the dashboard and the alerts.',
+      '[Operations](monitoring.md#prometheus-and-grafana) has the dashboard and the alerts.',
     table(['name', 'type', 'labels', 'meaning'], rows),
   );
 }
