@@ -13,7 +13,7 @@ const ROWS = [
   ['inspect', 'cluster', 'trial'],
   ['daemon', 'repair'],
   ['control', 'library'],
-  ['cli'],
+  ['cli', 'testing'],
 ];
 const OPEN_TO_WORKERS = ['model', 'spider', 'archive', 's3', 'politeness/robots'];
 
@@ -24,7 +24,9 @@ function forbid(files, regex, message) {
 
 const layers = ROWS.flatMap((row, index) =>
   row.map((folder) => {
-    const closed = [...ROWS.slice(index).flat(), 'workers'].filter((other) => other !== folder);
+    // A test runs the workers' code in its own thread.
+    const workers = folder === 'testing' ? [] : ['workers'];
+    const closed = [...ROWS.slice(index).flat(), ...workers].filter((other) => other !== folder);
     const message = `src/${folder} imports only from the rows above its own (docs/architecture.md).`;
     return forbid([`src/${folder}/**`], `^(\\.\\./)+(${closed.join('|')})/`, message);
   }),

@@ -29,13 +29,13 @@ function print(node) {
 }
 
 export function publicApiReport() {
-  const entry = path.join(SOURCE, 'index.ts');
-  const program = ts.createProgram([entry], { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
+  const entries = ['index.ts', 'testing/index.ts'].map((file) => path.join(SOURCE, file));
+  const program = ts.createProgram(entries, { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();
   const declarationOf = (symbol) =>
     (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol).declarations?.[0];
-  const exported = checker
-    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)))
+  const exported = entries
+    .flatMap((entry) => checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry))))
     .map(declarationOf);
 
   const reached = new Set(exported);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import type { Command } from 'commander';
 import { hasScheme } from '../bundle/start-url.js';
+import { typeOfFile } from '../trial/saved-type.js';
 import type { Trial, TrialResult } from '../trial/trial.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { type JsonObject, parseExact } from '../model/json.js';
@@ -18,14 +18,6 @@ interface TryOptions extends ParamOptions {
   readonly json?: true;
 }
 
-const SAVED_TYPES: Readonly<Record<string, string>> = {
-  '.json': 'application/json',
-  '.xml': 'application/xml',
-  '.rss': 'application/rss+xml',
-  '.atom': 'application/atom+xml',
-  '.txt': 'text/plain',
-};
-
 function pageOf(target: string | undefined, url: string | undefined): Pick<Trial, 'url' | 'html' | 'type'> {
   const isFile =
     target !== undefined &&
@@ -38,7 +30,7 @@ function pageOf(target: string | undefined, url: string | undefined): Pick<Trial
   }
   if (!fs.existsSync(target) || fs.statSync(target).isDirectory())
     throw new UsageError(`Can't read ${target}: there is no such file.`);
-  return { url, html: fs.readFileSync(target), type: SAVED_TYPES[path.extname(target).toLowerCase()] };
+  return { url, html: fs.readFileSync(target), type: typeOfFile(target) };
 }
 
 function dataOf(written: string | undefined): Pick<Trial, 'data' | 'integers'> {

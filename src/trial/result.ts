@@ -1,7 +1,7 @@
 // What a trial shows, as plain JSON with no secret in it.
 import type { JsonObject, JsonValue } from '../model/json.js';
 import { LinkReader, type Link } from '../model/links.js';
-import { isFilled, type LogLine } from '../model/outcome.js';
+import { isFilled, type LogLine, type StepOutput } from '../model/outcome.js';
 import { mask } from '../model/secrets.js';
 import type { Scope } from '../politeness/scope.js';
 import type { Fetched } from './fetching.js';
@@ -37,6 +37,9 @@ export interface TrialResult {
   readonly logs: readonly LogLine[];
 }
 
+export const unmatchedRules = ({ rules = {} }: StepOutput): string[] =>
+  Object.entries(rules).flatMap(([rule, matched]) => (matched ? [] : [rule]));
+
 function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
   const { step, role, method = 'GET', body, data } = options;
   const skipped = scope.judge(url, options, role === 'next' ? 0 : 1, anchor)?.reason;
@@ -62,7 +65,7 @@ export function resultOf(
     items: output?.items.map(({ key = null, json }) => ({ key, item: JSON.parse(json) as JsonObject })) ?? [],
     requests: output ? [...new LinkReader(output.links)].map((link) => requestOf(link, scope)) : [],
     reports: output?.reports ?? [],
-    unmatched: Object.entries(output?.rules ?? {}).flatMap(([rule, matched]) => (matched ? [] : [rule])),
+    unmatched: output ? unmatchedRules(output) : [],
     notes: [...(output?.notes ?? []), ...needsRender],
     logs: outcome?.logs ?? [],
   };

@@ -10,7 +10,7 @@ import { type LoadedSpider, Runtime } from './runtime.js';
 const loading = new Map<string, Promise<LoadedSpider>>();
 const runtimes = new WeakMap<JobContext, Runtime>();
 
-async function loadBundle(bundle: Bundle): Promise<LoadedSpider> {
+async function loadFormat(bundle: Bundle): Promise<LoadedSpider> {
   switch (bundle.format) {
     case 'module':
       return (await import('./code/load.js')).loadModule(bundle);
@@ -23,15 +23,18 @@ async function loadBundle(bundle: Bundle): Promise<LoadedSpider> {
   }
 }
 
-async function load(hash: string): Promise<LoadedSpider> {
-  const bundle = JSON.parse(fs.readFileSync(path.join(bundleFolder, hash), 'utf8')) as Bundle;
+export async function loadBundle(bundle: Bundle): Promise<LoadedSpider> {
   // A PDF has to be converted before the step, whose calls can't wait. A spider that never names them is spared that.
   const mayReadText = bundle.format === 'builtin' || /\b(?:markdown|article)\b/.test(bundle.code);
   const mayDownload = bundle.format !== 'declared' || /\b(?:download|save|screenshot)\b/.test(bundle.code);
-  const loaded = await loadBundle(bundle);
+  const loaded = await loadFormat(bundle);
   // Code that never says `kind` gives its items the names of their steps.
   const byStep = /\bkind\b/.test(bundle.code) ? undefined : [...loaded.spider.steps.keys()];
   return { kinds: byStep && new Map(byStep.map((step) => [step, step])), ...loaded, mayReadText, mayDownload };
+}
+
+async function load(hash: string): Promise<LoadedSpider> {
+  return loadBundle(JSON.parse(fs.readFileSync(path.join(bundleFolder, hash), 'utf8')) as Bundle);
 }
 
 /** Once for each bundle. A failure is not remembered, as the bundle may yet be installed. */

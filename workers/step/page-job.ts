@@ -200,8 +200,11 @@ async function readPage(job: PageJob, transport: Transport, effects: Effects): P
   return { ...outcome, scripts: { digest: scripts, wantsData: effects.usedResponses, fetchedData } };
 }
 
-export async function runPageJob(job: PageJob, runtime: Runtime): Promise<Outcome> {
-  const transport = new Transport(job, runtime);
+export async function runPageJob(
+  job: PageJob,
+  runtime: Runtime,
+  transport = new Transport(job, runtime),
+): Promise<Outcome> {
   const effects = new Effects(runtime);
   let outcome: OutcomeBody;
   try {

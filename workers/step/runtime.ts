@@ -16,6 +16,8 @@ export interface LoadedSpider {
   readonly spider: CheckedSpider;
   /** `file:line` of what caused an error, as near as it is known. */
   placeOf(error: unknown): string | undefined;
+  /** An error's stack, with the frames of a bundle led back to the user's files. */
+  traceBack?(stack: string): string;
   /** Checks that are made once, when the spider is described, rather than in every thread. */
   audit?(): void;
   /** It may ask for a page's Markdown or article. */

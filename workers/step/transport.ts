@@ -65,12 +65,12 @@ export class Transport {
   /** Middleware has set its headers by now. */
   async #send(request: HttpRequest, handling: Handling): Promise<Received> {
     const { known } = this.#job;
-    const response = await this.#fetch(forVariant(request, known), handling);
+    const response = await this.fetch(forVariant(request, known), handling);
     this.variant = variantOf(request, response, known);
     return response;
   }
 
-  async #fetch(request: HttpRequest, handling: Handling): Promise<Received> {
+  protected async fetch(request: HttpRequest, handling: Handling): Promise<Received> {
     const { mayBeSitemap } = handling;
     const job = mayBeSitemap ? { ...this.#job, mayBeSitemap } : this.#job;
     this.sends++;

@@ -3,6 +3,7 @@ import { digest } from '../../model/identity.js';
 import { kindOfItem } from '../../model/kinds.js';
 import type { EmittedItem } from '../../model/outcome.js';
 import { mask } from '../../model/secrets.js';
+import type { CrawlRequest } from '../../model/request.js';
 import { withoutSessionId } from '../../model/session-id.js';
 import { finalUrlOf, itemsOf, type PageResult } from '../result.js';
 
@@ -17,10 +18,10 @@ export interface KeyedItem extends Pick<EmittedItem, 'estimates'> {
 }
 
 /** The step, the final URL, and whatever else tells the request apart. */
-function defaultStem(result: PageResult): string {
-  const { id, options, hook, parentUrl } = result.request;
+function defaultStem(request: CrawlRequest, url: string): string {
+  const { id, options, hook, parentUrl } = request;
   const { step, method, body, bodyEncoding, dedupeKey, dedupe } = options;
-  let stem = `${step}${hook ? `.${hook.name}` : ''} ${method === undefined ? '' : `${method} `}${finalUrlOf(result)}`;
+  let stem = `${step}${hook ? `.${hook.name}` : ''} ${method === undefined ? '' : `${method} `}${url}`;
   if (body) stem += ` ${bodyEncoding || body.length > LONGEST_READABLE_BODY ? digest(body) : body}`;
   if (dedupeKey !== undefined) stem += ` as ${dedupeKey}`;
   // Several requests may share the parent's URL too, and only the id tells those apart.
@@ -28,12 +29,21 @@ function defaultStem(result: PageResult): string {
   return stem;
 }
 
-export function keyItems(result: PageResult, secrets: readonly string[]): KeyedItem[] {
+export const keyItems = (result: PageResult, secrets: readonly string[]): KeyedItem[] =>
+  withKeys(itemsOf(result), result.request, finalUrlOf(result), secrets);
+
+/** `url` is the request's, after redirects. */
+export function withKeys(
+  items: readonly EmittedItem[],
+  request: CrawlRequest,
+  url: string,
+  secrets: readonly string[],
+): KeyedItem[] {
   let stem: string | undefined;
-  return itemsOf(result).map((item, place) => {
+  return items.map((item, place) => {
     const { key: given, json, estimates } = item;
-    const key = given ?? `${(stem ??= mask(defaultStem(result), secrets))} #${place}`;
-    return { key, slot: digest(key), kind: kindOfItem(item, result.request.options), json, estimates };
+    const key = given ?? `${(stem ??= mask(defaultStem(request, url), secrets))} #${place}`;
+    return { key, slot: digest(key), kind: kindOfItem(item, request.options), json, estimates };
   });
 }
 

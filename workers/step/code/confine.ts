@@ -2,8 +2,7 @@
 import { Console } from 'node:console';
 import fs from 'node:fs';
 import { Writable } from 'node:stream';
-import { isMainThread } from 'node:worker_threads';
-import { ignoredErrors } from '../../thread.js';
+import { bundleFolder, ignoredErrors } from '../../thread.js';
 import { errorText } from '../error-text.js';
 import { maskKnownSecrets } from '../known-secrets.js';
 import type { LoadedSpider } from '../runtime.js';
@@ -47,7 +46,8 @@ function reportIgnored(error: unknown): void {
 }
 
 export function confineSpiders(source: Pick<LoadedSpider, 'placeOf'>): void {
-  if (sources.push(source) > 1 || isMainThread) return;
+  // Only the pool's threads have a folder. Any other, such as a test runner's, is left as it is.
+  if (bundleFolder === '' || sources.push(source) > 1) return;
   Error.stackTraceLimit = STACK_FRAMES;
   redirectOutput();
   ignoredErrors.report = reportIgnored;

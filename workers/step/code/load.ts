@@ -11,17 +11,20 @@ import { errorText } from '../error-text.js';
 import type { LoadedSpider } from '../runtime.js';
 import { confineSpiders } from './confine.js';
 
-function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider, 'placeOf'> {
+function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider, 'placeOf' | 'traceBack'> {
   const frame = new RegExp(`spider-${hash}:(\\d+):(\\d+)`, 'g');
   let map: SourceMap | undefined;
 
+  function originOf(line?: string, column?: string): { file: string; line: number; column: number } | undefined {
+    const entry = (map ??= new SourceMap(notes.map)).findEntry(Number(line) - 1, Number(column) - 1);
+    if (!('originalSource' in entry) || !entry.originalSource) return undefined;
+    const source = path.join(path.dirname(file), decodeURI(entry.originalSource));
+    return { file: source, line: entry.originalLine + 1, column: entry.originalColumn + 1 };
+  }
+
   function placeInStack(stack: string): string | undefined {
-    const sourceMap = (map ??= new SourceMap(notes.map));
-    const places = [...stack.matchAll(frame)].flatMap(([, line, column]) => {
-      const entry = sourceMap.findEntry(Number(line) - 1, Number(column) - 1);
-      if (!('originalSource' in entry) || !entry.originalSource) return [];
-      return `${path.join(path.dirname(file), decodeURI(entry.originalSource))}:${entry.originalLine + 1}`;
-    });
+    const origins = [...stack.matchAll(frame)].flatMap(([, line, column]) => originOf(line, column) ?? []);
+    const places = origins.map((origin) => `${origin.file}:${origin.line}`);
     return places.find((place) => !place.includes('node_modules')) ?? places[0];
   }
 
@@ -38,6 +41,11 @@ function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider,
       error instanceof Mistake
         ? placeOfPart(error)
         : (error instanceof Error && placeInStack(error.stack ?? '')) || file,
+    traceBack: (stack) =>
+      stack.replace(frame, (bundled, line: string, column: string) => {
+        const origin = originOf(line, column);
+        return origin ? `${path.resolve(origin.file)}:${origin.line}:${origin.column}` : bundled;
+      }),
   };
 }
 
