@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setEnvironmentData } from 'node:worker_threads';
 import { CommanderError } from 'commander';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
 import { mask } from '../model/secrets.js';
@@ -25,6 +26,9 @@ const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((d
 
 // Whoever writes learns of a closed pipe from the write itself, and logs that nobody reads are no reason to stop.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+
+// Threads may tune V8 only in crawld's own process.
+setEnvironmentData('crawld:ownsProcess', true);
 
 try {
   await crawldProgram().parseAsync();

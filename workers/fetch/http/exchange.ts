@@ -1,12 +1,14 @@
-import { messageOf } from '../../../src/model/errors.js';
+import type { Dispatcher } from 'undici';
+import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
-import { cancelled, FetchError } from '../error.js';
+import { cancelled, FetchError, unsendable } from '../error.js';
 import type { SendOptions } from '../send-options.js';
 import type { Connection } from './connection.js';
-import { hasNoBody, wholeLength, type ResponseHead } from './head.js';
+import { addField, declaredLength, hasNoBody, wholeLength, type ResponseHead } from './head.js';
+import type { StreamHandler } from './http2.js';
 import { keepIdle } from './idle.js';
-import { valueIndex, type Message, type ResponseHandler } from './message.js';
+import { valueIndex, type Message } from './message.js';
 
 /** What a receiver can do to a response that is coming in. */
 export interface Flow {
@@ -43,7 +45,7 @@ const DRAIN_BYTES = 64 * 1024;
 const DRAIN_MS = 250;
 
 /** One request and its response on one connection, which it then hands back or closes. */
-export class Exchange implements ResponseHandler, Flow {
+export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow {
   readonly ended: Promise<ResponseHead>;
 
   readonly #connection: Connection;
@@ -57,6 +59,7 @@ export class Exchange implements ResponseHandler, Flow {
   #head: ResponseHead | undefined;
   #length: number | undefined;
   #received = 0;
+  #sent = false;
   #draining = false;
   #over = false;
 
@@ -75,6 +78,8 @@ export class Exchange implements ResponseHandler, Flow {
       );
     });
     options.signal?.addEventListener('abort', this);
+    // undici says when it sends, whereas HTTP/2 says when it has not.
+    this.#sent = !connection.parser;
     connection.dispatch(message, this);
   }
 
@@ -101,18 +106,30 @@ export class Exchange implements ResponseHandler, Flow {
     this.#resolve(this.#head!);
   }
 
-  onUnsent(cause: string): void {
-    if (this.#head) return this.onError(new Error(cause));
-    this.#fail(new Unanswered(false, cause));
+  onConnect(): void {
+    this.#sent = true;
   }
 
-  onHead(head: ResponseHead, length: number | undefined, resume: () => void): void {
+  onRefused(cause: string): void {
+    if (this.#head) return this.onError(new Error(cause));
+    this.#fail(new Unanswered(false, `the server refused the request with ${cause}`));
+  }
+
+  /** For HTTP/1, whose head the lenient parser has read. */
+  onHeaders(status: number, _fields: Buffer[], resume: () => void): boolean {
+    if (status >= 200) this.onFields(status, [], resume);
+    return true;
+  }
+
+  onFields(status: number, fields: readonly string[], resume: () => void): void {
     if (this.#over) return;
     this.#resume = resume;
-    this.#head = head;
-    this.#length = length;
     try {
+      const { parser } = this.#connection;
+      const head = (this.#head = parser?.head ?? headOf(status, fields));
       const bodiless = hasNoBody(head.status, this.#message.method);
+      const framing = parser?.framing ?? (bodiless ? 0 : declaredLength(head.headers));
+      this.#length = typeof framing === 'number' ? framing : undefined;
       if (!this.#receiver.head(head, this.#length, this)) {
         this.#draining = true;
         if ((this.#length ?? 0) > DRAIN_BYTES) this.stop();
@@ -138,7 +155,9 @@ export class Exchange implements ResponseHandler, Flow {
   }
 
   onComplete(): void {
-    if (!this.#head || this.#received < (this.#length ?? 0)) return this.onError(new Error('the stream ended early'));
+    const { parser, broken } = this.#connection;
+    const cut = this.#received < (this.#length ?? 0) || (broken && parser?.framing === 'close');
+    if (!this.#head || cut) return this.onError(new Error('the stream ended early'));
     if (!this.#finish()) return;
     keepIdle(this.#connection);
     this.#resolve(this.#head);
@@ -149,12 +168,11 @@ export class Exchange implements ResponseHandler, Flow {
   }
 
   #explain(error: Error): FetchError {
-    if (error instanceof FetchError && error.kind === 'step') return error;
-    const { idleSince, isHttp2 } = this.#connection;
-    const answered = this.#connection.answered || this.#head !== undefined;
-    // What is no HTTP, on a connection that was used before, may be left from the last response.
-    if (error instanceof FetchError && (answered || isHttp2 || idleSince === undefined)) return error;
-    if (!answered) return new Unanswered(true, messageOf(error));
+    const answered = this.#connection.parser?.answered ?? this.#head !== undefined;
+    if (error instanceof FetchError && (answered || error.kind === 'step' || this.#connection.idleSince === undefined))
+      return error;
+    if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') return unsendable(error);
+    if (!answered) return new Unanswered(this.#sent, messageOf(error));
     if (!this.#head) return new FetchError('network', "the connection closed within the response's headers");
     const expected = this.#length === undefined ? '' : ` of ${this.#length}`;
     return new FetchError('network', `the response was cut short after ${this.#received}${expected} bytes`);
@@ -174,4 +192,12 @@ export class Exchange implements ResponseHandler, Flow {
     this.#options.signal?.removeEventListener('abort', this);
     return (this.#over = true);
   }
+}
+
+function headOf(status: number, fields: readonly string[]): ResponseHead {
+  const head: ResponseHead = { status, headers: {}, setCookies: [] };
+  for (let at = 0; at < fields.length; at += 2) {
+    if (!fields[at]!.startsWith(':')) addField(head, fields[at]!, fields[at + 1]!);
+  }
+  return head;
 }

@@ -13,13 +13,10 @@ export type Framing = number | 'chunked' | 'close';
 
 /** Fields that are no list, so that joining repeats would garble them. The first counts. */
 const SINGLE = new Set(['location', 'etag', 'last-modified', 'date', 'retry-after', 'content-disposition', 'refresh']);
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
+const FIELD_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const STATUS_LINE = /^HTTP(?:\/?(\d+)(?:\.(\d+))?)?\S*(?:[ \t]+(\d{3}))?/i;
 // eslint-disable-next-line no-control-regex
 const CONTROLS = /[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]/g;
-
-/** Whether it can be the name of a field or a method. */
-export const isToken = (text: string): boolean => TOKEN.test(text);
 
 export function addField({ status, headers, setCookies }: ResponseHead, name: string, value: string): void {
   if (name === 'set-cookie') setCookies.push(value);
@@ -51,7 +48,7 @@ export function parseHead(text: string): { head: ResponseHead; keepAlive: boolea
     const colon = line.indexOf(':');
     if (colon < 1) continue;
     const name = line.slice(0, colon).trim().toLowerCase();
-    if (isToken(name)) addField(head, name, trimBlanks(line, colon + 1));
+    if (FIELD_NAME.test(name)) addField(head, name, trimBlanks(line, colon + 1));
   }
   const connection = head.headers.connection ?? head.headers['proxy-connection'] ?? '';
   const persistentByDefault = major !== '1' || minor !== '0';

@@ -5,8 +5,18 @@ import type { Socket } from 'node:net';
 import { messageOf } from '../../../src/model/errors.js';
 import { LIMITS } from '../../../src/model/limits.js';
 import { unsendable } from '../error.js';
-import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
-import type { Message, ResponseHandler } from './message.js';
+import type { Message } from './message.js';
+
+export interface StreamHandler {
+  /** `fields` are names and values in turn. */
+  onFields(status: number, fields: readonly string[], resume: () => void): void;
+  /** Returns false to pause. */
+  onData(chunk: Buffer): boolean;
+  onComplete(): void;
+  onError(error: Error): void;
+  /** The server has not acted on the request, and will not (RFC 9113 section 8.7). */
+  onRefused(cause: string): void;
+}
 
 /** How much a server may send ahead of the reader. */
 const WINDOW_BYTES = 512 * 1024;
@@ -15,9 +25,6 @@ const FIELD_OVERHEAD_BYTES = 32;
 const REFUSED_STREAM = 7;
 const HTTP_1_1_REQUIRED = 13;
 const METHODS_WITH_BODY = new Set(['POST', 'PUT', 'PATCH']);
-
-/** RFC 9113 section 8.7. */
-const refusal = (how: string): string => `the server refused the request with ${how}`;
 
 export class Http2Client {
   readonly #session: ClientHttp2Session;
@@ -52,15 +59,15 @@ export class Http2Client {
     return this.#open && !this.#stream?.writableLength;
   }
 
-  dispatch(message: Message, handler: ResponseHandler): void {
-    if (!this.#open) return handler.onUnsent(refusal('GOAWAY'));
+  dispatch(message: Message, handler: StreamHandler): void {
+    if (!this.#open) return handler.onRefused('GOAWAY');
     const endStream = !message.body?.length;
     try {
       this.#stream = this.#session.request(fieldsOf(message, this.#authority), { endStream });
     } catch (error) {
       return handler.onError(unsendable(error));
     }
-    this.#read(this.#stream, message.method, handler);
+    this.#read(this.#stream, handler);
     if (!endStream) this.#stream.end(message.body);
   }
 
@@ -68,18 +75,12 @@ export class Http2Client {
     this.#session.destroy();
   }
 
-  #read(stream: ClientHttp2Stream, method: string, handler: ResponseHandler): void {
+  #read(stream: ClientHttp2Stream, handler: StreamHandler): void {
     let whole = false;
     let failure: unknown;
     const onData = (chunk: Buffer): void => void (handler.onData(chunk) || stream.pause());
     stream.once('response', (headers: { ':status'?: number }, _flags: number, fields: string[]) => {
-      try {
-        const head = headOf(headers[':status']!, fields);
-        const length = hasNoBody(head.status, method) ? 0 : declaredLength(head.headers);
-        handler.onHead(head, length, () => stream.resume());
-      } catch (error) {
-        handler.onError(error as Error);
-      }
+      handler.onFields(headers[':status']!, fields, () => stream.resume());
       stream.on('data', onData);
     });
     onEndStream(stream, () => {
@@ -94,10 +95,9 @@ export class Http2Client {
     const onClose = (): void => {
       if (whole) return;
       const { id = Infinity, rstCode } = stream;
-      if (this.#goaway && id > this.#goaway.lastStreamId) handler.onUnsent(refusal('GOAWAY'));
+      if (this.#goaway && id > this.#goaway.lastStreamId) handler.onRefused('GOAWAY');
       // Node gives the code of a GOAWAY to every open stream, processed or not.
-      else if (rstCode === REFUSED_STREAM && this.#goaway?.code !== rstCode)
-        handler.onUnsent(refusal('REFUSED_STREAM'));
+      else if (rstCode === REFUSED_STREAM && this.#goaway?.code !== rstCode) handler.onRefused('REFUSED_STREAM');
       else if (rstCode === HTTP_1_1_REQUIRED) handler.onError(new Error('the server wants HTTP/1.1: set http2=false'));
       else handler.onError(new Error(failure ? messageOf(failure) : 'the HTTP/2 stream was reset'));
     };
@@ -116,15 +116,6 @@ function onEndStream(stream: ClientHttp2Stream, listener: () => void): void {
     if (chunk === null && !stream.closed && !stream.destroyed) listener();
     return push(chunk);
   };
-}
-
-/** `fields` are names and values in turn. */
-function headOf(status: number, fields: readonly string[]): ResponseHead {
-  const head: ResponseHead = { status, headers: {}, setCookies: [] };
-  for (let at = 0; at < fields.length; at += 2) {
-    if (!fields[at]!.startsWith(':')) addField(head, fields[at]!, fields[at + 1]!);
-  }
-  return head;
 }
 
 function fieldsOf({ method, path, headers, body }: Message, authority: string): OutgoingHttpHeaders {

@@ -48,8 +48,9 @@ function retire(connection: Connection): void {
   connection.close();
 }
 
+/** undici closes idle HTTP/1 connections itself, but keeps HTTP/2 ones for good. */
 function sweep(): void {
   const oldest = performance.now() - LIMITS.connectionIdle.value;
-  for (const connection of byAge) if (connection.idleSince! < oldest || !connection.reusable) retire(connection);
+  for (const connection of byAge) if (connection.idleSince! < oldest) retire(connection);
   sweeper = byAge.size > 0 ? setTimeout(sweep, SWEEP_MS).unref() : undefined;
 }

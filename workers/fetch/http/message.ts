@@ -1,9 +1,8 @@
-// A request as it goes on a connection, and what hears of its response.
+// A request as it goes on a connection.
 import { pathOf } from '../../../src/model/url-parts.js';
 import { userinfoOf } from '../net/userinfo.js';
 import { basicCredentials, type HttpRequest } from '../request.js';
 import { isForwarded, type SendOptions } from '../send-options.js';
-import type { ResponseHead } from './head.js';
 
 export interface Message {
   readonly method: string;
@@ -11,17 +10,6 @@ export interface Message {
   /** Names in lower case and values in turn, with one character a byte. */
   readonly headers: string[];
   readonly body?: string | Uint8Array;
-}
-
-export interface ResponseHandler {
-  /** `length` is that of the body as it is sent, where the head tells it. */
-  onHead(head: ResponseHead, length: number | undefined, resume: () => void): void;
-  /** Returns false to pause. What has been read already may still follow. */
-  onData(chunk: Buffer): boolean;
-  onComplete(): void;
-  onError(error: Error): void;
-  /** The server has not acted on the request, and will not. */
-  onUnsent(cause: string): void;
 }
 
 /** They describe the connection, which is not the caller's to manage. Headers copied from a browser often have them. */

@@ -43,8 +43,7 @@ async function exchange(message: Message, options: SendOptions, receiver: BodyRe
       if (head.status === 407 && isForwarded(options)) throw proxyRefusal(new URL(options.proxy));
       return head;
     } catch (error) {
-      if (!(error instanceof Unanswered) || (error.sent && !repeatable) || (!reused && !connection.isHttp2))
-        throw error;
+      if (!(error instanceof Unanswered) || (error.sent && !repeatable) || (!reused && connection.parser)) throw error;
       // An old connection was closed under the request, or a new one refused it.
       if (reused || (!error.sent && ++refusals < MOST_REFUSALS)) connection = undefined;
       // The server offers HTTP/2 and fails at it. If it has nothing else, that failure is the one to report.
