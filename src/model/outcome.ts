@@ -38,9 +38,6 @@ export interface ListingFacts {
   readonly fullEvery?: number;
 }
 
-/** A run of a page's text outside links, or the address of a picture. `wording` leaves out numbers and the URL's own words. */
-export type TextRun = readonly [hash: number, wording: number, length: number];
-
 /** What `variants: skip` goes by. A page that can neither be a variant nor have one has none. */
 export interface PageEvidence {
   readonly noindex?: true;
@@ -53,7 +50,11 @@ export interface PageEvidence {
   /** Hashes of its title, and of all its runs and link texts in whatever order. */
   readonly title: number;
   readonly text: number;
-  readonly runs: readonly TextRun[];
+  /**
+   * Three numbers for each run of text outside links, and for each address of a picture: its hash, the hash of its
+   * wording, which leaves out numbers and the URL's own words, and its length.
+   */
+  readonly runs: readonly number[];
 }
 
 /** All the effects of one run of a step, a `done` or a `failed`. */

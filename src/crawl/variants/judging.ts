@@ -88,7 +88,8 @@ export class Judging {
   ): Pick<Comparison, 'sameText' | 'length' | 'newLength' | 'newWording' | 'newFigures'> {
     const texts = this.#memory.textsOf(origin);
     let [length, newLength, newWording, newFigures] = [0, 0, 0, 0];
-    for (const [hash, wording, size] of runs) {
+    for (let at = 0; at < runs.length; at += 3) {
+      const [hash, wording, size] = [runs[at]!, runs[at + 1]!, runs[at + 2]!];
       length += size;
       if (!texts.add(hash)) continue;
       newLength += size;

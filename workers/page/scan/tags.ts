@@ -86,6 +86,18 @@ export class TagCursor {
     return tokens.tag?.name ?? this.slice(tokens.nameStart, tokens.nameEnd).toLowerCase();
   }
 
+  has(name: string): boolean {
+    const { spans, firstAttribute, attributesEnd } = this.#tokens;
+    return findAttribute(this.bytes, spans, firstAttribute, attributesEnd, name) >= 0;
+  }
+
+  /** Where an attribute's value lies in the bytes, to be read later. */
+  spanOf(name: string): [start: number, end: number] | undefined {
+    const { spans, firstAttribute, attributesEnd } = this.#tokens;
+    const index = findAttribute(this.bytes, spans, firstAttribute, attributesEnd, name);
+    return index < 0 ? undefined : [spans[index + 2]!, spans[index + 3]!];
+  }
+
   /** The value as it is written. `name` is in lower case. Of two attributes with one name, the first counts. */
   attribute(name: string): string | undefined {
     const { spans, firstAttribute, attributesEnd } = this.#tokens;
