@@ -121,3 +121,21 @@ test('what is remembered from other pages never changes a result', () => {
   });
   fc.assert(property, { ...SEEDED, numRuns: 5000 });
 });
+
+test('a URL that is taken as written is one that the standard leaves alone', () => {
+  const joined = (pieces, maxLength) => fc.array(pieces, { maxLength }).map((parts) => parts.join(''));
+  const anyAscii = fc.integer({ min: 0, max: 128 }).map((code) => String.fromCharCode(code));
+  const labels = fc.constantFrom('a.', 'b-2.', '-.', '1.', '0x1.', 'xn--a.', 'xn--bcher-kva.', 'A.', '.', 'u@');
+  const end = fc.constantFrom('test', 'test', 'test', 'test.', '1', '0xf', 'xn--p1ai', 'test:80', 'test:443', 'test:1');
+  const piece = fc.oneof(fc.constantFrom('/', '/', 'a', '.', '..', '%2e', '%2E', '%', '?', '='), anyAscii);
+  const start = fc.oneof(
+    fc.tuple(fc.constantFrom('http://', 'https://', '//'), joined(labels, 2), end).map((parts) => parts.join('')),
+    fc.constantFrom('', '..', 'a', 'https://a.test'),
+  );
+  const baseUrl = 'https://a.test/b/c';
+  const property = fc.property(start, joined(piece, 5), (before, path) => {
+    const written = `${before}/${path}`;
+    assert.equal(collector({ baseUrl }).resolve(written), URL.parse(written, baseUrl)?.href.split('#')[0]);
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 20_000 });
+});

@@ -4,7 +4,7 @@ import { matchesGlob } from '../../src/model/glob.js';
 import { withoutFragment } from '../../src/model/url-parts.js';
 import { encodeQuery, urlEncodingOf } from './charset/encodings.js';
 
-/** Shared by all the pages of a thread that have the link. */
+/** Within a site, it is shared by all the pages of a thread that have the link. */
 export interface Target {
   /** Absolute, with no fragment. */
   readonly url: string;
@@ -70,8 +70,11 @@ function charge(characters: number): void {
 /** A slice keeps alive the whole page that it was cut from. Joining two parts makes a copy, which doesn't. */
 export const copyOf = (text: string): string => [text.slice(0, 1), text.slice(1)].join('');
 
-/** A path and query that the URL standard leaves as they are: nothing to escape, and no empty or dot segment. */
-const PLAIN_PATH = /^(?:\/[\w~-][\w.~-]*){0,32}\/?(?:\?[\w=&%+.,~-]+)?$/;
+/** A path and query that the URL standard leaves as they are: nothing to escape, and no dot segment. */
+const PATH = String.raw`(?:\/(?!\.|%2[eE])[\w.~%!$&'()*+,:;=@-]*){1,32}(?:\?[\w.~%!$&()*+,:;=@/?-]+)?$`;
+const PLAIN_PATH = new RegExp(`^${PATH}`);
+/** The same of a whole URL. Its host is a name in lower case, with no Punycode, and it has no port. */
+const PLAIN_URL = new RegExp(String.raw`^https?:\/\/(?:(?!xn--)[a-z\d-]{1,63}\.){1,8}[a-z]{2,63}${PATH}`);
 
 export class Resolver {
   readonly #base: string;
@@ -80,6 +83,7 @@ export class Resolver {
   /** The base up to its path's first slash, then each folder down to its own. None for a base that is no http(s) URL. */
   readonly #folders: string[] = [];
   readonly #memos: (Memo | undefined)[] = [];
+  readonly #outside: Memo = new Map();
   #self?: Target | null;
 
   constructor(base: string, charset: string, dropped: DroppedParams) {
@@ -101,9 +105,9 @@ export class Resolver {
     const href = mark < 0 || written.charCodeAt(mark - 1) <= 0x20 ? written : written.slice(0, mark);
     if (this.#folders.length === 0) return this.#parse(href);
 
-    if (href.startsWith('/') || href.startsWith('https://') || href.startsWith('http://')) {
-      return this.#recall(this.#folders.length, href, href);
-    }
+    const isAbsolute = href.startsWith('https://') || href.startsWith('http://');
+    if (isAbsolute ? !href.startsWith(this.#folders[0]!) : href.startsWith('//')) return this.#resolveOutside(href);
+    if (isAbsolute || href.startsWith('/')) return this.#recall(this.#folders.length, href, href);
     // `../../a` from one folder and `../a` from its parent share an entry, whose key `/a` no other href there has.
     let climbed = 0;
     while (href.startsWith('../', climbed * 3)) climbed++;
@@ -111,6 +115,16 @@ export class Resolver {
     if (climbed > 0) return this.#recall(level, href.slice(climbed * 3 - 1), href);
     const needsWholeBase = href.charCodeAt(0) <= 0x20 || href.startsWith('?') || href.includes(':');
     return needsWholeBase ? this.#parse(href) : this.#recall(level, href, href);
+  }
+
+  /** Most links to other sites occur on one page only, and keeping them would cost more than it saves. */
+  #resolveOutside(href: string): Target | null {
+    let target = this.#outside.get(href);
+    if (target === undefined) {
+      const url = href.startsWith('/') ? this.#base.slice(0, this.#base.indexOf('/')) + href : href;
+      this.#outside.set(href, (target = PLAIN_URL.test(url) ? this.#targetAt(url) : this.#parse(href)));
+    }
+    return target;
   }
 
   /** Level `#folders.length` is for the hrefs that depend on the origin at most. */
@@ -140,11 +154,9 @@ export class Resolver {
   #join(level: number, key: string): Target | undefined {
     const root = this.#folders[0]!;
     const folder = this.#folders[level];
-    let path = key;
-    if (folder === undefined && !key.startsWith('/')) {
-      if (!key.startsWith(root)) return undefined;
-      path = key.slice(root.length - 1);
-    } else if (!key.startsWith('/')) path = `/${key}`;
+    const path = key.startsWith('/') ? key : folder === undefined ? key.slice(root.length - 1) : `/${key}`;
+    // A key that is the whole URL is a copy already.
+    if (path.length < key.length) return PLAIN_PATH.test(path) ? this.#targetAt(key) : undefined;
     // Unlike `+`, `join` gives a flat string, which is quicker to read on every page that has the link.
     return PLAIN_PATH.test(path) ? this.#targetAt([(folder ?? root).slice(0, -1), path].join('')) : undefined;
   }
