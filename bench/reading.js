@@ -40,7 +40,8 @@ function measure(work, build, pages) {
   collections.start();
   const heap = v8.getHeapStatistics().used_heap_size;
   const before = process.cpuUsage();
-  for (const bytes of pages) work(new build.Content(bytes, HEADERS, 'http://site.test/'), build);
+  for (const bytes of pages)
+    work(new build.Content(bytes, HEADERS, 'http://site.test/', false, work === WORK.links), build);
   const { user, system } = process.cpuUsage(before);
   let allocated = v8.getHeapStatistics().used_heap_size - heap;
   for (const { beforeGC, afterGC } of collections.stop().statistics)

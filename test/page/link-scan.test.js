@@ -214,3 +214,25 @@ test('a megabyte of any one opening is read', () => {
     assert.ok(read(opening.repeat(2 ** 20 / opening.length)).textHash());
   }
 });
+
+test('a scan that only counts the links says the same of a page, and can still list them', () => {
+  const samples = Object.values(HREFS).map(([html]) => `<title>t</title><a href="é&amp;" rel=noreferrer>a</a>${html}`);
+  const summary = (content) => [content.title, content.baseUrl, content.referrerPolicies, content.scriptOnly];
+  const headerSets = fc.constantFrom({}, { refresh: '0; url=/next' });
+  const property = fc.property(mutated('', ...samples), headerSets, (bytes, headers) => {
+    const listing = read(bytes, headers);
+    const links = listing.links();
+    const counting = new Content(
+      bytes,
+      { 'content-type': 'text/html;charset=utf-8', ...headers },
+      URL_OF_PAGE,
+      false,
+      false,
+    );
+    assert.deepEqual(counting.linkSummary, { count: links.length, first: links[0]?.href, last: links.at(-1)?.href });
+    assert.deepEqual(summary(counting), summary(listing));
+    assert.equal(counting.hasListedLinks, false);
+    assert.deepEqual(counting.links(), links);
+  });
+  fc.assert(property, SEEDED);
+});

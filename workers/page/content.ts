@@ -30,6 +30,7 @@ export class Content {
   readonly #headers: Readonly<Record<string, string>>;
   readonly #url: string;
   readonly #expectsHash: boolean;
+  readonly #expectsLinks: boolean;
   #type?: string;
   #kind?: ContentKind;
   #charset?: string;
@@ -39,8 +40,18 @@ export class Content {
   #baseUrl?: string;
   #links?: readonly PageLink[];
 
-  /** Header names are in lower case, and repeated headers are joined by commas. `expectsHash` spares `textHash` a second scan. */
-  constructor(bytes: Buffer, headers: Readonly<Record<string, string>>, url: string, expectsHash = false) {
+  /**
+   * Header names are in lower case, and repeated headers are joined by commas. `expectsHash` spares `textHash` a second
+   * scan, and `expectsLinks` does so for `links`. Neither changes a result.
+   */
+  constructor(
+    bytes: Buffer,
+    headers: Readonly<Record<string, string>>,
+    url: string,
+    expectsHash = false,
+    expectsLinks = true,
+  ) {
+    this.#expectsLinks = expectsLinks;
     this.#expectsHash = expectsHash;
     this.#bytes = bytes;
     this.#headers = headers;
@@ -100,7 +111,7 @@ export class Content {
   /** The page has scripts and almost no text or links. */
   get scriptOnly(): boolean {
     const scan = this.#scanned();
-    if (!scan?.hasScripts || scan.links.length > SCRIPT_ONLY.links) return false;
+    if (!scan?.hasScripts || scan.linkCount > SCRIPT_ONLY.links) return false;
     return this.#measured(scan).textSize <= SCRIPT_ONLY.textBytes;
   }
 
@@ -116,17 +127,26 @@ export class Content {
   /** Those of `a`, `area`, `frame`, `iframe` and meta refresh in document order, then that of the `Refresh` header. */
   links(): readonly PageLink[] {
     if (this.#links) return this.#links;
-    const scan = this.#scanned();
+    const scan = this.#scanned(true);
     const links = scan?.links ?? [];
-    const { refresh, 'x-robots-tag': robots } = this.#headers;
-    const target = refresh === undefined ? undefined : refreshTarget(headerUrl(refresh));
-    // The header is read before any `base` element.
-    const href = target === undefined ? undefined : parseUrl(target, this.#url, this.charset);
+    const robots = this.#headers['x-robots-tag'];
+    const href = this.#refreshHeaderTarget();
     if (href !== undefined) links.push({ href, anchor: '', nofollow: false });
     if (scan?.nofollow || (robots !== undefined && forbidsFollowing(robots))) {
       for (const link of links) link.nofollow = true;
     }
     return (this.#links = links);
+  }
+
+  get hasListedLinks(): boolean {
+    return this.#links !== undefined;
+  }
+
+  /** How many `links` there are, and the first and last one's href. It costs less than the list. */
+  get linkSummary(): { count: number; first?: string; last?: string } {
+    const { linkCount = 0, firstHref, lastHref } = this.#scanned() ?? {};
+    const target = this.#refreshHeaderTarget();
+    return { count: linkCount + Number(target !== undefined), first: firstHref ?? target, last: target ?? lastHref };
   }
 
   /** By URL, as `resolve` gives it. */
@@ -146,13 +166,20 @@ export class Content {
     return (this.#utf8 ??= asUtf8(this.#bytes, this.charset));
   }
 
-  #scanned(): LinkScan | undefined {
-    if (!this.#scan && HTML_TYPES.includes(this.type))
-      this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html', this.#expectsHash);
-    return this.#scan;
+  #refreshHeaderTarget(): string | undefined {
+    const { refresh } = this.#headers;
+    const target = refresh === undefined ? undefined : refreshTarget(headerUrl(refresh));
+    // The header is read before any `base` element.
+    return target === undefined ? undefined : parseUrl(target, this.#url, this.charset);
+  }
+
+  #scanned(needsLinks = false): LinkScan | undefined {
+    if (this.#scan ? this.#scan.listsLinks || !needsLinks : !HTML_TYPES.includes(this.type)) return this.#scan;
+    const listsLinks = needsLinks || this.#expectsLinks;
+    return (this.#scan = new LinkScan(this.#asUtf8(), this.type !== 'text/html', this.#expectsHash, listsLinks));
   }
 
   #measured(scan: LinkScan): LinkScan {
-    return scan.measuresText ? scan : new LinkScan(this.#asUtf8(), this.type !== 'text/html', true);
+    return scan.measuresText ? scan : new LinkScan(this.#asUtf8(), this.type !== 'text/html', true, false);
   }
 }

@@ -191,8 +191,12 @@ async function readPage(job: PageJob, transport: Transport, effects: Effects): P
 
   const fromArchive = received === undefined || confirmed;
   const response: Reading['response'] = fromArchive ? fromRecord(archived!) : { url: job.url, ...received };
-  const content = new Content(response.body, response.headers, response.url, job.hashText);
+  const { linklessSteps } = effects.runtime;
+  const { step } = job.options;
+  const content = new Content(response.body, response.headers, response.url, job.hashText, !linklessSteps.has(step));
   const outcome = await conclude({ job, handling, effects, response, content, fromArchive });
+  if (content.hasListedLinks) linklessSteps.delete(step);
+  else if (outcome.kind === 'page') linklessSteps.add(step);
   if (!job.describeScripts || (outcome.kind !== 'page' && outcome.kind !== 'error')) return outcome;
   const scripts = scriptsOf(content);
   if (scripts === undefined) return outcome;

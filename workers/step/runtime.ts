@@ -40,6 +40,8 @@ export class Runtime {
   readonly secrets: readonly string[];
   /** The steps that have a `match`, in order. */
   readonly matching: readonly (readonly [name: string, patterns: readonly (string | RegExp)[]])[];
+  /** The steps whose last page needed no list of its links, so that the next one is scanned without. */
+  readonly linklessSteps = new Set<string>();
 
   constructor(
     readonly context: JobContext,

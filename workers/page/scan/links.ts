@@ -14,8 +14,13 @@ export interface PageLink {
   nofollow: boolean;
 }
 
+/** An href, or where it lies in the bytes. */
+type Href = string | readonly [start: number, end: number];
+
 export class LinkScan implements ElementHandler {
+  /** Empty without `listsLinks`. */
   readonly links: PageLink[] = [];
+  linkCount = 0;
   title: string | undefined = undefined;
   baseHref: string | undefined = undefined;
   /** A robots meta tag says so. */
@@ -33,16 +38,27 @@ export class LinkScan implements ElementHandler {
   /** The `a` that is open, and its text so far. */
   #link: PageLink | undefined = undefined;
   readonly #text = new AnchorText();
+  #first: Href | undefined = undefined;
+  #last: Href | undefined = undefined;
 
-  /** `bytes` are UTF-8. `textHash` and `textSize` need `measuresText`. */
+  /** `bytes` are UTF-8. `textHash` and `textSize` need `measuresText`. Only counting the links takes half the time. */
   constructor(
     readonly bytes: Buffer,
     xhtml: boolean,
     readonly measuresText: boolean,
+    readonly listsLinks = true,
   ) {
     this.#tag = new TagCursor(bytes, measuresText);
     walkElements(this.#tag, xhtml, this);
     this.#endAnchor();
+  }
+
+  get firstHref(): string | undefined {
+    return this.#first && this.#read(this.#first);
+  }
+
+  get lastHref(): string | undefined {
+    return this.#last && this.#read(this.#last);
   }
 
   /** Covers the visible text and the sources of images, but no link's target. */
@@ -58,21 +74,20 @@ export class LinkScan implements ElementHandler {
     const tag = this.#tag;
     if (tag.name === 'a') {
       this.#endAnchor();
-      this.#link = this.#add(this.#attribute('href') ?? (isHtml ? undefined : this.#attribute('xlink:href')));
+      this.#link = this.#add(tag.spanOf('href') ?? (isHtml ? undefined : tag.spanOf('xlink:href')));
       if (this.#link) tag.onText = this.#collect;
       return;
     }
     if (!isHtml) return;
     switch (tag.name) {
       case 'area':
-        this.#add(this.#attribute('href'), tag.utf8Attribute('alt'));
+        this.#add(tag.spanOf('href'), tag.utf8Attribute('alt'));
         break;
       case 'frame':
         this.#add(this.#attribute('src') || undefined, tag.utf8Attribute('title'));
         break;
       case 'iframe':
-        if (tag.attribute('srcdoc') === undefined)
-          this.#add(this.#attribute('src') || undefined, tag.utf8Attribute('title'));
+        if (!tag.has('srcdoc')) this.#add(this.#attribute('src') || undefined, tag.utf8Attribute('title'));
         break;
       case 'img':
         if (this.measuresText) tag.hash(`${tag.attribute('src')} ${tag.attribute('data-src')}`);
@@ -121,14 +136,26 @@ export class LinkScan implements ElementHandler {
     return written && decodeAttribute(written);
   }
 
-  #add(href: string | undefined, label?: string): PageLink | undefined {
+  #read(href: Href): string {
+    return typeof href === 'string' ? href : decodeAttribute(this.bytes.toString(undefined, href[0], href[1]));
+  }
+
+  #add(href: Href | undefined, label?: string): PageLink | undefined {
     if (href === undefined) return undefined;
     const rel = this.#tag.attribute('rel');
-    const nofollow = rel !== undefined && /(?:^|[\s,])nofollow(?:$|[\s,])/i.test(rel);
-    const link = { href, anchor: label === undefined ? '' : anchorText(label), nofollow };
     const noreferrer = rel !== undefined && /(?:^|\s)noreferrer(?:$|\s)/i.test(rel);
     const policy = noreferrer ? 'no-referrer' : policyNamed(this.#tag.attribute('referrerpolicy'));
-    if (policy) (this.ownPolicies ??= new Map()).set(link.href, policy);
+    if (policy) (this.ownPolicies ??= new Map()).set(this.#read(href), policy);
+    return this.#list(href, label, rel);
+  }
+
+  #list(href: Href, label?: string, rel?: string): PageLink | undefined {
+    this.linkCount++;
+    this.#first ??= href;
+    this.#last = href;
+    if (!this.listsLinks) return undefined;
+    const nofollow = rel !== undefined && /(?:^|[\s,])nofollow(?:$|[\s,])/i.test(rel);
+    const link = { href: this.#read(href), anchor: label === undefined ? '' : anchorText(label), nofollow };
     this.links.push(link);
     return link;
   }
@@ -152,6 +179,6 @@ export class LinkScan implements ElementHandler {
     const href = refreshTarget(this.#attribute('content') ?? '');
     if (href === undefined) return;
     this.refreshes = true;
-    this.links.push({ href, anchor: '', nofollow: false });
+    this.#list(href);
   }
 }

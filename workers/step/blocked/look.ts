@@ -67,15 +67,15 @@ export function lookOf(
 ): PageLook | undefined {
   if (content.kind === 'binary') return undefined;
   const bytes = body.length;
-  const links = content.links();
+  const { count: links, first, last } = content.linkSummary;
   const title = content.title ?? '';
-  const ends = links.length > 0 ? [hash(links[0]!.href), hash(links.at(-1)!.href)] : undefined;
+  const ends = links > 0 ? [hash(first!), hash(last!)] : undefined;
   const unclosed =
     (content.kind === 'html' && !/<\/html/i.test(body.toString('latin1', Math.max(0, bytes - TAIL_BYTES)))) ||
     undefined;
-  const look = { title: title === '' ? 0 : hash(title.replace(/\d+/g, '')), links: links.length, ends, unclosed };
+  const look = { title: title === '' ? 0 : hash(title.replace(/\d+/g, '')), links, ends, unclosed };
   const lostItems = earlier !== undefined && hasCollapsed(output.items.length, earlier.itemCount);
-  const mayBeBare = content.kind === 'html' && links.length <= BARE.links && bytes <= BARE.bytes;
+  const mayBeBare = content.kind === 'html' && links <= BARE.links && bytes <= BARE.bytes;
   const isOther =
     earlier !== undefined &&
     (lostItems ||
@@ -89,7 +89,7 @@ export function lookOf(
     mayBeBare &&
     text.length <= BARE.characters &&
     !content.refreshes &&
-    links.filter(({ href }) => isWithinSite(href, url)).length <= 1;
+    content.links().filter(({ href }) => isWithinSite(href, url)).length <= 1;
   const heading = titleWithoutIds(title, url, isBare ? undefined : earlier?.items?.[0], output.items[0]?.json);
   return {
     text: digest(`${heading}\n${text.replace(IDS, '')}`),
