@@ -12,7 +12,7 @@ const DECLARED = /\.(ya?ml|json)$/i;
 const CODE = /\.[cm]?[jt]s$/i;
 
 /** Raise one when that spider's results change, so that stored pages are read again. */
-const BUILTIN_EDITIONS = { site: 1, images: 1 };
+const BUILTIN_EDITIONS = { site: 1, images: 1, select: 1 };
 
 function sealed({ format, code, file, behaviour }: Omit<Bundle, 'hash'>): Bundle {
   return { hash: digest(JSON.stringify([format, code, file, behaviour])), format, code, file, behaviour };

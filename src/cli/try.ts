@@ -5,6 +5,8 @@ import { typeOfFile } from '../trial/saved-type.js';
 import type { Trial, TrialResult } from '../trial/trial.js';
 import { messageOf, UsageError } from '../model/errors.js';
 import { type JsonObject, parseExact } from '../model/json.js';
+import type { SelectorQuery } from '../model/selected.js';
+import { resolveSettings } from '../model/settings.js';
 import { isRecord } from '../spider/shapes.js';
 import { escapeControls } from '../telemetry/escaping.js';
 import { repeated } from './assignments.js';
@@ -15,6 +17,8 @@ interface TryOptions extends ParamOptions {
   readonly step?: string;
   readonly url?: string;
   readonly data?: string;
+  readonly css?: string[];
+  readonly xpath?: string[];
   readonly json?: true;
 }
 
@@ -73,8 +77,10 @@ function linesOf({ url, step, status, type, redirects, items, requests, reports 
   ];
 }
 
-function remarksOf({ url, error, unmatched, notes, logs }: TrialResult): string[] {
+function remarksOf({ url, step, choice, error, unmatched, notes, logs }: TrialResult): string[] {
+  const advice = choice?.candidates.length ? ' Name one with --step.' : '';
   return [
+    ...(choice ? [`note: the step is ${step}. ${choice.reason}${advice}`] : []),
     ...logs.map(({ level, message }) => `${level}: ${message}`),
     ...unmatched.map((rule) => `note: ${rule} matched nothing`),
     ...notes.map((note) => `note: ${note}`),
@@ -82,21 +88,47 @@ function remarksOf({ url, error, unmatched, notes, logs }: TrialResult): string[
   ];
 }
 
+function queriesOf({ css = [], xpath = [] }: TryOptions): SelectorQuery[] {
+  return [
+    ...css.map((selector) => ({ language: 'css', selector }) as const),
+    ...xpath.map((selector) => ({ language: 'xpath', selector }) as const),
+  ];
+}
+
+async function showMatches(target: string, extra: string | undefined, options: TryOptions): Promise<void> {
+  const ofSpider = [extra, options.step, options.data, ...Object.values(givenParams(options).params)];
+  if (ofSpider.some((given) => given !== undefined) || /^[^:]*\.(ya?ml|[cm]?[jt]s)$/i.test(target))
+    throw new UsageError("A selector takes a page, and no spider, step, data or params: crawld try URL --css 'h1'");
+  const page = { ...pageOf(target, options.url), settings: givenSettings(options) };
+  if (page.html !== undefined && resolveSettings(page.settings).render === true)
+    throw new UsageError('A saved page is read as it is. To render a page, give its URL.');
+  const { trySelectors } = await import('./try-selectors.js');
+  process.exitCode = await trySelectors(queriesOf(options), page, options.json ?? false);
+}
+
 export function register(program: Command): void {
   const command = program
     .command('try')
-    .summary('fetch one page, print its items and requests, and store nothing')
+    .summary('run a step or a selector on one page, and store nothing')
     .description(
-      'Run one step on one page, print its items and requests, and store nothing. A spider with a login logs in first. Exits with 3 if the page fails.',
+      'Run one step on one page, print its items and requests, and store nothing. A spider with a login logs in first. With --css or --xpath, give only the page, and get the matches. Exits with 3 if the page fails, and with 1 if such a selector matches nothing.',
     )
-    .argument('<SPIDER>', "a spider's file")
+    .argument('<SPIDER>', "a spider's file; with --css or --xpath, the page")
     .argument('[URL|FILE]', "the page, or a saved copy of it (default: the spider's first start URL)")
-    .option('--step <NAME>', 'default: the first step whose `match` fits the URL, else the first step')
+    .option(
+      '--step <NAME>',
+      "default: the first whose `match` fits the URL, else a start URL's own, else the one that fits the page best",
+    )
     .option('--url <URL>', "the address of a saved page, for its links (default: the spider's first start URL)")
     .option('--data <JSON>', 'what the step reads as `page.data`')
+    .option('--css <SELECTOR>', 'print its matches, with no spider (repeatable)', repeated)
+    .option('--xpath <EXPRESSION>', 'the same for XPath (repeatable)', repeated)
     .option('--json', 'print the result as one JSON object')
     .option('-s, --set <KEY=VALUE>', "a setting, which beats the spider's own (repeatable)", repeated);
   withParamOptions(command).action(async (file: string, target: string | undefined, options: TryOptions) => {
+    if (options.css ?? options.xpath) return showMatches(file, target, options);
+    if (hasScheme(file) || /\.html?$/i.test(file))
+      throw new UsageError(`Give a spider before the page, or a selector after it: crawld try ${file} --css 'h1'`);
     const settings = givenSettings(options);
     const asked = {
       ...pageOf(target, options.url),

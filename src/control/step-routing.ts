@@ -1,9 +1,8 @@
-import { runAlone } from '../bundle/describe.js';
 import type { Daemon } from '../daemon/daemon.js';
 import type { Subject } from '../inspect/subject.js';
 import { contextOf } from '../model/definition.js';
 import { requestId } from '../model/identity.js';
-import { LinkReader } from '../model/links.js';
+import { routeByMatch } from '../trial/routing.js';
 import { subjectOf } from './handler.js';
 
 /** The step that has read each URL that the crawl knows. */
@@ -16,7 +15,7 @@ async function* knownSteps(subject: Subject, urls: readonly string[]): AsyncGene
   }
 }
 
-/** Gives each URL to the step that read it before, else the first whose `match` fits, which only a worker can tell. */
+/** Gives each URL to the step that read it before, else the first whose `match` fits. */
 export async function urlsByStep(
   daemon: Daemon,
   crawl: string,
@@ -26,10 +25,7 @@ export async function urlsByStep(
   const stepOf = new Map<string, string>();
   if (definition.outline.steps.length > 1) {
     const context = JSON.stringify(contextOf(definition, daemon.defaults));
-    const job = { kind: 'start', context, urls, routed: true, offset: 0, round: 0 } as const;
-    const outcome = await runAlone(daemon.run, (attempt) => ({ ...job, attempt }));
-    for (const { url, options } of outcome.kind === 'start' ? new LinkReader(outcome.links) : [])
-      stepOf.set(url, options.step);
+    for (const [url, step] of (await routeByMatch(context, urls, daemon.run)).steps) stepOf.set(url, step);
     for await (const [url, step] of knownSteps(subjectOf(daemon, crawl), urls)) stepOf.set(url, step);
   }
   const groups = new Map<string | undefined, string[]>();

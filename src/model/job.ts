@@ -105,6 +105,8 @@ export interface PageJob extends JobBase {
   readonly archive?: true;
   /** Return what its scripts look like, for `render: 'auto'`. */
   readonly describeScripts?: true;
+  /** Return each selector that the step uses on the page as one of its `rules`. */
+  readonly traceSelectors?: true;
   /** Return the hash of the page's text, for the trap rule `content`. */
   readonly hashText?: true;
 }
@@ -133,7 +135,7 @@ export interface RobotsJob extends JobBase {
 export interface StartJob extends JobBase {
   readonly kind: 'start';
   readonly urls?: readonly string[];
-  /** The given URLs go to the step whose `match` fits, as links do. */
+  /** The given URLs go to the step whose `match` fits, as links do. Where none does, their step is empty. */
   readonly routed?: true;
   /** How many of the spider's start entries to pass over. */
   readonly offset: number;

@@ -203,8 +203,13 @@ export type OutcomeBody =
   | { readonly kind: 'lookup' }
   /** A 2xx robots.txt, decoded as Latin-1 so that each byte is kept. */
   | { readonly kind: 'robots'; readonly text: string }
-  /** `nextOffset` is left out after the last batch. */
-  | { readonly kind: 'start'; readonly links: PackedLinks; readonly nextOffset?: number }
+  /** `nextOffset` is left out after the last batch. A `routed` job gives `matching`, the steps that have a `match`. */
+  | {
+      readonly kind: 'start';
+      readonly links: PackedLinks;
+      readonly nextOffset?: number;
+      readonly matching?: readonly string[];
+    }
   | { readonly kind: 'hook'; readonly output: StepOutput }
   | { readonly kind: 'described'; readonly outline: SpiderOutline }
   | { readonly kind: 'repaired'; readonly repair: Repair }

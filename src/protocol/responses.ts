@@ -324,6 +324,12 @@ export const RESPONSES = {
   Tried: object({
     url: text.describe('After redirects.'),
     step: text,
+    choice: object({
+      reason: text,
+      candidates: array(text).describe('Where nothing decides, the steps that it may be.'),
+    })
+      .optional()
+      .describe('Why this step, if the spider has several and none was named.'),
     status: count.nullable(),
     type: text.nullable(),
     redirects: array(text),

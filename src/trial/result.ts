@@ -5,6 +5,7 @@ import { isFilled, type LogLine, type StepOutput } from '../model/outcome.js';
 import { mask } from '../model/secrets.js';
 import type { Scope } from '../politeness/scope.js';
 import type { Fetched } from './fetching.js';
+import type { StepChoice } from './step-choice.js';
 
 export interface TrialRequest {
   readonly url: string;
@@ -22,6 +23,8 @@ export interface TrialResult {
   /** After redirects. */
   readonly url: string;
   readonly step: string;
+  /** Why this step, if the spider has several and none was named. */
+  readonly choice?: Omit<StepChoice, 'step'>;
   readonly status: number | null;
   readonly type: string | null;
   /** The URLs that redirected, in order. */
@@ -48,7 +51,7 @@ function requestOf({ url, anchor, options }: Link, scope: Scope): TrialRequest {
 
 export function resultOf(
   { hops, outcome, error }: Fetched,
-  { step, scope, secrets }: { step: string; scope: Scope; secrets: readonly string[] },
+  { step, choice, scope, secrets }: Pick<TrialResult, 'step' | 'choice'> & { scope: Scope; secrets: readonly string[] },
 ): TrialResult {
   const { response, output } = outcome?.kind === 'page' ? outcome : {};
   const needsRender =
@@ -58,6 +61,7 @@ export function resultOf(
   const result: TrialResult = {
     url: hops.at(-1)!,
     step,
+    choice,
     status: outcome?.kind === 'status' ? outcome.status : (response?.status ?? null),
     type: response?.type ?? null,
     redirects: hops.slice(0, -1),

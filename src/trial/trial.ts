@@ -6,17 +6,17 @@ import type { CrawlDefinition } from '../model/definition.js';
 import { UsageError } from '../model/errors.js';
 import type { JobContext } from '../model/job.js';
 import type { JsonObject } from '../model/json.js';
-import { LinkReader } from '../model/links.js';
 import type { Bundle, SpiderOutline } from '../model/outline.js';
 import { TRIAL_FOLDER } from '../model/service-sandbox.js';
 import type { WrittenSettings } from '../model/settings.js';
 import { hostOf } from '../model/url-parts.js';
 import { HostGate } from '../politeness/gate.js';
 import { unknownName } from '../spider/mistake.js';
-import { describeSpider, runAlone, type RunJob } from '../bundle/describe.js';
+import { describeSpider, type RunJob } from '../bundle/describe.js';
 import { parseStartUrl } from '../bundle/start-url.js';
-import { fetchPage, readSaved } from './fetching.js';
+import { beginVisit, type Fetched, fetchPage, readSaved } from './fetching.js';
 import { resultOf, type TrialResult } from './result.js';
+import { chooseByPage, chooseByUrl, type StepTry } from './step-choice.js';
 
 export type { TrialResult };
 
@@ -30,7 +30,7 @@ export interface Trial {
   readonly url?: string;
   /** The page that names `url`. It then counts as the start, so that a page can't lend its links the user's trust. */
   readonly from?: string;
-  /** The default is the first step whose `match` fits the URL, else the first of all. */
+  /** The default is the one that fits the URL, or else the page. */
   readonly step?: string;
   readonly data?: JsonObject;
   /** The large integers in `data` that were written as numbers. */
@@ -49,22 +49,6 @@ function urlFor({ url, html }: Trial, { firstStartUrls: [first] }: SpiderOutline
   if (url !== undefined) return parseStartUrl(url);
   if (first !== undefined || html !== undefined) return first ?? 'http://saved.invalid/';
   throw new UsageError('Give the URL of the page to try.');
-}
-
-async function stepFor(
-  { step }: Trial,
-  url: string,
-  { steps }: SpiderOutline,
-  context: string,
-  run: RunJob,
-): Promise<string> {
-  const names = steps.map(({ name }) => name);
-  if (step !== undefined && !names.includes(step)) throw new UsageError(`The ${unknownName('step', step, names)}`);
-  if (step !== undefined) return step;
-  const job = { context, urls: [url], routed: true, offset: 0, round: 0 } as const;
-  const outcome = await runAlone(run, (attempt) => ({ kind: 'start', attempt, ...job }));
-  const [link] = outcome.kind === 'start' ? new LinkReader(outcome.links) : [];
-  return link?.options.step ?? names[0]!;
 }
 
 function recordFor(url: string, html: string | Uint8Array, type = 'text/html'): Uint8Array {
@@ -88,6 +72,64 @@ export async function withTrialConfig<Result>(
   }
 }
 
+/** Only a step without code has rules to show. Those of code were traced for the choice. */
+function withoutTrace(fetched: Fetched): Fetched {
+  const { outcome } = fetched;
+  if (outcome?.kind !== 'page') return fetched;
+  return { ...fetched, outcome: { ...outcome, output: { ...outcome.output, rules: undefined } } };
+}
+
+async function readWithFittingStep(
+  trial: Trial,
+  url: string,
+  config: CrawlConfig,
+  run: RunJob,
+  gate: HostGate,
+): Promise<{ fetched: Fetched } & Pick<TrialResult, 'step' | 'choice'>> {
+  const { html, data, integers } = trial;
+  const saved = html === undefined ? undefined : recordFor(url, html, trial.type);
+  const visit = saved ? undefined : await beginVisit(config);
+  function read(step: string, record: Uint8Array | undefined, runJob = run): Promise<Fetched> {
+    const options = { step, data, integers };
+    const request = { id: 'trial', url: config.requestUrl(url, options), options, depth: 0 };
+    return record ? readSaved(config, request, record, runJob) : fetchPage(config, request, runJob, gate, visit);
+  }
+
+  const names = config.definition.outline.steps.map(({ name }) => name);
+  const named = trial.step ?? (names.length === 1 ? names[0] : undefined);
+  if (named !== undefined) {
+    if (!names.includes(named)) throw new UsageError(`The ${unknownName('step', named, names)}`);
+    return { step: named, fetched: await read(named, saved) };
+  }
+  const byUrl = await chooseByUrl(saved && trial.url === undefined ? undefined : url, config, run);
+  if (!Array.isArray(byUrl)) {
+    const { step, ...choice } = byUrl;
+    return { step, choice, fetched: await read(step, saved) };
+  }
+
+  // The page is fetched once, for the first step, and the others read that copy.
+  const traceSelectors = trial.bundle.format === 'module' || undefined;
+  const comparing: RunJob = (job) => run(job.kind === 'page' ? { ...job, archive: true, traceSelectors } : job);
+  const [first, ...others] = byUrl as [string, ...string[]];
+  const own = await read(first, saved, comparing);
+  const { outcome } = own;
+  const record = saved ?? (outcome?.kind === 'page' || outcome?.kind === 'error' ? outcome.record : undefined);
+  if (!record) {
+    const reason = `The page could not be read, so it is the first of ${byUrl.join(', ')}.`;
+    return { step: first, choice: { reason, candidates: byUrl }, fetched: own };
+  }
+  const tries: (Fetched & StepTry)[] = [{ ...own, step: first }];
+  for (const step of others) {
+    const unrendered = !saved && config.renders({ step }) && !config.renders({ step: first });
+    tries.push({ ...(await read(step, record, comparing)), hops: own.hops, step, unrendered });
+  }
+  const { step, ...choice } = chooseByPage(tries);
+  const mayRender = [first, step].some((name) => config.renderMode({ step: name }) !== false);
+  if (step !== first && !saved && mayRender) return { step, choice, fetched: await read(step, undefined) };
+  const chosen = tries.find((one) => one.step === step)!;
+  return { step, choice, fetched: traceSelectors ? withoutTrace(chosen) : chosen };
+}
+
 /** Throws a `UsageError` for a bad spider, URL, step or setting. A page that fails gives a result with an `error`. */
 export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()): Promise<TrialResult> {
   const { bundle, params, html, trusted } = trial;
@@ -102,17 +144,9 @@ export async function tryPage(trial: Trial, run: RunJob, gate = new HostGate()):
   return withTrialConfig(
     { bundle, outline: tried, startHosts, params, settings: trial.settings, trusted },
     async (config) => {
-      const options = {
-        step: await stepFor(trial, url, outline, config.jobContext, run),
-        data: trial.data,
-        integers: trial.integers,
-      };
-      const request = { id: 'trial', url: config.requestUrl(url, options), options, depth: 0 };
-      const facts = { step: options.step, scope: config.scope, secrets: config.secrets };
-      if (html !== undefined)
-        return resultOf(await readSaved(config, request, recordFor(url, html, trial.type), run), facts);
-
-      const result = resultOf(await fetchPage(config, request, run, gate), facts);
+      const { fetched, step, choice } = await readWithFittingStep(trial, url, config, run, gate);
+      const result = resultOf(fetched, { step, choice, scope: config.scope, secrets: config.secrets });
+      if (html !== undefined) return result;
       const flags = missingParams.map((name) => `-p ${name}=…`).join(' ');
       const lack = loginLacksParams ? `not logged in: give ${flags}` : `a run needs ${flags}`;
       return flags === '' ? result : { ...result, notes: [lack, ...result.notes] };

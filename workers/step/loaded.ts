@@ -7,6 +7,12 @@ import { checkSpider } from '../../src/spider/check.js';
 import { bundleFolder, watched } from '../thread.js';
 import { type LoadedSpider, Runtime } from './runtime.js';
 
+const BUILTIN = {
+  site: () => import('../builtin/site.js'),
+  images: () => import('../builtin/images.js'),
+  select: () => import('../builtin/select.js'),
+};
+
 const loading = new Map<string, Promise<LoadedSpider>>();
 const runtimes = new WeakMap<JobContext, Runtime>();
 
@@ -17,7 +23,7 @@ async function loadFormat(bundle: Bundle): Promise<LoadedSpider> {
     case 'declared':
       return (await import('./declared/load.js')).loadDeclared(bundle);
     case 'builtin': {
-      const builtin = await (bundle.code === 'images' ? import('../builtin/images.js') : import('../builtin/site.js'));
+      const builtin = await BUILTIN[bundle.code as keyof typeof BUILTIN]();
       return { spider: checkSpider(builtin.default), placeOf: () => undefined };
     }
   }

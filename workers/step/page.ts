@@ -204,8 +204,8 @@ export class LivePage implements Page {
       return selectDocument(parseFragment(text), () => this.#content.baseUrl);
     });
 
-  readonly css = (selector: string): Selection => this.#root().css(selector);
-  readonly xpath = (expression: string): Selection => this.#root().xpath(expression);
+  readonly css = (selector: string): Selection => this.#traced(selector, this.#root().css(selector));
+  readonly xpath = (expression: string): Selection => this.#traced(expression, this.#root().xpath(expression));
   readonly markdown = (options?: unknown): string =>
     calling('markdown', () => LivePage.markdownOf(this, options) ?? '');
   readonly article = (): Article =>
@@ -259,6 +259,11 @@ export class LivePage implements Page {
       const { baseUrl, charset } = this.#content;
       this.#requests.submit(formSubmission(form, fields, { url: this.url, baseUrl, charset }), options);
     });
+
+  #traced(selector: string, found: Selection): Selection {
+    if (this.#job.traceSelectors) this.#effects.rule(selector, found.length > 0);
+    return found;
+  }
 
   #readJson(text: string, what: string, name?: string): JsonValue {
     try {

@@ -24,7 +24,7 @@ function takeCursor({ round, offset }: StartJob, runtime: Runtime): StartCursor 
 
 export async function runStartJob(job: StartJob, runtime: Runtime): Promise<OutcomeBody> {
   const { attempt, urls, offset, round, routed } = job;
-  const [step = ''] = runtime.spider.steps.keys();
+  const [step = ''] = routed ? [] : runtime.spider.steps.keys();
   const base = { baseUrl: 'http://start.invalid/', charset: 'utf-8' };
   const requests = new Requests(new Effects(runtime), { id: '', url: base.baseUrl, options: { step }, base });
   const firstStep = { options: { step } };
@@ -38,6 +38,7 @@ export async function runStartJob(job: StartJob, runtime: Runtime): Promise<Outc
   try {
     const read = (): unknown => (cursor ? cursor.read(offset, BATCH, patience, take) : urls?.forEach(take));
     await runtime.watch(attempt, read, 2 * PATIENCE.noneMs);
+    if (routed) return { kind: 'start', links: requests.pack(), matching: runtime.matching.map(([name]) => name) };
     if (!cursor || cursor.finished) return { kind: 'start', links: requests.pack() };
     places.set(runtime, { round, cursor });
     return { kind: 'start', links: requests.pack(), nextOffset: Math.max(offset, cursor.position) };

@@ -7,7 +7,7 @@ import { itemColumns, Table } from '../parts/table.js';
 import { counted } from '../wording.js';
 
 export function Trial({ tried }: { tried: Shape<'Tried'> }): JSX.Element {
-  const { error, items, requests, unmatched, notes, logs } = tried;
+  const { step, choice, error, items, requests, unmatched, notes, logs } = tried;
   const rows = items.slice(0, PAGE_SIZE);
   const skipped = requests.filter((request) => request.skipped);
   const warnings = [...unmatched.map((rule) => `${rule} matches nothing on this page.`), ...notes];
@@ -20,6 +20,7 @@ export function Trial({ tried }: { tried: Shape<'Tried'> }): JSX.Element {
         <Badge>{counted(requests.length, 'link')}</Badge>
         {items.length > rows.length && <span class="muted">The first {rows.length} are shown.</span>}
       </div>
+      {choice && <p class="muted">{`The step is ${step}. ${choice.reason}`}</p>}
       {error !== null && <Notice>{error}</Notice>}
       {warnings.map((warning) => (
         <Notice tone="warn">{warning}</Notice>
@@ -31,7 +32,7 @@ export function Trial({ tried }: { tried: Shape<'Tried'> }): JSX.Element {
           rows={requests.slice(0, PAGE_SIZE)}
           columns={[
             ['Link', ({ url }) => url],
-            ['Step', ({ step, role }) => (role === 'download' ? role : step)],
+            ['Step', (request) => (request.role === 'download' ? request.role : request.step)],
           ]}
         />
       )}
