@@ -1,5 +1,6 @@
 // Checks what a test gave to `runStep`, which may be plain JavaScript, and makes a response of it.
 import fs from 'node:fs';
+import type { Answer } from '../../workers/page/responses.js';
 import type { Received } from '../../workers/step/transport.js';
 import { parseStartUrl } from '../bundle/start-url.js';
 import { systemReason, UsageError } from '../model/errors.js';
@@ -14,7 +15,7 @@ const status = wholeNumber(200, 999);
 const jsonCopy = (given: unknown): unknown => JSON.parse(jsonObjectText(given));
 const responseFields = fieldsOf('key', { url: text, json: jsonText, method: text, status });
 
-function answer(given: unknown): NonNullable<Received['responses']>['answers'][number] {
+function answer(given: unknown): Answer {
   const { url, json, method = 'GET', status = 200 } = responseFields(given);
   if (url === undefined || json === undefined) throw new Mistake('give its url and its json');
   return { url, method, status, text: json, isDeclared: true };

@@ -6,7 +6,7 @@ import type { JsonResponse } from '../../src/spider/page.js';
 import { Content } from './content.js';
 import { readOneJson } from './json.js';
 
-interface Answer extends Omit<JsonResponse, 'json'> {
+export interface Answer extends Omit<JsonResponse, 'json'> {
   readonly text: string;
   /** Its type says that it is JSON. Otherwise it only may be. */
   readonly isDeclared: boolean;
