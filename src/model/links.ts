@@ -56,7 +56,7 @@ export class LinkReader implements Iterable<Link> {
   readonly count: number;
   /** The id of link `i` lies at `idOffset(i)`. */
   readonly bytes: Buffer;
-  #decoded?: { readonly lines: string[]; readonly options: LinkOptions[] };
+  #decoded?: Lines;
   /** The URLs of the first links, as far as any has been asked for. */
   readonly #urls: string[] = [];
 
@@ -74,44 +74,68 @@ export class LinkReader implements Iterable<Link> {
   }
 
   at(position: number): Link {
-    const { lines, options } = (this.#decoded ??= this.#decode());
-    const line = lines[position + 1]!;
-    const urlEnd = line.indexOf('\t', line.indexOf('\t') + 1);
-    const optionEnd = line.indexOf('\t', urlEnd + 1);
-    return {
-      id: this.id(position),
-      url: this.#url(lines, position),
-      anchor: line.slice(optionEnd + 1),
-      options: options[Number(line.slice(urlEnd + 1, optionEnd))]!,
-    };
+    const [id, url] = [this.id(position), this.urlAt(position)];
+    return { id, url, anchor: this.anchorAt(position), options: this.optionsAt(position) };
   }
 
-  /** Much cheaper than `at`, as the URLs before it need not be worked out. */
+  /** The URLs before it have to be worked out too. */
+  urlAt(position: number): string {
+    const { text, starts } = this.#lines;
+    const urls = this.#urls;
+    while (urls.length <= position) {
+      const start = starts[urls.length]!;
+      const restStart = text.indexOf('\t', start) + 1;
+      const shared = urls.length === 0 ? '' : urls[urls.length - 1]!.slice(0, numberAt(text, start));
+      urls.push(shared + text.slice(restStart, text.indexOf('\t', restStart)));
+    }
+    return urls[position]!;
+  }
+
+  anchorAt(position: number): string {
+    const { text, starts } = this.#lines;
+    const start = text.indexOf('\t', this.#optionStart(position)) + 1;
+    const offset = this.idOffset(this.count);
+    return this.bytes.toString('utf8', offset + start, offset + starts[position + 1]! - 1);
+  }
+
   optionsAt(position: number): LinkOptions {
-    const { lines, options } = (this.#decoded ??= this.#decode());
-    if (options.length === 1) return options[0]!;
-    const line = lines[position + 1]!;
-    const start = line.indexOf('\t', line.indexOf('\t') + 1) + 1;
-    return options[Number(line.slice(start, line.indexOf('\t', start)))]!;
+    const { text, options } = this.#lines;
+    return options[options.length === 1 ? 0 : numberAt(text, this.#optionStart(position))]!;
   }
 
   *[Symbol.iterator](): Iterator<Link> {
     for (let position = 0; position < this.count; position++) yield this.at(position);
   }
 
-  #url(lines: readonly string[], position: number): string {
-    const urls = this.#urls;
-    while (urls.length <= position) {
-      const line = lines[urls.length + 1]!;
-      const restStart = line.indexOf('\t') + 1;
-      const shared = urls.at(-1)?.slice(0, parseInt(line, 10)) ?? '';
-      urls.push(shared + line.slice(restStart, line.indexOf('\t', restStart)));
-    }
-    return urls[position]!;
+  #optionStart(position: number): number {
+    const { text, starts } = this.#lines;
+    return text.indexOf('\t', text.indexOf('\t', starts[position]) + 1) + 1;
   }
 
-  #decode(): { lines: string[]; options: LinkOptions[] } {
-    const lines = this.bytes.toString('utf8', this.idOffset(this.count)).split('\n');
-    return { lines, options: JSON.parse(lines[0]!) as LinkOptions[] };
+  get #lines(): Lines {
+    return (this.#decoded ??= linesOf(this.bytes.subarray(this.idOffset(this.count))));
   }
+}
+
+interface Lines {
+  /** As Latin-1. URLs are ASCII, and one wide character in an anchor would make each of them a wide string. */
+  readonly text: string;
+  /** Where each link's line starts, and where one more would. */
+  readonly starts: readonly number[];
+  readonly options: readonly LinkOptions[];
+}
+
+function linesOf(bytes: Buffer): Lines {
+  const text = bytes.toString('latin1');
+  const starts: number[] = [];
+  for (let end = text.indexOf('\n'); end >= 0; end = text.indexOf('\n', end + 1)) starts.push(end + 1);
+  starts.push(text.length + 1);
+  return { text, starts, options: JSON.parse(bytes.toString('utf8', 0, starts[0]! - 1)) as LinkOptions[] };
+}
+
+/** The number that ends at the next tab. */
+function numberAt(text: string, start: number): number {
+  let value = 0;
+  for (let at = start, digit; (digit = text.charCodeAt(at) - 48) >= 0; at++) value = value * 10 + digit;
+  return value;
 }

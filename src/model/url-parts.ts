@@ -48,11 +48,13 @@ export type QueryPair = readonly [name: string, value: string];
 /** As they are written. Older applications part them with semicolons. A pair with no `=` is a value with no name. */
 export function pairsOf(url: string): QueryPair[] {
   const mark = url.indexOf('?');
-  const pairs = mark < 0 ? [] : url.slice(mark + 1).split(/&|;(?=[\w-]+=)/);
-  return pairs.flatMap((pair): QueryPair[] => {
+  const pairs: QueryPair[] = [];
+  if (mark < 0) return pairs;
+  for (const pair of url.slice(mark + 1).split(url.includes(';') ? /&|;(?=[\w-]+=)/ : '&')) {
     const at = pair.indexOf('=');
-    return pair === '' ? [] : [[pair.slice(0, Math.max(at, 0)), pair.slice(at + 1)]];
-  });
+    if (pair !== '') pairs.push([pair.slice(0, Math.max(at, 0)), pair.slice(at + 1)]);
+  }
+  return pairs;
 }
 
 export const segmentsOf = (url: string): string[] => withoutQuery(pathOf(url)).split('/').filter(Boolean);

@@ -5,7 +5,7 @@ import { originOf, withoutQuery } from '../../model/url-parts.js';
 import type { PageRecords } from '../pipeline/records.js';
 import type { ReadResult } from '../result.js';
 import { type Comparison, type Copy, isView, judgeCopy } from './copies.js';
-import type { Listing } from './listing.js';
+import { digestOf, type Listing } from './listing.js';
 import type { Memory } from './memory.js';
 import type { Likeness, Shape, Site } from './site.js';
 
@@ -49,15 +49,10 @@ export class Judging {
       memory.has('title', `${other} ${evidence.title}`),
     );
     memory.add('title', `${content.url} ${evidence.title}`);
-    const ids = digest(
-      entries
-        .map(({ id }) => id)
-        .sort()
-        .join(),
-    );
+    const ids = digestOf(new Float64Array(entries).sort());
     const isEcho = isTwin || memory.has('anchors', `${from} ${anchors}`);
     memory.add('anchors', `${content.url} ${anchors}`);
-    const hasNewEntry = entries.some(({ id }) => !memory.has('entry', id));
+    const hasNewEntry = entries.some((entry) => !memory.hasEntry('linked', entry));
     const text = this.#compareText(origin, evidence);
     const comparison: Comparison = {
       ...text,

@@ -8,7 +8,7 @@ import type { ReadResult } from '../result.js';
 import { type Judged, Judging } from './judging.js';
 import { markLinks } from './links.js';
 import { readListing } from './listing.js';
-import type { Memory } from './memory.js';
+import { entryOf, type Memory } from './memory.js';
 import { partsAdded, type Shape, type Site } from './site.js';
 import { isOfLists, labelOf, siteWideValueOf, valuesOf } from './verdict.js';
 
@@ -63,7 +63,7 @@ export class Learning {
     if (isCopy) for (const address of [url, content.url]) memory.add('copy', address);
     if (shape && (isNews || !prior?.content)) this.#count(site, shape, result, page, isNews);
     if (listing && markLinks(memory, { site, result, listing, isCopy })) site.newsIn = this.#round();
-    const wasHidden = fromCopy && !memory.has('direct', request.id);
+    const wasHidden = fromCopy && !memory.hasEntry('direct', entryOf(request.id));
     if (isNews && wasHidden && (output.items.length > 0 || content.linkCount > 0)) await this.#credit(request.parent);
   }
 

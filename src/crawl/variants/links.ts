@@ -1,9 +1,8 @@
 // Marks the links of a page that may be the only way to other pages, so that no pattern's verdict skips them.
-import type { Link } from '../../model/links.js';
 import type { CrawlRequest } from '../../model/request.js';
 import { originOf, withoutQuery } from '../../model/url-parts.js';
 import type { ReadResult } from '../result.js';
-import { type Listing, SHORTEST_LIST } from './listing.js';
+import { digestOf, type Listing, SHORTEST_LIST } from './listing.js';
 import type { Memory } from './memory.js';
 import { partsAdded, type Site } from './site.js';
 
@@ -55,15 +54,15 @@ export function markLinks(memory: Memory, page: LinkingPage): boolean {
   const { request, content, output } = page.result;
   const { entries, untried, pager, narrowing, listed } = page.listing;
   const { nofollow, noindex = false } = output.evidence!;
-  const countNew = (links: readonly Link[]): number => links.filter(({ id }) => memory.add('entry', id)).length;
+  const countNew = (some: readonly number[]): number => some.filter((entry) => memory.addEntry('linked', entry)).length;
   const newEntries = countNew(entries);
   for (const link of nofollow) memory.add('nofollow', link);
-  if (!page.isCopy) for (const { id } of entries) memory.add('direct', id);
+  if (!page.isCopy) for (const entry of entries) memory.addEntry('direct', entry);
   const isOriginal = !page.isCopy || isPlainList(memory, request, noindex);
   const isLaterPage = memory.has('pager', request.url);
 
   // A pager that has run out of entries may go on for ever.
-  const series = `${content.url.replace(/\d+/g, '')} ${entries.map(({ id }) => id).join()}`;
+  const series = `${content.url.replace(/\d+/g, '')} ${digestOf(new Float64Array(entries))}`;
   const movesOn = memory.add('entries', series) || !isLaterPage;
   if ((isOriginal && movesOn) || newEntries > 0) for (const link of pager) memory.add('pager', link.url);
   for (const { url } of isOriginal ? listed : []) {

@@ -29,8 +29,7 @@ export type Fact =
   | 'deferred'
   | 'pager'
   | 'wanted'
-  /** Of a link: a page that is no copy has it, has it in a list, or has it as an option of its own. */
-  | 'direct'
+  /** Of a link: a page that is no copy has it in a list, or has it as an option of its own. */
   | 'listed'
   | 'option'
   /** Of a link: it is an option of a list, or narrows down one that may have been cut short. */
@@ -38,12 +37,20 @@ export type Fact =
   | 'narrows'
   /** Of a pattern: a link with this text led to a copy. */
   | 'label'
-  /** Of a site: a page at this path was read, this value was tried, a page had these entries, this entry, this body. */
+  /** Of a site: a page at this path was read, this value was tried, a page had these entries, this body. */
   | 'path'
   | 'tried'
   | 'entries'
-  | 'entry'
   | 'body';
+
+/** Of an entry: some page links it, or a page that is no copy does. */
+export type EntryFact = 'linked' | 'direct';
+
+/** A page has hundreds of entries. Their ids are digests already, so the first 48 bits serve as their hashes. */
+export const entryAt = (ids: Buffer, offset: number): number => ids.readUIntBE(offset, 6);
+export const entryOf = (id: string): number => entryAt(Buffer.from(id, 'base64url'), 0);
+
+const entryHash = (fact: EntryFact, entry: number): number => entry * 2 + (fact === 'direct' ? 1 : 0);
 
 const hashOf = (text: string): number => parseInt(hash('sha256', text).slice(0, 13), 16);
 
@@ -84,6 +91,15 @@ export class Memory {
   /** Tells whether it is new. */
   add(fact: Fact, about: string): boolean {
     return this.#facts.add(hashOf(`${fact} ${about}`));
+  }
+
+  hasEntry(fact: EntryFact, entry: number): boolean {
+    return this.#facts.has(entryHash(fact, entry));
+  }
+
+  /** Tells whether it is new. */
+  addEntry(fact: EntryFact, entry: number): boolean {
+    return this.#facts.add(entryHash(fact, entry));
   }
 
   /** The hashes of one site's texts. */

@@ -22,7 +22,7 @@ import { type PageRecords, requestOf } from '../pipeline/records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
 import { Learning } from './learning.js';
-import { Memory } from './memory.js';
+import { entryOf, Memory } from './memory.js';
 import type { Site } from './site.js';
 import { decide, type Verdict } from './verdict.js';
 
@@ -143,7 +143,7 @@ export class Variants {
       return { kind: 'skip', reason: prior.reason, pattern: prior.pattern };
     const fromCopy = memory.has('copy', referrer?.url);
     const shape = site.shapeOf(url, referrer?.url, fromCopy);
-    const fromDeadEnd = memory.has('dead end', referrer?.url) && !memory.has('direct', id);
+    const fromDeadEnd = memory.has('dead end', referrer?.url) && !memory.hasEntry('direct', entryOf(id));
     const verdict = shape ? decide(site, memory, { id, url, shape, anchor, fromCopy, fromDeadEnd }) : FETCH;
     const path = withoutQuery(url);
     if (verdict.kind !== 'skip' || path === url || memory.has('path', path)) return verdict;
