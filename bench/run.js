@@ -20,6 +20,7 @@ import * as web from './scenarios/web.js';
 const SCENARIOS = {
   web: { run: web.links, unit: 'pages', size: 5000, quick: 1000, needsPages: true, about: 'The saved pages of --pages, links and titles' },
   'web-fields': { run: web.fields, unit: 'pages', size: 5000, quick: 1000, needsPages: true, about: 'The saved pages of --pages, two XPath fields' },
+  'web-unchanged': { run: web.unchanged, unit: 'pages', size: 5000, quick: 1000, needsPages: true, about: 'A second round over the saved pages of --pages' },
   jdk: { run: docs.jdk, unit: 'pages', about: 'OpenJDK docs, links and titles' },
   fields: { run: docs.fields, unit: 'pages', about: 'OpenJDK docs, three XPath fields' },
   'handbook-fields': { run: docs.handbookFields, unit: 'pages', about: "Debian's handbook, two XPath fields" },
@@ -49,7 +50,7 @@ ${Object.entries(SCENARIOS)
   )
   .join('\n')}
 
-  --pages FOLDER      Saved pages for web and web-fields: the .html and .html.gz files below it
+  --pages FOLDER      Saved pages for the web scenarios: the .html and .html.gz files below it
   --runs N            Runs to take the median of (3; with --quick, 1)
   --quick             Smaller generated sites, and one run
   --size N            The size of each scenario, in its own unit

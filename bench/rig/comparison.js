@@ -7,7 +7,7 @@ import { serveFolder } from './nginx.js';
 import { PEERS } from './peers.js';
 import { startMeasured } from './process.js';
 import { referenceFor } from './reference.js';
-import { figure, mediansOf, progress } from './report.js';
+import { figure, mediansOf, progress, repeat } from './report.js';
 
 const spiderFile = (name) => path.join(import.meta.dirname, '../spiders', name);
 const XPATHS = JSON.parse(fs.readFileSync(spiderFile('fields.json'), 'utf8'));
@@ -30,7 +30,7 @@ export async function prepare(bench, site, { secure, spider, settings } = {}) {
   };
 }
 
-export function crawlOf(bench, { start, spider, fields, cap, settings }) {
+function crawlOf(bench, { start, spider, fields, cap, settings }) {
   const { concurrency } = bench;
   const params = Object.entries({ start, ...fields }).flatMap((pair) => ['-p', pair.join('=')]);
   const pace = { delay: 0, concurrency, hostConcurrency: concurrency, ...(cap && { maxPages: cap }) };
@@ -41,7 +41,7 @@ const perPage = (pages, { seconds, cpuMs, peakMb }) => ({ pages, rate: pages / s
 const listed = (faults) =>
   `${figure(faults.length)} differences from parse5's reading: ${faults.slice(0, 3).join('; ')}`;
 
-export async function crawlRound(work, crawl) {
+async function crawlRound(work, crawl) {
   const usage = await crawl.start().usage(work.cap ? [0, STOPPED] : [0]);
   const rows = crawl.rows();
   const faults = await work.reference.faultsIn(rows, work.checked);
@@ -70,7 +70,7 @@ async function runPeer({ folder, concurrency }, { origin, start, only, cap, fiel
   return { sample: perPage(pages, usage), output: credit + (faults.length > 0 ? listed(faults) : 'agrees') };
 }
 
-export const columns = ({ pages, rate, cpu, peakMb }) => ({
+const columns = ({ pages, rate, cpu, peakMb }) => ({
   pages,
   'pages/s': rate,
   'CPU-ms a page': cpu,
@@ -104,4 +104,25 @@ export async function compare(bench, work, peerNames = []) {
     })),
   );
   return medians;
+}
+
+/** A first round, and a second that finds nothing changed. */
+export async function compareRounds(bench, work) {
+  const firsts = [];
+  const seconds = await repeat(bench.runs, async () => {
+    const crawl = crawlOf(bench, work);
+    firsts.push(await crawlRound(work, crawl));
+    const second = await crawlRound(work, crawl);
+    const counts = crawl.finalCounts();
+    if (counts.unchanged < second.pages)
+      throw new BenchError(`Only ${counts.unchanged} of ${second.pages} pages were unchanged.`);
+    crawl.remove();
+    return second;
+  });
+  const [first, second] = [firsts, seconds].map(mediansOf);
+  bench.report.table([
+    { round: 1, ...columns(first) },
+    { round: 2, ...columns(second) },
+  ]);
+  bench.report.targets(["share of the first round's CPU", second.cpu / first.cpu, 'at most', 0.5]);
 }

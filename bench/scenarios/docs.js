@@ -1,9 +1,7 @@
 // Real documentation sites.
 import fs from 'node:fs';
-import { columns, compare, crawlOf, crawlRound, prepare as prepareSite } from '../rig/comparison.js';
-import { BenchError } from '../rig/failure.js';
+import { compare, compareRounds, prepare as prepareSite } from '../rig/comparison.js';
 import { PEERS } from '../rig/peers.js';
-import { mediansOf, repeat } from '../rig/report.js';
 import { site as siteNamed } from '../rig/supplies.js';
 
 const prepare = (bench, name, options) => prepareSite(bench, siteNamed(name), options);
@@ -54,22 +52,5 @@ function wholeRoundOf(work, size) {
 
 export async function unchanged(bench) {
   const whole = await prepare(bench, 'jdk');
-  const work = bench.size ? wholeRoundOf(whole, bench.size) : whole;
-  const firsts = [];
-  const seconds = await repeat(bench.runs, async () => {
-    const crawl = crawlOf(bench, work);
-    firsts.push(await crawlRound(work, crawl));
-    const second = await crawlRound(work, crawl);
-    const counts = crawl.finalCounts();
-    if (counts.unchanged < second.pages)
-      throw new BenchError(`Only ${counts.unchanged} of ${second.pages} pages were unchanged.`);
-    crawl.remove();
-    return second;
-  });
-  const [first, second] = [firsts, seconds].map(mediansOf);
-  bench.report.table([
-    { round: 1, ...columns(first) },
-    { round: 2, ...columns(second) },
-  ]);
-  bench.report.targets(["share of the first round's CPU", second.cpu / first.cpu, 'at most', 0.5]);
+  await compareRounds(bench, bench.size ? wholeRoundOf(whole, bench.size) : whole);
 }

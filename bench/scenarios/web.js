@@ -1,11 +1,15 @@
 // A folder of pages saved from the web, as one site.
-import { compare, prepare } from '../rig/comparison.js';
+import { compare, compareRounds, prepare } from '../rig/comparison.js';
 import { siteOfPages } from '../rig/saved-pages.js';
 
-async function besideScrapy(bench, lead, spider) {
+function serve(bench, spider) {
   const site = siteOfPages(bench.folder, bench.pages, bench.size);
   bench.report.note(site.about);
-  const { crawld, scrapy } = await compare(bench, await prepare(bench, site, { spider }), ['scrapy']);
+  return prepare(bench, site, { spider });
+}
+
+async function besideScrapy(bench, lead, spider) {
+  const { crawld, scrapy } = await compare(bench, await serve(bench, spider), ['scrapy']);
   bench.report.targets(
     ["times Scrapy's pages/s", scrapy?.lead, 'at least', lead],
     ['peak MB', crawld.peakMb, 'at most', 400],
@@ -15,3 +19,5 @@ async function besideScrapy(bench, lead, spider) {
 export const links = (bench) => besideScrapy(bench, 5);
 
 export const fields = (bench) => besideScrapy(bench, 3.5, 'headline');
+
+export const unchanged = async (bench) => compareRounds(bench, await serve(bench));
