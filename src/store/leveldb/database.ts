@@ -23,8 +23,11 @@ const OPTIONS = {
   writeBufferSize: 16 * MB,
   cacheSize: 8 * MB,
   // LevelDB maps each open table into memory, so the product of these two bounds what they add to resident memory.
+  // Both are the least that it takes.
   maxOpenFiles: 74,
-  maxFileSize: 2 * MB,
+  maxFileSize: MB,
+  // Each block is compressed alone. At the default 4 KB one holds so few records that their common text stays.
+  blockSize: 16 * 1024,
 };
 
 /** What an open writes besides the table that it makes of the logs, with room to spare. */
