@@ -48,7 +48,7 @@ interface Dependencies {
   readonly startUrls: StartUrls;
   readonly fetcher: Fetcher;
   readonly admission: Admission;
-  readonly ledger: Pick<Ledger, 'beginRound'>;
+  readonly ledger: Pick<Ledger, 'beginRound' | 'endRound'>;
   readonly tally: Pick<Tally, 'beginRound' | 'rewind' | 'counts' | 'adopt'>;
   readonly alarm: Alarm;
   readonly finalizer: Finalizer;
@@ -257,7 +257,7 @@ export class Lifecycle {
   }
 
   async #end(result: RoundResult): Promise<void> {
-    const { config, now, draft, keys, tally, startUrls, fetcher, alarm, finalizer, admission } = this.#deps;
+    const { config, now, draft, keys, tally, startUrls, fetcher, alarm, finalizer, admission, ledger } = this.#deps;
     const { number: round, startedAt, replay } = this.#state.round;
     const { counts } = tally;
     const cancelled = result === 'cancelled';
@@ -280,6 +280,7 @@ export class Lifecycle {
     if (round > LIMITS.roundHistory.value) draft.delete(keys.rounds.key(round - LIMITS.roundHistory.value));
     finalizer.restart();
     admission.endRound();
+    ledger.endRound();
     await this.#pruneArchive();
   }
 

@@ -7,6 +7,7 @@ import { ID_BYTES } from '../model/identity.js';
 import type { CrawlKeys } from '../store/keys.js';
 import { decodeMark } from '../store/marks.js';
 import { scanPages } from '../store/reading.js';
+import { BloomFilter } from './bloom.js';
 
 export const NEW = -1;
 /** Only the store can tell. */
@@ -20,14 +21,9 @@ const FIRST_BUCKETS = 2 ** 5;
 const MOST_BUCKETS = 2 ** 17;
 const GROWTH = 8;
 
-/** A Bloom filter whose bits for one id lie in one cache line. In 32 MB it errs on 1% of new ids at 25 million. */
-const BLOCK_WORDS = 16;
-const BLOCKS = 2 ** 19;
-const BITS_PER_ID = 6;
-
 export class SeenSet {
   #cache = new Int32Array(FIRST_BUCKETS * BUCKET_WORDS);
-  #evicted: Int32Array | undefined;
+  #evicted: BloomFilter | undefined;
   readonly #scratch = Buffer.alloc(ID_BYTES);
   #complete = true;
   #abandoned = false;
@@ -45,7 +41,7 @@ export class SeenSet {
       if (lowerTo < depth) cache[slot + 3] = lowerTo + 1;
       return depth;
     }
-    return this.#complete && !(this.#evicted && visitBits(this.#evicted, a, b, c, false)) ? NEW : UNSURE;
+    return this.#complete && !this.#evicted?.mayHave(a, b, c) ? NEW : UNSURE;
   }
 
   probeId(id: string): number {
@@ -91,8 +87,8 @@ export class SeenSet {
         this.#grow();
         return this.#insert(a, b, c, value);
       }
-      this.#evicted ??= new Int32Array(BLOCKS * BLOCK_WORDS);
-      visitBits(this.#evicted, cache[bucket]!, cache[bucket + 1]!, cache[bucket + 2]!, true);
+      this.#evicted ??= new BloomFilter();
+      this.#evicted.add(cache[bucket]!, cache[bucket + 1]!, cache[bucket + 2]!);
       slot -= SLOT_WORDS;
       for (let word = bucket; word < slot; word++) cache[word] = cache[word + SLOT_WORDS]!;
     }
@@ -112,15 +108,3 @@ export class SeenSet {
 }
 
 const bucketOf = (cache: Int32Array, word: number): number => Math.imul(word, BUCKET_WORDS) & (cache.length - 1);
-
-/** Sets the id's bits, or tells whether all are set. The id is a hash already, so its own bits choose them. */
-function visitBits(filter: Int32Array, a: number, b: number, c: number, set: boolean): boolean {
-  const block = (a >>> 13) * BLOCK_WORDS;
-  for (let i = 0; i < BITS_PER_ID; i++) {
-    const bit = ((i < 3 ? b : c) >>> ((i % 3) * 9)) & 511;
-    const word = block + (bit >> 5);
-    if (set) filter[word]! |= 1 << (bit & 31);
-    else if ((filter[word]! & (1 << (bit & 31))) === 0) return false;
-  }
-  return true;
-}

@@ -17,6 +17,7 @@ import type { Round } from '../state.js';
 import type { Entry } from './entry.js';
 import { keepEstimates } from './estimates.js';
 import { isSameJson, type KeyedItem, keyItems } from './item-keys.js';
+import { LedgerFilter } from './ledger-filter.js';
 import { noteRemovedDownload } from './removed-downloads.js';
 import type { Tally } from './tally.js';
 
@@ -54,6 +55,8 @@ export class Ledger {
   #events: OutboxEvent[] = [];
   #pages: string[] = [];
   #eventsSize = 0;
+  /** Only in a first round. */
+  #filter: LedgerFilter | undefined;
 
   constructor(stored: Pick<Progress, 'ledgerSize' | 'outbox' | 'outboxTrimmed'>, deps: Dependencies) {
     this.#size = stored.ledgerSize;
@@ -86,18 +89,23 @@ export class Ledger {
     this.#send({ type: 'round' }, 0);
   }
 
+  endRound(): void {
+    this.#filter = undefined;
+  }
+
   async enter(entries: readonly Entry[], alarm: Watcher): Promise<void> {
     const { draft, keys, config, round, tally } = this.#deps;
     const pages = entries.map((page) => ({ page, items: keyItems(page.result, config().secrets) }));
     for (const { page, items } of pages)
       if (isReadByHand(page.result, round().number)) await this.#takeBack(page.result.request.id, items);
     const slots = pages.flatMap(({ items }) => items.map(({ slot }) => slot));
-    const read = async (table: typeof keys.ledger): Promise<Map<string, CurrentItem | undefined>> => {
-      const stored = await this.#read(table, slots);
-      return new Map(slots.map((slot, i) => [slot, stored[i]]));
+    const read = async (table: typeof keys.ledger, wanted: readonly string[]) => {
+      const stored = await this.#read(table, wanted);
+      return new Map(wanted.map((slot, i) => [slot, stored[i]]));
     };
-    const current = await read(keys.ledger);
-    const withheld = alarm.withholds ? await read(keys.withheld) : new Map<string, CurrentItem>();
+    if (round().number === 1) this.#filter ??= new LedgerFilter(draft, keys.ledger);
+    const current = await read(keys.ledger, (await this.#filter?.candidates(slots)) ?? slots);
+    const withheld = alarm.withholds ? await read(keys.withheld, slots) : new Map<string, CurrentItem>();
 
     for (const { page, items } of pages) {
       const given = items.map((item, place) => this.#entryFor(item, place, page, current.get(item.slot)));
@@ -245,6 +253,7 @@ export class Ledger {
     if (!again) observer.items(1);
     if (!before) {
       this.#size++;
+      this.#filter?.add(slot);
       tally.count('added');
       addition = history.added(slot);
       this.#send({ type: 'item', key, kind, url, json, change: 'added' }, json.length, step);
