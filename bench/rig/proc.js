@@ -27,6 +27,9 @@ export const endedChildrenCpuMs = (pid) => statMs(pid, 13, 15);
 /** `field` is VmRSS for the present, or VmHWM for the peak. */
 export const memoryMb = (pid, field) => (new RegExp(`${field}:\\s+(\\d+)`).exec(read(pid, 'status'))?.[1] ?? 0) / 1024;
 
+/** To files and sockets alike. */
+export const writtenBytes = (pid) => Number(/wchar: (\d+)/.exec(read(pid, 'io'))?.[1] ?? 0);
+
 export function descendants(pid) {
   const children = list(pid, 'task').flatMap((task) => read(pid, `task/${task}/children`).match(/\d+/g) ?? []);
   return children.flatMap((child) => [child, ...descendants(child)]);
