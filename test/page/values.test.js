@@ -117,6 +117,7 @@ const DATES = {
   '13/Oct/2016:08:30:00 +0000': '2016-10-13T08:30:00Z',
   '08:30 GMT 13 October 2016': '2016-10-13T08:30:00Z',
   'Oct 13, 2016 at 12:05 a.m.': '2016-10-13T00:05:00',
+  'Oct 13, 2016, 7:30 pm +02:00': '2016-10-13T17:30:00Z',
   'Oct 13, 2016, 3pm': '2016-10-13T15:00:00',
   'Oct 13, 2016 3.30pm': '2016-10-13T15:30:00',
   '13 octobre 2016 à 14h05': '2016-10-13T14:05:00',
@@ -151,6 +152,7 @@ test('zones by name, and spans that look like a zone or a year', () => assertRea
   '16 Jan 2023 9:20 a.m. Pacific Time': '2023-01-16T17:20:00Z', '16 May 2023 09:20 IST|en-IN': '2023-05-16T03:50:00Z',
   '16 May 2023 09:20 Europe/Berlin': '2023-05-16T07:20:00Z', '16 Mei 2023 09.20 WIB': '2023-05-16T02:20:00Z',
   'May 16, 2023 -- 09:20 GMT': '2023-05-16T09:20:00Z', '16 May 2023 09:20 Iran Standard Time': null, '16 May 2023 10:00-12:00': null,
+  '16 May 2023 10:00 am -11:00': null,
   'March 12 - 14, 2020': null, '12-14 March 2020': null, '5 March 12 comments': null, 'Wednesday, November 20 Wed, Nov 20': null,
 }));
 

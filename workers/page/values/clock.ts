@@ -179,9 +179,11 @@ export function readClock(
   const { hour, half, minute = half ? 30 : 0, second, fraction = 0, sign, zoneHour, zoneMinute, iso, colon } = time;
   // "10:00-12:00" is a span, not a zone.
   const span = sign === '-' && colon && !iso && second === undefined;
+  // In "7:30 pm +02:00" the offset only looks like a second time.
+  const withoutOffset = rest.replace(/(\ue000[^\d\ue001]*)[+−]\d\d:\d\d(?!\d)/, '$1');
   if (
     span ||
-    takeTime(rest).time ||
+    takeTime(withoutOffset).time ||
     /\ue000 ?[-–~] ?\d\d?(?:\.\d\d)?(?![\d/.-])|(?<!\d)\d\d? ?[-–~] ?\ue000/.test(rest)
   )
     return { problem: 'holds more than one time of day' };
