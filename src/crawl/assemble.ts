@@ -84,7 +84,7 @@ export async function assemble(
   const inFlight = new InFlight(env.capacity.join(nudge));
   const outputs = new Outputs(stored.outbox, { store, log, endingRound, onProgress: nudge, onFatal: crash });
   const tally = new Tally(stored);
-  const records = new PageRecords({ draft, keys, round, now, tally, observer, log });
+  const records = new PageRecords({ store, draft, keys, round, now, tally, observer, log });
   const history = new History(historyState, { draft, keys, config, round, now });
   const announcer = new Announcer(announcerState, { draft, keys, config, round, now, tally, notifier: env.notifier });
   const ledger = new Ledger(stored, { announcer, draft, keys, config, round, now, tally, history, observer });

@@ -111,7 +111,7 @@ export interface PageRecord {
   readonly unsettled?: true;
   /** In how many rounds in a row it was blocked while the site was healthy. */
   readonly blockedRounds?: number;
-  /** What is remembered of a page that has gone, to tell a stand-in from its return. */
+  /** What is remembered of a page that has gone or is out of sight, to tell a stand-in from its return. */
   readonly former?: PageSummary;
 }
 

@@ -114,6 +114,7 @@ export class Admission {
       if (limited) entry.depth = Math.min(entry.depth, (await this.depthOf(entry.result.request.id)) ?? Infinity);
       await this.#admitLinks(entry);
     }
+    await this.#deps.records.keepFormer();
   };
 
   async admitStart(links: PackedLinks): Promise<void> {
@@ -123,6 +124,7 @@ export class Admission {
       const request = { id: link.id, url: link.url, options: link.options, depth: 0 };
       if (!met || (await this.#metDeeper(request))) this.queue(request);
     }
+    await this.#deps.records.keepFormer();
   }
 
   async #admitLinks(entry: Entry): Promise<void> {
@@ -170,13 +172,14 @@ export class Admission {
         keep: page === undefined && (leaveLinks || (request.keep && result.kind === 'unchanged')) ? true : undefined,
       };
       if (met && !(await this.#metDeeper(child))) continue;
-      if (this.admit(child, trap)) entry.admitted++;
+      if (this.#admit(child, trap)) entry.admitted++;
     }
   }
 
   /** Admits a request that no page has linked, unless the round has met it. */
   async offer(request: CrawlRequest): Promise<void> {
-    if ((await this.depthOf(request.id)) === undefined) this.admit(request);
+    if ((await this.depthOf(request.id)) === undefined) this.#admit(request);
+    await this.#deps.records.keepFormer();
   }
 
   /** The least depth at which the round has met the request. */
@@ -187,11 +190,11 @@ export class Admission {
   }
 
   /** Queues the request or records why not, and tells which. */
-  admit(request: CrawlRequest, trap?: Skip): boolean {
+  #admit(request: CrawlRequest, trap?: Skip): boolean {
     const skip = this.judge(request) ?? trap;
     if (skip) {
       this.#mark(request);
-      this.#deps.records.recordSkip(request, skip);
+      this.#deps.records.skipLink(request, skip);
     } else this.queue(request);
     return !skip;
   }
@@ -276,7 +279,7 @@ export class Admission {
       const { url, options, anchor } = link;
       const child = { id: link.id, url, options, depth: depthBelow(depth, options), parent: id, anchor, position };
       const parentUrl = options.dedupe === false ? ended.url : undefined;
-      if (met && (await this.#metDeeper(child))) this.admit({ ...child, parentUrl, referrer: referrerAt(position) });
+      if (met && (await this.#metDeeper(child))) this.#admit({ ...child, parentUrl, referrer: referrerAt(position) });
     }
     return false;
   }

@@ -1,11 +1,13 @@
 // Page records: how each request ended, and what a later round, `why` and replay need of it. Only this file writes them.
+import type { Store } from '../../model/backend.js';
 import { digest } from '../../model/identity.js';
 import type { CrawlObserver, Log } from '../../model/observer.js';
-import type { ArchivedResponse, FailureRecord, PageContent, PageRecord } from '../../model/records.js';
+import type { ArchivedResponse, FailureRecord, PageContent, PageRecord, PageSummary } from '../../model/records.js';
 import type { CrawlRequest, LinkOptions } from '../../model/request.js';
 import type { Skip } from '../../politeness/scope.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
+import { parseStored } from '../../store/reading.js';
 import {
   type FailedResult,
   finalUrlOf,
@@ -22,6 +24,7 @@ import { listingPositionOf } from './listings.js';
 import type { Tally } from './tally.js';
 
 interface Dependencies {
+  readonly store: Pick<Store, 'getMany'>;
   readonly draft: Draft;
   readonly keys: CrawlKeys;
   readonly round: () => Round;
@@ -62,6 +65,12 @@ function contentToStore(result: ReadResult | UnchangedResult, { missing, history
   return isPlain ? content : { ...content, missing, version, history };
 }
 
+/** Its items are kept while it is out of sight, so a stand-in for it must still be known for one later. */
+const hidesPage = ({ verdict }: Skip): boolean => verdict === 'depth' || verdict === 'trap';
+
+const formerOf = (prior: PageRecord | null | undefined): PageSummary | undefined =>
+  prior?.content ? summaryOf(prior.content) : prior?.former;
+
 function reasonOf(result: ReadResult | UnchangedResult): string {
   if (result.kind === 'read') return `status ${result.content.status}`;
   return result.note ?? (result.confirmed ? 'unchanged' : (result.spared?.reason ?? 'still fresh, so not asked for'));
@@ -69,6 +78,8 @@ function reasonOf(result: ReadResult | UnchangedResult): string {
 
 export class PageRecords {
   readonly #deps: Dependencies;
+  /** The skips that `keepFormer` has yet to look at. */
+  readonly #hidden: string[] = [];
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
@@ -141,7 +152,24 @@ export class PageRecords {
     for (const [i, alias] of aliases.entries()) if (owners[i]?.toString() === id) draft.delete(alias);
   }
 
-  recordSkip(request: CrawlRequest, skip: Skip, kept?: Partial<PageRecord>): void {
+  /** For a link, whose earlier record has not been read. Call `keepFormer` in the same turn. */
+  skipLink(request: CrawlRequest, skip: Skip): void {
+    this.#recordSkip(request, skip);
+    if (hidesPage(skip) && this.#deps.round().number > 1) this.#hidden.push(request.id);
+  }
+
+  /** Carries over what the skipped pages were. One read serves them all, and most never were anything. */
+  async keepFormer(): Promise<void> {
+    if (this.#hidden.length === 0) return;
+    const { store, keys } = this.#deps;
+    const ids = this.#hidden.splice(0);
+    for (const [i, stored] of (await store.getMany(ids.map((id) => keys.pages.key(id)))).entries()) {
+      const former = stored && formerOf(parseStored<PageRecord>(stored));
+      if (former) this.amend(ids[i]!, (await this.get(ids[i]!))!, { former });
+    }
+  }
+
+  #recordSkip(request: CrawlRequest, skip: Skip, kept?: Partial<PageRecord>): void {
     this.#write(request, { ...skip, ...kept });
     this.#deps.tally.countSkip(request.url, skip);
     this.#deps.observer.request(request.options.step, 'skipped');
@@ -185,7 +213,7 @@ export class PageRecords {
           this.#write(request, {
             verdict: 'gone',
             reason: result.reason ?? `status ${result.status}`,
-            former: prior?.content ? summaryOf(prior.content) : prior?.former,
+            former: formerOf(prior),
             blockedRounds: result.reason === undefined ? undefined : prior?.blockedRounds,
           });
           if (prior?.content) draft.delete(keys.links.key(request.id));
@@ -193,10 +221,12 @@ export class PageRecords {
           observer.request(request.options.step, 'gone');
           break;
         case 'skipped':
-          this.recordSkip(
+          this.#recordSkip(
             request,
             result.skip,
-            unvisited ? { cut: result.skip.reason, content: prior?.content } : undefined,
+            unvisited
+              ? { cut: result.skip.reason, content: prior?.content, former: prior?.former }
+              : { former: hidesPage(result.skip) ? formerOf(prior) : undefined },
           );
           break;
       }

@@ -399,3 +399,13 @@ test('one site among several that answers 404 everywhere holds the crawl', async
   assert.deepEqual([await round(), shop.status.hold.effect.remove], [['held', []], 12]);
   assert.ok(shop.status.hold.message.includes(`12 of the 12 items of ${small.site.origin}`));
 });
+
+test('a stand-in is known for one after rounds that skipped its page for its depth', async (t) => {
+  const { shop, rig, round } = await crawled(t, 8);
+  rig.settings = { maxDepth: 0 };
+  for (let rounds = 0; rounds < 2; rounds++) assert.deepEqual(await round(), ['complete', []]);
+  rig.settings = {};
+  shop.fault = (path, usual) =>
+    path === '/tea/t3' ? '<title>Bitte Geduld</title><p>Gleich geht es weiter.</p>' : usual;
+  assert.deepEqual(await round(), ['partial', []]);
+});
