@@ -1,6 +1,5 @@
 // An inferred spider as the text of its file.
 import { Document, isMap, isScalar, type Pair, visit } from 'yaml';
-import { SCHEMA } from './starters.js';
 
 export interface ProposedSpider {
   readonly name: string;
@@ -43,7 +42,6 @@ export function laidOut(spider: unknown): Document {
 
 function asYaml(spider: Pick<ProposedSpider, 'steps'>): string {
   const document = laidOut(spider);
-  document.commentBefore = ` yaml-language-server: $schema=${SCHEMA}`;
   const isList = ['follow', 'each', 'table'].some((key) => key in spider.steps.list!);
   for (const { key } of pairsOf(document.get('steps')))
     if (isScalar(key) && isList) key.commentBefore = STEP_COMMENTS[String(key.value)];
@@ -53,5 +51,5 @@ function asYaml(spider: Pick<ProposedSpider, 'steps'>): string {
 /** `ending` is that of the file: `.json`, `.yaml` or `.yml`. */
 export function proposedText(ending: string, { name, url, settings, login, steps }: ProposedSpider): string {
   const spider = { name, start: url, settings, login, steps };
-  return ending === '.json' ? `${JSON.stringify({ $schema: SCHEMA, ...spider }, null, 2)}\n` : asYaml(spider);
+  return ending === '.json' ? `${JSON.stringify(spider, null, 2)}\n` : asYaml(spider);
 }

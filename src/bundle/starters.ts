@@ -1,12 +1,8 @@
 // The spiders that `crawld new` writes. Each runs as it is, on any site.
-import { packageFile } from '../model/version.js';
-
-export const SCHEMA = packageFile('spider.schema.json').href;
 
 const quoted = (text: string): string => JSON.stringify(text);
 
-const yaml = (name: string, url: string): string => `# yaml-language-server: $schema=${SCHEMA}
-name: ${quoted(name)}
+const yaml = (name: string, url: string): string => `name: ${quoted(name)}
 start: [${quoted(url)}]
 steps:
   # Start URLs go to the first step.
@@ -50,7 +46,7 @@ export default defineSpider({
 function json(name: string, url: string): string {
   const list = { follow: [{ css: 'a[href]', step: 'detail' }], next: { css: 'a[rel=next]' } };
   const detail = { types: ['text/html'], key: 'url', fields: { url: { from: 'url' }, title: { css: 'h1' } } };
-  return `${JSON.stringify({ $schema: SCHEMA, name, start: [url], steps: { list, detail } }, null, 2)}\n`;
+  return `${JSON.stringify({ name, start: [url], steps: { list, detail } }, null, 2)}\n`;
 }
 
 export function starterFor(ending: string, name: string, url: string): string {

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import type { Command } from 'commander';
+import { withSchemaLink } from '../bundle/schema-link.js';
 import { starterFor } from '../bundle/starters.js';
 import { parseStartUrl } from '../bundle/start-url.js';
 import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.js';
@@ -20,7 +21,7 @@ const existsError = (file: string): UsageError => new UsageError(`${file} exists
 function write(file: string, text: string): void {
   try {
     fs.mkdirSync(path.dirname(file), { recursive: true });
-    fs.writeFileSync(file, text, { flag: 'wx' });
+    fs.writeFileSync(file, withSchemaLink(file, text), { flag: 'wx' });
   } catch (error) {
     if (codeOf(error) === 'EEXIST') throw existsError(file);
     throw new OperationError(`Can't write ${file}: ${messageOf(error)}`);

@@ -18,7 +18,19 @@ test('new writes starters that run as they are, and overwrites nothing', async (
     assert.deepEqual(parseLines(stdout), [{ url: `${origin}/a`, title: 'First' }]);
   }
   assert.match((await folder.crawld(['new', 'one']).expect(2)).stderr, /exists already/);
-  assert.ok(fs.existsSync(new URL(JSON.parse(folder.read('three.json')).$schema)));
+  assert.doesNotMatch(folder.read('one.yaml') + folder.read('three.json'), /schema/);
+});
+
+test("new links the schema where the spider's project has it, by a relative path", async (t) => {
+  const folder = scratchFolder(t);
+  fs.mkdirSync(folder.path('node_modules'));
+  fs.symlinkSync(PROJECT, folder.path('node_modules/crawld'));
+  await Promise.all(['spiders/a.yaml', 'b.json'].map((file) => folder.crawld(['new', file]).expect(0)));
+  assert.equal(
+    folder.read('spiders/a.yaml').split('\n')[0],
+    '# yaml-language-server: $schema=../node_modules/crawld/spider.schema.json',
+  );
+  assert.equal(JSON.parse(folder.read('b.json')).$schema, './node_modules/crawld/spider.schema.json');
 });
 
 test('check needs no params and no network', async (t) => {
