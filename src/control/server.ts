@@ -23,18 +23,26 @@ interface ControlOptions {
   readonly tls?: TlsFiles;
   /** Reads the config file again, or rejects with the reason. */
   readonly reload?: () => Promise<void>;
+  /** A daemon's calls wait for it. */
+  readonly configured?: Promise<unknown>;
 }
 
 interface ControlServer {
   close(): Promise<void>;
 }
 
-const localTarget = (daemon: Daemon): ControlTarget => ({
-  store: daemon.store,
-  log: daemon.log,
-  checkReady: () => daemon.store.batch([]),
-  pass: async (call, signal) => (await import('./answer.js')).answer({ daemon }, call, signal),
-});
+function localTarget(daemon: Daemon, configured?: Promise<unknown>): ControlTarget {
+  let waiting: Promise<void> | undefined = configured?.then(() => void (waiting = undefined));
+  return {
+    store: daemon.store,
+    log: daemon.log,
+    checkReady: () => (waiting ? Promise.reject(new Error('crawls are being added')) : daemon.store.batch([])),
+    async pass(call, signal) {
+      const [{ answer }] = await Promise.all([import('./answer.js'), waiting]);
+      return answer({ daemon }, call, signal);
+    },
+  };
+}
 
 async function closeGracefully(server: http.Server): Promise<void> {
   const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS);
@@ -44,7 +52,7 @@ async function closeGracefully(server: http.Server): Promise<void> {
 
 export async function serveControl(target: Daemon | ControlTarget, options: ControlOptions): Promise<ControlServer> {
   const { stateFolder, listen, tls } = options;
-  const control = 'pass' in target ? target : localTarget(target);
+  const control = 'pass' in target ? target : localTarget(target, options.configured);
   const { log, store } = control;
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);

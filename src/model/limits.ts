@@ -169,6 +169,7 @@ export const LIMITS = {
   repairPages: limit(15, 'count', 'Pages of each step that `crawlctl repair` fetches.'),
   repairValues: limit(5000, 'count', 'Earlier items, and links, of each step that `crawlctl repair` looks for.'),
   repairTime: limit(120_000, 'ms', 'How long `crawlctl repair` may search for one selector.'),
+  configWait: limit(30_000, 'ms', 'How long calls wait, after a start, for the crawls of the config file to be added. Past it they are answered from those that are.'),
   triedSteps: limit(20, 'count', 'Steps that `try` runs on a page to find the one that fits. Later ones need `--step`.'),
   triedMatches: limit(1000, 'count', 'Matches of one selector that `try` shows. All are counted.'),
   triedMatchLength: limit(1000, 'characters', 'The text and the markup of one of them. The rest is cut off.'),

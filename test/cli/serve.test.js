@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import http from 'node:http';
 import test from 'node:test';
 import { openOffline } from '#src/daemon/local.js';
 import { eventually, scratchFolder } from '../support/folder.js';
@@ -40,6 +42,24 @@ test('the config file declares crawls; a reload changes them, and a bad file cha
 
   const restarted = await startService(folder, ['--config', 'crawld.yaml']);
   assert.deepEqual([(await statuses()).b.round, (await restarted.kill('SIGINT')).code, site.paths().length], [1, 0, 6]);
+});
+
+test('the first answer knows the crawls of the config file', async (t) => {
+  const site = await startSite(t, {});
+  const folder = scratchFolder(t);
+  // Each time that it is described, its start takes a while.
+  folder.write(
+    'slow.js',
+    `export default { start: () => new Promise((give) => setTimeout(give, 800, ['${site.origin}/'])), steps: { a() {} } };`,
+  );
+  folder.write('crawld.yaml', 'crawls:\n  slow: { spider: slow.js, out: a.jsonl }');
+  const service = await startService(folder, ['--config', 'crawld.yaml']);
+  const [response] = await once(
+    http.get({ socketPath: folder.path('.crawld/control.sock'), path: '/v1/crawls/slow' }),
+    'response',
+  );
+  assert.equal(response.resume().statusCode, 200);
+  assert.match(service.stderr, /crawls\W+1/);
 });
 
 test('a bad config file or a taken port stops it at the start', async (t) => {

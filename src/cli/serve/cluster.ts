@@ -7,7 +7,14 @@ import type { Daemon } from '../../daemon/daemon.js';
 import { Reconciler } from '../../daemon/config/reconciler.js';
 import { messageOf } from '../../model/errors.js';
 import { resolveSettings } from '../../model/settings.js';
-import { applyConfig, checkConfig, type ServeConfig, type Service, type ServiceOptions } from './service.js';
+import {
+  applyConfig,
+  checkConfig,
+  type ServeConfig,
+  type Service,
+  type ServiceOptions,
+  whenConfigured,
+} from './service.js';
 
 export async function serveInCluster(first: ServeConfig, options: ServiceOptions): Promise<Service> {
   const { pool, logs, meters, cleanup, configLock, reload, stopped } = options;
@@ -15,6 +22,7 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
   const log = logs.process;
   let config = first;
   let leading: { readonly daemon: Daemon; readonly reconciler: Reconciler } | undefined;
+  let configured: Promise<unknown> | undefined;
 
   function attend(daemon: Daemon): () => void {
     const reconciler = new Reconciler(daemon);
@@ -27,7 +35,8 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
     };
     // A coordinator with no config file must not retire those that another's has declared.
     const begin = (): Promise<unknown> => (config.hasFile ? applyConfig(config, daemon, reconciler) : daemon.recover());
-    void configLock.run(() => begin().catch(fallBack));
+    const beginning = configLock.run(() => begin().catch(fallBack));
+    configured = config.hasFile ? whenConfigured(beginning) : undefined;
     return () => {
       leading = undefined;
       reconciler.close();
@@ -45,7 +54,10 @@ export async function serveInCluster(first: ServeConfig, options: ServiceOptions
     meters,
     attend,
     defaults: () => config.settings,
-    answer: (daemon, call, signal) => answer({ daemon, nodes: () => coordinator.nodes() }, call, signal),
+    async answer(daemon, call, signal) {
+      await configured;
+      return answer({ daemon, nodes: () => coordinator.nodes() }, call, signal);
+    },
   });
   cleanup.defer(() => member.close());
 

@@ -3,7 +3,7 @@ import { serveControl } from '../../control/server.js';
 import { checkDeclared, Reconciler } from '../../daemon/config/reconciler.js';
 import { openLocal } from '../../daemon/local.js';
 import { globalKeys } from '../../store/keys.js';
-import { applyConfig, type ServeConfig, type Service, type ServiceOptions } from './service.js';
+import { applyConfig, type ServeConfig, type Service, type ServiceOptions, whenConfigured } from './service.js';
 
 export async function serveLocally(
   config: ServeConfig,
@@ -14,7 +14,9 @@ export async function serveLocally(
   cleanup.defer(() => local.close());
   const { daemon } = local;
   const specs = await checkDeclared(daemon, config.crawls);
-  const control = await serveControl(daemon, { stateFolder, listen, tls, reload });
+  let onApplied = (): void => undefined;
+  const configured = config.hasFile ? whenConfigured(new Promise<void>((resolve) => (onApplied = resolve))) : undefined;
+  const control = await serveControl(daemon, { stateFolder, listen, tls, reload, configured });
   cleanup.defer(() => control.close());
   cleanup.defer(() => daemon.close());
   // Not sooner, as a start that is refused must leave the stored ones as they were.
@@ -23,7 +25,7 @@ export async function serveLocally(
   const reconciler = new Reconciler(daemon);
   cleanup.defer(() => reconciler.close());
   // With no file, the crawls that an earlier one declared go on as they were.
-  void configLock.run<unknown>(() => (config.hasFile ? reconciler.apply(specs) : daemon.recover()));
+  void configLock.run<unknown>(() => (config.hasFile ? reconciler.apply(specs).finally(onApplied) : daemon.recover()));
   return {
     daemon: () => daemon,
     probe: () => daemon.store.getMany([globalKeys.format]),

@@ -124,7 +124,9 @@ export async function serve(options: ServeOptions): Promise<void> {
     const service = (started = await open(config, shared));
     cleanup.defer(logProgress(statuses, (name) => logs.of(name)));
 
-    log.info({ version: VERSION, state: config.state, crawls: service.daemon()?.names().length }, 'crawld is serving.');
+    const stored = service.daemon()?.names();
+    const crawls = stored && new Set([...stored, ...config.crawls.map(({ name }) => name)]).size;
+    log.info({ version: VERSION, state: config.state, crawls }, 'crawld is serving.');
     void systemd.notify('READY=1');
     systemd.feedWatchdog(() => service.probe());
 

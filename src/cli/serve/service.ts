@@ -1,10 +1,12 @@
 // What `crawld serve` has been asked to do, and the shape of what does it: on one machine, or in a cluster.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { CleanupStack } from '../../daemon/cleanup-stack.js';
 import type { Config } from '../../daemon/config/config.js';
 import type { Daemon } from '../../daemon/daemon.js';
 import { checkDeclared, type Reconciler } from '../../daemon/config/reconciler.js';
 import { openLocal } from '../../daemon/local.js';
 import { poolFor } from '../../daemon/pool-for.js';
+import { LIMITS } from '../../model/limits.js';
 import type { Mutex } from '../../model/mutex.js';
 import { temporaryState } from '../../daemon/state-folder.js';
 import type { ClusterReadings } from '../../model/cluster.js';
@@ -52,6 +54,11 @@ export async function checkConfig({ settings: defaults, crawls }: ServeConfig, l
   } finally {
     await remove();
   }
+}
+
+/** Calls wait for this, or a declared crawl would seem not to exist. One whose database hangs must not hold them up for ever. */
+export function whenConfigured(applying: Promise<unknown>): Promise<unknown> {
+  return Promise.race([applying, sleep(LIMITS.configWait.value, undefined, { ref: false })]);
 }
 
 export async function applyConfig(
