@@ -31,7 +31,7 @@ const SCENARIOS = {
   'queue-links': { run: queueByLinks, unit: 'URLs', size: 10_000_000, quick: 1_000_000, about: 'A long queue, found through links' },
   'queue-list': { run: queueByList, unit: 'URLs', size: 10_000_000, quick: 1_000_000, about: 'A long queue, given by --urls' },
   polite: { run: polite, unit: 'hosts', size: 1000, about: 'Hosts with 1 s delay and 100 ms latency' },
-  hosts: { run: manyHosts, unit: 'hosts', size: 100_000, about: 'Many hosts queued' },
+  hosts: { run: manyHosts, unit: 'hosts', size: 100_000, quick: 10_000, about: 'Many small sites with TLS and robots.txt, some slow or dead' },
   'one-page': { run: onePage, unit: 'starts', size: 5, about: 'A one-page crawl, start to exit' },
   growth: { run: growth, unit: 'pages', size: 1_000_000, quick: 100_000, about: 'Time per page as a crawl grows' },
   xpath: { run: scripts.xpath, about: 'Selectors on one large page' },

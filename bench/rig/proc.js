@@ -22,6 +22,7 @@ function statMs(pid, from, to) {
 
 /** CPU time of the process, and of its children that have ended. */
 export const cpuMs = (pid) => statMs(pid, 11, 15);
+export const mainThreadCpuMs = (pid) => statMs(`${pid}/task/${pid}`, 11, 13);
 export const endedChildrenCpuMs = (pid) => statMs(pid, 13, 15);
 
 /** `field` is VmRSS for the present, or VmHWM for the peak. */

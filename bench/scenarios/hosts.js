@@ -1,17 +1,25 @@
-// Broad crawls: endless sites on many loopback addresses, each with 1 s of delay and 100 ms of latency.
+// Broad crawls: how close one comes to what politeness allows, and what many hosts cost.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { binOf, newCrawl, STOPPED } from '../rig/crawld.js';
 import { BenchError } from '../rig/failure.js';
-import { serveGenerated, writeUrlList } from '../rig/generated.js';
-import { memoryMb, openSockets } from '../rig/proc.js';
+import { answers, pathOf, SECTION_PAGES, titleOf } from '../rig/generated-web-sites.js';
+import { serveGenerated, serveWeb, writeUrlList } from '../rig/generated.js';
+import { cpuMs, mainThreadCpuMs, openSockets } from '../rig/proc.js';
 import { start } from '../rig/process.js';
-import { median, mediansOf, repeat } from '../rig/report.js';
+import { median, mediansOf, progress, repeat } from '../rig/report.js';
 
 const DELAY_MS = 1000;
 const LATENCY_MS = 100;
 const CYCLE_MS = DELAY_MS + LATENCY_MS;
 
-/** Calls `watch` while a crawl of `bench.size` hosts runs, then stops the crawl. */
+const FEW_HOSTS = 100;
+/** The first third of the few hosts' pages is left out, as the code is still being compiled then. */
+const WARM_UP = 1 / 3;
+const SAMPLE_MS = 250;
+const SAMPLES_A_STATUS = 20;
+const SOME_FAILED = 3;
+
+/** Calls `watch` while a crawl of `bench.size` endless sites runs, then stops the crawl. */
 async function duringCrawl(bench, watch) {
   const server = await serveGenerated({ latencyMs: LATENCY_MS, timeRests: true });
   const list = writeUrlList(bench.folder, bench.size, (host) => `${server.originOf(host)}/tree/1`);
@@ -56,41 +64,100 @@ async function millisecondsOf(work) {
   return performance.now() - began;
 }
 
-export async function manyHosts(bench) {
-  async function watch({ server, crawl, program }) {
-    await program.until('every host is queued', async () => {
-      const counts = await crawl.counts();
-      return counts?.fetched > 0 && counts.queued + counts.inFlight + counts.fetched >= bench.size;
-    });
-    const [onSocket, asCommand, sockets, memory] = [[], [], [], []];
-    for (const end = Date.now() + (bench.quick ? 10_000 : 60_000); Date.now() < end; await sleep(500)) {
-      onSocket.push(await millisecondsOf(() => program.until('status answers', crawl.counts)));
-      asCommand.push(
-        await millisecondsOf(() =>
-          start(process.execPath, [binOf('crawlctl'), 'status', '--state', crawl.state]).succeeds(),
-        ),
-      );
-      sockets.push(openSockets(program.child.pid));
-      memory.push(memoryMb(program.child.pid, 'VmRSS'));
+/** Each page of each host that answers has its one row, and nothing else was asked for. */
+function checkWeb({ hosts, sections, server, crawl, tally }) {
+  const expect = (what, found, wanted) => {
+    if (found !== wanted) throw new BenchError(`${what}: ${found}, where ${wanted} was expected.`);
+  };
+  expect('The first breach of politeness', tally.firstBreach ?? 'none', 'none');
+  const living = Array.from({ length: hosts }, (_, host) => host).filter(answers);
+  const pages = sections * SECTION_PAGES;
+  const rows = crawl.rows();
+  const titles = new Map(rows.map(({ url, title }) => [url, title]));
+  for (const host of living)
+    for (let page = 0; page < pages; page++) {
+      const url = server.originOf(host) + pathOf(host, page);
+      expect(`The title of ${url}`, titles.get(url), titleOf(host, page));
     }
-    return {
-      'hosts reached': (await server.tally()).hosts,
-      'most sockets': Math.max(...sockets),
-      'status on the socket, ms': median(onSocket),
-      'slowest on the socket, ms': Math.max(...onSocket),
-      'crawlctl status, ms': median(asCommand),
-      'MB halfway': memory[memory.length >> 1],
-      'MB at the end': memory.at(-1),
-    };
+  const { failed, skipped } = crawl.finalCounts();
+  expect('Rows', rows.length, living.length * pages);
+  expect('Requests for pages', tally.pages, rows.length);
+  expect('Requests for robots.txt', tally.robots, living.length);
+  expect('Skipped links', skipped, living.length * sections);
+  expect('Failed pages', failed, hosts - living.length);
+}
+
+/** A whole round. Each sample holds the server's tally and the CPU time so far. */
+async function crawlWeb(bench, hosts, sections) {
+  const server = await serveWeb(bench.folder, sections);
+  const list = writeUrlList(bench.folder, hosts, (host) => `${server.originOf(host)}/`);
+  // All names share one address, and a host that hangs would otherwise hold the round up for minutes.
+  const settings = { caFile: server.caFile, addressConcurrency: 10_000, timeout: '5s' };
+  const crawl = newCrawl(
+    { ...bench, profile: bench.profile && `${bench.profile}-${hosts}` },
+    ['--urls', list],
+    settings,
+  );
+  const program = crawl.start();
+  const { pid } = program.child;
+  const [samples, onSocket, asCommand, sockets] = [[], [], [], [0]];
+  for (; program.exit === undefined; await sleep(SAMPLE_MS)) {
+    const sample = { ...(await server.tally()), coordinatorMs: mainThreadCpuMs(pid), processMs: cpuMs(pid) };
+    if (sample.coordinatorMs > 0) samples.push(sample);
+    if (hosts === FEW_HOSTS || samples.length % SAMPLES_A_STATUS > 0) continue;
+    sockets.push(openSockets(pid));
+    onSocket.push(await millisecondsOf(crawl.counts));
+    const status = [binOf('crawlctl'), 'status', '--state', crawl.state];
+    if (asCommand.length < 5) asCommand.push(await millisecondsOf(() => start(process.execPath, status).ended));
   }
-  const medians = mediansOf(await repeat(bench.runs, () => duringCrawl(bench, watch)));
+  const { seconds, peakMb } = await program.usage([0, SOME_FAILED]);
+  const tally = await server.tally();
+  await server.end();
+  checkWeb({ hosts, sections, server, crawl, tally });
+  crawl.remove();
+  return { samples, tally, seconds, peakMb, onSocket, asCommand, sockets };
+}
+
+async function measureWeb(bench) {
+  const few = await crawlWeb(bench, FEW_HOSTS, Math.min(Math.max(Math.ceil(bench.size / FEW_HOSTS), 20), 150));
+  const from = few.samples.find(({ pages }) => pages >= WARM_UP * few.tally.pages);
+  const to = few.samples.findLast(({ pages }) => pages < few.tally.pages);
+  const fewMs = (to.coordinatorMs - from.coordinatorMs) / (to.pages - from.pages);
+  progress(`${FEW_HOSTS} hosts:`, { 'coordinator ms a page': fewMs, seconds: few.seconds });
+
+  const { samples, tally, seconds, peakMb, onSocket, asCommand, sockets } = await crawlWeb(bench, bench.size, 1);
+  const { coordinatorMs, processMs } = samples.at(-1);
+  return {
+    hosts: bench.size,
+    pages: tally.pages,
+    seconds,
+    'coordinator ms a page, 100 hosts': fewMs,
+    'coordinator ms a page': coordinatorMs / tally.pages,
+    'coordinator ms a page or robots.txt': coordinatorMs / (tally.pages + tally.robots),
+    'process ms a page': processMs / tally.pages,
+    'connections a host': tally.connections / tally.robots,
+    'most sockets': Math.max(...sockets),
+    'status on the socket, ms': median(onSocket),
+    'crawlctl status, ms': median(asCommand),
+    'peak MB, 100 hosts': few.peakMb,
+    'peak MB': peakMb,
+  };
+}
+
+export async function manyHosts(bench) {
+  const medians = mediansOf(await repeat(bench.runs, () => measureWeb(bench)));
   const target = (name, bound) => [name, medians[name], 'at most', bound];
+  const ratio = (name) => [`${name}, against 100 hosts`, medians[name] / medians['coordinator ms a page, 100 hosts']];
   bench.report.table([medians]);
   bench.report.targets(
+    [...ratio('coordinator ms a page'), 'at most', 1.5],
+    [...ratio('coordinator ms a page or robots.txt'), 'at most', 1.5],
+    target('peak MB', 512),
     target('status on the socket, ms', 100),
     target('crawlctl status, ms', 100),
-    target('peak MB', 512),
     target('most sockets', 2048),
   );
-  bench.report.note("Memory and sockets need only stay bounded. The two bounds above are this benchmark's own.");
+  bench.report.note(
+    "The coordinator's time is the main thread's CPU time. With 100 hosts it is taken over the last two thirds of the pages. With many it is the whole run's, with start-up, robots.txt and the dead hosts.",
+  );
 }
