@@ -1,4 +1,5 @@
 import type { Store, Write } from '../model/backend.js';
+import { QueueMap } from '../model/bounded-map.js';
 import { digest } from '../model/identity.js';
 import type { BrowserCookie } from '../model/job.js';
 import { LIMITS } from '../model/limits.js';
@@ -20,7 +21,7 @@ const isLive = ({ expires }: Cookie, now: number): boolean => expires === undefi
 /** The cookies of one crawl. They are all in memory, and each domain's are stored under one key. */
 export class Jar {
   /** No list is empty, and the least recently used domain comes first. */
-  readonly #byDomain = new Map<string, KeptCookie[]>();
+  readonly #byDomain = new QueueMap<string, KeptCookie[]>();
   readonly #changed = new Set<string>();
   readonly #keys: CrawlKeys;
   #count = 0;
@@ -126,8 +127,8 @@ export class Jar {
     this.#setDomain(domain, cookies.slice(-LIMITS.cookiesPerHost.value));
     this.#changed.add(domain);
 
-    for (const oldest of this.#byDomain.keys()) {
-      if (this.#count <= LIMITS.cookiesPerCrawl.value) break;
+    while (this.#count > LIMITS.cookiesPerCrawl.value) {
+      const oldest = this.#byDomain.oldestKey!;
       this.#setDomain(oldest, []);
       this.#changed.add(oldest);
     }

@@ -2,6 +2,7 @@
 //
 // Invariant: the requests open at an address never exceed the least limit among them. An address is in memory only while
 // it has a request or a waiter, and a waiter costs nothing until it is called.
+import { QueueMap } from '../model/bounded-map.js';
 
 /** The places that one request takes: one at each address of its host, as any of them may be dialled. */
 export interface Places {
@@ -41,7 +42,7 @@ export const isAddress = (hostname: string): boolean => /^\[|^[\d.]+\d$/.test(ho
 /** One crawl's waiters at one address. Only one is called at a time, so a crawl that doesn't come wastes one place at most. */
 interface Line {
   /** Each with its limit, the longest waiting first. */
-  readonly waiting: Map<Waiter, number>;
+  readonly waiting: QueueMap<Waiter, number>;
   called?: { readonly waiter: Waiter; readonly timer: NodeJS.Timeout };
 }
 
@@ -130,7 +131,7 @@ export class AddressGate {
       if (!waiting?.size) continue;
       hosts += waiting.size;
       if (waiting.size > longest.size)
-        longest = { address, limit: Math.min(waiting.values().next().value!, ...open), size: waiting.size };
+        longest = { address, limit: Math.min(waiting.get(waiting.oldestKey!)!, ...open), size: waiting.size };
     }
     return hosts > 0 ? { hosts, address: longest.address, limit: longest.limit } : undefined;
   }
@@ -141,7 +142,7 @@ export class AddressGate {
 
   #lineOf({ crawl }: Waiter, name: string): Line {
     const lines = (this.#address(name).lines ??= new Map<string, Line>());
-    return lines.get(crawl) ?? lines.set(crawl, { waiting: new Map() }).get(crawl)!;
+    return lines.get(crawl) ?? lines.set(crawl, { waiting: new QueueMap() }).get(crawl)!;
   }
 
   #join(waiter: Waiter, name: string, limit: number): void {
@@ -167,8 +168,8 @@ export class AddressGate {
     const uncalled = [...lines].filter(([, { called }]) => !called);
     let kept = lines.size - uncalled.length;
     for (const [crawl, line] of uncalled) {
-      const [waiter, limit] = line.waiting.entries().next().value!;
-      if (address.room(limit) <= kept++) return;
+      const waiter = line.waiting.oldestKey!;
+      if (address.room(line.waiting.get(waiter)!) <= kept++) return;
       line.waiting.delete(waiter);
       line.called = { waiter, timer: setTimeout(() => this.#passOver(waiter), CALL_GRACE_MS) };
       lines.delete(crawl);
