@@ -1,15 +1,13 @@
 // The setting `maxHostPages`. A host that has had as many requests in this round is left, and the round goes on without it.
-import { BoundedMap } from '../../model/bounded-map.js';
 import { hostOf } from '../../model/url-parts.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';
+import { RoundRecords } from '../hosts/round-records.js';
 import type { Tally } from '../pipeline/tally.js';
 import type { Round } from '../state.js';
 import { countsAsPage } from './budget.js';
 import { type Candidate, type Check, type Decision, end } from './check.js';
-
-const MOST_HOSTS_IN_MEMORY = 10_000;
 
 interface HostPages {
   readonly round: number;
@@ -28,10 +26,11 @@ interface Dependencies {
 
 export class HostBudget {
   readonly #deps: Dependencies;
-  readonly #hosts = new BoundedMap<string, HostPages>(MOST_HOSTS_IN_MEMORY);
+  readonly #hosts: RoundRecords<HostPages>;
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
+    this.#hosts = new RoundRecords(deps.draft, deps.keys.hostPages, (round) => ({ round, asked: 0 }));
   }
 
   /** Wraps the check that has a request sent, so a page that is still fresh costs nothing. */
@@ -76,15 +75,11 @@ export class HostBudget {
     return { ...decision, onSent };
   }
 
-  async #pagesOf(host: string): Promise<HostPages> {
-    const { draft, keys, round } = this.#deps;
-    const known = this.#hosts.get(host) ?? (await draft.getJson<HostPages>(keys.hostPages.key(host)));
-    const pages = known?.round === round().number ? known : { round: round().number, asked: 0 };
-    this.#hosts.set(host, pages);
-    return pages;
+  #pagesOf(host: string): Promise<HostPages> {
+    return this.#hosts.get(host, this.#deps.round().number);
   }
 
   #write(host: string, pages: HostPages, changes: Partial<HostPages>): void {
-    this.#deps.draft.putJson(this.#deps.keys.hostPages.key(host), Object.assign(pages, changes));
+    this.#hosts.save(host, Object.assign(pages, changes));
   }
 }

@@ -1,5 +1,4 @@
 // `refresh: auto`. A stage of the pipeline learns from each result, and the freshness check asks what may be left alone.
-import { BoundedMap } from '../../model/bounded-map.js';
 import { ageOf } from '../../model/clock.js';
 import { LinkReader } from '../../model/links.js';
 import type { Log } from '../../model/observer.js';
@@ -10,6 +9,7 @@ import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import type { CrawlConfig } from '../config.js';
 import { countsAsPage } from '../dispatch/budget.js';
+import { RoundRecords } from '../hosts/round-records.js';
 import type { Entry, Stage } from '../pipeline/entry.js';
 import type { Tally } from '../pipeline/tally.js';
 import { contentOf, type ReadResult, type Spared, type UnchangedResult, wasAsked } from '../result.js';
@@ -19,8 +19,6 @@ import * as dates from './dates.js';
 import { foresee, lotOf, nextPace } from './pace.js';
 import { type HostRefresh, restsBy, ruleFor } from './plan.js';
 import { withCheck } from './rate.js';
-
-const MOST_HOSTS_IN_MEMORY = 10_000;
 
 const SPARED = {
   date: { by: 'date', reason: 'its sitemap date is the same, so not asked for' },
@@ -44,12 +42,13 @@ interface Dependencies {
 
 export class AutoRefresh {
   readonly #deps: Dependencies;
-  readonly #hosts = new BoundedMap<string, HostRefresh>(MOST_HOSTS_IN_MEMORY);
+  readonly #hosts: RoundRecords<HostRefresh>;
   /** Those that the stage has changed. */
   readonly #unsaved = new Map<string, HostRefresh>();
 
   constructor(deps: Dependencies) {
     this.#deps = deps;
+    this.#hosts = new RoundRecords(deps.draft, deps.keys.hostRefresh, (round, earlier) => this.#begin(round, earlier));
   }
 
   /** Why the page needn't be asked for in this round, if so. */
@@ -66,14 +65,14 @@ export class AutoRefresh {
 
   /** It comes after admission, and before the page's earlier links are overwritten. */
   readonly stage: Stage = async (entries) => {
-    const { draft, keys, config, round } = this.#deps;
+    const { config, round } = this.#deps;
     if (!config().hasAutoRefresh) return;
     for (const entry of entries) {
       const { request, prior } = entry.result;
       if (round().replay) entry.history = prior?.content?.history;
       else if (!request.hook) await this.#learn(entry);
     }
-    for (const [name, host] of this.#unsaved) draft.putJson<HostRefresh>(keys.hostRefresh.key(name), host);
+    for (const [name, host] of this.#unsaved) this.#hosts.save(name, host);
     this.#unsaved.clear();
   };
 
@@ -172,15 +171,13 @@ export class AutoRefresh {
     return host;
   }
 
-  async #read(name: string): Promise<HostRefresh> {
-    const { draft, keys, config, round, now } = this.#deps;
-    const { number, startedAt } = round();
-    let host = this.#hosts.get(name) ?? (await draft.getJson<HostRefresh>(keys.hostRefresh.key(name)));
-    if (host?.round !== number) {
-      const pace = nextPace(host?.pace, startedAt ?? now(), config().settings.maxHostPages ?? Infinity);
-      host = { round: number, pace, dates: host ? dates.evidenceForNextRound(host.dates) : dates.noEvidence() };
-    }
-    this.#hosts.set(name, host);
-    return host;
+  #read(name: string): Promise<HostRefresh> {
+    return this.#hosts.get(name, this.#deps.round().number);
+  }
+
+  #begin(number: number, earlier: HostRefresh | undefined): HostRefresh {
+    const { config, round, now } = this.#deps;
+    const pace = nextPace(earlier?.pace, round().startedAt ?? now(), config().settings.maxHostPages ?? Infinity);
+    return { round: number, pace, dates: earlier ? dates.evidenceForNextRound(earlier.dates) : dates.noEvidence() };
   }
 }
