@@ -37,8 +37,6 @@ interface Dependencies {
   readonly keys: CrawlKeys;
   readonly config: () => CrawlConfig;
   readonly log: Log;
-  /** A comparison has ended, so its host may be asked again. */
-  readonly onEnd: () => void;
 }
 
 type Unrendered = NonNullable<CrawlRequest['unrendered']>;
@@ -63,6 +61,7 @@ export class AutoRender {
     this.#deps = deps;
   }
 
+  /** The comparison's response frees a slot of that queue, which wakes it. */
   readonly lets: QueueFilter = ({ queue }) => this.#comparing.size === 0 || !this.#comparing.has(queue);
 
   /** Wraps the check that sends a request. */
@@ -79,9 +78,7 @@ export class AutoRender {
   }
 
   readonly listener = ({ queue }: Slot, _: unknown, request: CrawlRequest | undefined): void => {
-    if (!request || this.#comparing.get(queue.name) !== request.id) return;
-    this.#comparing.delete(queue.name);
-    this.#deps.onEnd();
+    if (request && this.#comparing.get(queue.name) === request.id) this.#comparing.delete(queue.name);
   };
 
   /** What to remember of a plain fetch, if the page is to be fetched again for the browser. */

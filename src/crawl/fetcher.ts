@@ -143,7 +143,7 @@ export class Fetcher {
       hasRead: deps.hasRead,
       onOpen: () => scheduler.scheduleAll(),
     });
-    const autoRender = new AutoRender({ draft, keys, config, log, onEnd: () => scheduler.scheduleAll() });
+    const autoRender = new AutoRender({ draft, keys, config, log });
     const waits = [
       lookups.notBefore,
       robots.notBefore,

@@ -14,7 +14,11 @@ import { HOOK_QUEUE, isPageRequest, LAST, queueOf, URGENT } from './queues.js';
 import { decodeSegment, encodeSegment, type Segment, SEGMENT_LENGTH, segmentOf } from './segment.js';
 
 /** Requests held in memory over all heads. Past it, a queue reads one at a time. */
-const HEAD_BUDGET = 8192;
+const HEAD_BUDGET = 16_384;
+/** Queues that are not being served may fill only this much of it. */
+const RESTING_BUDGET = HEAD_BUDGET / 4;
+/** However many queues there are, one read serves a whole visit. */
+const SHORTEST_HEAD = LIMITS.visitRequests.value;
 const LONGEST_HEAD = 128;
 
 export interface QueueLocation {
@@ -35,6 +39,7 @@ export class Frontier {
   #inSubqueues = 0;
   #inHeads = 0;
   #putOff = 0;
+  #urgent = 0;
 
   private constructor(draft: Draft, keys: CrawlKeys, delayed: Delayed, steps: Record<string, number>) {
     this.#draft = draft;
@@ -87,8 +92,7 @@ export class Frontier {
 
   /** Some request has been tried and must go on, or a hook has yet to run. */
   hasBegun(): boolean {
-    if (this.#delayed.count > 0 || this.topSubqueue(HOOK_QUEUE)) return true;
-    return [...this.#queues.keys()].some((queue) => this.topSubqueue(queue)?.priority === URGENT);
+    return this.#delayed.count + this.#urgent > 0 || this.topSubqueue(HOOK_QUEUE) !== undefined;
   }
 
   /** The subqueue that the queue's next request comes from. */
@@ -108,7 +112,7 @@ export class Frontier {
     this.#count(subqueue, 1);
     this.#changed.add(subqueue);
     this.#countStep(request, 1);
-    if (subqueue.unread === number && subqueue.head.length < LONGEST_HEAD && this.#inHeads < HEAD_BUDGET) {
+    if (subqueue.unread === number && this.#hasRoomInHead(subqueue)) {
       subqueue.unread++;
       subqueue.head.push({ request, subqueue, number });
       this.#inHeads++;
@@ -122,6 +126,14 @@ export class Frontier {
   take(subqueue: Subqueue): Queued {
     this.#inHeads--;
     return subqueue.take();
+  }
+
+  /** The queue has had its turn, and may have to wait long for the next. Its heads make room for those of others. */
+  rest(queue: string): void {
+    for (const subqueue of this.#queues.get(queue) ?? []) {
+      subqueue.isServed = false;
+      if (this.#inHeads > RESTING_BUDGET) this.#inHeads -= subqueue.dropHead();
+    }
   }
 
   finish({ subqueue, number, request }: Omit<Queued, 'prior'>): void {
@@ -189,8 +201,7 @@ export class Frontier {
 
   /** Reads the next requests of those of the subqueues whose heads are empty. */
   async fillHeads(subqueues: readonly Subqueue[]): Promise<void> {
-    const share = this.#inHeads < HEAD_BUDGET ? Math.floor(HEAD_BUDGET / this.#queues.size) : 0;
-    const size = Math.max(1, Math.min(LONGEST_HEAD, share));
+    const size = this.#inHeads < HEAD_BUDGET ? this.#share : 1;
     for (
       let empty = subqueues;
       (empty = empty.filter((subqueue) => subqueue.head.length === 0 && subqueue.hasWaiting)).length > 0;
@@ -203,7 +214,8 @@ export class Frontier {
       );
       wanted.forEach(({ subqueue }, i) => {
         const inHead = subqueue.head.length;
-        if (inHead < size) subqueue.read(stored[i] === undefined ? [] : decodeSegment(stored[i]), size);
+        const most = this.#inHeads < HEAD_BUDGET ? size : 1;
+        if (inHead < most) subqueue.read(stored[i] === undefined ? [] : decodeSegment(stored[i]), most);
         this.#inHeads += subqueue.head.length - inHead;
       });
     }
@@ -226,7 +238,7 @@ export class Frontier {
     this.#queues.clear();
     this.#changed.clear();
     this.#delayed.reset();
-    this.#inSubqueues = this.#inHeads = this.#putOff = 0;
+    this.#inSubqueues = this.#inHeads = this.#putOff = this.#urgent = 0;
     for (const step of Object.keys(this.#steps)) delete this.#steps[step];
   }
 
@@ -247,6 +259,15 @@ export class Frontier {
       if (subqueues.length === 0) this.#queues.delete(subqueue.queue);
     }
     this.#changed.clear();
+  }
+
+  /** How long each head may be. */
+  get #share(): number {
+    return Math.max(SHORTEST_HEAD, Math.min(LONGEST_HEAD, Math.floor(HEAD_BUDGET / 2 / this.#queues.size)));
+  }
+
+  #hasRoomInHead({ head, isServed }: Subqueue): boolean {
+    return head.length < this.#share && this.#inHeads < (isServed ? HEAD_BUDGET : RESTING_BUDGET);
   }
 
   #segmentKey({ queue, priority }: Subqueue, segment: number): string {
@@ -271,6 +292,7 @@ export class Frontier {
   #count({ priority }: Subqueue, by: number): void {
     this.#inSubqueues += by;
     if (priority === LAST) this.#putOff += by;
+    if (priority === URGENT) this.#urgent += by;
   }
 
   #countStep(request: CrawlRequest, by: number): void {

@@ -47,6 +47,8 @@ export class Subqueue implements StoredSubqueue {
   open: number[] = [];
   /** The last segment, while it is being filled. */
   tail: Segment | undefined;
+  /** A request has been taken since its queue last rested. */
+  isServed = false;
 
   constructor({ queue, priority, firstRun, end, untaken, begun, count }: StoredSubqueue) {
     this.queue = queue;
@@ -72,12 +74,21 @@ export class Subqueue implements StoredSubqueue {
   take(): Queued {
     const waiting = this.head.shift()!;
     if (this.head.length === 0) this.head = [];
+    this.isServed = true;
     this.open.push(waiting.number);
     if (waiting.number >= this.untaken) {
       this.begun.push(waiting.number);
       this.untaken = waiting.number + 1;
     }
     return waiting;
+  }
+
+  /** Leaves the head's requests to be read again, and gives their count. */
+  dropHead(): number {
+    const { head } = this;
+    this.unread = head[0]?.number ?? this.unread;
+    this.head = [];
+    return head.length;
   }
 
   /** The request has finished, or is removed. */

@@ -117,3 +117,28 @@ test('past the limit on priorities, a request joins the nearest subqueue', async
   );
   await store.close();
 });
+
+test('a queue that rests gives up its head, and reads the same requests again', async (t) => {
+  const store = await openLevelStore(scratchFolder(t).path('store'));
+  const frontier = await Frontier.load(store, new Draft(store), keysOfCrawl('resting'), {});
+  const options = { step: 's' };
+  const push = (origin, id) => frontier.push({ id, url: `${origin}/${id}`, options, depth: 0 });
+  for (let n = 0; n < 5000; n++) push(`http://other${n}.test`, 'other');
+  const [taken, pushed] = [[], []];
+  for (let visit = 0; visit < 40; visit++) {
+    // Some of the head is in a segment that is still being filled.
+    for (let n = 0; n < 9; n++) push('http://a.test', pushed[pushed.push(String(pushed.length)) - 1]);
+    const subqueue = frontier.topSubqueue('http://a.test');
+    for (let n = 0; n < 4; n++) {
+      await frontier.fillHeads([subqueue]);
+      const queued = frontier.take(subqueue);
+      taken.push(queued.request.id);
+      if (n > 0) frontier.finish(queued);
+    }
+    frontier.rest('http://a.test');
+    assert.equal(subqueue.head.length, 0);
+    if (visit % 3 === 0) frontier.save();
+  }
+  assert.deepEqual(taken, pushed.slice(0, 160));
+  await store.close();
+});

@@ -84,6 +84,7 @@ export class Dispatcher {
       const unread = !queued || (queued.prior === undefined && round().number > 1);
       // A queue that has had its turn goes to the back.
       if (unread || !this.#hasRoom()) return scheduler.schedule(queue, served ? scheduler.now : dueAt);
+      scheduler.visit(queue);
       const candidate = { queue, request: this.#atLeastDepth(queued.request), prior: queued.prior };
       let decision: Decision | undefined;
       for (let i = 0; !decision; i++) {
@@ -91,7 +92,7 @@ export class Dispatcher {
         decision = answer instanceof Promise ? await answer : answer;
       }
       const goesOn = this.#carryOut(decision, candidate, queued);
-      if (!(goesOn instanceof Promise ? await goesOn : goesOn)) return;
+      if (!(goesOn instanceof Promise ? await goesOn : goesOn) || !scheduler.countRequest(queue)) return;
     }
   }
 

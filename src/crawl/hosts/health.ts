@@ -1,5 +1,6 @@
 // Tells a dead host from a dead network. A dead host is given up; while the network is down, every host is waited for.
 // Times are on the gate's clock.
+import { BoundedMap } from '../../model/bounded-map.js';
 import { LIMITS } from '../../model/limits.js';
 import type { ErrorKind } from '../../model/outcome.js';
 import type { Settings } from '../../model/settings.js';
@@ -37,19 +38,28 @@ const OFFLINE_ORIGINS = 10;
 const LONGEST_PAUSE_FACTOR = 64;
 /** Where the errors don't point at this machine, the canaries may just have died too: wait this many `retryPause`s. */
 const DOUBTFUL_OUTAGE_FACTOR = 600;
+const FIRST_SWEEP_SIZE = 1024;
 
 export class HostHealth {
   readonly #breakers = new Map<string, Breaker>();
-  readonly #closures = new Map<string, Closure & { readonly until: number }>();
+  readonly #closures = new BoundedMap<string, Closure & { readonly until: number }>(LIMITS.hostsGivenUp.value);
   readonly #probe: (origin: string) => void;
+  readonly #hasRequests: (origin: string) => boolean;
+  #sweepSize = FIRST_SWEEP_SIZE;
   #canaries: string[] = [];
   #lastAnswerAt = -Infinity;
   /** Set while the crawl waits for the network: the error that showed it, and how long a host is waited for. */
   outage: { readonly cause: string; readonly waitMs: number } | undefined;
 
   /** `probe` asks an origin for its robots.txt. The result comes back as `answered` or `unanswered`. */
-  constructor(probe: (origin: string) => void) {
+  constructor(probe: (origin: string) => void, hasRequests: (origin: string) => boolean) {
     this.#probe = probe;
+    this.#hasRequests = hasRequests;
+  }
+
+  /** How many origins are in memory. */
+  get size(): number {
+    return this.#breakers.size + this.#closures.size;
   }
 
   answered(origin: string, now: number): void {
@@ -62,6 +72,7 @@ export class HostHealth {
   }
 
   unanswered(origin: string, failure: NoAnswer, settings: Settings, now: number): void {
+    if (this.#breakers.size >= this.#sweepSize) this.#forgetIdleBreakers(now);
     const breaker = this.#breakers.get(origin) ?? { failures: 0, since: now, lastFailureAt: -Infinity, notBefore: now };
     this.#breakers.set(origin, breaker);
     // Requests that were open together count once.
@@ -81,18 +92,15 @@ export class HostHealth {
     this.close(origin, { verdict: 'failed', reason }, now);
   }
 
-  close(origin: string, closure: Closure, now: number): void {
+  close(origin: string, { verdict, reason }: Closure, now: number): void {
     this.#canaries = this.#canaries.filter((canary) => canary !== origin);
-    this.#closures.delete(origin);
-    this.#closures.set(origin, { ...closure, until: now + LIMITS.hostGivenUp.value });
+    this.#forgetOldClosures(now);
+    this.#closures.set(origin, { verdict, reason, until: now + LIMITS.hostGivenUp.value });
   }
 
   /** How many origins are given up. */
   closed(now: number): number {
-    for (const [origin, { until }] of this.#closures) {
-      if (until > now) break;
-      this.#closures.delete(origin);
-    }
+    this.#forgetOldClosures(now);
     return this.#closures.size;
   }
 
@@ -113,6 +121,18 @@ export class HostHealth {
     this.#breakers.clear();
     this.#closures.clear();
     this.outage = undefined;
+  }
+
+  #forgetOldClosures(now: number): void {
+    const closures = this.#closures;
+    while (closures.size > 0 && closures.get(closures.oldestKey!)!.until <= now) closures.delete(closures.oldestKey!);
+  }
+
+  /** A host whose requests have all failed before it could be given up is never heard of again. */
+  #forgetIdleBreakers(now: number): void {
+    for (const [origin, { lastFailureAt }] of this.#breakers)
+      if (now - lastFailureAt > LIMITS.hostGivenUp.value && !this.#hasRequests(origin)) this.#breakers.delete(origin);
+    this.#sweepSize = Math.max(FIRST_SWEEP_SIZE, this.#breakers.size * 2);
   }
 
   #mayBeTheNetwork(origin: string, { since }: Breaker, failure: NoAnswer, settings: Settings, now: number): boolean {

@@ -20,12 +20,15 @@ interface Dependencies {
   /** The gate's. */
   readonly clock: () => number;
   readonly log: Log;
-  readonly frontier: Pick<Frontier, 'push' | 'finish' | 'topSubqueue'>;
+  readonly frontier: Pick<Frontier, 'push' | 'finish' | 'topSubqueue' | 'has'>;
 }
 
 export class HostMonitor {
   readonly #deps: Dependencies;
-  readonly #health = new HostHealth((origin) => this.probe(origin));
+  readonly #health = new HostHealth(
+    (origin) => this.probe(origin),
+    (origin) => this.#deps.frontier.has(origin),
+  );
   readonly #probing = new Set<string>();
 
   constructor(deps: Dependencies) {

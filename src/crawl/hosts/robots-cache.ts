@@ -10,20 +10,26 @@ interface Cached {
   /** Left out when the store has none. */
   readonly rules?: RobotsRules;
   readonly fetchedAt: number;
-  readonly weight: number;
 }
 
-/** Characters of robots.txt kept parsed in memory. The rest is read from the store again. */
-const MOST_WEIGHT = 8 * 2 ** 20;
-const ENTRY_WEIGHT = 256;
+const ENTRY_BYTES = 512;
 const NO_RULES = parseRobots('');
 
-/** Each origin's robots.txt, kept for a day and over restarts. */
+const bytesOf = ({ rules }: Cached): number => ENTRY_BYTES + (rules?.bytes ?? 0);
+
+/**
+ * Each origin's robots.txt, kept for a day and over restarts.
+ *
+ * A full cache drops entries at random. Hosts come round in turn, so the oldest entry is the next to be needed, and to
+ * drop that would turn all hits into misses as soon as there is one host too many.
+ */
 export class RobotsCache {
   readonly #draft: Draft;
   readonly #keys: CrawlKeys;
   readonly #cached = new Map<string, Cached>();
-  #weight = 0;
+  /** The keys of `#cached`, to choose from. */
+  readonly #origins: string[] = [];
+  #bytes = 0;
 
   constructor(draft: Draft, keys: CrawlKeys) {
     this.#draft = draft;
@@ -32,11 +38,7 @@ export class RobotsCache {
 
   /** Call this before asking about these origins. They stay in memory until the next call. */
   async load(origins: readonly string[]): Promise<void> {
-    for (const [origin, { weight }] of this.#cached) {
-      if (this.#weight <= MOST_WEIGHT) break;
-      this.#cached.delete(origin);
-      this.#weight -= weight;
-    }
+    while (this.#bytes > LIMITS.robotsCache.value) this.#dropOne();
     const missing = origins.filter((origin) => !this.#cached.has(origin));
     if (missing.length === 0) return;
     const records = await this.#draft.getManyJson<RobotsRecord>(missing.map((origin) => this.#keys.robots.key(origin)));
@@ -59,14 +61,23 @@ export class RobotsCache {
   }
 
   #remember(origin: string, record: RobotsRecord | undefined): void {
-    const weight = ENTRY_WEIGHT + (record?.text.length ?? 0);
-    this.#weight += weight - (this.#cached.get(origin)?.weight ?? 0);
+    const rules = record && (record.text === '' ? NO_RULES : parseRobots(record.text));
+    const cached = { rules, fetchedAt: record?.fetchedAt ?? -Infinity };
+    const earlier = this.#cached.get(origin);
+    if (earlier) this.#bytes -= bytesOf(earlier);
+    else this.#origins.push(origin);
+    this.#bytes += bytesOf(cached);
+    this.#cached.set(origin, cached);
+  }
+
+  #dropOne(): void {
+    const origins = this.#origins;
+    const at = Math.floor(Math.random() * origins.length);
+    const origin = origins[at]!;
+    origins[at] = origins.at(-1)!;
+    origins.pop();
+    this.#bytes -= bytesOf(this.#cached.get(origin)!);
     this.#cached.delete(origin);
-    this.#cached.set(origin, {
-      rules: record && (record.text === '' ? NO_RULES : parseRobots(record.text)),
-      fetchedAt: record?.fetchedAt ?? -Infinity,
-      weight,
-    });
   }
 }
 

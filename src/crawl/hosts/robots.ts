@@ -59,7 +59,10 @@ export class Robots {
   readonly notBefore = ({ robots }: HostQueue): number | undefined => (robots?.fetching ? Infinity : robots?.notBefore);
 
   fetching(queue: HostQueue): void {
-    queue.robots = { failures: 0, notBefore: 0, stale: false, ...queue.robots, fetching: true };
+    const { failures = 0, notBefore = 0 } = queue.robots ?? {};
+    // By the time of the outcome, the cache may have dropped them.
+    const hasRules = this.#cache.rules(queue.origin) !== undefined;
+    queue.robots = { fetching: true, failures, notBefore, hasRules, stale: false };
   }
 
   receive({ queue, takenAt }: Slot, outcome: Outcome): void {
@@ -80,7 +83,7 @@ export class Robots {
     if (decision.retry) robots.notBefore = scheduler.now + decision.pauseMs;
     else if (isPrivate && !config().scope.mayBePrivate(hostOf(`${origin}/`)))
       monitor.giveUp(queue, { verdict: 'scope', reason: decision.reason });
-    else if (this.#cache.rules(origin)) {
+    else if (robots.hasRules) {
       robots.stale = true;
       const fields = { url: `${origin}/robots.txt`, error: decision.reason };
       log.warn(fields, 'robots.txt is unreachable, so its earlier rules hold');

@@ -1,10 +1,15 @@
 // The host scheduler: when each of the frontier's queues is next worth a look. Times are on the gate's clock.
 //
-// Invariant: a queue in which a request waits is in the heap, or waits for something that will wake it: the gate,
+// Invariant: a queue in which a request waits is in a heap, or waits for something that will wake it: the gate,
 // its own open request, the end of a login, or a new start. So a slow host never blocks another, and nothing polls.
+//
+// A crawl of many hosts visits them: a host that has been served goes before the others, whenever it is due, until it has
+// had `visitRequests`. So the hosts in use are as few as keep the crawl busy, and their connections, robots.txt and
+// queued requests are still at hand for their next request. In plain rotation, every cache would have lost them.
 import TinyQueue from 'tinyqueue';
 import type { Frontier } from '../../frontier/frontier.js';
-import { originOfQueue } from '../../frontier/queues.js';
+import { HOOK_QUEUE, originOfQueue } from '../../frontier/queues.js';
+import { LIMITS } from '../../model/limits.js';
 import { hostnameOf, hostOf } from '../../model/url-parts.js';
 import type { Claim, HostGate } from '../../politeness/gate.js';
 
@@ -14,6 +19,8 @@ export interface HostQueue {
   readonly origin: string;
   /** The scheduler's. */
   dueAt: number;
+  /** The scheduler's: how many more requests its visit has, or 0 between visits. */
+  visitLeft: number;
   /** The scheduler's. */
   claim?: Claim;
   /** `Slots`': how many it holds at the gate. */
@@ -29,10 +36,36 @@ export interface HostQueue {
   /** The sitemap check's. */
   sitemapsOffered: boolean;
   /** `Robots`': set while robots.txt is being fetched, or fails. `stale`: it stays unreachable, so the old rules hold. */
-  robots?: { fetching: boolean; failures: number; notBefore: number; stale: boolean };
+  robots?: { fetching: boolean; failures: number; notBefore: number; hasRules: boolean; stale: boolean };
 }
 
 export const hostnameOfQueue = ({ origin }: HostQueue): string => hostnameOf(hostOf(`${origin}/`));
+
+interface Due {
+  readonly queue: HostQueue;
+  readonly at: number;
+}
+
+/** Queues by the time that they fall due. An entry counts only while its time is its queue's `dueAt`. */
+class DueHeap {
+  readonly #entries = new TinyQueue<Due>([], (a, b) => a.at - b.at);
+
+  get nextAt(): number {
+    for (let top = this.#entries.peek(); top; top = this.#entries.peek()) {
+      if (top.at === top.queue.dueAt) return top.at;
+      this.#entries.pop();
+    }
+    return Infinity;
+  }
+
+  add(queue: HostQueue): void {
+    this.#entries.push({ at: queue.dueAt, queue });
+  }
+
+  take(now: number): Due | undefined {
+    return this.nextAt <= now ? this.#entries.pop() : undefined;
+  }
+}
 
 export class HostScheduler {
   readonly #crawl: () => string;
@@ -41,8 +74,8 @@ export class HostScheduler {
   readonly #nudge: () => void;
   readonly #queues = new Map<string, HostQueue>();
   readonly #touched = new Set<HostQueue>();
-  /** An entry counts only while its time is its queue's `dueAt`. */
-  #heap = newHeap();
+  #visited = new DueHeap();
+  #others = new DueHeap();
   /** When an earlier process may have had its last response. */
   readonly #assumedResponseAt: number;
 
@@ -62,17 +95,15 @@ export class HostScheduler {
   }
 
   get nextDueAt(): number {
-    for (let top = this.#heap.peek(); top; top = this.#heap.peek()) {
-      if (top.at === top.queue.dueAt) return top.at;
-      this.#heap.pop();
-    }
-    return Infinity;
+    return Math.min(this.#visited.nextAt, this.#others.nextAt);
   }
 
   schedule(queue: HostQueue, at: number): void {
     if (at >= queue.dueAt) return;
     queue.dueAt = at;
-    this.#heap.push({ at, queue });
+    // Hooks finish what has been fetched, so they don't wait for the visits to all other hosts.
+    const goesFirst = queue.visitLeft > 0 || (queue.name === HOOK_QUEUE && this.#isBroad);
+    (goesFirst ? this.#visited : this.#others).add(queue);
   }
 
   /** Something has changed for every queue: the settings, the login, or the crawl's state. */
@@ -81,17 +112,29 @@ export class HostScheduler {
     for (const queue of this.#queues.values()) this.schedule(queue, now);
   }
 
-  /** Up to `most` of the queues that are due, longest due first, each with the time that it fell due. */
-  takeDue(most: number): { queue: HostQueue; at: number }[] {
-    const due: { queue: HostQueue; at: number }[] = [];
+  /** Up to `most` of the queues that are due, each with the time that it fell due: the visited first, and the longest due first. */
+  takeDue(most: number): Due[] {
+    const due: Due[] = [];
     const now = this.#gate.clock();
-    while (due.length < most && this.nextDueAt <= now) {
-      const entry = this.#heap.pop()!;
+    for (let entry; due.length < most && (entry = this.#visited.take(now) ?? this.#others.take(now));) {
       entry.queue.dueAt = Infinity;
       this.#touched.add(entry.queue);
       due.push(entry);
     }
     return due;
+  }
+
+  /** The queue is being served. Its visit begins, unless one is under way. */
+  visit(queue: HostQueue): void {
+    if (queue.visitLeft === 0 && this.#isBroad) queue.visitLeft = LIMITS.visitRequests.value;
+  }
+
+  /** A request has left the queue. Tells whether the visit goes on, if there is one. */
+  countRequest(queue: HostQueue): boolean {
+    if (queue.visitLeft === 0 || --queue.visitLeft > 0) return true;
+    this.#frontier.rest(queue.name);
+    this.schedule(queue, this.#gate.clock());
+    return false;
   }
 
   claimOf(queue: HostQueue): Claim {
@@ -127,7 +170,11 @@ export class HostScheduler {
       Object.assign(queue, { claim: undefined, dueAt: Infinity });
       if (!this.#frontier.has(queue.name)) this.#queues.delete(queue.name);
     }
-    this.#heap = newHeap();
+    [this.#visited, this.#others] = [new DueHeap(), new DueHeap()];
+  }
+
+  get #isBroad(): boolean {
+    return this.#queues.size > LIMITS.visitHosts.value;
   }
 
   #queueOf(name: string, answered: boolean): HostQueue {
@@ -137,18 +184,16 @@ export class HostScheduler {
       name,
       origin: originOfQueue(name),
       dueAt: Infinity,
+      visitLeft: 0,
       claim: undefined,
       open: 0,
       answered,
       served: undefined,
       lookingUp: false,
       sitemapsOffered: false,
+      robots: undefined,
     };
     this.#queues.set(name, queue);
     return queue;
   }
-}
-
-function newHeap(): TinyQueue<{ at: number; queue: HostQueue }> {
-  return new TinyQueue<{ at: number; queue: HostQueue }>([], (a, b) => a.at - b.at);
 }
