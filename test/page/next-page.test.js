@@ -45,6 +45,27 @@ test('a pager is read by its words, arrows and markup, in many languages', () =>
     assert.equal(next(path, body), wanted, body);
 });
 
+test("MediaWiki's lists go on under another path, from an entry that may have any name", () => {
+  const at = (from, title = 'Special:AllPages') => `/index.php?title=${title}&from=${encodeURIComponent(from)}`;
+  const link = (way, from, title) => `<a href="${at(from, title)}" title="Special:AllPages">${way} page (${from})</a>`;
+  for (const name of [
+    'Tea 14',
+    '2',
+    'Last orders',
+    'Next of kin',
+    'The Previous History of Tea in Assam (1823 book)',
+  ]) {
+    assert.equal(next('/wiki/Special:AllPages', link('Next', name)), at(name), name);
+    assert.equal(next(at('1984'), `${link('Previous', 'A')} | ${link('Next', name)}`), at(name), name);
+    assert.equal(next(at('Zen'), link('Previous', name)), undefined, name);
+  }
+  const category = 'Category:Th%C3%A9';
+  const onward = `/w/index.php?title=${category}&pagefrom=Oolong`;
+  assert.equal(next(`/wiki/${category}`, `(previous page) (<a href="${onward}">next page</a>)`), onward);
+  assert.equal(next('/wiki/Tea', link('Next', 'Oolong')), undefined);
+  assert.equal(next('/guide/pots', '<a href="/guide/cups">Next (Cups)</a>'), undefined);
+});
+
 test('the next article, slide, month or sort order is no next page', () => {
   for (const [path, body] of [
     ['/post/tea', '<nav class="post-navigation"><a rel="next" href="/post/cake">Next post: Cake</a></nav>'],

@@ -1,4 +1,5 @@
 // What two URLs say about whether one is the page after the other.
+import { unescape } from 'node:querystring';
 
 /**
  * - `next`: a page number that is one higher.
@@ -97,7 +98,19 @@ function byPath(from: string, to: string): Move {
   return step === 1 ? 'successor' : step < 0 ? 'earlier' : 'unrelated';
 }
 
+/** MediaWiki goes on from `/wiki/TITLE` to `/index.php?title=TITLE&from=NAME`, where a name may look like a number. */
+function continuesWikiList(from: Address, to: Address): boolean {
+  const title = to.query.get('title');
+  if (title === undefined || from.host !== to.host) return false;
+  const isSamePage =
+    from.query.get('title') === title || unescape(from.path).toLowerCase().endsWith(`/${title.toLowerCase()}`);
+  return (
+    isSamePage && ['from', 'pagefrom'].some((name) => to.query.has(name) && to.query.get(name) !== from.query.get(name))
+  );
+}
+
 export function moveBetween(from: Address, to: Address): Move {
+  if (continuesWikiList(from, to)) return 'later';
   if (from.host === to.host && from.path === to.path) return byQuery(from.query, to.query);
   const position = [...to.query].find(([name, value]) => isPosition(name) && isNumber(value));
   if (position && Number(position[1]) < Number(from.query.get(position[0]))) return 'earlier';

@@ -110,6 +110,10 @@ function arrowIn(label: string, rightToLeft: boolean): Sign | undefined {
 }
 
 function signsOfLabel(label: string): Sign[] {
+  // In "Next page (Last orders)" the brackets name an entry, whose words say nothing of the way.
+  const lead = /^([^(]{1,30})\(.+\)$/u.exec(label)?.[1];
+  const way = lead === undefined ? undefined : signsOfLabel(lead)[0];
+  if (way === 'nextWord' || way === 'previous') return [way, 'title'];
   const { meanings, otherWords } = readWording(label);
   const has = meanings.has.bind(meanings);
   if (otherWords > 4) return ['title'];
