@@ -55,12 +55,14 @@ const isoTime = (time: number | null): string | null => (time === null ? null : 
 /** The status as stored. A running crawl adds what only it knows. */
 export function statusOf(name: string, progress: Progress): CrawlStatus {
   const { round, state, result, counts, findings, hold, blocked } = progress;
+  const kept = state === 'idle' && result !== 'cancelled' ? progress.ledgerSize - counts.items : 0;
   return {
     name,
     round,
     state,
     result,
     counts: { ...counts },
+    ...(kept > 0 && { kept }),
     findings: structuredClone(findings),
     startedAt: isoTime(progress.startedAt),
     endedAt: isoTime(progress.endedAt),

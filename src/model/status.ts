@@ -122,6 +122,8 @@ export interface CrawlStatus {
   /** Of the last round that ended. */
   readonly result: RoundResult | null;
   readonly counts: RoundCounts;
+  /** Items of earlier rounds that the round neither gave nor removed. Only once it has ended, and if there are any. */
+  readonly kept?: number;
   readonly findings: RoundFindings;
   /** Times are ISO 8601. */
   readonly startedAt: string | null;

@@ -64,6 +64,7 @@ const Status = object({
   state: z.enum(CRAWL_STATES),
   result: result.nullable().describe('Of the last round that ended.'),
   counts,
+  kept: count.optional().describe('Items of earlier rounds that the ended round neither gave nor removed, if any.'),
   findings: object({
     skipped: byName(count.optional()),
     firstSkips: byName(object({ url: text, reason: text })),

@@ -51,6 +51,13 @@ function onFailures({ name, counts, findings }: CrawlStatus): Remark[] {
   ];
 }
 
+/** A file that grows has only what the round gave, so without this a kept item would look lost. */
+function onKept({ name, counts, kept }: CrawlStatus): Remark[] {
+  if (!kept) return [];
+  const where = `Snapshots, tables and \`crawlctl export ${name}\` have all ${grouped(counts.items + kept)}.`;
+  return [info(`${counted(kept, 'item')} that this round didn't see ${kept === 1 ? 'is' : 'are'} kept. ${where}`)];
+}
+
 function onSkips({ findings: { skipped, firstSkips } }: CrawlStatus): Remark[] {
   const byRule = Object.keys(skipped).some((kind) => kind.startsWith('trap: '));
   return Object.entries(skipped).flatMap(([kind, count = 0]) => {
@@ -146,6 +153,7 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
   const conflict = `${counted(counts.conflicts, 'item')} dropped: a different item had the same key, and the first wins.`;
   return [
     ...onFailures(status),
+    ...onKept(status),
     ...onSkips(status),
     ...onVariants(status),
     ...onBudget(status),

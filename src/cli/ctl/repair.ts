@@ -47,7 +47,7 @@ function reportOf({ rules, problems, pages, message }: Repair): string[] {
 function nextStepOf({ text, result, file }: Repair, crawl: string, output: string | undefined): string[] {
   if (result === 'none') return [];
   if (text === null) return [`${file} is code, so no file is written. Put the selectors into it, and run it again.`];
-  const saved = output === undefined ? 'Save the spider with -o FILE' : `Read ${output}`;
+  const saved = output === undefined ? 'Save the spider with -o FILE' : `Check ${output}`;
   return [
     `Nothing was applied. ${saved}, then give it to "crawld run", or to "crawlctl update ${crawl} ${output ?? 'FILE'}".`,
   ];

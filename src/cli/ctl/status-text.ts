@@ -84,7 +84,8 @@ export function statusDetails(status: Status): string[] {
     Owner: status.owner,
     Pages: tally({ fetched, unchanged, gone, failed, queued, open }) ?? 'none',
     Skipped: tally(findings.skipped),
-    Items: tally({ 'in all': items, added, changed, removed, 'in conflict': conflicts }) ?? 'none',
+    Items:
+      tally({ 'in this round': items, added, changed, removed, kept: status.kept, 'in conflict': conflicts }) ?? 'none',
     Failures: Object.entries(findings.failures).map(
       ([cause, { count, url }]) => `${grouped(count)} × ${cause}, first ${url}`,
     ),
