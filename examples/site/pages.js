@@ -1,58 +1,18 @@
-// The example site's pages, by path. Each gives HTML, `{status, headers, body}`, or nothing for a 404.
-import { account, guide, orders, products, sections, stories } from './data.js';
+// The example site's pages, by path. The shop, the blog and the wiki have files of their own.
+import { blogPages } from './blog.js';
+import { account, guide, orders, sections, stories } from './data.js';
+import { all, layout, redirect, typed } from './html.js';
+import { shopPages } from './shop.js';
+import { wikiPages } from './wiki.js';
 
-const PER_PAGE = 10;
 const SESSION = 'session=example';
 
-const all = (things, show) => things.map(show).join('\n');
-const typed = (type, body) => ({ headers: { 'content-type': type }, body });
-const redirect = (location, headers) => ({ status: 303, headers: { location, ...headers } });
-const money = (amount) => amount.toLocaleString('en-US', { style: 'currency', currency: 'USD' });
-
-const layout = (title, body) => `<!doctype html>
-<html lang="en">
-<title>${title}</title>
-<nav><a href="/catalog">Catalogue</a> <a href="/news">News</a> <a href="/guide">Guide</a> <a href="/members">Members</a></nav>
-<main>
-<h1>${title}</h1>
-${body}
-</main>
-<footer>An example site for crawld.</footer>`;
-
-function pageOfProducts(query) {
-  const number = Number(query.get('page') ?? 1);
-  const shown = number >= 1 ? products.slice((number - 1) * PER_PAGE, number * PER_PAGE) : [];
-  return { shown, next: number * PER_PAGE < products.length ? number + 1 : null };
-}
-
-function catalog({ query }) {
-  const { shown, next } = pageOfProducts(query);
-  const row = ({ sku, name, shelf, added }) =>
-    `<tr><td><a href="/product/${sku}">${name}</a><td>${shelf}<td><time>${added}</time>`;
-  const more = next ? `<a class="next" rel="next" href="/catalog?page=${next}">Next</a>` : '';
-  return shown.length > 0 ? layout('Catalogue', `<table id="goods">${all(shown, row)}</table>${more}`) : undefined;
-}
-
-const productPage = ({ sku, name, price, tags }) =>
+const home = () =>
   layout(
-    name,
-    `<article data-sku="${sku}">
-<img src="/images/${sku}.svg" alt="${name}">
-<p class="price">${money(price)}</p>
-<ul>${all(tags, (tag) => `<li class="tag">${tag}`)}</ul>
-</article>`,
+    'The tea shop',
+    `<p>It also has <a href="/blog">a blog</a>, <a href="/wiki/Special:AllPages">a wiki</a>,
+<a href="/feed.xml">a feed</a> and <a href="/api/products">an API</a>.`,
   );
-
-const picture = ({ name }, index) =>
-  typed(
-    'image/svg+xml',
-    `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 2 2" width="96"><title>${name}</title><circle cx="1" cy="1" r="1" fill="hsl(${index * 15} 50% 50%)"/></svg>`,
-  );
-
-function api({ query }) {
-  const { shown, next } = pageOfProducts(query);
-  return typed('application/json', JSON.stringify({ products: shown, next: next && `/api/products?page=${next}` }));
-}
 
 function feed({ origin }) {
   const entry = ({ title, path, date }) =>
@@ -99,17 +59,12 @@ function members({ cookie }) {
   return layout('Your orders', `<table id="orders">${all(orders, row)}</table>`);
 }
 
-export const pages = new Map([
-  [
-    '/',
-    () =>
-      layout('The tea shop', '<p>It also has <a href="/feed.xml">a feed</a> and <a href="/api/products">an API</a>.'),
-  ],
+export const sitePages = (content) => [
+  ['/', home],
   ['/robots.txt', () => typed('text/plain', 'User-agent: *\nDisallow: /basket\n')],
-  ['/catalog', catalog],
-  ...products.map((product) => [`/product/${product.sku}`, () => productPage(product)]),
-  ...products.map((product, index) => [`/images/${product.sku}.svg`, () => picture(product, index)]),
-  ['/api/products', api],
+  ...shopPages(content),
+  ...blogPages(content),
+  ...wikiPages(content),
   ['/feed.xml', feed],
   [
     '/news',
@@ -124,4 +79,4 @@ export const pages = new Map([
   ...guide.map((_, index) => [index === 0 ? '/guide' : `/guide/${index + 1}`, () => guidePage(index)]),
   ['/login', login],
   ['/members', members],
-]);
+];

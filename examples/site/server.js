@@ -2,15 +2,23 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import { text } from 'node:stream/consumers';
-import { pages } from './pages.js';
+import { adminPages } from './admin.js';
+import { newContent } from './data.js';
+import { sitePages } from './pages.js';
 
-/** Port 0 takes any that is free. */
-export async function serveExampleSite(port = 0) {
+/** Port 0 takes any that is free. Only with `admin` can a visitor change the site, as a daemon's users share theirs. */
+export async function serveExampleSite(port = 0, { admin = false } = {}) {
+  const content = newContent();
   const server = http.createServer(async (request, response) => {
     const { pathname, searchParams: query } = URL.parse(request.url, origin) ?? {};
-    const form = new URLSearchParams(await text(request).catch(() => ''));
-    const visit = { origin, query, form, method: request.method, cookie: request.headers.cookie ?? '' };
-    const answer = pages.get(pathname)?.(visit) ?? { status: 404, body: 'Not found' };
+    const sent = await text(request).catch(() => '');
+    const {
+      method,
+      headers: { cookie = '' },
+    } = request;
+    const visit = { origin, method, query, cookie, body: sent, form: new URLSearchParams(sent) };
+    const pages = new Map([...sitePages(content), ...(admin ? adminPages(content) : [])]);
+    const answer = pages.get(pathname)?.(visit) ?? { status: 404, body: 'Not found\n' };
     const { status = 200, headers, body } = typeof answer === 'string' ? { body: answer } : answer;
     response.writeHead(status, { 'content-type': 'text/html; charset=utf-8', ...headers }).end(body);
   });

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
 import * as check from './check.js';
+import * as example from './example.js';
 import * as images from './run/images.js';
 import * as migrate from './migrate.js';
 import * as create from './new.js';
@@ -14,6 +15,7 @@ import * as work from './work/command.js';
 const EXAMPLES = `
 Examples:
   crawld run https://example.com/            list a site's pages
+  crawld example                             serve the site that the tutorial crawls
   crawld new shop                            write a starter spider
   crawld run shop.yaml -o items.csv          run it; the same command resumes
   crawld serve --config crawld.yaml          many crawls, on schedules
@@ -28,7 +30,7 @@ export function crawldProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError: (text, write) => write(text.replace(/^error: /, 'crawld: ')) })
     .addHelpText('after', EXAMPLES);
-  for (const command of [run, images, create, check, trial, serve, work, migrate, verify, settings])
+  for (const command of [run, images, create, check, trial, serve, work, migrate, verify, settings, example])
     command.register(program);
   return program;
 }

@@ -1,19 +1,14 @@
 // The example site, served on loopback once a user has asked for it. It keeps its port, so its crawls outlast a restart.
 import type { Store } from '../model/backend.js';
 import { Mutex } from '../model/mutex.js';
-import { packageFile } from '../model/version.js';
 import { exampleHosts } from '../politeness/scope.js';
 import { globalKeys } from '../store/keys.js';
 import { getJson } from '../store/reading.js';
-
-interface Site {
-  readonly origin: string;
-  close(): void;
-}
+import { type ExampleSite, serveExampleSite } from './example-site.js';
 
 export class ExampleShop {
   readonly #changes = new Mutex();
-  #site?: Site;
+  #site?: ExampleSite;
 
   constructor(private readonly store: Store) {}
 
@@ -21,9 +16,6 @@ export class ExampleShop {
   open(): Promise<string> {
     return this.#changes.run(async () => {
       if (this.#site) return this.#site.origin;
-      const { serveExampleSite } = (await import(packageFile('examples/site/server.js').href)) as {
-        serveExampleSite: (port?: number) => Promise<Site>;
-      };
       // Another program may have taken the port since.
       this.#site = await serveExampleSite(await this.#port()).catch(() => serveExampleSite());
       const { host, port, origin } = new URL(this.#site.origin);
