@@ -12,7 +12,7 @@ import { IMPOLITE, PROJECT, scratchFolder } from '../support/folder.js';
 
 const read = (file) => fs.readFileSync(path.join(PROJECT, file), 'utf8');
 const inDocs = fs
-  .readdirSync(path.join(PROJECT, 'docs'))
+  .readdirSync(path.join(PROJECT, 'docs'), { recursive: true })
   .flatMap((name) => (name.endsWith('.md') ? [`docs/${name}`] : []));
 const PAGES = ['README.md', 'CONTRIBUTING.md', 'examples/README.md', ...inDocs];
 

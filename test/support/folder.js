@@ -59,7 +59,7 @@ export function scratchFolder(t) {
   const folder = {
     root,
     path: (name) => path.join(root, name),
-    write: (name, content) => fs.writeFileSync(folder.path(name), content),
+    write: (name, content, options) => fs.writeFileSync(folder.path(name), content, options),
     read: (name) => (fs.existsSync(folder.path(name)) ? fs.readFileSync(folder.path(name), 'utf8') : ''),
     rows: (name) => parseLines(folder.read(name)),
     crawld: start('crawld'),

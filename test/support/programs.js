@@ -23,6 +23,7 @@ export const PACKAGES = {
   sqlite3: ['sqlite3'],
   'python3-openpyxl': ['/usr/lib/python3/dist-packages/openpyxl/__init__.py'],
   openssl: ['openssl'],
+  curl: ['curl'],
   'python3-aiosmtpd': ['/usr/lib/python3/dist-packages/aiosmtpd/smtp.py'],
   'php-cli': ['php'],
   dokuwiki: [`${DOKUWIKI}/doku.php`],
