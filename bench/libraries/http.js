@@ -24,10 +24,11 @@ async function responseTo(origin, path) {
 
 function readByCrawld(bytes) {
   const pieces = [];
-  const parser = new LenientParser((piece) => pieces.push(piece));
+  let head;
+  const parser = new LenientParser({ head: (given) => (head = given), data: (piece) => pieces.push(piece), end() {} });
   parser.expect('GET');
   parser.write(bytes);
-  return { ...parser.head, pieces };
+  return { ...head, pieces };
 }
 
 function readByLibrary(bytes) {
@@ -45,16 +46,12 @@ function readByLibrary(bytes) {
   return whole;
 }
 
-/** crawld passes the body on behind a strict head. */
-const afterHead = (bytes) => bytes.subarray(bytes.indexOf('\r\n\r\n') + 4);
-
 const SIDES = [
   {
     name: 'crawld',
-    // It writes over its input.
     prepare: ({ response }) => Buffer.from(response),
     run: readByCrawld,
-    view: ({ status, headers, pieces }) => [status, headers, afterHead(Buffer.concat(pieces))],
+    view: ({ status, headers, pieces }) => [status, headers, Buffer.concat(pieces)],
   },
   {
     name: 'http-parser-js',

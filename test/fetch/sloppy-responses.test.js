@@ -78,7 +78,13 @@ test('what follows a response is never taken for the next one', async (t) => {
 
 function parse(pieces) {
   const out = [];
-  const parser = new LenientParser((bytes) => out.push(bytes));
+  let head;
+  let whole = false;
+  const parser = new LenientParser({
+    head: (...given) => (head = given),
+    data: (bytes) => out.push(bytes),
+    end: () => (whole = true),
+  });
   parser.expect('GET');
   try {
     for (const piece of pieces) parser.write(Buffer.from(piece, 'latin1'));
@@ -87,7 +93,7 @@ function parse(pieces) {
     assert.ok(error instanceof FetchError, error);
     return error.message;
   }
-  return [parser.head, Buffer.concat(out).toString('latin1')];
+  return [head, Buffer.concat(out).toString('latin1'), whole];
 }
 
 test('mutated responses are read or refused, the same however they are split', () => {

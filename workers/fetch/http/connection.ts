@@ -1,12 +1,15 @@
 import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
-import type { Client, Dispatcher } from 'undici';
+import type { Client } from 'undici';
 import { LIMITS } from '../../../src/model/limits.js';
-import { Http2Client, type StreamHandler } from './http2.js';
+import type { Framing } from './head.js';
+import { Http2Client } from './http2.js';
 import { LenientParser } from './lenient-parser.js';
-import type { Message } from './message.js';
+import type { Message, ResponseHandler } from './message.js';
 import { keepingParserPlain } from './parser-tier.js';
+
+const NO_BYTES = Buffer.alloc(0);
 
 let UndiciClient: typeof Client | undefined;
 
@@ -24,12 +27,14 @@ export class Connection {
 
   readonly #socket: Socket;
   readonly #client: Client | Http2Client;
+  /** Of the HTTP/1 request that has gone out, until its response has been read. */
+  #handler: ResponseHandler | undefined;
 
   constructor(key: string, origin: string, socket: Socket, onClose: (connection: Connection) => void) {
     this.key = key;
     this.#socket = socket;
     socket.once('close', () => onClose(this));
-    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.parser = parseLeniently(socket);
+    if ((socket as TLSSocket).alpnProtocol !== 'h2') this.parser = this.#parseLeniently();
     this.#client = this.parser ? http1Client(origin, socket) : new Http2Client(origin, socket);
   }
 
@@ -37,20 +42,66 @@ export class Connection {
     return !this.#socket.destroyed && (this.parser ?? (this.#client as Http2Client)).reusable;
   }
 
-  /** undici takes a reset for the end of a body that has no length. */
-  get broken(): boolean {
-    return this.#socket.errored !== null;
-  }
-
-  dispatch(message: Message, handler: Dispatcher.DispatchHandler & StreamHandler): void {
-    this.parser?.expect(message.method);
-    this.#client.dispatch(message, handler);
+  dispatch(message: Message, handler: ResponseHandler): void {
+    const client = this.#client;
+    if (client instanceof Http2Client) return client.dispatch(message, handler);
+    client.dispatch(message, {
+      onConnect: () => {
+        this.parser!.expect(message.method);
+        this.#handler = handler;
+        handler.onSent();
+      },
+      onHeaders: () => true,
+      onData: () => true,
+      onComplete: () => handler.onComplete(),
+      onError: (error) => handler.onError(error),
+    });
   }
 
   close(): void {
     if (this.#client instanceof Http2Client) this.#client.destroy();
     else this.#client.destroy(null, () => {});
     this.#socket.destroy();
+  }
+
+  /**
+   * A socket hands what it has read to its own `push`, which is the one place between it and undici. The head and the
+   * body go from there to the handler, as undici would copy the body twice. Once they are whole, undici gets a strict
+   * response with no body, and ends the request.
+   */
+  #parseLeniently(): LenientParser {
+    const socket = this.#socket;
+    const push = socket.push.bind(socket);
+    let hasRoom = true;
+    let strict = '';
+    // An empty push makes a stream read again.
+    const resume = (): void => void (socket.readable && push(NO_BYTES));
+    const parser = new LenientParser({
+      head: (head, framing) => {
+        strict = strictResponse(framing, head.headers['keep-alive']);
+        this.#handler?.onHead(head, typeof framing === 'number' ? framing : undefined, resume);
+      },
+      data: (chunk) => void (this.#handler?.onData(chunk) === false && (hasRoom = false)),
+      end: () => {
+        this.#handler = undefined;
+        hasRoom = true;
+        push(Buffer.from(strict, 'latin1'));
+      },
+    });
+    socket.push = (chunk: Buffer | null): boolean => {
+      hasRoom = true;
+      // More of these bytes could pass for the next response. undici first ends the last one.
+      if (chunk?.length && parser.isIdle) process.nextTick(() => socket.destroy());
+      try {
+        if (chunk === null) parser.end();
+        else parser.write(chunk);
+      } catch (error) {
+        socket.destroy(error as Error);
+        return false;
+      }
+      return chunk === null ? push(null) : hasRoom;
+    };
+    return parser;
   }
 }
 
@@ -73,21 +124,9 @@ function http1Client(origin: string, socket: Socket): Client {
   });
 }
 
-/** A socket hands what it has read to its own `push`, which is the one place between it and undici. */
-function parseLeniently(socket: Socket): LenientParser {
-  const push = socket.push.bind(socket);
-  let hasRoom = true;
-  const parser = new LenientParser((bytes) => (hasRoom = push(bytes)));
-  socket.push = (chunk: Buffer | null): boolean => {
-    hasRoom = true;
-    try {
-      if (chunk === null) parser.end();
-      else parser.write(chunk);
-    } catch (error) {
-      socket.destroy(error as Error);
-      return false;
-    }
-    return chunk === null ? push(null) : hasRoom;
-  };
-  return parser;
+/** All that undici needs to know: whether the connection closes, and how long the server keeps an idle one. */
+function strictResponse(framing: Framing, keepAlive: string | undefined): string {
+  const seconds = keepAlive && /timeout=(\d{1,6})/i.exec(keepAlive)?.[1];
+  const hint = seconds ? `keep-alive: timeout=${seconds}\r\n` : '';
+  return `HTTP/1.1 200 \r\n${framing === 'close' ? 'connection: close\r\n' : hint}content-length: 0\r\n\r\n`;
 }

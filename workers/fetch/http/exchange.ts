@@ -1,14 +1,12 @@
-import type { Dispatcher } from 'undici';
 import { codeOf, messageOf } from '../../../src/model/errors.js';
 import { formatDuration } from '../../../src/model/units.js';
 import { Deadline } from '../deadline.js';
 import { cancelled, FetchError, unsendable } from '../error.js';
 import type { SendOptions } from '../send-options.js';
 import type { Connection } from './connection.js';
-import { addField, declaredLength, hasNoBody, wholeLength, type ResponseHead } from './head.js';
-import type { StreamHandler } from './http2.js';
+import { hasNoBody, wholeLength, type ResponseHead } from './head.js';
 import { keepIdle } from './idle.js';
-import { valueIndex, type Message } from './message.js';
+import { valueIndex, type Message, type ResponseHandler } from './message.js';
 
 /** What a receiver can do to a response that is coming in. */
 export interface Flow {
@@ -45,7 +43,7 @@ const DRAIN_BYTES = 64 * 1024;
 const DRAIN_MS = 250;
 
 /** One request and its response on one connection, which it then hands back or closes. */
-export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow {
+export class Exchange implements ResponseHandler, Flow {
   readonly ended: Promise<ResponseHead>;
 
   readonly #connection: Connection;
@@ -106,7 +104,7 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
     this.#resolve(this.#head!);
   }
 
-  onConnect(): void {
+  onSent(): void {
     this.#sent = true;
   }
 
@@ -115,21 +113,13 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
     this.#fail(new Unanswered(false, `the server refused the request with ${cause}`));
   }
 
-  /** For HTTP/1, whose head the lenient parser has read. */
-  onHeaders(status: number, _fields: Buffer[], resume: () => void): boolean {
-    if (status >= 200) this.onFields(status, [], resume);
-    return true;
-  }
-
-  onFields(status: number, fields: readonly string[], resume: () => void): void {
+  onHead(head: ResponseHead, length: number | undefined, resume: () => void): void {
     if (this.#over) return;
     this.#resume = resume;
+    this.#head = head;
+    this.#length = length;
     try {
-      const { parser } = this.#connection;
-      const head = (this.#head = parser?.head ?? headOf(status, fields));
       const bodiless = hasNoBody(head.status, this.#message.method);
-      const framing = parser?.framing ?? (bodiless ? 0 : declaredLength(head.headers));
-      this.#length = typeof framing === 'number' ? framing : undefined;
       if (!this.#receiver.head(head, this.#length, this)) {
         this.#draining = true;
         if ((this.#length ?? 0) > DRAIN_BYTES) this.stop();
@@ -155,9 +145,7 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
   }
 
   onComplete(): void {
-    const { parser, broken } = this.#connection;
-    const cut = this.#received < (this.#length ?? 0) || (broken && parser?.framing === 'close');
-    if (!this.#head || cut) return this.onError(new Error('the stream ended early'));
+    if (!this.#head || this.#received < (this.#length ?? 0)) return this.onError(new Error('the stream ended early'));
     if (!this.#finish()) return;
     keepIdle(this.#connection);
     this.#resolve(this.#head);
@@ -168,8 +156,9 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
   }
 
   #explain(error: Error): FetchError {
-    const answered = this.#connection.parser?.answered ?? this.#head !== undefined;
-    if (error instanceof FetchError && (answered || error.kind === 'step' || this.#connection.idleSince === undefined))
+    const { parser, idleSince } = this.#connection;
+    const answered = this.#sent && (parser?.answered ?? this.#head !== undefined);
+    if (error instanceof FetchError && (answered || !parser || error.kind === 'step' || idleSince === undefined))
       return error;
     if (codeOf(error) === 'UND_ERR_INVALID_ARG' || codeOf(error) === 'UND_ERR_NOT_SUPPORTED') return unsendable(error);
     if (!answered) return new Unanswered(this.#sent, messageOf(error));
@@ -192,12 +181,4 @@ export class Exchange implements Dispatcher.DispatchHandler, StreamHandler, Flow
     this.#options.signal?.removeEventListener('abort', this);
     return (this.#over = true);
   }
-}
-
-function headOf(status: number, fields: readonly string[]): ResponseHead {
-  const head: ResponseHead = { status, headers: {}, setCookies: [] };
-  for (let at = 0; at < fields.length; at += 2) {
-    if (!fields[at]!.startsWith(':')) addField(head, fields[at]!, fields[at + 1]!);
-  }
-  return head;
 }

@@ -5,18 +5,8 @@ import type { Socket } from 'node:net';
 import { messageOf } from '../../../src/model/errors.js';
 import { LIMITS } from '../../../src/model/limits.js';
 import { unsendable } from '../error.js';
-import type { Message } from './message.js';
-
-export interface StreamHandler {
-  /** `fields` are names and values in turn. */
-  onFields(status: number, fields: readonly string[], resume: () => void): void;
-  /** Returns false to pause. */
-  onData(chunk: Buffer): boolean;
-  onComplete(): void;
-  onError(error: Error): void;
-  /** The server has not acted on the request, and will not (RFC 9113 section 8.7). */
-  onRefused(cause: string): void;
-}
+import { addField, declaredLength, hasNoBody, type ResponseHead } from './head.js';
+import type { Message, ResponseHandler } from './message.js';
 
 /** How much a server may send ahead of the reader. */
 const WINDOW_BYTES = 512 * 1024;
@@ -59,7 +49,7 @@ export class Http2Client {
     return this.#open && !this.#stream?.writableLength;
   }
 
-  dispatch(message: Message, handler: StreamHandler): void {
+  dispatch(message: Message, handler: ResponseHandler): void {
     if (!this.#open) return handler.onRefused('GOAWAY');
     const endStream = !message.body?.length;
     try {
@@ -67,7 +57,7 @@ export class Http2Client {
     } catch (error) {
       return handler.onError(unsendable(error));
     }
-    this.#read(this.#stream, handler);
+    this.#read(this.#stream, message.method, handler);
     if (!endStream) this.#stream.end(message.body);
   }
 
@@ -75,12 +65,18 @@ export class Http2Client {
     this.#session.destroy();
   }
 
-  #read(stream: ClientHttp2Stream, handler: StreamHandler): void {
+  #read(stream: ClientHttp2Stream, method: string, handler: ResponseHandler): void {
     let whole = false;
     let failure: unknown;
     const onData = (chunk: Buffer): void => void (handler.onData(chunk) || stream.pause());
     stream.once('response', (headers: { ':status'?: number }, _flags: number, fields: string[]) => {
-      handler.onFields(headers[':status']!, fields, () => stream.resume());
+      try {
+        const head = headOf(headers[':status']!, fields);
+        const length = hasNoBody(head.status, method) ? 0 : declaredLength(head.headers);
+        handler.onHead(head, length, () => stream.resume());
+      } catch (error) {
+        handler.onError(error as Error);
+      }
       stream.on('data', onData);
     });
     onEndStream(stream, () => {
@@ -116,6 +112,15 @@ function onEndStream(stream: ClientHttp2Stream, listener: () => void): void {
     if (chunk === null && !stream.closed && !stream.destroyed) listener();
     return push(chunk);
   };
+}
+
+/** `fields` are names and values in turn. */
+function headOf(status: number, fields: readonly string[]): ResponseHead {
+  const head: ResponseHead = { status, headers: {}, setCookies: [] };
+  for (let at = 0; at < fields.length; at += 2) {
+    if (!fields[at]!.startsWith(':')) addField(head, fields[at]!, fields[at + 1]!);
+  }
+  return head;
 }
 
 function fieldsOf({ method, path, headers, body }: Message, authority: string): OutgoingHttpHeaders {

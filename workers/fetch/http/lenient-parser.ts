@@ -1,5 +1,5 @@
 // undici's HTTP/1 parser refuses much that browsers accept, and asking again with another parser would repeat the request.
-// So a response is rewritten on its way from the socket: the fields are kept here, and undici gets a strict head and strict chunks.
+// So a response is read here first, on its way from the socket.
 import { LIMITS } from '../../../src/model/limits.js';
 import { formatSize } from '../../../src/model/units.js';
 import { FetchError } from '../error.js';
@@ -10,21 +10,26 @@ const CR = 13;
 /** Stray line ends or a byte order mark may come before the status line. */
 const MOST_JUNK = 16;
 const LONGEST_CHUNK_LINE = 16 * 1024;
-const CHUNK_END = Buffer.from('\r\n');
-const LAST_CHUNK = Buffer.from('0\r\n\r\n');
+const LINE_END = Buffer.from('\r\n');
 
 type State = 'idle' | 'head' | 'body' | 'chunk size' | 'chunk data' | 'chunk end' | 'trailer';
 
+/** Hears of a final response, never of an interim one. */
+export interface ResponseListener {
+  head(head: ResponseHead, framing: Framing): void;
+  /** A piece of the body, without the marks of chunks. It is a view of the bytes that were written. */
+  data(chunk: Buffer): void;
+  /** The body is whole. */
+  end(): void;
+}
+
 export class LenientParser {
-  /** Of the current response, once it has come. */
-  head: ResponseHead | undefined;
-  framing: Framing = 0;
-  /** A status line has begun. Until then, a broken connection may just have been an old one. */
+  /** A status line has begun. */
   answered = false;
   /** False once the connection is to close, or has sent bytes that belong to no response. */
   reusable = true;
 
-  readonly #emit: (bytes: Buffer) => void;
+  readonly #listener: ResponseListener;
   #state: State = 'idle';
   #method = 'GET';
   /** The start of a head or a line whose end is still to come. */
@@ -33,15 +38,19 @@ export class LenientParser {
   #fieldBytes = 0;
   #left = 0;
 
-  constructor(emit: (bytes: Buffer) => void) {
-    this.#emit = emit;
+  constructor(listener: ResponseListener) {
+    this.#listener = listener;
+  }
+
+  get isIdle(): boolean {
+    return this.#state === 'idle';
   }
 
   expect(method: string): void {
     this.#method = method;
     this.#state = 'head';
     this.#fieldBytes = 0;
-    this.head = this.#held = undefined;
+    this.#held = undefined;
     this.answered = false;
   }
 
@@ -62,15 +71,16 @@ export class LenientParser {
 
   /** The connection has closed. The body is whole once its last chunk has come, and a head that is all there is may lack its empty line. */
   end(): void {
-    if (this.#state === 'trailer') this.#emit(LAST_CHUNK);
-    else if (
-      this.#state === 'head' &&
-      this.#held?.at(-1) === LF &&
-      /^HTTP\S* +3/i.test(this.#held.toString('latin1'))
-    ) {
-      this.write(CHUNK_END);
-    }
+    this.reusable = false;
+    if (this.#state === 'head' && this.#held?.at(-1) === LF && /^HTTP\S* +3/i.test(this.#held.toString('latin1')))
+      this.write(LINE_END);
+    if (this.#state === 'trailer' || (this.#state === 'body' && this.#left === Infinity)) this.#finish();
     this.#state = 'idle';
+  }
+
+  #finish(): void {
+    this.#state = 'idle';
+    this.#listener.end();
   }
 
   /** Takes one piece, and returns where the next starts; nothing if more bytes are needed. */
@@ -103,26 +113,22 @@ export class LenientParser {
 
     const { head, keepAlive } = parseHead(bytes.toString('latin1', at + junk, end));
     if (head.status >= 100 && head.status < 200) return end;
-    const framing = (this.framing = framingOf(head, this.#method));
-    this.head = head;
+    const framing = framingOf(head, this.#method);
     if (!keepAlive || framing === 'close') this.reusable = false;
     this.#left = typeof framing === 'number' ? framing : Infinity;
-    this.#state = framing === 'chunked' ? 'chunk size' : framing === 0 ? 'idle' : 'body';
-    const strict = strictHead(framing, head.headers['keep-alive']);
-    if (this.#state === 'body' && strict.length <= end - at) {
-      // Written over the end of the original, it goes out in one piece with the body, which then is not copied.
-      this.#left += bytes.write(strict, end - strict.length, 'latin1');
-      return end - strict.length;
-    }
-    this.#emit(Buffer.from(strict, 'latin1'));
+    this.#state = framing === 'chunked' ? 'chunk size' : 'body';
+    this.#listener.head(head, framing);
+    if (framing === 0) this.#finish();
     return end;
   }
 
   #takeData(bytes: Buffer, at: number): number {
     const end = Math.min(bytes.length, at + this.#left);
     this.#left -= end - at;
-    if (this.#left === 0) this.#state = this.#state === 'body' ? 'idle' : 'chunk end';
-    this.#emit(at === 0 && end === bytes.length ? bytes : bytes.subarray(at, end));
+    this.#listener.data(at === 0 && end === bytes.length ? bytes : bytes.subarray(at, end));
+    if (this.#left > 0) return end;
+    if (this.#state === 'body') this.#finish();
+    else this.#state = 'chunk end';
     return end;
   }
 
@@ -135,16 +141,13 @@ export class LenientParser {
     if (this.#state === 'chunk end') {
       if (line !== '') throw badChunk();
       this.#state = 'chunk size';
-      this.#emit(CHUNK_END);
     } else if (this.#state === 'chunk size') {
       const size = /^([\da-f]{1,32})[ \t]*(?:;|$)/i.exec(line)?.[1];
       this.#left = size === undefined ? NaN : parseInt(size, 16);
       if (!Number.isSafeInteger(this.#left)) throw badChunk();
       this.#state = this.#left === 0 ? 'trailer' : 'chunk data';
-      if (this.#left > 0) this.#emit(Buffer.from(`${this.#left.toString(16)}\r\n`, 'latin1'));
     } else if (line === '') {
-      this.#state = 'idle';
-      this.#emit(LAST_CHUNK);
+      this.#finish();
     } else {
       this.#checkFieldBytes(end - at);
       this.#fieldBytes += end - at;
@@ -169,12 +172,4 @@ function endOfHead(bytes: Buffer, from: number): number | undefined {
     if (bytes[at + 1] === CR && bytes[at + 2] === LF) return at + 3;
   }
   return undefined;
-}
-
-/** All that undici needs to know: where the body ends, and how long the server keeps an idle connection. */
-function strictHead(framing: Framing, keepAlive: string | undefined): string {
-  const seconds = keepAlive && /timeout=(\d{1,6})/i.exec(keepAlive)?.[1];
-  const hint = seconds ? `keep-alive: timeout=${seconds}\r\n` : '';
-  if (framing === 'close') return 'HTTP/1.1 200 \r\nconnection: close\r\n\r\n';
-  return `HTTP/1.1 200 \r\n${hint}${framing === 'chunked' ? 'transfer-encoding: chunked' : `content-length: ${framing}`}\r\n\r\n`;
 }

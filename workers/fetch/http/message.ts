@@ -1,8 +1,9 @@
-// A request as it goes on a connection.
+// A request as it goes on a connection, and what hears of its response.
 import { pathOf } from '../../../src/model/url-parts.js';
 import { userinfoOf } from '../net/userinfo.js';
 import { basicCredentials, type HttpRequest } from '../request.js';
 import { isForwarded, type SendOptions } from '../send-options.js';
+import type { ResponseHead } from './head.js';
 
 export interface Message {
   readonly method: string;
@@ -10,6 +11,19 @@ export interface Message {
   /** Names in lower case and values in turn, with one character a byte. */
   readonly headers: string[];
   readonly body?: string | Uint8Array;
+}
+
+export interface ResponseHandler {
+  /** HTTP/1 only: the request is being written. */
+  onSent(): void;
+  /** HTTP/2 only: the server has not acted on the request, and will not (RFC 9113 section 8.7). */
+  onRefused(cause: string): void;
+  /** `length` is that of the body as it is sent, where the head tells it. */
+  onHead(head: ResponseHead, length: number | undefined, resume: () => void): void;
+  /** Returns false to pause. What has been read already may still follow. */
+  onData(chunk: Buffer): boolean;
+  onComplete(): void;
+  onError(error: Error): void;
 }
 
 /** They describe the connection, which is not the caller's to manage. Headers copied from a browser often have them. */
