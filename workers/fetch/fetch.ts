@@ -19,6 +19,13 @@ const NO_BODY = Buffer.alloc(0);
 /** Past so many bytes, a body that came with no type is sniffed, to learn whether the rest is wanted. */
 const UNTYPED_BYTES = 64 * 1024;
 
+/** Empties the list, which is old by now and would keep the chunks until a full collection. */
+function joined(chunks: Buffer[]): Buffer {
+  const bytes = chunks.length > 1 ? Buffer.concat(chunks) : (chunks[0] ?? NO_BODY);
+  chunks.length = 0;
+  return bytes;
+}
+
 /** Fetches one URL into memory and follows no redirect. Throws a `FetchError`. */
 export async function fetchResponse(
   request: HttpRequest,
@@ -57,10 +64,10 @@ export async function fetchResponse(
   };
   const { status, headers, setCookies } = await send(request, sendOptionsFor(request.url, job, settings), receiver);
   if (bodySkipped) return { status, headers, setCookies, body: NO_BODY, bodySkipped };
-  const sent = chunks.length > 1 ? Buffer.concat(chunks, bytes) : (chunks[0] ?? NO_BODY);
   const codings = codingsOf(headers);
-  const body = await room.finish(codings.length > 0 ? limit : bytes, () =>
-    decodeWhole(sent, codings, limit, limitName),
+  const whole = room.finish(codings.length > 0 ? limit : bytes, () =>
+    decodeWhole(joined(chunks), codings, limit, limitName),
   );
-  return { status, headers, setCookies, body, bodySkipped };
+  // An async function keeps the last value that it awaited, and this one is old by now too.
+  return whole.then((body) => ({ status, headers, setCookies, body, bodySkipped }));
 }

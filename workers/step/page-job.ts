@@ -39,6 +39,8 @@ interface Reading {
   readonly fromArchive: boolean;
 }
 
+const NO_BODY = Buffer.alloc(0);
+
 function recordOf({ job, effects, response, fromArchive }: Reading): Uint8Array | undefined {
   if (isLoginStep(job.options.step) || job.options.role === 'download' || response.saved) return undefined;
   if (fromArchive) return job.archived;
@@ -179,12 +181,28 @@ function fromRecord(record: Uint8Array): PageResponse {
   return { ...response, responses: fetched === undefined ? undefined : decodeResponses(fetched) };
 }
 
-async function readPage(job: PageJob, transport: Transport, effects: Effects): Promise<OutcomeBody> {
-  const { archived, known } = job;
+async function fetchAndRead(job: PageJob, transport: Transport, effects: Effects): Promise<OutcomeBody> {
   const handling = new Handling(job, effects.runtime);
-  const fetches = !archived || known !== undefined;
+  const fetches = !job.archived || job.known !== undefined;
   if (fetches && !trySend(job.attempt)) return { kind: 'lost', unsent: true };
   const received = fetches ? await transport.receive(handling) : undefined;
+  try {
+    return await readPage(job, handling, effects, received);
+  } finally {
+    // What was made before the wait for the response is in the old generation by now. Though dead, it would keep the
+    // body and all that is read from it until a full collection, and so bring on one every few dozen pages.
+    if (received) Object.assign(received, { body: NO_BODY });
+    effects.sessionIds = undefined;
+  }
+}
+
+async function readPage(
+  job: PageJob,
+  handling: Handling,
+  effects: Effects,
+  received: Received | undefined,
+): Promise<OutcomeBody> {
+  const { archived, known } = job;
   const confirmed = known !== undefined && received?.status === 304;
   if (confirmed && !archived)
     return { kind: 'unchanged', etag: received.headers.etag, lastModified: received.headers['last-modified'] };
@@ -212,7 +230,7 @@ export async function runPageJob(
   const effects = new Effects(runtime);
   let outcome: OutcomeBody;
   try {
-    outcome = await readPage(job, transport, effects);
+    outcome = await fetchAndRead(job, transport, effects);
   } catch (error) {
     outcome =
       error instanceof FetchError
