@@ -56,7 +56,7 @@ async function read(store) {
   delay.enable();
   for await (const batch of new CurrentItems(store, keys).inOrder()) {
     ordering ??= seconds();
-    for (const { key } of batch) if (key !== `${count++}`) throw new Error(`Item ${key} is out of place.`);
+    for (const json of batch) if (!json.startsWith(`{"n":${count++},`)) throw new Error(`${json} is out of place.`);
   }
   clearInterval(timer);
   console.log(

@@ -7,7 +7,7 @@ import { CurrentItems } from '../sinks/current-items.js';
 import { MEDIA_TYPES, type SnapshotFormat } from '../sinks/snapshot/address.js';
 import { temporaryFile } from '../sinks/snapshot/drafts.js';
 import { DoesNotFit } from '../sinks/snapshot/report.js';
-import { type Draft, writeItems } from '../sinks/snapshot/write.js';
+import { type Draft, type Items, writeItems } from '../sinks/snapshot/write.js';
 import { type ItemQuery, selectionOf } from './item-query.js';
 import type { Subject } from './subject.js';
 
@@ -24,7 +24,7 @@ export async function exportFile(
   async function fill(draft: Draft): Promise<void> {
     const isPart = Boolean(query.search) || (query.period?.since ?? query.period?.until) !== undefined;
     const schema = { outline: definition.outline, kinds: query.kinds, isPart, columns: settings.columns };
-    const items = new CurrentItems(store, keys).inOrder(selectionOf(query));
+    const items: Items = (spooling) => new CurrentItems(store, keys).sort(selectionOf(query), spooling);
     const { warnings } = await writeItems(items, schema, { format, gzip: false }, draft, signal);
     if (warnings.length > 0) remark(warnings.join(' '));
   }

@@ -5,5 +5,5 @@ import type { Subject } from './subject.js';
 
 export async function* exportLines({ store, keys }: Subject, query: ItemQuery): AsyncGenerator<string> {
   for await (const items of new CurrentItems(store, keys).inOrder(selectionOf(query)))
-    yield items.map(({ json }) => `${json}\n`).join('');
+    yield items.map((json) => `${json}\n`).join('');
 }

@@ -5,7 +5,16 @@ import { admits, type Kinds } from '../model/kinds.js';
 import type { CurrentItem, LedgerEntry } from '../model/records.js';
 import { after, type CrawlKeys } from '../store/keys.js';
 import { parseStored } from '../store/reading.js';
-import { addKinds, type ItemList, type Ledger, listItems, type Selection, streamItems } from './order/reader.js';
+import {
+  addKinds,
+  type ItemList,
+  type Ledger,
+  listItems,
+  type Selection,
+  type SortedItems,
+  sortItems,
+  type Spooling,
+} from './order/reader.js';
 
 const PAGE_ENTRIES = 250;
 const PAGE_BYTES = 2 ** 20;
@@ -57,9 +66,19 @@ export class CurrentItems {
     }
   }
 
-  /** All the items in the site's order, in batches. */
-  inOrder(selection: Selection = {}): AsyncGenerator<CurrentItem[]> {
-    return streamItems(this.#ledger, this.#narrowed(selection));
+  /** All the items in the site's order. */
+  sort(selection: Selection, spooling: Spooling = {}): Promise<SortedItems> {
+    return sortItems(this.#ledger, this.#narrowed(selection), spooling);
+  }
+
+  /** The same as JSON, in batches. */
+  async *inOrder(selection: Selection = {}): AsyncGenerator<string[]> {
+    const sorted = await this.sort(selection);
+    try {
+      yield* sorted.read(sorted.order);
+    } finally {
+      await sorted.close();
+    }
   }
 
   /** The same, to be read a few at a time. */

@@ -14,7 +14,7 @@ const link = (href, text, kind = '') => `<a class="${kind}" href="${href}">${tex
 async function namesOf(rig, kinds) {
   const names = [];
   for await (const batch of new CurrentItems(rig.store, rig.keys, kinds).inOrder())
-    names.push(...batch.map(({ json }) => JSON.parse(json).name));
+    names.push(...batch.map((json) => JSON.parse(json).name));
   return names;
 }
 

@@ -7,12 +7,14 @@ import { after, type CrawlKeys } from '../../store/keys.js';
 import { parseStored } from '../../store/reading.js';
 import { bytesOf, Column, IdList, sortInTurns } from './columns.js';
 import { SiteOrder } from './site-order.js';
-import { LARGEST_RECORD, Spool } from './spool.js';
+import { Spool } from './spool.js';
 
 const BATCH_BYTES = 2 ** 20;
 const BATCH_ITEMS = 500;
 /** Nothing is known yet of how large the items are. */
 const FIRST_BATCH_ITEMS = 16;
+/** The temporary folder may be small, so it takes no larger ledger entry's item. */
+const LARGEST_COPIED = 2048;
 
 export interface Ledger {
   readonly store: Store;
@@ -36,9 +38,29 @@ export interface ItemList {
   read(from: number, limit: number, mostBytes: number): Promise<{ items: CurrentItem[]; next: number }>;
 }
 
+/** The JSON of items, in a temporary file. They are numbered from 1, as they were scanned. */
+export interface SortedItems {
+  readonly order: Int32Array;
+  /** In batches. */
+  readonly read: (numbers: Int32Array) => AsyncIterable<string[]>;
+  close(): Promise<void>;
+}
+
+export interface Spooling {
+  /** Is shown each wanted item, by rising number. */
+  readonly see?: (item: Pick<CurrentItem, 'kind' | 'json'>) => void;
+  /**
+   * A path with room for all the items, so that each is read as it was seen. Without one, a large item is read from the
+   * store when it is due, and is left out if it has been removed meanwhile.
+   */
+  readonly file?: string;
+}
+
 interface Scanned {
   readonly slot: string;
-  readonly stored: Buffer;
+  readonly item: CurrentItem;
+  /** Of its ledger entry. */
+  readonly size: number;
 }
 
 export function addKinds<Gap extends undefined = never>(
@@ -86,7 +108,7 @@ async function arrange(
       if (wants?.(items[i]!) === false) continue;
       const slot = keys.ledger.rest(key);
       order.add(slot, items[i]!);
-      wanted.push({ slot, stored });
+      wanted.push({ slot, item: items[i]!, size: stored.length });
     }
     await keep(wanted);
   }
@@ -103,7 +125,7 @@ async function entriesAt({ store, keys }: Ledger, slots: readonly string[]): Pro
 export async function listItems(ledger: Ledger, selection: Selection): Promise<ItemList> {
   const [slots, sizes] = [new IdList(), new Column()];
   const numbers = await arrange(ledger, selection, (entries) => {
-    for (const { slot, stored } of entries) sizes.set(slots.push(bytesOf(slot)), stored.length);
+    for (const { slot, size } of entries) sizes.set(slots.push(bytesOf(slot)), size);
   });
   return {
     length: numbers.length,
@@ -122,31 +144,40 @@ export async function listItems(ledger: Ledger, selection: Selection): Promise<I
   };
 }
 
-/** All the items, in batches. A large one is spooled as its size and slot, and is read from the store when it is due. */
-export async function* streamItems(ledger: Ledger, selection: Selection): AsyncGenerator<CurrentItem[]> {
-  const spool = await Spool.open();
-  const recordOf = ({ slot, stored }: Scanned): Buffer =>
-    stored.length <= LARGEST_RECORD ? stored : Buffer.from(JSON.stringify([stored.length, slot]));
-  try {
-    const numbers = await arrange(ledger, selection, (entries) => spool.append(entries.map(recordOf)));
-    for (let at = 0; at < numbers.length; await nextTurn()) {
-      const records: (LedgerEntry | [size: number, slot: string])[] = [];
-      const slots: string[] = [];
-      for (let bytes = 0; at < numbers.length && records.length < BATCH_ITEMS && bytes < BATCH_BYTES; at++) {
-        const record = JSON.parse(spool.read(numbers[at]! - 1)) as (typeof records)[number];
-        records.push(record);
-        if (!Array.isArray(record)) continue;
-        bytes += record[0];
-        slots.push(record[1]);
+/** In place of a large item the spool has its size and its slot, after this sign. No JSON begins with it. */
+const REFERENCE = '@';
+
+async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): AsyncGenerator<string[]> {
+  for (let at = 0; at < numbers.length; await nextTurn()) {
+    const texts: string[] = [];
+    const slots: string[] = [];
+    for (let bytes = 0; at < numbers.length && texts.length < BATCH_ITEMS && bytes < BATCH_BYTES; at++) {
+      const text = spool.read(numbers[at]! - 1);
+      texts.push(text);
+      if (text[0] !== REFERENCE) bytes += text.length;
+      else {
+        const [, size, slot] = text.split(' ');
+        bytes += Number(size);
+        slots.push(slot!);
       }
-      const large = (await entriesAt(ledger, slots)).reverse();
-      const entries = records.map((record) => (Array.isArray(record) ? large.pop() : record));
-      yield await addKinds<never>(
-        ledger,
-        entries.filter((entry) => entry !== undefined),
-      );
     }
-  } finally {
+    const large = (await entriesAt(ledger, slots)).reverse();
+    yield texts.map((text) => (text[0] === REFERENCE ? large.pop()?.json : text)).filter((json) => json !== undefined);
+  }
+}
+
+/** For reading all the items. Close what it gives. */
+export async function sortItems(ledger: Ledger, selection: Selection, { see, file }: Spooling): Promise<SortedItems> {
+  const spool = await Spool.open(file);
+  function textOf({ slot, item, size }: Scanned): string {
+    see?.(item);
+    return file !== undefined || size <= LARGEST_COPIED ? item.json : `${REFERENCE} ${size} ${slot}`;
+  }
+  try {
+    const order = await arrange(ledger, selection, (entries) => spool.append(entries.map(textOf)));
+    return { order, read: (numbers) => readSpool(ledger, spool, numbers), close: () => spool.close() };
+  } catch (error) {
     await spool.close();
+    throw error;
   }
 }

@@ -138,9 +138,7 @@ class SnapshotSink implements Sink {
     let written: Written | undefined;
     const encode = async (draft: Draft): Promise<void> => {
       signal.throwIfAborted();
-      // Putting many items in order takes seconds, which a stop should not wait for.
-      const ordered = items.inOrder({ wants: () => (signal.throwIfAborted(), true) });
-      written = await writeItems(ordered, schema, this.#format, draft, signal);
+      written = await writeItems((spooling) => items.sort({}, spooling), schema, this.#format, draft, signal);
     };
     await this.#place.replace({
       fill: (draft) => this.#encoding.run(() => encode(draft)),

@@ -1,14 +1,11 @@
-// Reads the items once, to learn their columns, and keeps them in a temporary file for the format to read.
-// A file's header thus fits its rows, even if the items change meanwhile.
-import type { FileHandle } from 'node:fs/promises';
+// Learns the tables and their columns while the items are scanned, and gives each format its rows.
 import { isLargeInteger, type JsonObject, type JsonValue } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import type { SpiderOutline } from '../../model/outline.js';
 import { type ColumnType, declaredTypes, typeOf, widen } from '../columns/types.js';
+import { Column as Numbers } from '../order/columns.js';
+import type { SortedItems } from '../order/reader.js';
 import { DoesNotFit, quoted, type Report } from './report.js';
-
-/** Batches of items, in the order of the rows. */
-export type Items = AsyncIterable<readonly { readonly kind: string; readonly json: string }[]>;
 
 /** What is known of the items before they are read. */
 export interface Schema {
@@ -72,8 +69,6 @@ export function reportMixed({ columns }: Table, report: Report): void {
     if (isMixed) report.note(`The values of ${quoted(field)} are of several types, so its column is text.`);
 }
 
-const parseItems = (json: string): JsonObject[] => JSON.parse(json) as JsonObject[];
-
 interface Seen {
   type: ColumnType | undefined;
   hasNonText?: boolean;
@@ -81,47 +76,47 @@ interface Seen {
   hasWords?: boolean;
 }
 
-class SpooledTable implements Table {
+class TableSurvey {
   readonly kind: string;
+  readonly index: number;
   rows = 0;
   readonly #fields = new Map<string, Seen>();
-  readonly #blocks: { readonly at: number; readonly bytes: number }[] = [];
-  readonly #spool: Spool;
-  readonly #first: readonly string[];
+  readonly #declared: readonly string[];
 
-  constructor(
-    kind: string,
-    declared: Iterable<[string, ColumnType | undefined]>,
-    first: readonly string[],
-    spool: Spool,
-  ) {
+  constructor(kind: string, index: number, declared: Iterable<[string, ColumnType | undefined]>) {
     this.kind = kind;
-    this.#spool = spool;
-    this.#first = first;
+    this.index = index;
     for (const [field, type] of declared) this.#fields.set(field, { type });
+    this.#declared = [...this.#fields.keys()];
   }
 
   get width(): number {
     return this.#fields.size;
   }
 
-  get columns(): Column[] {
-    const fields = new Set([...this.#first.filter((field) => this.#fields.has(field)), ...this.#fields.keys()]);
-    return [...fields].map((field) => {
+  add(item: JsonObject): void {
+    this.rows++;
+    for (const field in item) this.#see(field, item[field]!);
+  }
+
+  /** Other fields stand as the rows bring them up. The scan's order was another, so this reads until it has met all. */
+  async table(first: readonly string[], batches: () => AsyncIterable<string[]>): Promise<Table> {
+    async function* read(): AsyncGenerator<{ items: JsonObject[]; bytes: number }> {
+      for await (const jsons of batches()) {
+        const list = `[${jsons.join(',')}]`;
+        yield { items: JSON.parse(list) as JsonObject[], bytes: Buffer.byteLength(list) };
+      }
+    }
+    const fields = new Set([...first.filter((field) => this.#fields.has(field)), ...this.#declared]);
+    for await (const { items } of read()) {
+      for (const item of items) for (const field in item) fields.add(field);
+      if (fields.size === this.width) break;
+    }
+    const columns = [...fields].map((field) => {
       const { type = 'text', hasNonText = false, hasWords = false } = this.#fields.get(field)!;
       return { field, type, isMixed: type === 'text' && hasNonText && hasWords };
     });
-  }
-
-  async add(jsons: readonly string[]): Promise<void> {
-    const block = `[${jsons.join(',')}]`;
-    for (const item of parseItems(block)) for (const field in item) this.#see(field, item[field]!);
-    this.rows += jsons.length;
-    this.#blocks.push(await this.#spool.append(block));
-  }
-
-  async *read(): AsyncGenerator<{ items: JsonObject[]; bytes: number }> {
-    for (const { at, bytes } of this.#blocks) yield { items: parseItems(await this.#spool.read(at, bytes)), bytes };
+    return { kind: this.kind, columns, rows: this.rows, read };
   }
 
   #see(field: string, value: JsonValue): void {
@@ -135,76 +130,77 @@ class SpooledTable implements Table {
   }
 }
 
-export class Spool {
-  readonly #file: FileHandle;
-  readonly #signal: AbortSignal;
-  #size = 0;
-
-  constructor(file: FileHandle, signal: AbortSignal) {
-    this.#file = file;
-    this.#signal = signal;
-  }
-
-  async append(text: string): Promise<{ at: number; bytes: number }> {
-    const [at, bytes] = [this.#size, Buffer.byteLength(text)];
-    await this.#file.writeFile(text);
-    this.#size += bytes;
-    return { at, bytes };
-  }
-
-  async read(at: number, bytes: number): Promise<string> {
-    this.#signal.throwIfAborted();
-    const { buffer } = await this.#file.read(Buffer.allocUnsafe(bytes), 0, bytes, at);
-    return buffer.toString();
-  }
-}
-
 function checkSize(
-  { kind, rows, width }: SpooledTable,
+  { kind, rows, width }: TableSurvey,
   { byKind, mostColumns, mostRows = Infinity, holder }: TableRules,
 ): void {
+  if (rows <= mostRows && width <= mostColumns) return;
   const items = byKind ? `the items of the kind ${quoted(kind)}` : 'the items';
-  if (rows > mostRows)
-    throw new DoesNotFit(`${items} are more than the ${mostRows} that ${holder} holds. Name another format`);
-  if (width > mostColumns) {
-    throw new DoesNotFit(
-      `${items} have more than the ${mostColumns} fields that ${holder} holds. ` +
-        'Put the fields whose names are data into one object, or write JSON lines',
-    );
-  }
+  throw new DoesNotFit(
+    rows > mostRows
+      ? `${items} are more than the ${mostRows} that ${holder} holds. Name another format`
+      : `${items} have more than the ${mostColumns} fields that ${holder} holds. ` +
+          'Put the fields whose names are data into one object, or write JSON lines',
+  );
 }
 
-/** A kind that was asked for, or whose fields the spider declares, has a table even with no item. */
-export async function gatherTables(items: Items, schema: Schema, rules: TableRules, spool: Spool): Promise<Table[]> {
-  const { outline, kinds, columns } = schema;
-  const tables = new Map<string, SpooledTable>();
-  function tableOf(kind: string): SpooledTable {
-    const known = tables.get(kind);
+/** Is shown every item, by rising number, and then gives the tables. */
+export class Survey {
+  readonly #schema: Schema;
+  readonly #rules: TableRules;
+  readonly #tables = new Map<string, TableSurvey>();
+  /** A kind that was asked for, or whose fields the spider declares, has a table even with no item. */
+  readonly #expected: TableSurvey[];
+  /** The index of each item's table. */
+  readonly #indexes = new Numbers();
+  #count = 0;
+
+  constructor(schema: Schema, rules: TableRules) {
+    this.#schema = schema;
+    this.#rules = rules;
+    const declaring = schema.outline.steps.filter(({ fields }) => fields?.length).map(({ name, kind = name }) => kind);
+    this.#expected = rules.byKind ? (schema.kinds ?? declaring).map((kind) => this.#tableOf(kind)) : [];
+  }
+
+  see({ kind, json }: { readonly kind: string; readonly json: string }): void {
+    const table = this.#tableOf(this.#rules.byKind ? kind : ALL_KINDS);
+    table.add(JSON.parse(json) as JsonObject);
+    checkSize(table, this.#rules);
+    this.#indexes.set(++this.#count, table.index);
+  }
+
+  /** The expected ones come first, and the others in the order of their first items. */
+  async tables({ order, read }: Pick<SortedItems, 'order' | 'read'>): Promise<Table[]> {
+    if (this.#count === 0 && this.#expected.length === 0) this.#expected.push(this.#tableOf(ALL_KINDS));
+    const surveys = [...this.#tables.values()];
+    const parts = surveys.map(({ rows }) => ({ numbers: new Int32Array(rows), filled: 0 }));
+    const ordered = new Set(this.#expected);
+    for (const number of order) {
+      const index = this.#indexes.get(number);
+      const part = parts[index]!;
+      if (part.filled === 0) ordered.add(surveys[index]!);
+      part.numbers[part.filled++] = number;
+    }
+    const tables: Table[] = [];
+    for (const survey of ordered)
+      tables.push(await survey.table(this.#schema.columns, () => read(parts[survey.index]!.numbers)));
+    return tables;
+  }
+
+  #tableOf(kind: string): TableSurvey {
+    const known = this.#tables.get(kind);
     if (known) return known;
     const most = LIMITS.snapshotKinds.value;
-    if (tables.size === most)
+    if (this.#tables.size === most)
       throw new DoesNotFit(
         `the items are of more than ${most} kinds (the limit snapshotKinds). Choose some with ?kind=`,
       );
-    const declared = rules.byKind
+    const { outline, kinds, columns } = this.#schema;
+    const declared = this.#rules.byKind
       ? declaredTypes(outline, [kind])
       : [...columns.map((field): [string, undefined] => [field, undefined]), ...declaredTypes(outline, kinds)];
-    tables.set(kind, new SpooledTable(kind, declared, columns, spool));
-    return tables.get(kind)!;
+    const table = new TableSurvey(kind, this.#tables.size, declared);
+    this.#tables.set(kind, table);
+    return table;
   }
-
-  const declaring = outline.steps.filter(({ fields }) => fields?.length).map(({ name, kind = name }) => kind);
-  for (const kind of rules.byKind ? (kinds ?? declaring) : []) tableOf(kind);
-  for await (const batch of items) {
-    const groups = new Map<SpooledTable, string[]>();
-    for (const { kind, json } of batch) {
-      const table = tableOf(rules.byKind ? kind : ALL_KINDS);
-      if (!groups.get(table)?.push(json)) groups.set(table, [json]);
-    }
-    for (const [table, jsons] of groups) {
-      await table.add(jsons);
-      checkSize(table, rules);
-    }
-  }
-  return tables.size > 0 ? [...tables.values()] : [tableOf(ALL_KINDS)];
 }

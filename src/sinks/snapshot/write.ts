@@ -3,9 +3,13 @@ import fs, { type FileHandle } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import type { SortedItems, Spooling } from '../order/reader.js';
 import type { FileFormat } from './address.js';
 import { quoted, Report } from './report.js';
-import { type Chunks, gatherTables, type Items, type Schema, Spool, type TableFormat } from './tables.js';
+import { type Chunks, type Schema, Survey, type TableFormat } from './tables.js';
+
+/** Scans the items once, and puts them in the order of the rows. */
+export type Items = (spooling: Spooling) => Promise<SortedItems>;
 
 /** An empty file. */
 export interface Draft {
@@ -35,20 +39,8 @@ async function save(chunks: Chunks, { handle }: Draft, gzip: boolean): Promise<v
   await pipeline(Readable.from(chunks, { highWaterMark: 2 }), createGzip({ chunkSize: GZIP_CHUNK }), append);
 }
 
-async function* jsonLines(items: Items): Chunks {
-  for await (const batch of items) yield batch.map(({ json }) => `${json}\n`).join('');
-}
-
-/** The spool loses its name at once, so that not even a kill leaves it behind. */
-async function withSpool(draft: Draft, signal: AbortSignal, use: (spool: Spool) => Promise<void>): Promise<void> {
-  const name = `${draft.path}.items`;
-  const file = await fs.open(name, 'wx+', 0o600);
-  try {
-    await fs.rm(name, { force: true });
-    await use(new Spool(file, signal));
-  } finally {
-    await file.close();
-  }
+async function* jsonLines(batches: AsyncIterable<string[]>): Chunks {
+  for await (const batch of batches) yield batch.map((json) => `${json}\n`).join('');
 }
 
 /** Throws `DoesNotFit` for items that are past the format's limits. */
@@ -61,25 +53,34 @@ export async function writeItems(
 ): Promise<Written> {
   const report = new Report();
   const missing = new Set(schema.isPart ? [] : schema.kinds);
-  let rows = 0;
-  async function* counted(): Items {
-    for await (const batch of items) {
+  const writer: TableFormat | undefined = format === 'jsonl' ? undefined : await TABLE_FORMATS[format]();
+  const survey = writer && new Survey(schema, writer);
+  const sorted = await items({
+    see(item) {
       signal.throwIfAborted();
-      rows += batch.length;
-      if (missing.size > 0) for (const { kind } of batch) missing.delete(kind);
+      missing.delete(item.kind);
+      survey?.see(item);
+    },
+    // A file's header must fit its rows, even if the items change meanwhile.
+    file: survey && `${draft.path}.items`,
+  });
+  async function* read(numbers: Int32Array): AsyncGenerator<string[]> {
+    for await (const batch of sorted.read(numbers)) {
+      signal.throwIfAborted();
       yield batch;
     }
   }
 
-  if (format === 'jsonl') await save(jsonLines(counted()), draft, gzip);
-  else {
-    const writer: TableFormat = await TABLE_FORMATS[format]();
-    await withSpool(draft, signal, async (spool) => {
-      const tables = await gatherTables(counted(), schema, writer, spool);
+  try {
+    if (!writer) await save(jsonLines(read(sorted.order)), draft, gzip);
+    else {
+      const tables = await survey!.tables({ order: sorted.order, read });
       if ('write' in writer) await writer.write(tables, report, draft.path);
       else await save(writer.encode(tables, report), draft, gzip);
-    });
+    }
+  } finally {
+    await sorted.close();
   }
   for (const kind of missing) report.note(`No item has the kind ${quoted(kind)}. Check its name.`);
-  return { rows, bytes: (await draft.handle.stat()).size, warnings: report.warnings };
+  return { rows: sorted.order.length, bytes: (await draft.handle.stat()).size, warnings: report.warnings };
 }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs/promises';
 import test, { describe } from 'node:test';
 import fc from 'fast-check';
+import { numbersUpTo } from '#src/sinks/order/columns.js';
 import { formatOf } from '#src/sinks/snapshot/address.js';
 import { distinctNames } from '#src/sinks/snapshot/names.js';
 import { DoesNotFit, Report } from '#src/sinks/snapshot/report.js';
@@ -16,12 +17,19 @@ async function write(t, name, items, { steps = [], kinds, columns = [] } = {}) {
     const [kind, item] = Array.isArray(given) ? given : ['post', given];
     return { kind, json: typeof item === 'string' ? item : JSON.stringify(item) };
   });
-  async function* batches() {
-    for (let from = 0; from < entries.length; from += 700) yield entries.slice(from, from + 700);
+  // The scan meets the items in another order than that of the rows.
+  const scanned = entries.toReversed();
+  async function* read(numbers) {
+    for (let from = 0; from < numbers.length; from += 700)
+      yield Array.from(numbers.subarray(from, from + 700), (number) => scanned[number - 1].json);
+  }
+  async function sort({ see }) {
+    scanned.forEach(see);
+    return { order: numbersUpTo(scanned.length).reverse(), read, async close() {} };
   }
   const handle = await fs.open(path, 'w');
   const schema = { outline: { steps }, kinds, columns };
-  const writing = writeItems(batches(), schema, formatOf(name), { path, handle }, new AbortController().signal);
+  const writing = writeItems(sort, schema, formatOf(name), { path, handle }, new AbortController().signal);
   return { path, ...(await writing.finally(() => handle.close())) };
 }
 
