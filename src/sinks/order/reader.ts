@@ -11,6 +11,8 @@ import { Spool } from './spool.js';
 
 const BATCH_BYTES = 2 ** 20;
 const BATCH_ITEMS = 500;
+/** So few that zlib's thread mostly compresses a batch in one go, while the next is made. */
+const READ_ITEMS = 200;
 /** Nothing is known yet of how large the items are. */
 const FIRST_BATCH_ITEMS = 16;
 /** The temporary folder may be small, so it takes no larger ledger entry's item. */
@@ -151,7 +153,7 @@ async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): As
   for (let at = 0; at < numbers.length; await nextTurn()) {
     const texts: string[] = [];
     const slots: string[] = [];
-    for (let bytes = 0; at < numbers.length && texts.length < BATCH_ITEMS && bytes < BATCH_BYTES; at++) {
+    for (let bytes = 0; at < numbers.length && texts.length < READ_ITEMS && bytes < BATCH_BYTES; at++) {
       const text = spool.read(numbers[at]! - 1);
       texts.push(text);
       if (text[0] !== REFERENCE) bytes += text.length;

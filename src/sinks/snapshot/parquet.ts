@@ -1,5 +1,6 @@
 // One Parquet table, written a row group at a time.
 import { ByteWriter, ParquetWriter, type SchemaElement } from 'hyparquet-writer';
+import { compress } from 'snappyjs';
 import type { JsonValue } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import type { ColumnType } from '../columns/types.js';
@@ -9,7 +10,7 @@ import { type Column, columnsOrBlank, reportMixed, type TableFormat, textOf, val
 import { DAY_MS, microsecondsPast, millisecondsOf } from './times.js';
 
 /** A group is in memory whole and is encoded in one go, so its size bounds both memory and the event loop's pause. */
-const GROUP_BYTES = 3 * 2 ** 20;
+const GROUP_CHARACTERS = 3 * 2 ** 20;
 const GROUP_CELLS = 500_000;
 
 const time = (isAdjustedToUTC: boolean): Omit<SchemaElement, 'name'> => ({
@@ -71,9 +72,10 @@ export const PARQUET: TableFormat = {
       ...columns.map(({ type }, i) => ({ name: names[i]!, repetition_type: 'OPTIONAL' as const, ...ELEMENTS[type] })),
     ];
     const output = new ByteWriter();
-    const parquet = new ParquetWriter({ writer: output, schema });
-    const group = columns.map((): unknown[] => []);
-    let [groupBytes, chunks] = [0, 0];
+    // The library's own Snappy takes twice the time.
+    const parquet = new ParquetWriter({ writer: output, schema, compressors: { SNAPPY: compress } });
+    const group = columns.map((): JsonValue[] => []);
+    let [characters, chunks] = [0, 0];
 
     function takeOutput(): Uint8Array {
       const bytes = new Uint8Array(output.buffer, 0, output.index);
@@ -89,23 +91,21 @@ export const PARQUET: TableFormat = {
       // The least and the greatest text of each group would stay in memory until the file's end.
       const columnData = columns.map(({ type }, i) => ({
         name: names[i]!,
-        data: group[i]!.splice(0),
+        // Converted values take several times the memory, so they are made as late as can be.
+        data: group[i]!.splice(0).map((value) => (value === null ? null : converters[i]!(value))),
         statistics: type !== 'text' && type !== 'json',
       }));
       void parquet.write({ columnData, rowGroupSize: GROUP_CELLS });
-      groupBytes = 0;
+      characters = 0;
       return takeOutput();
     }
 
-    for await (const { items, bytes } of table!.read()) {
+    for await (const { items, length } of table!.read()) {
       for (const item of items) {
-        for (let i = 0; i < fields.length; i++) {
-          const value = valueOf(item, fields[i]!);
-          group[i]!.push(value === null ? null : converters[i]!(value));
-        }
+        for (let i = 0; i < fields.length; i++) group[i]!.push(valueOf(item, fields[i]!));
         if (group[0]!.length * fields.length >= GROUP_CELLS) yield encodeGroup();
       }
-      if ((groupBytes += bytes) >= GROUP_BYTES) yield encodeGroup();
+      if ((characters += length) >= GROUP_CHARACTERS) yield encodeGroup();
     }
     yield encodeGroup();
     // Readers need this mark. Had the library seen it earlier, it would have encoded the text as JSON a second time.

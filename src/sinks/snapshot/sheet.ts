@@ -50,6 +50,10 @@ export const escapeXml = (text: string): string =>
     (sign) => ENTITIES[sign] ?? `_x${sign.charCodeAt(0).toString(16).toUpperCase().padStart(4, '0')}_`,
   );
 
+/** Most text, which needs no escape, no style and no word about its spaces. */
+// eslint-disable-next-line no-control-regex
+const PLAIN = /^(?![\s=+\-@'])[^&<>_\0-\x1f\ud800-\udfff\ufffe\uffff]*$(?<!\s)/;
+
 const textElement = (text: string): string =>
   `<t${text.trim() === text && !text.includes('\n') ? '' : ' xml:space="preserve"'}>${escapeXml(text)}</t>`;
 
@@ -82,17 +86,19 @@ export async function* sheetXml(table: Table, name: string, report: Report): Asy
           `${LONGEST_CELL} in a cell. It begins ${quoted(text)}. Shorten it in the spider, or name another format`,
       );
     }
-    return `${style ? ` s="${style}"` : ''} t="inlineStr"><is>${inlineText(report.wellFormed(field, text))}</is>`;
+    return `"${style ? ` s="${style}"` : ''} t="inlineStr"><is>${inlineText(report.wellFormed(field, text))}</is></c>`;
   }
 
-  /** From the attributes on. A cell has a type of its own, so a mixed column loses none. */
+  /** From the end of its address on. A cell has a type of its own, so a mixed column loses none. */
   function cell(value: JsonValue, { field, type }: Column): string {
-    if (typeof value === 'boolean') return ` t="b"><v>${Number(value)}</v>`;
+    if (typeof value === 'boolean') return value ? '" t="b"><v>1</v></c>' : '" t="b"><v>0</v></c>';
     if (typeof value === 'number' && !(Number.isSafeInteger(value) && Math.abs(value) >= LEAST_ROUNDED_INTEGER))
-      return `><v>${value}</v>`;
+      return `"><v>${value}</v></c>`;
     const serial = isTime(type) ? serialOf(value as string) : undefined;
-    if (serial !== undefined) return ` s="${type === 'date' ? STYLE.day : STYLE.time}"><v>${serial}</v>`;
-    return textCell(textOf(value), field);
+    if (serial !== undefined) return `" s="${type === 'date' ? STYLE.day : STYLE.time}"><v>${serial}</v></c>`;
+    const text = textOf(value);
+    const isPlain = text.length <= LONGEST_CELL && PLAIN.test(text);
+    return isPlain ? `" t="inlineStr"><is><t>${text}</t></is></c>` : textCell(text, field);
   }
 
   // A date in a column of the usual width shows as ####.
@@ -101,7 +107,7 @@ export async function* sheetXml(table: Table, name: string, report: Report): Asy
     return `<col min="${i + 1}" max="${i + 1}" width="${width}" customWidth="1"/>`;
   });
   row++;
-  const header = columns.map(({ field }, i) => `<c r="${letters[i]}1"${textCell(field, field, STYLE.header)}</c>`);
+  const header = columns.map(({ field }, i) => `<c r="${letters[i]}1${textCell(field, field, STYLE.header)}`);
   yield (
     `${XML_HEAD}<worksheet xmlns="${SPREADSHEET_ML}"><dimension ref="A1:${letters.at(-1) ?? 'A'}${table.rows + 1}"/>` +
     '<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/>' +
@@ -109,13 +115,15 @@ export async function* sheetXml(table: Table, name: string, report: Report): Asy
     `<sheetData><row r="1">${header.join('')}</row>`
   );
 
+  const openings = letters.map((letter) => `<c r="${letter}`);
   for await (const { items } of table.read()) {
     let xml = '';
     for (const item of items) {
-      xml += `<row r="${++row}">`;
+      const number = String(++row);
+      xml += `<row r="${number}">`;
       for (let i = 0; i < columns.length; i++) {
         const value = valueOf(item, columns[i]!.field);
-        if (value !== null) xml += `<c r="${letters[i]}${row}"${cell(value, columns[i]!)}</c>`;
+        if (value !== null) xml += openings[i]! + number + cell(value, columns[i]!);
       }
       xml += '</row>';
     }

@@ -29,8 +29,8 @@ export interface Table {
   readonly kind: string;
   readonly columns: readonly Column[];
   readonly rows: number;
-  /** The items in their order, and their size as JSON. */
-  read(): AsyncIterable<{ readonly items: readonly JsonObject[]; readonly bytes: number }>;
+  /** The items in their order, and their length as JSON. */
+  read(): AsyncIterable<{ readonly items: readonly JsonObject[]; readonly length: number }>;
 }
 
 interface TableRules {
@@ -101,10 +101,10 @@ class TableSurvey {
 
   /** Other fields stand as the rows bring them up. The scan's order was another, so this reads until it has met all. */
   async table(first: readonly string[], batches: () => AsyncIterable<string[]>): Promise<Table> {
-    async function* read(): AsyncGenerator<{ items: JsonObject[]; bytes: number }> {
+    async function* read(): AsyncGenerator<{ items: JsonObject[]; length: number }> {
       for await (const jsons of batches()) {
-        const list = `[${jsons.join(',')}]`;
-        yield { items: JSON.parse(list) as JsonObject[], bytes: Buffer.byteLength(list) };
+        const items = jsons.map((json) => JSON.parse(json) as JsonObject);
+        yield { items, length: jsons.reduce((sum, { length }) => sum + length, 0) };
       }
     }
     const fields = new Set([...first.filter((field) => this.#fields.has(field)), ...this.#declared]);

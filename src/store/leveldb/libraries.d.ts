@@ -4,5 +4,6 @@ declare module 'crc-32/crc32c.js' {
 }
 
 declare module 'snappyjs' {
+  export function compress(bytes: Uint8Array): Uint8Array;
   export function uncompress(compressed: Buffer): Buffer;
 }
