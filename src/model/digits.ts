@@ -20,8 +20,6 @@ export function withPlainDigits(text: string): string {
   return plain.replace(/\s+/g, ' ').trim();
 }
 
-export const quoted = (text: string): string => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
-
 export interface Problem {
   readonly problem: string;
 }

@@ -2,8 +2,10 @@
 // The first such value looks like any change, so changes wait for the round's end until there is reason to trust them.
 import { quickHash } from '../../model/identity.js';
 import type { JsonObject, JsonValue } from '../../model/json.js';
+import { quoted } from '../../model/quote.js';
 import type { HoldPage } from '../../model/status.js';
 
+const LONGEST_SHOWN = 80;
 /** Items of a step that are looked at before any of its changes is trusted, and earlier items that show how a field varies. */
 const SAMPLE = 32;
 const MOST_FIELDS = 50;
@@ -49,10 +51,8 @@ export const noValues = (): Values => ({ sampled: 0, fields: [] });
 export const isEmpty = (value: JsonValue | undefined): boolean =>
   value === undefined || value === null || value === '' || (Array.isArray(value) && value.length === 0);
 
-export const shown = (value: JsonValue | undefined): string => {
-  const json = isEmpty(value) ? 'nothing' : JSON.stringify(value);
-  return json.length > 80 ? `${json.slice(0, 79).toWellFormed()}…` : json;
-};
+export const shown = (value: JsonValue | undefined): string =>
+  isEmpty(value) ? 'nothing' : quoted(value!, LONGEST_SHOWN);
 
 function hashOf(value: JsonValue): number {
   const text = JSON.stringify(value);

@@ -2,6 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { JsonObject, JsonValue } from '../../model/json.js';
 import type { NotificationRecord, WatchRule } from '../../model/notification.js';
+import { shortened } from '../../model/quote.js';
 import type { Hold, RoundCounts, RoundFindings, RoundResult } from '../../model/status.js';
 import { counted, grouped, tallied } from '../../telemetry/counting.js';
 import { escapeLine } from '../../telemetry/escaping.js';
@@ -33,9 +34,6 @@ const MOST_FIELDS = 3;
 const MOST_CAUSES = 3;
 const NAMING_FIELDS = ['title', 'name', 'headline'];
 
-const clipped = (text: string, most: number): string =>
-  (text.length > most ? `${text.slice(0, most)}…` : text).toWellFormed();
-
 const entities = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
@@ -50,12 +48,12 @@ const percent = (mark: string): string => `%${mark.charCodeAt(0).toString(16).to
 
 export const STYLES: Readonly<Record<Address['by'], Style>> = {
   webhook: {
-    prose: (text) => inert(clipped(text, LONGEST_PROSE)),
+    prose: (text) => inert(shortened(text, LONGEST_PROSE)),
     value: (text) => `\`${inert(text) || ' '}\``,
     link: (url) => entities(url.replace(/[[\]()<>`*|! ]|(?<=\/\/.*\/.*)@/g, percent)),
   },
   mail: {
-    prose: (text) => escapeLine(clipped(text, LONGEST_PROSE)),
+    prose: (text) => escapeLine(shortened(text, LONGEST_PROSE)),
     value: (text) => `"${escapeLine(text)}"`,
     link: escapeLine,
   },
@@ -70,7 +68,7 @@ const textOf = (value: JsonValue): string => (typeof value === 'string' ? value 
 function shown(value: JsonValue | undefined, style: Style, from = 0): string {
   if (value === undefined || value === null) return 'nothing';
   if (typeof value === 'number' || typeof value === 'boolean') return String(value);
-  return style.value((from > 0 ? '…' : '') + clipped(textOf(value).slice(from), LONGEST_VALUE));
+  return style.value((from > 0 ? '…' : '') + shortened(textOf(value).slice(from), LONGEST_VALUE));
 }
 
 function difference(was: JsonValue = null, is: JsonValue = null, style: Style): string {
@@ -112,7 +110,7 @@ export function changeLine(change: Change, rule: WatchRule | undefined, url: str
       item && before
         ? difference(valueAt(before, name), valueAt(item, name), style)
         : shown(valueAt(known, name), style);
-    return `${style.prose(clipped(name, LONGEST_VALUE))} ${values}${name === rule?.field ? reasonOf(rule, style) : ''}`;
+    return `${style.prose(shortened(name, LONGEST_VALUE))} ${values}${name === rule?.field ? reasonOf(rule, style) : ''}`;
   });
   if (item && before && fields.length > MOST_FIELDS)
     facts.push(`and ${counted(fields.length - MOST_FIELDS, 'more field')}`);

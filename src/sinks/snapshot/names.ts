@@ -1,5 +1,6 @@
 // Names of columns, tables and sheets, made from fields and kinds, which may be any crawled text.
-import { quoted, type Report } from './report.js';
+import { quoted } from '../../model/quote.js';
+import { type Report } from './report.js';
 
 export interface NameRules {
   /** For warnings: what is named, such as `field`, and what it becomes, such as `column`. */

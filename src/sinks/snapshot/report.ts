@@ -1,16 +1,12 @@
 // What a format could not hold as it was given: a few warnings, or a refusal of the whole file.
 import { OperationError } from '../../model/errors.js';
+import { quoted } from '../../model/quote.js';
 import { counted } from '../../telemetry/counting.js';
 
 const MOST_WARNINGS = 20;
-const LONGEST_QUOTE = 60;
 
 /** The items don't fit the format, so trying again would not help. The message is the cause and the way out. */
 export class DoesNotFit extends OperationError {}
-
-/** Crawled text, for a message. */
-export const quoted = (text: string): string =>
-  JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 
 export class Report {
   readonly #notes = new Set<string>();

@@ -1,7 +1,8 @@
 // The XML of one worksheet. No cell is a formula, so crawled text stays text.
 import type { JsonValue } from '../../model/json.js';
+import { quoted } from '../../model/quote.js';
 import type { ColumnType } from '../columns/types.js';
-import { DoesNotFit, quoted, type Report } from './report.js';
+import { DoesNotFit, type Report } from './report.js';
 import { type Column, type Table, textOf, valueOf } from './tables.js';
 import { DAY_MS, microsecondsPast, millisecondsOf } from './times.js';
 

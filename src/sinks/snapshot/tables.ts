@@ -2,10 +2,11 @@
 import { isLargeInteger, type JsonObject, type JsonValue } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import type { SpiderOutline } from '../../model/outline.js';
+import { quoted } from '../../model/quote.js';
 import { type ColumnType, declaredTypes, typeOf, widen } from '../columns/types.js';
 import { Column as Numbers } from '../order/columns.js';
 import type { SortedItems } from '../order/reader.js';
-import { DoesNotFit, quoted, type Report } from './report.js';
+import { DoesNotFit, type Report } from './report.js';
 
 /** What is known of the items before they are read. */
 export interface Schema {

@@ -3,9 +3,10 @@ import fs, { type FileHandle } from 'node:fs/promises';
 import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import { quoted } from '../../model/quote.js';
 import type { SortedItems, Spooling } from '../order/reader.js';
 import type { FileFormat } from './address.js';
-import { quoted, Report } from './report.js';
+import { Report } from './report.js';
 import { type Chunks, type Schema, Survey, type TableFormat } from './tables.js';
 
 /** Scans the items once, and puts them in the order of the rows. */

@@ -1,4 +1,5 @@
-import { type Problem, quoted, withPlainDigits } from '../../../src/model/digits.js';
+import { type Problem, withPlainDigits } from '../../../src/model/digits.js';
+import { quoted } from '../../../src/model/quote.js';
 import { knownLanguage, perLanguage, speaks } from './languages.js';
 import { endsInCurrency, readScale, startsWithCurrency } from './scale.js';
 

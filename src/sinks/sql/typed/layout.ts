@@ -3,6 +3,7 @@ import { OperationError } from '../../../model/errors.js';
 import type { JsonObject, JsonValue } from '../../../model/json.js';
 import { admits, DOWNLOAD_KIND } from '../../../model/kinds.js';
 import { LIMITS } from '../../../model/limits.js';
+import { quoted } from '../../../model/quote.js';
 import { type ColumnType, declaredTypes } from '../../columns/types.js';
 import type { SinkContext } from '../../sink.js';
 import type { Changes, Column, Layout, Owner } from '../database.js';
@@ -13,16 +14,10 @@ import type { Assignment, TypedChanges, TypedColumn, TypedDatabase } from './dat
 import { RoundWarnings } from './warnings.js';
 
 const KEY_TYPE = /^(text|character varying|(tiny|medium|long)text|varchar|varbinary)\b/;
-const SHOWN_CHARACTERS = 60;
 
 interface Shape {
   readonly columns: readonly TypedColumn[];
   readonly assignments: readonly Assignment[];
-}
-
-function shown(value: JsonValue): string {
-  const text = JSON.stringify(value);
-  return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS).toWellFormed()}…` : text;
 }
 
 async function shapeOf(database: TypedDatabase): Promise<Shape> {
@@ -109,7 +104,7 @@ export class TypedLayout implements Layout<TypedDatabase> {
     );
     for (const { field, column } of added)
       if (field !== column)
-        log.info({ sink: name }, `${name}: the field ${shown(field)} goes to the column ${shown(column)}.`);
+        log.info({ sink: name }, `${name}: the field ${quoted(field)} goes to the column ${quoted(column)}.`);
     return shapeOf(database);
   }
 
@@ -155,8 +150,8 @@ export class TypedLayout implements Layout<TypedDatabase> {
   #warnOf(field: string, value: JsonValue, key: string, column: TypedColumn | undefined): void {
     this.#warnings.add(column?.name ?? '', () =>
       column
-        ? `${shown(value)}, the ${shown(field)} of the item ${shown(key)}, does not fit the column's type ${column.type}. Such values are in ${OVERFLOW_COLUMN}, and their cells are empty.`
-        : `it has ${LIMITS.tableFields.value} fields (limit tableFields). Further ones, such as ${shown(field)}, are in ${OVERFLOW_COLUMN}.`,
+        ? `${quoted(value)}, the ${quoted(field)} of the item ${quoted(key)}, does not fit the column's type ${column.type}. Such values are in ${OVERFLOW_COLUMN}, and their cells are empty.`
+        : `it has ${LIMITS.tableFields.value} fields (limit tableFields). Further ones, such as ${quoted(field)}, are in ${OVERFLOW_COLUMN}.`,
     );
   }
 }
