@@ -15,6 +15,6 @@ const LINKS = { from_url: TEXT, to_url: TEXT, text: TEXT, position: WHOLE, label
 export const hasHtml = (columns: readonly Column[]): boolean => columns.some(({ name }) => name === 'html');
 
 export const pagesProblem = (columns: readonly Column[]): string | undefined =>
-  shapeProblem(columns, hasHtml(columns) ? { ...PAGES, html: TEXT } : PAGES);
+  shapeProblem(columns, hasHtml(columns) ? { ...PAGES, html: TEXT } : PAGES)?.message;
 
-export const linksProblem = (columns: readonly Column[]): string | undefined => shapeProblem(columns, LINKS);
+export const linksProblem = (columns: readonly Column[]): string | undefined => shapeProblem(columns, LINKS)?.message;

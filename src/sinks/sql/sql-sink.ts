@@ -10,21 +10,28 @@ import type { TypedDatabase } from './typed/database.js';
 
 type Driver<Server> = new (address: SqlAddress, connectTimeout: number) => Server;
 
-export function shapeProblem(columns: readonly Column[], shape: Database['shape']): string | undefined {
+interface ShapeProblem {
+  readonly type: 'missing' | 'wrongType' | 'needsValue';
+  readonly column: string;
+  readonly message: string;
+}
+
+export function shapeProblem(columns: readonly Column[], shape: Database['shape']): ShapeProblem | undefined {
   for (const [name, types] of Object.entries(shape)) {
     const column = columns.find((candidate) => candidate.name === name);
-    if (!column) return `it has no column ${name}`;
-    if (!types.test(column.type)) return `its column ${name} is of type ${column.type}`;
+    if (!column) return { type: 'missing', column: name, message: `it has no column ${name}` };
+    if (!types.test(column.type))
+      return { type: 'wrongType', column: name, message: `its column ${name} is of type ${column.type}` };
   }
   const extra = columns.find(({ name, required }) => required && !Object.hasOwn(shape, name));
-  return extra && `its column ${extra.name} needs a value`;
+  return extra && { type: 'needsValue', column: extra.name, message: `its column ${extra.name} needs a value` };
 }
 
 const JSON_LAYOUT: Layout<Database> = {
   problemWith(database, columns) {
     const problem = shapeProblem(columns, database.shape);
-    const isTyped = problem === 'it has no column item';
-    return Promise.resolve(isTyped ? `${problem}, so it may need &layout=columns` : problem);
+    const isTyped = problem?.type === 'missing' && problem.column === 'item';
+    return Promise.resolve(isTyped ? `${problem.message}, so it may need &layout=columns` : problem?.message);
   },
   apply: (database, ...given) => database.apply(...given),
 };
