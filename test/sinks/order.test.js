@@ -6,6 +6,7 @@ import { CurrentItems } from '#src/sinks/current-items.js';
 import { numbersUpTo, sortInTurns } from '#src/sinks/order/columns.js';
 import { clearRange, scanJson } from '#src/store/reading.js';
 import { crawlRig } from '../support/crawl-rig.js';
+import { scratchFolder } from '../support/folder.js';
 import { page, startSite } from '../support/site.js';
 
 const range = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => from + i);
@@ -217,6 +218,33 @@ test('a state from an earlier version has the same order and kinds', async (t) =
   assert.deepEqual(await namesOf(rig, ['rows']), ['c', 'a', 'b']);
   await rig.run();
   assert.deepEqual([rig.changes(2), await namesOf(rig, ['rows'])], [[], ['c', 'a', 'b']]);
+});
+
+test('large items keep their places, and a spool with room holds them as they were scanned', async (t) => {
+  const site = await startSite(t, () => page('', ''));
+  const items = range(0, 449).map((n) => ({ n, text: 'é😀'.repeat(n % 3 === 0 ? 2000 : n % 7) }));
+  const rig = await crawlRig(
+    t,
+    `{ start: ['${site.origin}/'], steps: { all(page) {
+      for (let n = 0; n < 450; n++) page.emit({ n, text: 'é😀'.repeat(n % 3 === 0 ? 2000 : n % 7) }, { key: 'k' + n });
+    } } }`,
+  );
+  await rig.run();
+  const current = new CurrentItems(rig.store, rig.keys);
+  const [lean, whole] = [await current.sort({}), await current.sort({}, { file: scratchFolder(t).path('spool') })];
+  t.after(() => Promise.all([lean.close(), whole.close()]));
+  async function itemsOf({ order, read }) {
+    const found = [];
+    for await (const batch of read(order)) found.push(...batch.map((json) => JSON.parse(json)));
+    return found;
+  }
+  assert.deepEqual(await itemsOf(lean), items);
+  await clearRange(rig.store, rig.keys.ledger.all);
+  assert.deepEqual(
+    await itemsOf(lean),
+    items.filter(({ n }) => n % 3 > 0),
+  );
+  assert.deepEqual(await itemsOf(whole), items);
 });
 
 test('the merge sort agrees with the built-in one, ties too', async () => {

@@ -126,6 +126,19 @@ describe('snapshot formats', { skip: NEEDS_READERS }, () => {
     assert.deepEqual(sqlite(empty.path, 'SELECT name FROM sqlite_schema'), [{ name: 'post' }]);
   });
 
+  test('tables and columns stand as the rows bring them up, however late', async (t) => {
+    const items = [['z', { y: 1 }], { c: 1, b: 1 }, ...Array(1500).fill({ b: 2 }), ['m', { x: 1 }], { a: 1, c: 1 }];
+    const { path } = await write(t, 'a.sqlite', items);
+    const columns = sqlite(
+      path,
+      "SELECT t.name || '.' || c.name AS name FROM sqlite_schema t, pragma_table_info(t.name) c ORDER BY t.rowid, cid",
+    );
+    assert.deepEqual(
+      columns.map(({ name }) => name),
+      ['z.y', 'post.c', 'post.b', 'post.a', 'm.x'],
+    );
+  });
+
   for (const name of ['a.parquet', 'a.sqlite', 'a.xlsx', 'a.csv.gz', 'a.jsonl.gz']) {
     test(`${name} opens with no item, and keeps any text and the order of many`, async (t) => {
       assert.deepEqual(itemsIn((await write(t, name, [])).path, 'items'), []);
