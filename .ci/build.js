@@ -25,7 +25,8 @@ for (const entry of ['src/cli/crawld.ts', 'src/cli/crawlctl.ts', 'workers/worker
   await build({ ...bundled, entryPoints: [entry], chunkNames: `chunks/${path.basename(entry, '.ts')}/[name]-[hash]` });
 }
 
-fs.copyFileSync('workers/entry.cjs', 'dist/workers/entry.cjs');
+for (const file of ['workers/entry.cjs', 'src/testing/entry.cjs', 'src/testing/load.cjs'])
+  fs.copyFileSync(file, `dist/${file}`);
 
 const TOKENIZER = 'workers/page/tokenizer/markup';
 const tokenizer = (await loadWabt()).parseWat(`${TOKENIZER}.wat`, fs.readFileSync(`${TOKENIZER}.wat`, 'utf8'));

@@ -1,4 +1,5 @@
 // Checks a spider's shape, and gives it in the one form that workers run.
+import { isRegExp, isSet } from 'node:util/types';
 import type { JsonValue } from '../model/json.js';
 import type { DownloadFilter, RenderOptions } from '../model/request.js';
 import { isLoginStep } from '../model/request.js';
@@ -43,7 +44,7 @@ function render(given: unknown): CheckedRender {
 
 function pattern(given: unknown): string | RegExp {
   // With these flags, `test` would go on from where its last call stopped.
-  if (given instanceof RegExp) return new RegExp(given.source, given.flags.replace(/[gy]/g, ''));
+  if (isRegExp(given)) return new RegExp(given.source, given.flags.replace(/[gy]/g, ''));
   if (typeof given === 'string' && /^[/*]/.test(given)) return given;
   return refuse(given, 'a RegExp on the URL, or a glob on the path that starts with / or *, such as /item/*');
 }
@@ -116,8 +117,7 @@ function settings(given: unknown): WrittenSettings {
 
 function start(given: unknown): OfParams<unknown> {
   if (typeof given === 'function') return given as OfParams<unknown>;
-  if (typeof given === 'string' || given instanceof URL || Array.isArray(given) || given instanceof Set)
-    return () => given;
+  if (typeof given === 'string' || given instanceof URL || Array.isArray(given) || isSet(given)) return () => given;
   return refuse(given, 'a list of URLs, or a function or generator function that gives them');
 }
 

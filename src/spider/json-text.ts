@@ -1,5 +1,6 @@
 // JSON.stringify drops or garbles what it can't write. A crawler must not, so each value is checked first.
 import { randomUUID } from 'node:crypto';
+import { isDate } from 'node:util/types';
 import { isLargeInteger } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import { describeValue, Mistake, type Path } from './mistake.js';
@@ -13,7 +14,7 @@ interface Flaw {
 const flaw = (problem: string): Flaw => ({ problem, path: [] });
 
 function flawOfObject(value: object): Flaw | undefined {
-  if (value instanceof Date) return Number.isNaN(value.getTime()) ? flaw('an invalid Date is not JSON') : undefined;
+  if (isDate(value)) return Number.isNaN(value.getTime()) ? flaw('an invalid Date is not JSON') : undefined;
   if (value instanceof Promise) return flaw('a Promise is not JSON. Await it');
   if (ArrayBuffer.isView(value)) return flaw("bytes are not JSON. Convert them, as with toString('base64')");
   if (typeof (value as { texts?: unknown }).texts === 'function')

@@ -1,5 +1,6 @@
 // Checks the options of `follow`, `next`, `submit`, `download` and start entries, and turns them into plain data.
 import { isUtf8 } from 'node:buffer';
+import { isDate } from 'node:util/types';
 import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
 import type { LinkOptions, RenderOptions } from '../model/request.js';
@@ -86,12 +87,12 @@ function form(given: unknown): string {
 
 function date(given: unknown): string | Date {
   if (typeof given === 'number') return new Date(given);
-  return typeof given === 'string' || given instanceof Date ? given : refuse(given, 'text, a Date or milliseconds');
+  return typeof given === 'string' || isDate(given) ? given : refuse(given, 'text, a Date or milliseconds');
 }
 
 /** Empty text is what a selector gives once it has stopped matching. As a version it would freeze the page. */
 function version(given: unknown): string | undefined {
-  if (given instanceof Date) return given.toJSON() ?? undefined;
+  if (isDate(given)) return given.toJSON() ?? undefined;
   return (Number.isNaN(given) ? '' : scalar(given).trim()) || undefined;
 }
 

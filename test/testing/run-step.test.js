@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import path from 'node:path';
 import test from 'node:test';
 import { promisify } from 'node:util';
+import vm from 'node:vm';
 import { Worker } from 'node:worker_threads';
 import { runStep } from 'crawld/testing';
 import { serveExampleSite } from '../../examples/site/server.js';
@@ -178,6 +180,22 @@ test('wrong arguments are named', async () => {
     [[oneStep({ fields: { a: '[' } }), 'only', { url, body }], /Bad CSS selector/],
   ])
     await assert.rejects(runStep(...args), { name: 'UsageError', message });
+});
+
+test('it works in a context of its own whose require loads no ES module, as under Jest', async () => {
+  const __filename = createRequire(import.meta.url).resolve('crawld/testing');
+  const require = (name) => process.getBuiltinModule(name) ?? assert.fail(`it required ${name}`);
+  const context = vm.createContext({ exports: {}, require, __filename });
+  vm.runInContext(fs.readFileSync(__filename, 'utf8'), context);
+  const inContext = (step) =>
+    vm.runInContext(
+      `exports.runStep({ start: () => Promise.resolve(new Set()), steps: { a: ${step}, b: { match: /2$/, run() {} } } }, 'a', ${JSON.stringify({ url, body })})`,
+      context,
+    );
+  const { requests } = await inContext("(page) => page.follow('2', { version: new Date(0) })");
+  assert.deepEqual({ ...requests[0] }, { url: 'https://shop.example/a/2', step: 'b', version: new Date(0).toJSON() });
+  assert.equal(Object.getPrototypeOf(requests), vm.runInContext('Array.prototype', context));
+  await assert.rejects(inContext('(page) => page.emit({ at: new Date(NaN) })'), /invalid Date/);
 });
 
 test("a runner's thread keeps its console and its exit", async () => {

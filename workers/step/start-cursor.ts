@@ -1,4 +1,5 @@
 // A place in a spider's `start`, which may be long, lazy or slow.
+import { isPromise } from 'node:util/types';
 import { formatDuration } from '../../src/model/units.js';
 import { Mistake, within } from '../../src/spider/mistake.js';
 import type { Params } from '../../src/spider/page.js';
@@ -57,7 +58,7 @@ export class StartCursor {
       const leftMs = began + (this.position > offset ? patience.someMs : patience.noneMs) - performance.now();
       if (leftMs <= 0) return;
       const asked = this.#waiting?.step ?? this.#ask();
-      const step = asked instanceof Promise ? await this.#await(asked, leftMs, patience.silenceMs) : asked;
+      const step = isPromise(asked) ? await this.#await(asked, leftMs, patience.silenceMs) : asked;
       if (step === LATE) return;
       if (step.done) this.finished = true;
       else if (this.position++ >= offset) take(step.value, this.position - 1);
@@ -75,7 +76,7 @@ export class StartCursor {
     if (this.#entries) return this.#entries.next();
     const given = this.#open();
     const begin = (source: unknown): Step | Promise<Step> => (this.#entries = iteratorOf(source)).next();
-    return given instanceof Promise ? given.then(begin) : begin(given);
+    return isPromise(given) ? given.then(begin) : begin(given);
   }
 
   async #await(step: Promise<Step>, leftMs: number, silenceMs: number): Promise<Step | typeof LATE> {

@@ -11,6 +11,8 @@ import { errorText } from '../error-text.js';
 import type { LoadedSpider } from '../runtime.js';
 import { confineSpiders } from './confine.js';
 
+const DATA_URL = /data:text\/javascript;base64,[\w+/=]+/g;
+
 function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider, 'placeOf' | 'traceBack'> {
   const frame = new RegExp(`spider-${hash}:(\\d+):(\\d+)`, 'g');
   let map: SourceMap | undefined;
@@ -42,7 +44,8 @@ function locator({ file, hash }: Bundle, notes: SourceNotes): Pick<LoadedSpider,
         ? placeOfPart(error)
         : (error instanceof Error && placeInStack(error.stack ?? '')) || file,
     traceBack: (stack) =>
-      stack.replace(frame, (bundled, line: string, column: string) => {
+      // A test runner may write stacks itself, with the module's URL in place of its name.
+      stack.replace(DATA_URL, `spider-${hash}`).replace(frame, (bundled, line: string, column: string) => {
         const origin = originOf(line, column);
         return origin ? `${path.resolve(origin.file)}:${origin.line}:${origin.column}` : bundled;
       }),
@@ -74,6 +77,6 @@ export async function loadModule(bundle: Bundle): Promise<LoadedSpider> {
     return { spider, audit, ...source };
   } catch (error) {
     // Node quotes the module's URL in some errors, and that is the whole bundle.
-    throw new UsageError(errorText(error, source).replace(/data:text\/javascript;base64,[\w+/=]+/g, bundle.file));
+    throw new UsageError(errorText(error, source).replace(DATA_URL, bundle.file));
   }
 }
