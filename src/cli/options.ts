@@ -81,7 +81,7 @@ export function withCrawlOptions(command: Command): Command {
     )
     .option('--urls <FILE>', "start URLs: one a line, or a CSV's URL column")
     .option('--name <NAME>', "the crawl's name (default: the spider's, else made from the start URLs)")
-    .option('--fresh', "forget this crawl's state first")
+    .option('--fresh', "first delete this crawl's state, history and archive")
     .option('--summary <FILE>', "on exit, write the crawl's status as JSON");
   return withProcessOptions(withParamOptions(command), "a setting, which beats the spider's own");
 }

@@ -165,7 +165,10 @@ export function registerData(program: Command): void {
     .description('all current items, as JSON lines, CSV, Parquet, SQLite or XLSX')
     .addOption(new Option('--format <format>', "default: by the file's ending, else jsonl").choices(SNAPSHOT_FORMATS))
     .option('--csv', 'the same as --format csv')
-    .option('-o, --out <file>', 'write to this file or s3://BUCKET/KEY instead of stdout; *.gz is gzipped')
+    .option(
+      '-o, --out <file>',
+      'write to this file or s3://BUCKET/KEY instead of stdout, replacing what is there; *.gz is gzipped',
+    )
     .option('--kind <kinds>', 'only these kinds of item, such as post,comment')
     .addOption(sinceOption('items added or changed'))
     .addOption(untilOption('items added or changed'))

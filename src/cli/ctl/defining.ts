@@ -118,7 +118,7 @@ export function registerDefining(program: Command): void {
 
   program
     .command('remove [crawl]')
-    .description('forget a crawl, its state and its archive; what its sinks hold stays')
+    .description('delete a crawl, with its state, history and archive; what its sinks hold stays')
     .addHelpText('after', examples('remove shop'))
     .action(
       action(async ({ client, out, words }) => {

@@ -60,7 +60,7 @@ export function registerReplay(program: Command): void {
     .description('run a spider over the archive, with no network, and list what would change')
     .option('--spider <file>', "the edited spider (default: the crawl's own)")
     .option('-p, --param <key=value>', 'a changed param; repeatable', repeated)
-    .option('--apply', 'keep the spider, and commit the changes as a new round')
+    .option('--apply', 'keep the spider, and commit the changes and removals as a new round')
     .addHelpText('after', examples('replay --spider shop.ts', 'replay shop --spider shop.ts --apply'))
     .action(action(replay));
 }

@@ -12,7 +12,7 @@ const VERBS = {
   resume: 'go on after a pause',
   stop: 'stop and leave the round open; this ends `crawld run`',
   cancel: 'give the round up; nothing counts as removed',
-  accept: 'release a held crawl, and the items that were kept back',
+  accept: 'release a held crawl, and apply the changes and removals that were kept back',
 } as const;
 
 type Verb = keyof typeof VERBS;
