@@ -7,6 +7,7 @@ import type { SinkStatus } from '../model/status.js';
 import { keysOfCrawl } from '../store/keys.js';
 import { getJson } from '../store/reading.js';
 import { Claims } from './claims.js';
+import type { Output } from './create.js';
 import { Drain, type DrainSetup } from './drain.js';
 import type { KindFilter } from './kind-filter.js';
 import { outboxReader } from './outbox-reader.js';
@@ -33,6 +34,13 @@ interface Opening {
   readonly mayBeDown: boolean;
   readonly restsAt?: number;
 }
+
+/** A removal is sent once, so these stay wrong if they miss one. The other sinks are written whole. */
+const TAKE_REMOVALS: ReadonlySet<Output['kind']> = new Set(['sql', 'changes', 'module']);
+
+const missedRemovals = (name: string): string =>
+  `The crawl has run without ${name}, which has missed the changes of that time. ` +
+  'It may still have items that were removed. Compare it with "crawlctl export".';
 
 /** All that can refuse comes before a table, a file or a cursor is made, so a refusal leaves none behind. */
 async function openAll(all: readonly Opening[]): Promise<void> {
@@ -102,6 +110,7 @@ export class Delivery {
     const known = (await getJson<SinkRegistry>(store, keys.sinks)) ?? {};
     const registry: SinkRegistry = {};
     const pending: Opening[] = [];
+    const joining = new Map<Drain, string>();
 
     for (const output of outputsOf(definition)) {
       const { id, name, kinds, sink, filter } = await filteredSink(output, { store, keys, shared }, this.#claims);
@@ -118,10 +127,12 @@ export class Delivery {
       });
       this.#drains.push(drain);
       registry[id] = known[id] ?? (shared.roundOpen ? {} : { restsAt: span.end });
+      if (!(id in known) && TAKE_REMOVALS.has(output.kind)) joining.set(drain, name);
       const mayBeDown = shared.roundOpen && id in known;
       pending.push({ sink, drain, filter, isModule: output.kind === 'module', mayBeDown, ...registry[id] });
     }
     await openAll(pending);
+    for (const [drain, name] of joining) if (drain.hasGap) log.warn({ sink: name }, missedRemovals(name));
     for (const { filter } of pending) await filter.save();
     const value = JSON.stringify(registry);
     if (value !== JSON.stringify(known)) await store.batch([{ key: keys.sinks, value }]);

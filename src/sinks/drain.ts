@@ -82,6 +82,12 @@ export class Drain {
     return end === this.#restsAt || this.#next >= end;
   }
 
+  /** The sink has taken chunks before, and will never get some that followed them. */
+  get hasGap(): boolean {
+    const wanted = this.#wanted ?? 0;
+    return wanted > 0 && wanted < (this.#restsAt ?? this.#span.first);
+  }
+
   get outOfStep(): boolean {
     return this.#options.sink.outOfStep === true;
   }

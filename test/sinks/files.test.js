@@ -108,6 +108,21 @@ test('a sink that joins between rounds is not given the round before, unless tha
   assert.deepEqual(files(), { 'out.jsonl': 'ab' });
 });
 
+test('an output that was left out for a round is warned of, as it has missed its removals', async (t) => {
+  const { folder, outbox, out } = setUp(t);
+  const both = { ...out, changes: folder.path('feed.jsonl') };
+  await outbox.beginRound(item('a')).deliver(both);
+  await outbox.endRound().deliver(out);
+  await outbox.deliver(both);
+  assert.deepEqual(outbox.logs, []);
+
+  await outbox.beginRound(removal('a')).endRound().deliver({ sinks: [] });
+  await outbox.deliver(both);
+  await outbox.beginRound(item('b')).endRound().deliver(both);
+  assert.equal(outbox.logs.length, 1);
+  assert.match(outbox.logs[0], /has run without .*feed\.jsonl, which has missed the changes/);
+});
+
 test('keepRounds deletes only files that the crawl wrote and nobody changed', async (t) => {
   const { folder, files, outbox, out } = setUp(t);
   folder.write('out.jsonl', '{"key":"mine"}\n');
