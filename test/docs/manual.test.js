@@ -58,10 +58,9 @@ test('every command shown is one that the program takes', async () => {
   );
   assert.ok(shown.length > 20);
   for (const { page, bin, rest } of shown) {
-    const words = rest
-      .replace(/\s+[#|>&] ?.*/, '')
-      .match(/(?:'[^']*'|"[^"]*"|[^\s'"])+/g)
-      .map((word) => word.replace(/['"]/g, ''));
+    const quoted = rest.match(/(?:'[^']*'|"[^"]*"|[^\s'"])+/g);
+    const end = quoted.findIndex((word) => /^[#|>&]/.test(word));
+    const words = quoted.slice(0, end < 0 ? undefined : end).map((word) => word.replace(/['"]/g, ''));
     const program = bin === 'crawld' ? crawldProgram() : buildProgram();
     disarm(program);
     await assert.doesNotReject(program.parseAsync(words, { from: 'user' }), `${page}: ${bin} ${rest}`);
