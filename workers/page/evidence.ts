@@ -19,8 +19,12 @@ function canonicalOf(bytes: Buffer, header: string | undefined): string | undefi
   const named = header && CANONICAL_HEADER.exec(header)?.[1];
   if (named) return named;
   const end = bytes.indexOf('</head>');
-  const head = bytes.toString('latin1', 0, end < 0 ? LONGEST_HEAD : Math.min(end, LONGEST_HEAD));
-  const written = head.includes('canonical') ? CANONICAL_TAG.exec(head)?.[0] : undefined;
+  const head = bytes.subarray(0, end < 0 ? LONGEST_HEAD : Math.min(end, LONGEST_HEAD));
+  const word = head.indexOf('canonical');
+  if (word < 0) return undefined;
+  // A head is mostly scripts and styles, and the first mention is mostly the tag.
+  const tagWithin = (length: number): string | undefined => CANONICAL_TAG.exec(head.toString('latin1', 0, length))?.[0];
+  const written = tagWithin(head.indexOf('>', word) + 1) ?? tagWithin(head.length);
   if (written === undefined) return undefined;
   const tag = new TagCursor(Buffer.from(written, 'latin1'));
   const href = tag.next() ? tag.attribute('href') : undefined;
