@@ -3,11 +3,11 @@ import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Client } from 'undici';
 import { LIMITS } from '../../../src/model/limits.js';
+import { keepingParserPlain } from '../../compiler.js';
 import type { Framing } from './head.js';
 import { Http2Client } from './http2.js';
 import { LenientParser } from './lenient-parser.js';
 import type { Message, ResponseHandler } from './message.js';
-import { keepingParserPlain } from './parser-tier.js';
 
 const NO_BYTES = Buffer.alloc(0);
 
