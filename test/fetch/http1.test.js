@@ -1,7 +1,10 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { get, startRaw } from '../support/fetching.js';
+import { requestFor } from '#workers/fetch/request.js';
+import { send } from '#workers/fetch/http/send.js';
+import { sendOptionsFor } from '#workers/fetch/send-options.js';
+import { contextWith, get, pageJob, startRaw } from '../support/fetching.js';
 
 const answer = (body, fields = '') => `HTTP/1.1 200 OK\r\n${fields}Content-Length: ${body.length}\r\n\r\n${body}`;
 
@@ -35,3 +38,36 @@ test('bytes that wait on an idle connection are not taken for the response, even
   const { body } = await get(server.url, { options: { method: 'POST' } });
   assert.deepEqual([body.toString(), server.requests.length, server.sockets.length], ['right', 2, 2]);
 });
+
+const SIZE = 4 << 20;
+const FRAMED = {
+  'a length': (socket) => socket.write(answer('a'.repeat(SIZE))),
+  chunks: (socket) =>
+    socket.write(
+      `HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n${`400\r\n${'a'.repeat(1024)}\r\n`.repeat(SIZE / 1024)}0\r\n\r\n`,
+    ),
+  'no length': (socket) => socket.end(`HTTP/1.1 200 OK\r\n\r\n${'a'.repeat(SIZE)}`),
+};
+for (const [name, respond] of Object.entries(FRAMED)) {
+  test(`a body with ${name} is not read while its receiver pauses, and is whole after many pauses`, async (t) => {
+    const server = await startRaw(t, respond);
+    const [job, { settings }] = [pageJob(server.url), contextWith()];
+    let [flow, bytes, resumes] = [undefined, 0, false];
+    const ended = send(requestFor(job, settings), sendOptionsFor(server.url, job, settings), {
+      head: (_head, _length, given) => Boolean((flow = given)),
+      data(chunk) {
+        bytes += chunk.length;
+        if (resumes) setImmediate(() => flow.resume());
+        return false;
+      },
+    });
+    while (bytes === 0) await sleep(5);
+    await sleep(50);
+    assert.ok(bytes <= 256 * 1024, `${bytes} bytes were read`);
+    resumes = true;
+    flow.resume();
+    await ended;
+    assert.equal(bytes, SIZE);
+    assert.equal((await get(server.url)).body.length, SIZE);
+  });
+}
