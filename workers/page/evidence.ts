@@ -1,7 +1,10 @@
 // What tells whether a page only shows known content again: what it declares, and hashes of its text.
 // Reading the text takes a second pass, so that is done only for a page that may be a variant or may link one.
+import { matchesPath } from '../../src/model/glob.js';
+import type { PageJob } from '../../src/model/job.js';
 import type { PageEvidence } from '../../src/model/outcome.js';
-import { hostOf, segmentsOf, withoutFragment } from '../../src/model/url-parts.js';
+import type { Settings } from '../../src/model/settings.js';
+import { hostOf, pathOf, segmentsOf, withoutFragment } from '../../src/model/url-parts.js';
 import type { Content } from './content.js';
 import { parseUrl } from './resolve.js';
 import { forbidsFollowing, forbidsIndexing } from './scan/directives.js';
@@ -44,10 +47,20 @@ function linksBelow(content: Content, url: string): boolean {
   return last !== undefined && content.links().some(({ href }) => href.includes(start) && !href.endsWith(start));
 }
 
+type Reach = Pick<Settings, 'include' | 'exclude' | 'maxDepth'>;
+
+/** The coordinator decides what is followed. This only spares the reading of a page whose variants it will all refuse. */
+function isOutOfReach(link: string | undefined, depth: number, { include, exclude, maxDepth }: Reach): boolean {
+  if (link === undefined || depth > (maxDepth ?? Infinity)) return true;
+  const fits = (glob: string): boolean => matchesPath(glob, pathOf(link));
+  return exclude.some(fits) || (include.length > 0 && !include.some(fits));
+}
+
 export function evidenceOf(
   content: Content,
   { url, headers }: { readonly url: string; readonly headers: Readonly<Record<string, string>> },
-  requestUrl: string,
+  { requestUrl, depth }: Pick<PageJob, 'requestUrl' | 'depth'>,
+  reach: Reach,
 ): PageEvidence | undefined {
   const { markup } = content;
   if (!markup) return undefined;
@@ -64,7 +77,8 @@ export function evidenceOf(
   const links = content.links();
   const withQuery = links.filter(({ href }) => hasQueryOnSite(href, url));
   const mayBeVariant = noindex || canonical !== undefined || url.includes('?') || requestUrl.includes('?');
-  if (!mayBeVariant && withQuery.length === 0 && !(named === url && linksBelow(content, url))) return undefined;
+  const linksQuery = withQuery.some(({ href }) => !isOutOfReach(resolve(href), depth + 1, reach));
+  if (!mayBeVariant && !linksQuery && !(named === url && linksBelow(content, url))) return undefined;
 
   // A page that marks all its links says nothing of any one.
   const marked = links.every(({ nofollow }) => nofollow) ? [] : withQuery.filter(({ nofollow }) => nofollow);

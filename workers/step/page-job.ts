@@ -123,7 +123,7 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     const textHash = reads && job.hashText ? content.textHash() : undefined;
     const scriptOnly = (reads && !handling.render && content.scriptOnly) || undefined;
     const look = reads ? lookOf(job, content, body, output) : undefined;
-    const evidence = reads && settings.variants === 'skip' ? evidenceOf(content, response, job.requestUrl) : undefined;
+    const evidence = reads && settings.variants === 'skip' ? evidenceOf(content, response, job, settings) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     const read = effects.usedResponses ? { ...facts, bodyHash: withResponses(facts.bodyHash, response) } : facts;
     return {
