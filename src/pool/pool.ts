@@ -242,7 +242,8 @@ export class Pool {
 
   #finish(thread: Thread, task: Task, outcome: Outcome): void {
     if (outcome.kind !== 'lost') this.#suspects.clear(task.job);
-    this.#batcher.add(task.settle, outcome, this.#closed || thread.load < BATCHING_LOAD ? 0 : thread.openCount);
+    const { load, openCount } = thread;
+    this.#batcher.add(task.settle, outcome, this.#closed || load < BATCHING_LOAD ? 0 : openCount, load);
     if (thread === this.#isolation) this.#isolateNext();
   }
 

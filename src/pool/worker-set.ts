@@ -1,11 +1,16 @@
 // The threads that take ordinary jobs: as few as the work's CPU needs.
 import { availableParallelism } from 'node:os';
 import { performance } from 'node:perf_hooks';
+import { crc32 } from 'node:zlib';
+import { originOf } from '../model/url-parts.js';
 import { Sizing } from './sizing.js';
 import type { Task, Thread } from './thread.js';
 
 /** A thread that has been silent for this many samples gets no job that another could take. */
 const STUCK_SAMPLES = 3;
+
+/** A host's own thread gets its job unless it has this many times as many open as another. */
+const MOST_IMBALANCE = 1.5;
 
 const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPLES;
 
@@ -39,7 +44,9 @@ export class WorkerSet {
 
   assign(task: Task): void {
     if (this.#working.every(isStuck)) this.#grow();
-    this.#working.reduce((best, thread) => (rank(thread) < rank(best) ? thread : best)).take(task);
+    const best = this.#working.reduce((best, thread) => (rank(thread) < rank(best) ? thread : best));
+    const own = this.#threadOfHost(task) ?? best;
+    (rank(own) <= MOST_IMBALANCE * rank(best) ? own : best).take(task);
   }
 
   /** To be called after each sample. */
@@ -57,6 +64,13 @@ export class WorkerSet {
   remove(gone: Thread): void {
     this.#working = this.#working.filter((thread) => thread !== gone);
     this.#spare = this.#spare.filter((thread) => thread !== gone);
+  }
+
+  /** Connections, TLS sessions and DNS answers stay in the thread that has made them. */
+  #threadOfHost({ job }: Task): Thread | undefined {
+    const { length } = this.#working;
+    if (length === 1 || (job.kind !== 'page' && job.kind !== 'robots' && job.kind !== 'lookup')) return undefined;
+    return this.#working[crc32(originOf(job.url)) % length];
   }
 
   #grow(): void {
