@@ -7,8 +7,8 @@ import net from 'node:net';
 import readline from 'node:readline';
 import { CRAWL_DELAY_MS, hostNamed, kindOf, pageOf, robotsOf, SLOW_MS } from './generated-web-sites.js';
 
-const HOST_CONCURRENCY = 2;
-const { sections, keyFile, certificateFile } = JSON.parse(process.argv[2]);
+const LEAST_REST_MS = 100;
+const { sections, rests, keyFile, certificateFile } = JSON.parse(process.argv[2]);
 
 const tally = { pages: 0, robots: 0, connections: 0, breaches: 0, firstBreach: undefined };
 const visits = new Map();
@@ -16,9 +16,9 @@ const visits = new Map();
 function breachOf(host, path, { hasRules, open, answeredAt }) {
   if (path !== '/robots.txt' && !hasRules) return 'was asked for before robots.txt';
   if (path.startsWith('/private')) return 'is forbidden by robots.txt';
-  if (open >= HOST_CONCURRENCY) return 'passed hostConcurrency';
-  const isEarly = open > 0 || performance.now() - answeredAt < CRAWL_DELAY_MS;
-  return kindOf(host) === 'delayed' && isEarly ? 'came within the Crawl-delay' : undefined;
+  if (open > 0) return 'came while another request was open';
+  const restMs = kindOf(host) === 'delayed' ? CRAWL_DELAY_MS : rests ? LEAST_REST_MS : 0;
+  return performance.now() - answeredAt < restMs ? `came within ${restMs} ms of the last answer` : undefined;
 }
 
 function answer({ url: path, headers }, response) {

@@ -88,11 +88,11 @@ function checkWeb({ hosts, sections, server, crawl, tally }) {
 }
 
 /** A whole round. Each sample holds the server's tally and the CPU time so far. */
-async function crawlWeb(bench, hosts, sections) {
-  const server = await serveWeb(bench.folder, sections);
+async function crawlWeb(bench, hosts, sections, delay) {
+  const server = await serveWeb(bench.folder, sections, delay === 'auto');
   const list = writeUrlList(bench.folder, hosts, (host) => `${server.originOf(host)}/`);
   // All names share one address, and a host that hangs would otherwise hold the round up for minutes.
-  const settings = { caFile: server.caFile, addressConcurrency: 10_000, timeout: '5s' };
+  const settings = { caFile: server.caFile, addressConcurrency: 10_000, timeout: '5s', hostConcurrency: 1, delay };
   const crawl = newCrawl(
     { ...bench, profile: bench.profile && `${bench.profile}-${hosts}` },
     ['--urls', list],
@@ -118,14 +118,15 @@ async function crawlWeb(bench, hosts, sections) {
   return { samples, tally, seconds, peakMb, onSocket, asCommand, sockets };
 }
 
+/** The few hosts get no delay. With one, their crawl would idle and commit a few pages at a time, which costs more a page. */
 async function measureWeb(bench) {
-  const few = await crawlWeb(bench, FEW_HOSTS, Math.min(Math.max(Math.ceil(bench.size / FEW_HOSTS), 20), 150));
+  const few = await crawlWeb(bench, FEW_HOSTS, Math.min(Math.max(Math.ceil(bench.size / FEW_HOSTS), 20), 150), 0);
   const from = few.samples.find(({ pages }) => pages >= WARM_UP * few.tally.pages);
   const to = few.samples.findLast(({ pages }) => pages < few.tally.pages);
   const fewMs = (to.coordinatorMs - from.coordinatorMs) / (to.pages - from.pages);
   progress(`${FEW_HOSTS} hosts:`, { 'coordinator ms a page': fewMs, seconds: few.seconds });
 
-  const { samples, tally, seconds, peakMb, onSocket, asCommand, sockets } = await crawlWeb(bench, bench.size, 1);
+  const { samples, tally, seconds, peakMb, onSocket, asCommand, sockets } = await crawlWeb(bench, bench.size, 1, 'auto');
   const { coordinatorMs, processMs } = samples.at(-1);
   return {
     hosts: bench.size,
@@ -158,6 +159,6 @@ export async function manyHosts(bench) {
     target('most sockets', 2048),
   );
   bench.report.note(
-    "The coordinator's time is the main thread's CPU time. With 100 hosts it is taken over the last two thirds of the pages. With many it is the whole run's, with start-up, robots.txt and the dead hosts.",
+    "The coordinator's time is the main thread's CPU time. With 100 hosts, at delay=0, it is taken over the last two thirds of the pages. With many it is the whole run's, with start-up, robots.txt and the dead hosts.",
   );
 }
