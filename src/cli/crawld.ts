@@ -5,6 +5,7 @@ import { codeOf, messageOf, OperationError, UsageError } from '../model/errors.j
 import { mask } from '../model/secrets.js';
 import { escapeLines } from '../telemetry/escaping.js';
 import { crawldProgram } from './crawld-program.js';
+import { limitHeapGrowth } from './heap-growth.js';
 
 const ADVICE: Readonly<Record<string, string>> = {
   ENOSPC: '. Free some space and start again: nothing is lost.',
@@ -29,6 +30,7 @@ for (const stream of [process.stdout, process.stderr]) stream.on('error', () => 
 
 // Threads may tune V8 only in crawld's own process.
 setEnvironmentData('crawld:ownsProcess', true);
+limitHeapGrowth();
 
 try {
   await crawldProgram().parseAsync();

@@ -113,8 +113,7 @@ export class Frontier {
     this.#changed.add(subqueue);
     this.#countStep(request, 1);
     if (subqueue.unread === number && this.#hasRoomInHead(subqueue)) {
-      subqueue.unread++;
-      subqueue.head.push({ request, subqueue, number });
+      subqueue.append(request);
       this.#inHeads++;
     }
     if ((subqueue.tail ??= []).push(request) === SEGMENT_LENGTH) this.#seal(subqueue);
@@ -190,8 +189,7 @@ export class Frontier {
       )
         return false;
       segment[number % SEGMENT_LENGTH] = null;
-      const inHead = subqueue.head.findIndex((waiting) => waiting.number === number);
-      if (inHead >= 0) this.#inHeads -= subqueue.head.splice(inHead, 1).length;
+      if (subqueue.removeFromHead(number)) this.#inHeads--;
       this.finish({ subqueue, number, request });
       return true;
     });

@@ -24,6 +24,16 @@ export interface StoredSubqueue {
   readonly count: number;
 }
 
+/** There may be a subqueue for each of many thousand hosts, so their lists share this one while they are empty. */
+const NONE: readonly never[] = [];
+
+const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] => (items.length > 0 ? items : NONE);
+
+function without<Item>(items: readonly Item[], item: Item): readonly Item[] {
+  const at = items.indexOf(item);
+  return at < 0 ? items : unlessEmpty(items.toSpliced(at, 1));
+}
+
 export const isUnfinished = (subqueue: Pick<StoredSubqueue, 'untaken' | 'begun'>, number: number): boolean =>
   number >= subqueue.untaken || subqueue.begun.includes(number);
 
@@ -39,16 +49,16 @@ export class Subqueue implements StoredSubqueue {
   firstRun: number;
   end: number;
   untaken: number;
-  begun: number[];
+  begun: readonly number[];
   count: number;
   unread: number;
-  head: Queued[] = [];
   /** Taken by this process. After a restart, what had begun is read and taken again. */
-  open: number[] = [];
+  open: readonly number[] = NONE;
   /** The last segment, while it is being filled. */
   tail: Segment | undefined;
   /** A request has been taken since its queue last rested. */
   isServed = false;
+  #head: Queued[] | undefined;
 
   constructor({ queue, priority, firstRun, end, untaken, begun, count }: StoredSubqueue) {
     this.queue = queue;
@@ -56,9 +66,13 @@ export class Subqueue implements StoredSubqueue {
     this.firstRun = firstRun;
     this.end = end;
     this.untaken = untaken;
-    this.begun = [...begun];
+    this.begun = unlessEmpty(begun);
     this.count = count;
     this.unread = begun[0] ?? untaken;
+  }
+
+  get head(): readonly Queued[] {
+    return this.#head ?? NONE;
   }
 
   get hasWaiting(): boolean {
@@ -71,13 +85,25 @@ export class Subqueue implements StoredSubqueue {
     return segmentOf(Math.min(this.begun[0] ?? Infinity, this.head[0]?.number ?? this.unread));
   }
 
+  /** Puts the request at `unread` at the end of the head. */
+  append(request: CrawlRequest): void {
+    (this.#head ??= []).push({ request, subqueue: this, number: this.unread++ });
+  }
+
+  /** Tells whether the request was in the head. */
+  removeFromHead(number: number): boolean {
+    const at = this.head.findIndex((waiting) => waiting.number === number);
+    if (at >= 0) this.#head!.splice(at, 1);
+    return at >= 0;
+  }
+
   take(): Queued {
-    const waiting = this.head.shift()!;
-    if (this.head.length === 0) this.head = [];
+    const waiting = this.#head!.shift()!;
+    if (this.head.length === 0) this.#head = undefined;
     this.isServed = true;
-    this.open.push(waiting.number);
+    this.open = [...this.open, waiting.number];
     if (waiting.number >= this.untaken) {
-      this.begun.push(waiting.number);
+      this.begun = [...this.begun, waiting.number];
       this.untaken = waiting.number + 1;
     }
     return waiting;
@@ -87,17 +113,15 @@ export class Subqueue implements StoredSubqueue {
   dropHead(): number {
     const { head } = this;
     this.unread = head[0]?.number ?? this.unread;
-    this.head = [];
+    this.#head = undefined;
     return head.length;
   }
 
   /** The request has finished, or is removed. */
   drop(number: number): void {
-    for (const numbers of [this.open, this.begun])
-      if (numbers.includes(number)) numbers.splice(numbers.indexOf(number), 1);
+    this.open = without(this.open, number);
+    this.begun = without(this.begun, number);
     this.count--;
-    // An array keeps the room that it has grown to, and there may be a subqueue for each of many thousand hosts.
-    if (this.begun.length === 0) [this.open, this.begun] = [[], []];
   }
 
   /** Ends the last segment, and gives it. */
@@ -114,9 +138,10 @@ export class Subqueue implements StoredSubqueue {
   /** Moves up to `most` unfinished requests of the segment at `unread` to the head. */
   read(segment: Segment, most: number): void {
     const first = segmentOf(this.unread) * SEGMENT_LENGTH;
-    for (; this.unread < first + segment.length && this.head.length < most; this.unread++) {
+    while (this.unread < first + segment.length && this.head.length < most) {
       const request = segment[this.unread - first];
-      if (request && isUnfinished(this, this.unread)) this.head.push({ request, subqueue: this, number: this.unread });
+      if (request && isUnfinished(this, this.unread)) this.append(request);
+      else this.unread++;
     }
     if (this.unread >= first + segment.length) this.unread = first + SEGMENT_LENGTH;
   }
