@@ -2,9 +2,9 @@
 import type { Store } from '../model/backend.js';
 import type { CrawlRequest } from '../model/request.js';
 import { originOf } from '../model/url-parts.js';
-import { type CrawlKeys, fromSortable, keysOfCrawl } from '../store/keys.js';
+import { type CrawlKeys, keysOfCrawl } from '../store/keys.js';
 import { decodeMark } from '../store/marks.js';
-import { getJson, scanJson, scanPages } from '../store/reading.js';
+import { getJson, scanJson } from '../store/reading.js';
 import { dueAtOf } from './delayed.js';
 import { isUnfinished, type StoredSubqueue } from './subqueue.js';
 import { isPageRequest, PUT_BACK, URGENT } from './queues.js';
@@ -19,24 +19,32 @@ export interface Listed {
   readonly dueAt?: number;
 }
 
-const SEGMENTS_AT_ONCE = 16;
+interface SegmentOf {
+  readonly subqueue: StoredSubqueue;
+  readonly segment: number;
+}
 
-async function* inSegments(
-  store: Store,
-  keys: CrawlKeys,
-  subqueue: StoredSubqueue,
-  from: number,
-  to: number,
-): AsyncGenerator<Listed> {
-  const { queue, priority } = subqueue;
-  const range = { gte: keys.queued.key(queue, priority, from), lt: keys.queued.key(queue, priority, to) };
-  for await (const entries of scanPages(store, range, SEGMENTS_AT_ONCE)) {
-    for (const [key, stored] of entries) {
-      const first = fromSortable(key.slice(key.lastIndexOf(' ') + 1)) * SEGMENT_LENGTH;
-      for (const [index, request] of decodeSegment(stored).entries()) {
-        const number = first + index;
+const SEGMENTS_AT_ONCE = 64;
+
+/** In groups that are read at once, however many subqueues they lie in. */
+function* segmentsOf(subqueues: readonly StoredSubqueue[]): Generator<SegmentOf[]> {
+  const group: SegmentOf[] = [];
+  for (const subqueue of subqueues)
+    for (let segment = subqueue.firstRun; segment < segmentOf(subqueue.end); segment++)
+      if (group.push({ subqueue, segment }) === SEGMENTS_AT_ONCE) yield group.splice(0);
+  if (group.length > 0) yield group;
+}
+
+async function* inSegments(store: Store, keys: CrawlKeys, groups: Iterable<SegmentOf[]>): AsyncGenerator<Listed> {
+  for (const group of groups) {
+    const wanted = group.map(({ subqueue, segment }) => keys.queued.key(subqueue.queue, subqueue.priority, segment));
+    for (const [i, stored] of (await store.getMany(wanted)).entries()) {
+      const { subqueue, segment } = group[i]!;
+      const { queue, priority } = subqueue;
+      for (const [index, request] of (stored ? decodeSegment(stored) : []).entries()) {
+        const number = segment * SEGMENT_LENGTH + index;
         if (request && isUnfinished(subqueue, number) && isPageRequest(request))
-          yield { request, key, place: { queue, priority, number } };
+          yield { request, key: wanted[i]!, place: { queue, priority, number } };
       }
     }
   }
@@ -46,8 +54,7 @@ async function* listed(store: Store, keys: CrawlKeys, wanted: (priority: number)
   const subqueues: StoredSubqueue[] = [];
   for await (const [, subqueue] of scanJson<StoredSubqueue>(store, keys.subqueues.all))
     if (wanted(subqueue.priority)) subqueues.push(subqueue);
-  for (const subqueue of subqueues.sort((a, b) => b.priority - a.priority))
-    yield* inSegments(store, keys, subqueue, subqueue.firstRun, segmentOf(subqueue.end));
+  yield* inSegments(store, keys, segmentsOf(subqueues.sort((a, b) => b.priority - a.priority)));
   for await (const [key, request] of scanJson<CrawlRequest>(store, keys.delayed.all)) {
     if (isPageRequest(request)) yield { key, request, dueAt: dueAtOf(keys, key) };
   }
@@ -65,7 +72,7 @@ export async function findWaiting(store: Store, crawl: string, id: string, url: 
   if (!place) return undefined;
   const subqueue = await getJson<StoredSubqueue>(store, keys.subqueues.key(originOf(url), place.priority));
   const segment = segmentOf(place.number);
-  const firstTry = subqueue ? inSegments(store, keys, subqueue, segment, segment + 1) : [];
+  const firstTry = subqueue ? inSegments(store, keys, [[{ subqueue, segment }]]) : [];
   for (const candidates of [firstTry, listed(store, keys, (priority) => priority === URGENT || priority <= PUT_BACK)]) {
     for await (const candidate of candidates) if (candidate.request.id === id) return candidate;
   }

@@ -5,6 +5,7 @@ import { HostHealth } from '#src/crawl/hosts/health.js';
 import { RobotsCache } from '#src/crawl/hosts/robots-cache.js';
 import { HostScheduler } from '#src/crawl/hosts/scheduler.js';
 import { Frontier } from '#src/frontier/frontier.js';
+import { waitingRequests } from '#src/frontier/listing.js';
 import { HOOK_QUEUE } from '#src/frontier/queues.js';
 import { LIMITS } from '#src/model/limits.js';
 import { HostGate } from '#src/politeness/gate.js';
@@ -56,7 +57,7 @@ async function rotation(t, hosts, requests) {
     }
     frontier.save();
   }
-  return { frontier, draft, served, tick };
+  return { store, frontier, draft, served, tick };
 }
 
 test('with 5,000 queues, few are in use at a time, each gets its turn, and one read serves a visit', async (t) => {
@@ -99,6 +100,16 @@ test('a hook does not wait for the visits to other hosts', async (t) => {
   frontier.push({ id: '0', url: originOf(0), options: { step: 'any' }, depth: 0, hook: { name: 'done' } });
   await tick();
   assert.ok(served.some(({ name }) => name === HOOK_QUEUE));
+});
+
+test('listing the requests of 2,000 queues takes far fewer reads than that', async (t) => {
+  const { store, draft } = await rotation(t, 2000, 2);
+  await store.batch(draft.take());
+  const reads = ['range', 'getMany'].map((name) => t.mock.method(store, name));
+  const urls = new Set();
+  for await (const { request } of waitingRequests(store, 'broad')) urls.add(request.url);
+  assert.equal(urls.size, 4000);
+  assert.ok(reads[0].mock.callCount() + reads[1].mock.callCount() < 100);
 });
 
 test('the hits of the robots.txt cache fall gradually once it is full, and each host keeps its rules', async (t) => {
@@ -153,7 +164,10 @@ test('a crawl that visits its hosts gets each page once, and obeys each robots.t
   const { port } = new URL(site.origin);
   const start = hosts.map((host) => `http://h${host}.localhost:${port}/`);
   const rig = await crawlRig(t, titlesSpider(...start), { addressConcurrency: 1000 });
+  const jobs = [];
+  rig.wiring.run = (job) => (jobs.push(job), rig.runJob(job));
   const { result, counts } = await rig.run();
+  assert.ok(jobs.find(({ kind }) => kind === 'robots').route.keepAliveMs > 0, 'the hosts are visited');
   const pages = hosts.reduce((sum, host) => sum + pagesOf(host), 0);
   assert.deepEqual([result, counts.fetched, counts.skipped], ['complete', pages, hosts.length]);
   assert.equal(new Set(rig.items().map(({ title }) => title)).size, pages);
