@@ -21,6 +21,8 @@ export interface Slot {
   readonly proxy?: string;
   /** The request has named that proxy itself. */
   readonly hasOwnProxy: boolean;
+  /** As in a job's route. */
+  readonly keepAliveMs?: number;
 }
 
 /** How a request goes out under `render: 'auto'`. With `compare` it is rendered, to see if that gives more. */

@@ -40,6 +40,8 @@ export interface Route {
   readonly proxy?: string;
   /** The addresses that the request is counted against, where its host is a name. */
   readonly addresses?: readonly string[];
+  /** During a visit: how long after its response the connection is worth keeping, besides the time that the response took. */
+  readonly keepAliveMs?: number;
 }
 
 /** Whether the proxy is handed the host's name. With `socks5://`, crawld looks it up first where the guard needs the address. */

@@ -73,7 +73,7 @@ export const LIMITS = {
   listLine: limit(MB, 'characters', 'One line of a list of URLs. A longer one is an error.'),
 
   idleConnections: limit(1024, 'count', 'Idle connections that one worker thread keeps. All threads together keep to an eighth of `ulimit -n`. The longest idle is closed.'),
-  connectionIdle: limit(15_000, 'ms', 'How long an idle connection is kept.'),
+  connectionIdle: limit(15_000, 'ms', "How long an idle connection is kept. Where there are many, that of a visit is closed a second after the host's rest."),
   dnsNames: limit(10_000, 'count', 'Names in the DNS cache of one worker thread. The oldest is dropped.'),
   dnsAge: limit(60_000, 'ms', 'How long a DNS answer is cached.'),
 

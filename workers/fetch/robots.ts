@@ -69,6 +69,7 @@ function routeOfHop(job: RobotsJob, url: string, settings: Settings): Route {
   return {
     ...derivedRoute(job, url, job.privateHosts, settings),
     sendCredentials: job.route.sendCredentials && sameSite,
+    keepAliveMs: job.route.keepAliveMs,
   };
 }
 

@@ -35,6 +35,7 @@ export interface SendOptions {
   readonly http2: boolean;
   readonly connectTimeout: number;
   readonly timeout: number;
+  readonly keepAliveMs: number;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -49,6 +50,7 @@ export function sendOptionsFor(url: string, { route, options, signal }: FetchJob
     http2: settings.http2,
     connectTimeout: options?.connectTimeout ?? settings.connectTimeout,
     timeout: options?.timeout ?? settings.timeout,
+    keepAliveMs: route.keepAliveMs ?? Infinity,
     signal,
   };
 }

@@ -143,6 +143,7 @@ export class Jobs {
       sendCredentials: scope.isStartHost(host) && (url === request.url || sharesCredentials(request.url, url)),
       proxy: slot?.proxy,
       addresses: isAddress(hostnameOf(host)) ? undefined : slot?.places.addresses,
+      keepAliveMs: slot?.keepAliveMs,
     };
   }
 

@@ -18,6 +18,9 @@ interface Dependencies {
   readonly proxies: Pick<Proxies, 'choose'>;
 }
 
+/** A visit's next request follows its rest within this time. If none has, the visit is over, and an open connection only takes memory. */
+const VISIT_SLACK_MS = 1000;
+
 function isOverload(outcome: Outcome): boolean {
   if (outcome.kind === 'blocked') return true;
   return outcome.kind === 'status'
@@ -39,7 +42,8 @@ export class Slots {
     let notBefore = now;
     for (const wait of waits) notBefore = Math.max(notBefore, wait(queue, request) ?? now);
     const claim = scheduler.claimOf(queue);
-    const freeAt = notBefore > now ? claim.standBack(notBefore) : claim.tryEnter(robots.pace(queue));
+    const pace = robots.pace(queue);
+    const freeAt = notBefore > now ? claim.standBack(notBefore) : claim.tryEnter(pace);
     if (freeAt !== undefined) return void scheduler.schedule(queue, freeAt);
     queue.open++;
     const hasOwnProxy = config().ownProxy(request) !== undefined;
@@ -50,6 +54,7 @@ export class Slots {
       places: claim.places,
       proxy: proxies.choose(queue, request),
       hasOwnProxy,
+      keepAliveMs: queue.visitLeft > 0 ? pace.spacingMs + VISIT_SLACK_MS : undefined,
     };
   }
 

@@ -51,6 +51,7 @@ export class Exchange implements ResponseHandler, Flow {
   readonly #message: Message;
   readonly #receiver: BodyReceiver;
   readonly #deadline: Deadline;
+  readonly #began = performance.now();
   #resolve!: (head: ResponseHead) => void;
   #reject!: (error: unknown) => void;
   #resume: (() => void) | undefined;
@@ -147,7 +148,7 @@ export class Exchange implements ResponseHandler, Flow {
   onComplete(): void {
     if (!this.#head || this.#received < (this.#length ?? 0)) return this.onError(new Error('the stream ended early'));
     if (!this.#finish()) return;
-    keepIdle(this.#connection);
+    keepIdle(this.#connection, this.#options.keepAliveMs + performance.now() - this.#began);
     this.#resolve(this.#head);
   }
 
