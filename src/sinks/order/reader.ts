@@ -1,6 +1,7 @@
 // Reads a crawl's current items in the site's order.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, Store } from '../../model/backend.js';
+import { parseEach } from '../../model/json.js';
 import { withKinds } from '../../model/kinds.js';
 import type { CurrentItem, LedgerEntry, PageRecord } from '../../model/records.js';
 import { after, type CrawlKeys } from '../../store/keys.js';
@@ -13,7 +14,7 @@ const BATCH_BYTES = 2 ** 20;
 const BATCH_ITEMS = 500;
 /** So few that zlib's thread mostly compresses a batch in one go, while the next is made. */
 const READ_ITEMS = 200;
-/** Nothing is known yet of how large the items are. */
+/** Nothing is known yet of how large the items are, so batches start small and at most double. */
 const FIRST_BATCH_ITEMS = 16;
 /** The temporary folder may be small, so it takes no larger ledger entry's item. */
 const LARGEST_COPIED = 2048;
@@ -49,8 +50,8 @@ export interface SortedItems {
 }
 
 export interface Spooling {
-  /** Is shown each wanted item, by rising number. */
-  readonly see?: (item: Pick<CurrentItem, 'kind' | 'json'>) => void;
+  /** Is shown the wanted items in batches, by rising number. */
+  readonly see?: (items: readonly Pick<CurrentItem, 'kind' | 'json'>[]) => void;
   /**
    * A path with room for all the items, so that each is read as it was seen. Without one, a large item is read from the
    * store when it is due, and is left out if it has been removed meanwhile.
@@ -81,7 +82,7 @@ async function* batchesOf({ store, keys }: Ledger): AsyncGenerator<Entry[]> {
   let entries = await store.range(keys.ledger.all, limit);
   while (entries.length === limit) {
     const bytes = entries.reduce((sum, [, stored]) => sum + stored.length, 0);
-    limit = Math.min(Math.ceil((limit * BATCH_BYTES) / bytes), BATCH_ITEMS);
+    limit = Math.min(Math.ceil((limit * BATCH_BYTES) / bytes), 2 * limit, BATCH_ITEMS);
     const next = store.range(after(keys.ledger.all, entries.at(-1)![0]), limit);
     // Its error is thrown below, unless the scan is given up first.
     next.catch(() => undefined);
@@ -100,10 +101,7 @@ async function arrange(
   const { store, keys } = ledger;
   const order = await SiteOrder.begin(store, keys);
   for await (const entries of batchesOf(ledger)) {
-    const items = await addKinds(
-      ledger,
-      entries.map(([, stored]) => parseStored<LedgerEntry>(stored)),
-    );
+    const items = await addKinds(ledger, parseEach<LedgerEntry>(entries.map(([, stored]) => stored.toString())));
     const wanted: Scanned[] = [];
     for (let i = 0; i < entries.length; i++) {
       const [key, stored] = entries[i]!;
@@ -171,12 +169,13 @@ async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): As
 /** For reading all the items. Close what it gives. */
 export async function sortItems(ledger: Ledger, selection: Selection, { see, file }: Spooling): Promise<SortedItems> {
   const spool = await Spool.open(file);
-  function textOf({ slot, item, size }: Scanned): string {
-    see?.(item);
-    return file !== undefined || size <= LARGEST_COPIED ? item.json : `${REFERENCE} ${size} ${slot}`;
-  }
+  const textOf = ({ slot, item, size }: Scanned): string =>
+    file !== undefined || size <= LARGEST_COPIED ? item.json : `${REFERENCE} ${size} ${slot}`;
   try {
-    const order = await arrange(ledger, selection, (entries) => spool.append(entries.map(textOf)));
+    const order = await arrange(ledger, selection, (entries) => {
+      see?.(entries.map(({ item }) => item));
+      return spool.append(entries.map(textOf));
+    });
     return { order, read: (numbers) => readSpool(ledger, spool, numbers), close: () => spool.close() };
   } catch (error) {
     await spool.close();

@@ -12,6 +12,7 @@ import { DAY_MS, microsecondsPast, millisecondsOf } from './times.js';
 /** A group is in memory whole and is encoded in one go, so its size bounds both memory and the event loop's pause. */
 const GROUP_CHARACTERS = 3 * 2 ** 20;
 const GROUP_CELLS = 500_000;
+const GROUP_ROWS = 8192;
 
 const time = (isAdjustedToUTC: boolean): Omit<SchemaElement, 'name'> => ({
   type: 'INT64',
@@ -75,6 +76,7 @@ export const PARQUET: TableFormat = {
     // The library's own Snappy takes twice the time.
     const parquet = new ParquetWriter({ writer: output, schema, compressors: { SNAPPY: compress } });
     const group = columns.map((): JsonValue[] => []);
+    const mostRows = Math.min(GROUP_ROWS, GROUP_CELLS / columns.length);
     let [characters, chunks] = [0, 0];
 
     function takeOutput(): Uint8Array {
@@ -84,6 +86,7 @@ export const PARQUET: TableFormat = {
     }
 
     function encodeGroup(): Uint8Array {
+      characters = 0;
       if ((chunks += columns.length) > LIMITS.parquetChunks.value)
         throw new DoesNotFit(
           'the items have too many fields for their number (the limit parquetChunks). Write JSON lines',
@@ -95,15 +98,14 @@ export const PARQUET: TableFormat = {
         data: group[i]!.splice(0).map((value) => (value === null ? null : converters[i]!(value))),
         statistics: type !== 'text' && type !== 'json',
       }));
-      void parquet.write({ columnData, rowGroupSize: GROUP_CELLS });
-      characters = 0;
+      void parquet.write({ columnData, rowGroupSize: GROUP_ROWS });
       return takeOutput();
     }
 
     for await (const { items, length } of table!.read()) {
       for (const item of items) {
         for (let i = 0; i < fields.length; i++) group[i]!.push(valueOf(item, fields[i]!));
-        if (group[0]!.length * fields.length >= GROUP_CELLS) yield encodeGroup();
+        if (group[0]!.length >= mostRows) yield encodeGroup();
       }
       if ((characters += length) >= GROUP_CHARACTERS) yield encodeGroup();
     }

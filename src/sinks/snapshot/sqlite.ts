@@ -21,11 +21,16 @@ const SQL_TYPES: Readonly<Record<ColumnType, string>> = {
   json: 'TEXT',
 };
 
+/** One statement inserts about so many, as each run of one costs as much as a row does. */
+const CELLS_AT_ONCE = 160;
+
 const TABLE_NAMES: NameRules = { from: 'kind', to: 'table', clean: (name) => name.replace(/^(?=sqlite_)/i, '_') };
 
 const identifier = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 
-function cellOf({ field, type }: Column, value: JsonValue, report: Report): string | number | boolean | null {
+type Cell = string | number | boolean | null;
+
+function cellOf({ field, type }: Column, value: JsonValue, report: Report): Cell {
   if (value === null) return null;
   if (type === 'json') return JSON.stringify(value);
   if (type !== 'text') return value as string | number | boolean;
@@ -43,11 +48,20 @@ async function fill(database: Database, name: string, table: Table, report: Repo
   const declared = columns.map(({ type }, i) => `${identifier(names[i]!)} ${SQL_TYPES[type]}`);
   // Unlike `exec`, this keeps a long statement off the library's small stack.
   database.run(`CREATE TABLE ${identifier(name)} (${declared.join(', ')})`);
-  const insert = database.prepare(`INSERT INTO ${identifier(name)} VALUES (${columns.map(() => '?').join(', ')})`);
+  const row = `(${columns.map(() => '?').join(', ')})`;
+  const insertOf = (rows: number): string =>
+    `INSERT INTO ${identifier(name)} VALUES ${Array(rows).fill(row).join(', ')}`;
+  const rowsAtOnce = Math.ceil(CELLS_AT_ONCE / columns.length);
+  const insert = database.prepare(insertOf(rowsAtOnce));
   try {
-    for await (const { items } of table.read())
-      for (const item of items)
-        insert.run(columns.map((column) => cellOf(column, valueOf(item, column.field), report)));
+    const cells: Cell[] = [];
+    for await (const { items } of table.read()) {
+      for (const item of items) {
+        for (const column of columns) cells.push(cellOf(column, valueOf(item, column.field), report));
+        if (cells.length === rowsAtOnce * columns.length) insert.run(cells.splice(0));
+      }
+    }
+    if (cells.length > 0) database.run(insertOf(cells.length / columns.length), cells);
   } finally {
     insert.finalize();
   }
