@@ -149,7 +149,7 @@ export class Survey {
   readonly #rules: TableRules;
   readonly #tables = new Map<string, TableSurvey>();
   /** A kind that was asked for, or whose fields the spider declares, has a table even with no item. */
-  readonly #expected: TableSurvey[];
+  readonly #expected: readonly TableSurvey[];
   /** The index of each item's table. */
   readonly #indexes = new Numbers();
   #count = 0;
@@ -172,8 +172,16 @@ export class Survey {
 
   /** The expected ones come first, and the others in the order of their first items. */
   async tables({ order, read }: Pick<SortedItems, 'order' | 'read'>): Promise<Table[]> {
-    if (this.#count === 0 && this.#expected.length === 0) this.#expected.push(this.#tableOf(ALL_KINDS));
+    if (this.#tables.size === 0) this.#tableOf(ALL_KINDS);
+    const tables: Table[] = [];
+    for (const [survey, numbers] of this.#split(order))
+      tables.push(await survey.table(this.#schema.columns, () => read(numbers)));
+    return tables;
+  }
+
+  #split(order: Int32Array): [TableSurvey, Int32Array][] {
     const surveys = [...this.#tables.values()];
+    if (surveys.length === 1) return [[surveys[0]!, order]];
     const parts = surveys.map(({ rows }) => ({ numbers: new Int32Array(rows), filled: 0 }));
     const ordered = new Set(this.#expected);
     for (const number of order) {
@@ -182,10 +190,7 @@ export class Survey {
       if (part.filled === 0) ordered.add(surveys[index]!);
       part.numbers[part.filled++] = number;
     }
-    const tables: Table[] = [];
-    for (const survey of ordered)
-      tables.push(await survey.table(this.#schema.columns, () => read(parts[survey.index]!.numbers)));
-    return tables;
+    return [...ordered].map((survey) => [survey, parts[survey.index]!.numbers]);
   }
 
   #tableOf(kind: string): TableSurvey {
