@@ -9,8 +9,8 @@ import type { Task, Thread } from './thread.js';
 /** A thread that has been silent for this many samples gets no job that another could take. */
 const STUCK_SAMPLES = 3;
 
-/** A host's own thread gets its job unless it has this many times as many open as another. */
-const MOST_IMBALANCE = 1.5;
+/** A host's own thread gets its job unless it has this many times as many open as another. Visited hosts are many, so their jobs even out. */
+const MOST_IMBALANCE = { visited: 8, other: 1.5 };
 
 const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPLES;
 
@@ -46,7 +46,9 @@ export class WorkerSet {
     if (this.#working.every(isStuck)) this.#grow();
     const best = this.#working.reduce((best, thread) => (rank(thread) < rank(best) ? thread : best));
     const own = this.#threadOfHost(task) ?? best;
-    (rank(own) <= MOST_IMBALANCE * rank(best) ? own : best).take(task);
+    const isVisited = 'route' in task.job && task.job.route?.keepAliveMs !== undefined;
+    const mostOpen = MOST_IMBALANCE[isVisited ? 'visited' : 'other'] * best.openCount;
+    (own.ready && !isStuck(own) && own.openCount <= mostOpen ? own : best).take(task);
   }
 
   /** To be called after each sample. */

@@ -13,7 +13,7 @@ function twoThreads(openCount) {
   // A thread is added when all are stuck.
   while (threads.length < 2) workers.assign({ job: { kind: 'start' } });
   for (const thread of threads) Object.assign(thread, { silentSamples: 0, openCount, urls: [] });
-  return { threads, assign: (kind, url) => workers.assign({ job: { kind, url } }) };
+  return { threads, assign: (kind, url, route = {}) => workers.assign({ job: { kind, url, route } }) };
 }
 
 test("a host's lookup, robots.txt and pages go to one thread", () => {
@@ -25,8 +25,22 @@ test("a host's lookup, robots.txt and pages go to one thread", () => {
   assert.ok(Math.min(...hostCounts) >= 5);
 });
 
+test('a visited host stays with its thread while that is twice as busy, but not while it is stuck', () => {
+  const { threads, assign } = twoThreads(20);
+  const visit = () => assign('page', 'https://one.test/', { keepAliveMs: 1000 });
+  for (let n = 0; n < 20; n++) visit();
+  const [other, own] = threads.toSorted((a, b) => a.urls.length - b.urls.length);
+  own.silentSamples = Infinity;
+  visit();
+  assert.deepEqual([own.urls.length, other.urls.length], [20, 1]);
+});
+
 test('the pages of one host still share the threads', () => {
-  for (const [pages, least] of [[2, 1], [4, 2], [64, 25]]) {
+  for (const [pages, least] of [
+    [2, 1],
+    [4, 2],
+    [64, 25],
+  ]) {
     const { threads, assign } = twoThreads(0);
     for (let n = 0; n < pages; n++) assign('page', `https://one.test/${n}`);
     assert.ok(threads.every(({ urls }) => urls.length >= least));
