@@ -58,19 +58,3 @@ export function parseExact(text: string, integers?: Set<string>): JsonValue {
   for (const digits of numbers) if (!strings.has(digits)) integers?.add(digits);
   return copied === 0 ? value : (JSON.parse(quoted + text.slice(copied)) as JsonValue);
 }
-
-/** A longer list would take pages of its own in the heap, which halves the speed. */
-const PARSED_AT_ONCE = 20_000;
-
-/**
- * For a long scan. V8 interns each short string that it parses from Latin-1 text, so a million SKUs would leave some
- * 50 MB in the old heap and the string table. One wide character at the end of the list prevents that.
- */
-export function parseEach<Value>(jsons: readonly string[]): Value[] {
-  const values: Value[] = [];
-  for (let from = 0, to = 0; from < jsons.length; from = to) {
-    for (let length = 0; to < jsons.length && length < PARSED_AT_ONCE; to++) length += jsons[to]!.length;
-    values.push(...(JSON.parse(`[${jsons.slice(from, to).join(',')},"\u0100"]`) as Value[]).slice(0, -1));
-  }
-  return values;
-}

@@ -1,7 +1,6 @@
 // Reads a crawl's current items in the site's order.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, Store } from '../../model/backend.js';
-import { parseEach } from '../../model/json.js';
 import { withKinds } from '../../model/kinds.js';
 import type { CurrentItem, LedgerEntry, PageRecord } from '../../model/records.js';
 import { after, type CrawlKeys } from '../../store/keys.js';
@@ -50,8 +49,8 @@ export interface SortedItems {
 }
 
 export interface Spooling {
-  /** Is shown the wanted items in batches, by rising number. */
-  readonly see?: (items: readonly Pick<CurrentItem, 'kind' | 'json'>[]) => void;
+  /** Is shown each wanted item, by rising number. */
+  readonly see?: (item: Pick<CurrentItem, 'kind' | 'json'>) => void;
   /**
    * A path with room for all the items, so that each is read as it was seen. Without one, a large item is read from the
    * store when it is due, and is left out if it has been removed meanwhile.
@@ -101,7 +100,10 @@ async function arrange(
   const { store, keys } = ledger;
   const order = await SiteOrder.begin(store, keys);
   for await (const entries of batchesOf(ledger)) {
-    const items = await addKinds(ledger, parseEach<LedgerEntry>(entries.map(([, stored]) => stored.toString())));
+    const items = await addKinds(
+      ledger,
+      entries.map(([, stored]) => parseStored<LedgerEntry>(stored)),
+    );
     const wanted: Scanned[] = [];
     for (let i = 0; i < entries.length; i++) {
       const [key, stored] = entries[i]!;
@@ -169,13 +171,12 @@ async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): As
 /** For reading all the items. Close what it gives. */
 export async function sortItems(ledger: Ledger, selection: Selection, { see, file }: Spooling): Promise<SortedItems> {
   const spool = await Spool.open(file);
-  const textOf = ({ slot, item, size }: Scanned): string =>
-    file !== undefined || size <= LARGEST_COPIED ? item.json : `${REFERENCE} ${size} ${slot}`;
+  function textOf({ slot, item, size }: Scanned): string {
+    see?.(item);
+    return file !== undefined || size <= LARGEST_COPIED ? item.json : `${REFERENCE} ${size} ${slot}`;
+  }
   try {
-    const order = await arrange(ledger, selection, (entries) => {
-      see?.(entries.map(({ item }) => item));
-      return spool.append(entries.map(textOf));
-    });
+    const order = await arrange(ledger, selection, (entries) => spool.append(entries.map(textOf)));
     return { order, read: (numbers) => readSpool(ledger, spool, numbers), close: () => spool.close() };
   } catch (error) {
     await spool.close();

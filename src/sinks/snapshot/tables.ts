@@ -1,5 +1,5 @@
 // Learns the tables and their columns while the items are scanned, and gives each format its rows.
-import { isLargeInteger, type JsonObject, type JsonValue, parseEach } from '../../model/json.js';
+import { isLargeInteger, type JsonObject, type JsonValue } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
 import type { SpiderOutline } from '../../model/outline.js';
 import { quoted } from '../../model/quote.js';
@@ -103,8 +103,10 @@ class TableSurvey {
   /** Other fields stand as the rows bring them up. The scan's order was another, so this reads until it has met all. */
   async table(first: readonly string[], batches: () => AsyncIterable<string[]>): Promise<Table> {
     async function* read(): AsyncGenerator<{ items: JsonObject[]; length: number }> {
-      for await (const jsons of batches())
-        yield { items: parseEach(jsons), length: jsons.reduce((sum, { length }) => sum + length, 0) };
+      for await (const jsons of batches()) {
+        const items = jsons.map((json) => JSON.parse(json) as JsonObject);
+        yield { items, length: jsons.reduce((sum, { length }) => sum + length, 0) };
+      }
     }
     const fields = new Set([...first.filter((field) => this.#fields.has(field)), ...this.#declared]);
     for await (const { items } of read()) {
@@ -161,13 +163,11 @@ export class Survey {
     this.#expected = rules.byKind ? (schema.kinds ?? declaring).map((kind) => this.#tableOf(kind)) : [];
   }
 
-  see(items: readonly { readonly kind: string; readonly json: string }[]): void {
-    parseEach<JsonObject>(items.map(({ json }) => json)).forEach((item, i) => {
-      const table = this.#tableOf(this.#rules.byKind ? items[i]!.kind : ALL_KINDS);
-      table.add(item);
-      checkSize(table, this.#rules);
-      this.#indexes.set(++this.#count, table.index);
-    });
+  see({ kind, json }: { readonly kind: string; readonly json: string }): void {
+    const table = this.#tableOf(this.#rules.byKind ? kind : ALL_KINDS);
+    table.add(JSON.parse(json) as JsonObject);
+    checkSize(table, this.#rules);
+    this.#indexes.set(++this.#count, table.index);
   }
 
   /** The expected ones come first, and the others in the order of their first items. */

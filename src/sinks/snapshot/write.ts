@@ -57,10 +57,10 @@ export async function writeItems(
   const writer: TableFormat | undefined = format === 'jsonl' ? undefined : await TABLE_FORMATS[format]();
   const survey = writer && new Survey(schema, writer);
   const sorted = await items({
-    see(batch) {
+    see(item) {
       signal.throwIfAborted();
-      if (missing.size > 0) for (const { kind } of batch) missing.delete(kind);
-      survey?.see(batch);
+      missing.delete(item.kind);
+      survey?.see(item);
     },
     // A file's header must fit its rows, even if the items change meanwhile.
     file: survey && `${draft.path}.items`,

@@ -24,7 +24,7 @@ async function write(t, name, items, { steps = [], kinds, columns = [] } = {}) {
       yield Array.from(numbers.subarray(from, from + 700), (number) => scanned[number - 1].json);
   }
   async function sort({ see }) {
-    for (let from = 0; from < scanned.length; from += 700) see(scanned.slice(from, from + 700));
+    scanned.forEach(see);
     return { order: numbersUpTo(scanned.length).reverse(), read, async close() {} };
   }
   const handle = await fs.open(path, 'w');
