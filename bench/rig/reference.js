@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { parse } from 'parse5';
+import { parse, parseFragment } from 'parse5';
 import { progress } from './report.js';
 
 const HTML = 'http://www.w3.org/1999/xhtml';
@@ -12,9 +12,12 @@ const attribute = (element, name) => element.attrs.find((each) => each.name === 
 const rawText = (node) => node.value ?? node.childNodes?.map(rawText).join('') ?? '';
 const textOf = (element) => (element ? collapsed(rawText(element)) : '');
 
-function elementsOf(node, found = []) {
+function elementsOf(node, found = [], inNoscript = false) {
   if (node.tagName) found.push(node);
-  for (const child of node.childNodes ?? []) elementsOf(child, found);
+  // parse5 leaves it as text, but to a crawler that runs no scripts it is markup.
+  if (node.tagName === 'noscript' && node.namespaceURI === HTML && !inNoscript)
+    node.childNodes = parseFragment(rawText(node), { scriptingEnabled: false }).childNodes;
+  for (const child of node.childNodes ?? []) elementsOf(child, found, inNoscript || node.tagName === 'noscript');
   return found;
 }
 
