@@ -32,7 +32,7 @@ function adviceFor({ selector, nearest }: Selected, type: string | null): string
 export async function trySelectors(
   queries: readonly SelectorQuery[],
   page: Pick<Trial, 'url' | 'html' | 'type' | 'settings'>,
-  json: boolean,
+  { json, file }: { json: boolean; file?: string },
 ): Promise<number> {
   const bundle = builtinBundle('select');
   const { url, status, type, redirects, error, items, notes } = await withPool(page.settings, async (run, folder) => {
@@ -42,9 +42,12 @@ export async function trySelectors(
   const selections = items.map(({ item }) => item as unknown as Selected);
   const empty = selections.filter(({ count }) => count === 0);
   if (json) console.log(escapeControls(JSON.stringify({ url, status, type, redirects, error, selections, notes })));
-  else if (error !== null) console.error(escapeControls(`crawld: ${url} failed: ${error}`));
+  else if (error !== null) console.error(escapeControls(`crawld: ${file ?? url} failed: ${error}`));
   else {
-    const head = [...redirects.map((from) => `${from}  redirected`), `${url}  ${status} ${type}`];
+    const head = [
+      ...redirects.map((from) => `${from}  redirected`),
+      file ? `${file}  ${type}` : `${url}  ${status} ${type}`,
+    ];
     console.log([...head, ...selections.flatMap(linesOf)].map(escapeControls).join('\n'));
     for (const note of [...empty.map((one) => adviceFor(one, type)), ...notes])
       console.error(escapeControls(`note: ${note}`));

@@ -102,8 +102,9 @@ async function showMatches(target: string, extra: string | undefined, options: T
   const page = { ...pageOf(target, options.url), settings: givenSettings(options) };
   if (page.html !== undefined && resolveSettings(page.settings).render === true)
     throw new UsageError('A saved page is read as it is. To render a page, give its URL.');
+  const file = page.html === undefined ? undefined : target;
   const { trySelectors } = await import('./try-selectors.js');
-  process.exitCode = await trySelectors(queriesOf(options), page, options.json ?? false);
+  process.exitCode = await trySelectors(queriesOf(options), page, { json: options.json ?? false, file });
 }
 
 export function register(program: Command): void {

@@ -51,7 +51,7 @@ function urlFor({ url, html }: Trial, { firstStartUrls: [first] }: SpiderOutline
   throw new UsageError('Give the URL of the page to try.');
 }
 
-function recordFor(url: string, html: string | Uint8Array, type = 'text/html'): Uint8Array {
+function savedRecord(url: string, html: string | Uint8Array, type = 'text/html'): Uint8Array {
   const headers = { 'content-type': typeof html === 'string' ? `${type}; charset=utf-8` : type };
   return encodeResponse({ url, status: 200, headers, body: Buffer.from(html), date: Date.now() }, []);
 }
@@ -79,6 +79,12 @@ function withoutTrace(fetched: Fetched): Fetched {
   return { ...fetched, outcome: { ...outcome, output: { ...outcome.output, rules: undefined } } };
 }
 
+const recordOf = ({ outcome }: Fetched): Uint8Array | undefined =>
+  outcome?.kind === 'page' || outcome?.kind === 'error' ? outcome.record : undefined;
+
+/** A body that the step's `types` leave out is not downloaded. */
+const hasNoBody = ({ outcome }: Fetched): boolean => outcome?.kind === 'page' && outcome.response.bytes === 0;
+
 async function readWithFittingStep(
   trial: Trial,
   url: string,
@@ -87,7 +93,7 @@ async function readWithFittingStep(
   gate: HostGate,
 ): Promise<{ fetched: Fetched } & Pick<TrialResult, 'step' | 'choice'>> {
   const { html, data, integers } = trial;
-  const saved = html === undefined ? undefined : recordFor(url, html, trial.type);
+  const saved = html === undefined ? undefined : savedRecord(url, html, trial.type);
   const visit = saved ? undefined : await beginVisit(config);
   function read(step: string, record: Uint8Array | undefined, runJob = run): Promise<Fetched> {
     const options = { step, data, integers };
@@ -107,25 +113,31 @@ async function readWithFittingStep(
     return { step, choice, fetched: await read(step, saved) };
   }
 
-  // The page is fetched once, for the first step, and the others read that copy.
+  // The page is fetched for the first step that reads its type, and the later ones read that copy.
   const traceSelectors = trial.bundle.format === 'module' || undefined;
   const comparing: RunJob = (job) => run(job.kind === 'page' ? { ...job, archive: true, traceSelectors } : job);
   const [first, ...others] = byUrl as [string, ...string[]];
   const own = await read(first, saved, comparing);
-  const { outcome } = own;
-  const record = saved ?? (outcome?.kind === 'page' || outcome?.kind === 'error' ? outcome.record : undefined);
-  if (!record) {
-    const reason = `The page could not be read, so it is the first of ${byUrl.join(', ')}.`;
-    return { step: first, choice: { reason, candidates: byUrl }, fetched: own };
+  if (!saved && !recordOf(own)) {
+    const choice =
+      own.error === null
+        ? { reason: 'It saves the page as a file.', candidates: [] }
+        : { reason: `The page could not be read, so it is the first of ${byUrl.join(', ')}.`, candidates: byUrl };
+    return { step: first, choice, fetched: own };
   }
-  const tries: (Fetched & StepTry)[] = [{ ...own, step: first }];
+  let source: Fetched & StepTry = { ...own, step: first };
+  const tries = [source];
   for (const step of others) {
-    const unrendered = !saved && config.renders({ step }) && !config.renders({ step: first });
-    tries.push({ ...(await read(step, record, comparing)), hops: own.hops, step, unrendered });
+    const copy = saved ?? (hasNoBody(source) ? undefined : recordOf(source));
+    const fetched = await read(step, copy, comparing);
+    const unrendered = !saved && copy && config.renders({ step }) && !config.renders({ step: source.step });
+    if (copy) tries.push({ ...fetched, hops: source.hops, step, unrendered });
+    else tries.push((source = { ...fetched, step }));
   }
   const { step, ...choice } = chooseByPage(tries);
-  const mayRender = [first, step].some((name) => config.renderMode({ step: name }) !== false);
-  if (step !== first && !saved && mayRender) return { step, choice, fetched: await read(step, undefined) };
+  const mayRender = [source.step, step].some((name) => config.renderMode({ step: name }) !== false);
+  if (step !== first && step !== source.step && !saved && mayRender)
+    return { step, choice, fetched: await read(step, undefined) };
   const chosen = tries.find((one) => one.step === step)!;
   return { step, choice, fetched: traceSelectors ? withoutTrace(chosen) : chosen };
 }

@@ -66,6 +66,27 @@ test('try finds the step for a page with one request, in YAML and in code', asyn
   });
 });
 
+test("a body that the first step's types leave out is fetched for the next step", async (t) => {
+  const json = { headers: { 'content-type': 'application/json' }, body: '{"left":3}' };
+  const site = await startSite(t, { '/stock': json, '/file': { ...json, headers: { 'content-type': 'image/png' } } });
+  const text = `start: ${site.origin}/
+steps:
+  list: { types: [text/html], follow: a }
+  stock: { fields: { left: { path: left } } }
+  price: { fields: { price: { path: price } } }`;
+  await withPool({}, async (run, folder) => {
+    const attempt = async (spider, path) => {
+      const bundle = await bundleText(spider, 's.yaml');
+      await installBundle(folder, bundle);
+      return tryPage({ bundle, params: {}, settings: { delay: 0 }, trusted: true, url: site.origin + path }, run);
+    };
+    const { step, items } = await attempt(text, '/stock');
+    assert.deepEqual([step, items[0].item, site.paths()], ['stock', { left: 3 }, ['/stock', '/stock']]);
+    const saved = await attempt(text.replace('follow: a', 'save: [image/*], follow: a'), '/file');
+    assert.deepEqual([saved.step, saved.choice], ['list', { reason: 'It saves the page as a file.', candidates: [] }]);
+  });
+});
+
 test('try says which step it chose, and asks for --step where in doubt', async (t) => {
   const { origin } = await startSite(t, ROUTES);
   const folder = scratchFolder(t);
@@ -90,7 +111,7 @@ test('try evaluates selectors with no spider', async (t) => {
   folder.write('saved.html', `<ul>${'<li>\x1b[2J'.repeat(1001)}</ul>`);
   const missed = await folder.crawld(['try', 'saved.html', '--css', 'ul > li[title="a b"]', '--css', 'li']).expect(1);
   assert.match(missed.stderr, /matches nothing, but ul > li has 1,001 matches/);
-  assert.match(missed.stdout, /1,001 matches of li[^]*and 1 more/);
+  assert.match(missed.stdout, /^saved\.html {2}text\/html\n[^]*1,001 matches of li[^]*and 1 more/);
   assert.ok(!missed.stdout.includes('\x1b'));
   const { selections } = JSON.parse((await folder.crawld(['try', url, '--css', 'h1', '--json']).expect(0)).stdout);
   assert.deepEqual(selections, [
