@@ -22,11 +22,11 @@ function answer(given: unknown): Answer {
 }
 
 function readFile(given: unknown): { bytes: Buffer; type?: string } {
-  const file = given instanceof URL ? given : text(given);
+  const file = given instanceof URL ? given.href : text(given);
   try {
-    return { bytes: fs.readFileSync(file), type: typeOfFile(String(file)) };
+    return { bytes: fs.readFileSync(file.startsWith('file:') ? new URL(file) : file), type: typeOfFile(file) };
   } catch (error) {
-    throw new Mistake(`can't read ${String(file)}: ${systemReason(error)}`);
+    throw new Mistake(`can't read ${file}: ${systemReason(error)}`);
   }
 }
 

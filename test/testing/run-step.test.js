@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import test from 'node:test';
+import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import vm from 'node:vm';
 import { Worker } from 'node:worker_threads';
@@ -204,4 +205,14 @@ test("a runner's thread keeps its console and its exit", async () => {
       .then(({ runStep }) => runStep('${PROJECT}/examples/shop.js', 'list', ${JSON.stringify({ url, body })}))
       .then(() => require('node:worker_threads').parentPort.postMessage(before[0] === console.log && before[1] === process.exit));`;
   assert.deepEqual(await once(new Worker(code, { eval: true }), 'message'), [true]);
+});
+
+test('a saved page may be named by a file: URL, as text or as an object', async (t) => {
+  const folder = scratchFolder(t);
+  folder.write('a page.html', '<h1>Urn</h1>');
+  const file = pathToFileURL(folder.path('a page.html'));
+  for (const given of [file, file.href]) {
+    const { items } = await runStep(oneStep({ fields: { name: 'h1' } }), 'only', { url, file: given });
+    assert.deepEqual(items, [{ name: 'Urn' }]);
+  }
 });
