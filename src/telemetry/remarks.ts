@@ -110,13 +110,17 @@ function onSpared({ findings: { spared = {} } }: CrawlStatus): Remark[] {
   return all === 0 ? [] : [info(`${counted(all, 'request')} spared: ${causes.join(', ')}.`)];
 }
 
+// A wrong `next` loses all pages but the first, and looks just like a list of one page. So it is still a warning.
+const ONE_PAGE = '. That is right only if the list has a single page.';
+const isPager = (rule: string): boolean => /^steps\.[^.]+\.next$/.test(rule);
+
 function onSpider({ counts, findings }: CrawlStatus, { outline }: Spider): Remark[] {
   if (pagesOf(counts) === 0) return [];
   const unreached = outline.steps.filter(({ name }) => !findings.steps[name] && name !== outline.sitemapStep);
   const unmatched = Object.entries(findings.rules).filter(([, matched]) => !matched);
   return [
     ...unreached.map(({ name }) => warn(`The step "${name}" was never reached.`)),
-    ...unmatched.map(([rule]) => warn(`This rule matched nothing: ${rule}`)),
+    ...unmatched.map(([rule]) => warn(`This rule matched nothing: ${rule}${isPager(rule) ? ONE_PAGE : ''}`)),
   ];
 }
 
@@ -182,9 +186,9 @@ export function remarksOn(status: CrawlStatus, spider: Spider): Remark[] {
 export function logRest(log: Log, status: CrawlStatus, spider: Spider, onQueue: readonly Remark[] = []): void {
   const { round, state, result, counts, blocked, hold, reason } = status;
   const why = hold?.message ?? reason ?? undefined;
+  // As a message of its own too, since many viewers of JSON logs show no other field. The terminal shows it once.
+  if (hold) log.error({ round }, hold.message);
   if (state === 'idle') log[result === 'complete' ? 'info' : 'warn']({ round, result, ...counts }, 'round ended');
   else log[blocked || hold ? 'error' : 'info']({ round, reason: why, ...counts }, `round ${state}`);
-  // As a message of its own too, since many log viewers show no other field.
-  if (hold) log.error({ round }, hold.message);
   for (const { level, text } of [...onQueue, ...remarksOn(status, spider)]) log[level]({ round: status.round }, text);
 }

@@ -11,6 +11,7 @@ const CLEAR_LINE = '\r\x1b[2K';
 
 export class Terminal {
   #progress = '';
+  #lastMessage?: string;
   readonly #coloured: boolean;
 
   constructor(
@@ -32,8 +33,9 @@ export class Terminal {
   readonly log = ({ time, level, crawl, message, fields }: LogEntry): void => {
     const details = Object.entries(fields)
       .map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)] as const)
-      .filter(([, value]) => value.length < 8 || !message.includes(value))
+      .filter(([, value]) => value.length < 8 || !(message.includes(value) || value === this.#lastMessage))
       .map(([name, value]) => ` ${name}=${value}`);
+    this.#lastMessage = message;
     // Further lines are indented, so that crawled text can't pass for a line of the log.
     const indented = (text: string): string => escapeLines(text).replaceAll('\n', '\n    ');
     const clock = this.paint('grey', new Date(time).toTimeString().slice(0, 8));

@@ -147,7 +147,7 @@ describe('crawld run', { concurrency: 2 }, () => {
     folder.write(
       's.yaml',
       `name: s\nstart: [${site.origin}/]\nsteps:
-  list: { follow: [{ css: a }, { css: a.product, step: product }] }
+  list: { follow: [{ css: a }, { css: a.product, step: product }], next: a.next }
   product: { fields: { name: { css: h1 } } }`,
     );
     const { stderr } = await folder.crawld(['run', 's.yaml', ...TEXT, ...IMPOLITE]).expect(3);
@@ -158,7 +158,8 @@ describe('crawld run', { concurrency: 2 }, () => {
     ];
     wanted.push(
       /"product" was never reached/,
-      /matched nothing: steps\.list\.follow\[1\]/,
+      /matched nothing: steps\.list\.follow\[1\]\n/,
+      /matched nothing: steps\.list\.next\. That is right only if the list has a single page/,
       /no item: 2 pages were read/,
       /-s render=true/,
     );

@@ -1,9 +1,11 @@
 import assert from 'node:assert/strict';
 import test from 'node:test';
 import fc from 'fast-check';
+import { noCounts, noFindings } from '#src/crawl/progress.js';
 import { jsonLog } from '#src/telemetry/json-log.js';
 import { Logs } from '#src/telemetry/logs.js';
 import { logProgress } from '#src/telemetry/progress.js';
+import { logRest } from '#src/telemetry/remarks.js';
 import { Terminal } from '#src/telemetry/terminal.js';
 
 test("a crawl's last lines are kept, and a follower gets the new ones", () => {
@@ -55,6 +57,23 @@ test('no crawled text can steer a terminal or forge a line', () => {
     assert.equal(JSON.parse(json).url, url);
   });
   fc.assert(property, { seed: 3 });
+});
+
+test("the terminal shows a hold's message once, and JSON has it as a message and as the reason", () => {
+  const hold = { message: 'The site looks redesigned.' };
+  const status = { name: 'a', round: 2, state: 'held', hold, counts: noCounts(), findings: noFindings(), sinks: [] };
+  let shown = '';
+  const lines = [];
+  for (const write of [new Terminal({ write: (part) => (shown += part) }, false).log, (entry) => lines.push(entry)])
+    logRest(new Logs(write).of('a'), status, { outline: { steps: [] } });
+  assert.equal(shown.split(hold.message).length, 2);
+  assert.deepEqual(
+    lines.map(({ message, fields }) => [message, fields.reason]),
+    [
+      [hold.message, undefined],
+      ['round held', hold.message],
+    ],
+  );
 });
 
 test('progress is logged only when something has changed', async (t) => {
