@@ -48,12 +48,13 @@ test('with no process it reads the state, replays and accepts', async (t) => {
     page(`${path}\x1b]0;owned\x07\u009b2J`, `<b class="${kind}">1</b><i>${path === '/item/0' ? '' : 2}</i>`);
   const site = await startSite(t, ({ path }) => (path === '/' ? page('List', anchors(items)) : item(path)));
   const spider = (price) =>
-    `start: ['${site.origin}/']\nsteps: {list: {follow: [{css: a, step: item}]}, item: {fields: {name: title, price: ${price}}}}`;
+    `name: shop\nstart: ['${site.origin}/']\nsteps: {list: {follow: [{css: a, step: item}]}, item: {fields: {name: title, price: ${price}}}}`;
   const folder = scratchFolder(t);
   folder.write('shop.yaml', spider('.price'));
   folder.write('edited.yaml', spider('i'));
   const run = (...args) => folder.crawld(['run', 'shop.yaml', '-s', 'archive=true', ...IMPOLITE, ...args]);
   await run().expect(0);
+  assert.match((await folder.crawlctl(['status', 'shop']).expect(0)).stdout, /^Sinks +stdout$/m);
   const visits = site.visits.length;
 
   const [shown, exported] = await Promise.all([folder.crawlctl(['show', '/item/1']).expect(0), folder.ask('export')]);

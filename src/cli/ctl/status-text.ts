@@ -29,6 +29,11 @@ const snapshotText = (last: SnapshotStatus | null): string =>
     ? `round ${last.round}, ${grouped(last.rows)} rows, ${formatSize(last.bytes)}, at ${localTime(last.at)}`
     : 'no snapshot yet';
 
+const sinkText = ({ name, backlog, error, snapshot }: Status['sinks'][number]): string =>
+  [name, backlog > 0 && `${formatSize(backlog)} behind`, snapshot !== undefined && snapshotText(snapshot), error]
+    .filter(Boolean)
+    .join(': ');
+
 /** What a person should know of a crawl beyond its counts. */
 export function warningsOf({ name, reason, hold, sinks, receivers = [] }: Status): string[] {
   const sinkWarnings = sinks.flatMap((sink) => [
@@ -52,7 +57,8 @@ export function statusTable(crawls: readonly Status[]): string[] {
 const tally = (counts: Readonly<Record<string, number | undefined>>): string | undefined =>
   tallied(counts).join(', ') || undefined;
 
-export function statusDetails(status: Status): string[] {
+/** Only an open crawl knows how its sinks are doing. Of any other, `outputs` gives their names. */
+export function statusDetails(status: Status, outputs: Shape<'Definition'>['outputs'] = []): string[] {
   const { counts, findings, hold, schedule, nextRunAt } = status;
   const {
     fetched,
@@ -89,11 +95,7 @@ export function statusDetails(status: Status): string[] {
     Failures: Object.entries(findings.failures).map(
       ([cause, { count, url }]) => `${grouped(count)} × ${cause}, first ${url}`,
     ),
-    Sinks: status.sinks.map(({ name, backlog, error, snapshot }) =>
-      [name, backlog > 0 && `${formatSize(backlog)} behind`, snapshot !== undefined && snapshotText(snapshot), error]
-        .filter(Boolean)
-        .join(': '),
-    ),
+    Sinks: [...status.sinks.map(sinkText), ...outputs.flatMap(({ type, name }) => (type === 'notify' ? [] : name))],
     Notifies: (status.receivers ?? []).map(({ name, sent, pending, givenUp, error }) =>
       [name, tally({ sent, pending, 'given up': givenUp }), error].filter(Boolean).join(': '),
     ),
