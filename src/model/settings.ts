@@ -95,7 +95,7 @@ export const SETTINGS = {
   columns: setting(listOf(text), '', 'The columns of CSV files. Other fields are left out of them. In a snapshot, these fields come first.', { shownDefault: "the first item's fields" }),
   keepRounds: setting(orWord('all', count(0)), 'all', "How many earlier rounds' CSV and JSON lines files to keep. Older ones are deleted."),
   keepChanges: setting(orWord('all', duration), '90d', "How long a round's changes are kept for `crawlctl changes`, `history` and `why`. Then they are deleted."),
-  maxBacklog: setting(size, '64MB', 'How far a sink may fall behind before the crawl waits for it.'),
+  maxBacklog: setting(size, '64MB', 'How far an output may fall behind before the crawl waits for it.'),
   sinkTimeout: setting(timeLimit, '60s', 'The time for a database or a sink module to take one batch, and for one request to S3. Then it is tried again.'),
   notifyOn: setting(listOf(types.oneOf(NOTIFICATION_TYPES)), 'items.changed,round.held,round.failed,crawl.crashed', 'Which notifications `--notify` sends: `items.changed`, `round.held`, `round.failed`, `crawl.crashed` and `round.ended`.', { shownDefault: 'all but `round.ended`' }),
   notifySecret: setting(optional(types.signingKey), 'none', 'The key that signs webhooks: `whsec_`, then base64.', { secret: true }),

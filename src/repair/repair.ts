@@ -60,7 +60,7 @@ function conclude({ rules, standIn }: Repair, { hold }: CrawlStatus): Pick<Shape
   const advice =
     hold?.kind === 'shrink'
       ? 'The crawl is held for what it would remove. If that has really gone, "crawlctl accept" goes on.'
-      : 'The site may have been unwell. "crawld run" or "crawlctl start" looks again and goes on by itself.';
+      : 'The site may have had a passing fault. "crawld run" or "crawlctl start" looks again and goes on by itself.';
   return {
     result: 'none',
     message: say('The spider still works on the pages that were read, so there is nothing to repair.', advice),

@@ -84,7 +84,7 @@ export function registerDefining(program: Command): void {
     .action(action(add));
 
   withCrawlOptions(program.command('update [crawl] [spider-or-url...]').option('--spider <file>', 'the new spider'))
-    .description("change a crawl's spider, start URLs, sinks, settings, params or schedule; the rest stays")
+    .description("change a crawl's spider, start URLs, outputs, settings, params or schedule; the rest stays")
     .option('--name <name>', 'the crawl, as add takes it')
     .option('--restart', 'give up the open round and begin a new one, so that one spider makes all its items')
     .option('--no-schedule', 'start no more rounds by itself')
@@ -118,7 +118,7 @@ export function registerDefining(program: Command): void {
 
   program
     .command('remove [crawl]')
-    .description('delete a crawl, with its state, history and archive; what its sinks hold stays')
+    .description('delete a crawl, with its state, history and archive; what its outputs hold stays')
     .addHelpText('after', examples('remove shop'))
     .action(
       action(async ({ client, out, words }) => {

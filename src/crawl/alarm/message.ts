@@ -57,7 +57,7 @@ export function holdFor(cause: Cause, effect: HoldEffect, replay: boolean): Hold
   const hold = describe(cause);
   const advice = replay
     ? 'If the archived pages are from before a redesign, run a round instead of a replay.'
-    : 'If the site is only unwell, the next run or start looks again and goes on by itself. If it has changed, fix the spider: "crawlctl repair" looks for new selectors.';
+    : 'If the site only has a passing fault, the next run or start looks again and goes on by itself. If it has changed, fix the spider: "crawlctl repair" looks for new selectors.';
   const message = `${hold.message} The rows are kept as they were. ${advice} "crawlctl accept" ${effectText(effect)}.`;
   return { ...hold, kind: cause.kind, effect, message, summary: hold.message };
 }

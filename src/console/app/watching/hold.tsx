@@ -90,7 +90,7 @@ export function Hold({ hold, ...tab }: TabProps & { hold: Held }): JSX.Element {
         {may('accept') && (
           <>
             <p>
-              If the site was only unwell, choose Look again. If it has changed, the spider needs a repair
+              If the site only had a passing fault, choose Look again. If it has changed, the spider needs a repair
               {tab.definition.mayChange ? '' : ', which its owner or an admin can make'}. Accept only if the data has
               really {hold.kind === 'shrink' ? 'gone' : 'become like this'}.
             </p>
