@@ -1,6 +1,7 @@
 // Reads a crawl's current items in the site's order.
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Entry, Store } from '../../model/backend.js';
+import { heapKeeper } from '../../model/garbage.js';
 import { withKinds } from '../../model/kinds.js';
 import type { CurrentItem, LedgerEntry, PageRecord } from '../../model/records.js';
 import { after, type CrawlKeys } from '../../store/keys.js';
@@ -99,7 +100,9 @@ async function arrange(
 ): Promise<Int32Array> {
   const { store, keys } = ledger;
   const order = await SiteOrder.begin(store, keys);
+  const keepHeap = heapKeeper();
   for await (const entries of batchesOf(ledger)) {
+    await keepHeap();
     const items = await addKinds(
       ledger,
       entries.map(([, stored]) => parseStored<LedgerEntry>(stored)),
@@ -150,7 +153,9 @@ export async function listItems(ledger: Ledger, selection: Selection): Promise<I
 const REFERENCE = '@';
 
 async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): AsyncGenerator<string[]> {
+  const keepHeap = heapKeeper();
   for (let at = 0; at < numbers.length; await nextTurn()) {
+    await keepHeap();
     const texts: string[] = [];
     const slots: string[] = [];
     for (let bytes = 0; at < numbers.length && texts.length < READ_ITEMS && bytes < BATCH_BYTES; at++) {
