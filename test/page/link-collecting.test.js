@@ -139,3 +139,11 @@ test('a URL that is taken as written is one that the standard leaves alone', () 
   });
   fc.assert(property, { ...SEEDED, numRuns: 20_000 });
 });
+
+test('what a page says of an href goes with its link where rewriteUrl sends it', () => {
+  const rewriteUrl = (url) => url.replace('/old/', '/new/');
+  const page = { id: 'page', baseUrl: 'http://site.test/', charset: 'utf-8' };
+  const links = new LinkCollector(page, { dropTracking: true, rewriteUrl });
+  for (const href of ['/plain', '/old/1']) links.add(href, '', { step: 'page' });
+  assert.deepEqual(links.positionsOf(new Map([['/old/1', 'no-referrer']])), [[1, 'no-referrer']]);
+});

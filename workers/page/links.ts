@@ -104,7 +104,7 @@ export class LinkCollector {
 
   /** For each link whose href is a key of `byHref`: its position, and that key's value. */
   positionsOf<Value>(byHref: ReadonlyMap<string, Value>): [number, Value][] {
-    const byUrl = new Map([...byHref].map(([href, value]) => [this.resolve(href), value]));
+    const byUrl = new Map([...byHref].map(([href, value]) => [this.targetOf(href), value]));
     return this.#links.flatMap(({ url }, position) => (byUrl.has(url) ? [[position, byUrl.get(url)!]] : []));
   }
 
