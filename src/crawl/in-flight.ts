@@ -37,7 +37,7 @@ export interface OpenPage {
   /** The spider and params that the job runs under. */
   readonly input: string;
   /** As it was when the job was made. */
-  readonly config: Pick<CrawlConfig, 'configuredHeaders'>;
+  readonly config: Pick<CrawlConfig, 'configuredHeaders' | 'scopeDigest'>;
   readonly archived?: ArchiveRef;
   readonly auto?: AutoChoice;
   readonly slot?: Slot;

@@ -78,6 +78,8 @@ export interface StepOutput {
   /** Short remarks that the summary counts, such as `field price: a value is no number`. Their number is bounded. */
   readonly notes?: readonly string[];
   readonly evidence?: PageEvidence;
+  /** It has no `evidence` only because its links with a query seemed out of scope. */
+  readonly unmeasured?: true;
   readonly captured?: CapturedPage;
 }
 

@@ -40,6 +40,8 @@ export interface PageContent extends Validators {
   /** With `variant`: the digest of what the settings and the request gave as those headers. */
   readonly configured?: string;
   readonly usedDepth?: true;
+  /** For a page whose output was `unmeasured`: the digest of the scope at that time. */
+  readonly unmeasuredIn?: string;
   readonly textHash?: string;
   /** Under `render: 'auto'`: the kind of page that its plain fetch was. */
   readonly kind?: string;

@@ -28,7 +28,7 @@ for (const [name, [html, expected]] of Object.entries(CANONICALS)) {
 
 test('a page is not read for the sake of variants that the crawl would refuse', () => {
   const html = '<p>Tea</p><a href="/search?q=tea">Search</a><a href="?sort=price">By price</a>';
-  const isRead = (reach, address = 'http://site.test/tea') => evidenceAt(address, html, reach) !== undefined;
+  const isRead = (reach, address = 'http://site.test/tea') => evidenceAt(address, html, reach) !== 'out of scope';
   for (const reach of [{}, { maxDepth: 2 }, { include: ['/tea*'] }, { exclude: ['/search*'] }])
     assert.equal(isRead(reach), true, JSON.stringify(reach));
   for (const reach of [{ maxDepth: 1 }, { include: ['/tea'] }, { exclude: ['*=*'] }]) {

@@ -6,8 +6,9 @@ import type { PageEvidence } from '../../src/model/outcome.js';
 import type { Settings } from '../../src/model/settings.js';
 import { hostOf, pathOf, segmentsOf, withoutFragment } from '../../src/model/url-parts.js';
 import type { Content } from './content.js';
-import { parseUrl } from './resolve.js';
+import { type DroppedParams, parseUrl, Resolver } from './resolve.js';
 import { forbidsFollowing, forbidsIndexing } from './scan/directives.js';
+import type { PageLink } from './scan/links.js';
 import { TagCursor } from './scan/tags.js';
 import { attributeText } from './scan/text.js';
 import { hashOf, readText } from './text-runs.js';
@@ -47,21 +48,28 @@ function linksBelow(content: Content, url: string): boolean {
   return last !== undefined && content.links().some(({ href }) => href.includes(start) && !href.endsWith(start));
 }
 
-type Reach = Pick<Settings, 'include' | 'exclude' | 'maxDepth'>;
+type Reach = Pick<Settings, 'include' | 'exclude' | 'maxDepth'> & DroppedParams;
 
-/** The coordinator decides what is followed. This only spares the reading of a page whose variants it will all refuse. */
-function isOutOfReach(link: string | undefined, depth: number, { include, exclude, maxDepth }: Reach): boolean {
-  if (link === undefined || depth > (maxDepth ?? Infinity)) return true;
-  const fits = (glob: string): boolean => matchesPath(glob, pathOf(link));
-  return exclude.some(fits) || (include.length > 0 && !include.some(fits));
+/** A forecast, as the coordinator decides what is followed. */
+function mayFollowAny(links: readonly PageLink[], content: Content, depth: number, reach: Reach): boolean {
+  const { include, exclude, maxDepth } = reach;
+  if (depth > (maxDepth ?? Infinity)) return false;
+  const resolver = new Resolver(content.baseUrl, content.charset, reach);
+  return links.some(({ href }) => {
+    const url = resolver.resolve(href)?.url;
+    if (url === undefined) return false;
+    const fits = (glob: string): boolean => matchesPath(glob, pathOf(url));
+    return !exclude.some(fits) && (include.length === 0 || include.some(fits));
+  });
 }
 
+/** `'out of scope'` for a page that is not read, as it links only variants that the crawl is expected to refuse. */
 export function evidenceOf(
   content: Content,
   { url, headers }: { readonly url: string; readonly headers: Readonly<Record<string, string>> },
   { requestUrl, depth }: Pick<PageJob, 'requestUrl' | 'depth'>,
   reach: Reach,
-): PageEvidence | undefined {
+): PageEvidence | 'out of scope' | undefined {
   const { markup } = content;
   if (!markup) return undefined;
   const resolve = (href: string): string | undefined => {
@@ -77,8 +85,10 @@ export function evidenceOf(
   const links = content.links();
   const withQuery = links.filter(({ href }) => hasQueryOnSite(href, url));
   const mayBeVariant = noindex || canonical !== undefined || url.includes('?') || requestUrl.includes('?');
-  const linksQuery = withQuery.some(({ href }) => !isOutOfReach(resolve(href), depth + 1, reach));
-  if (!mayBeVariant && !linksQuery && !(named === url && linksBelow(content, url))) return undefined;
+  if (!mayBeVariant && !(named === url && linksBelow(content, url))) {
+    if (withQuery.length === 0) return undefined;
+    if (!mayFollowAny(withQuery, content, depth + 1, reach)) return 'out of scope';
+  }
 
   // A page that marks all its links says nothing of any one.
   const marked = links.every(({ nofollow }) => nofollow) ? [] : withQuery.filter(({ nofollow }) => nofollow);

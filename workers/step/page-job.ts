@@ -126,12 +126,8 @@ async function runStep(reading: Reading, facts: ResponseFacts): Promise<OutcomeB
     const evidence = reads && settings.variants === 'skip' ? evidenceOf(content, response, job, settings) : undefined;
     const record = job.archive && !fromArchive ? recordOf(reading) : undefined;
     const read = effects.usedResponses ? { ...facts, bodyHash: withResponses(facts.bodyHash, response) } : facts;
-    return {
-      kind: 'page',
-      response: { look, textHash, scriptOnly, ...read },
-      output: evidence ? { evidence, ...output } : output,
-      record,
-    };
+    if (evidence) output = evidence === 'out of scope' ? { unmeasured: true, ...output } : { evidence, ...output };
+    return { kind: 'page', response: { look, textHash, scriptOnly, ...read }, output, record };
   } catch (error) {
     return { ...effects.runtime.failure('step', error), record: recordOf(reading) };
   }

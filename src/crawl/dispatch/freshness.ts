@@ -82,7 +82,9 @@ export function fetchCheck(config: () => CrawlConfig, archive: Pick<Archive, 'ha
     const { options } = request;
     const content = contentOf(candidate);
     if (content?.url !== withoutSessionId(currentUrl(request), options.session)) return FETCH;
-    const sameInput = content.input === config().inputOf(options);
+    // A wider scope may let in variants of this page, which can be judged only by its text.
+    const sameScope = content.unmeasuredIn === undefined || content.unmeasuredIn === config().scopeDigest;
+    const sameInput = sameScope && content.input === config().inputOf(options);
     const archived = copyOf(content, archive);
     // A 304 would leave the step, or the archive, without this page.
     if (!archived && (!sameInput || config().archives(options))) return FETCH;

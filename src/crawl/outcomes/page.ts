@@ -51,6 +51,7 @@ export function pageRule(now: () => number, archive: Pick<Archive, 'append'>): R
       variant,
       configured,
       usedDepth: output.usedDepth,
+      unmeasuredIn: output.unmeasured && job.config.scopeDigest,
       items,
       linkCount: new LinkReader(output.links).count,
       referrerPolicies: output.referrerPolicies,

@@ -137,8 +137,8 @@ export class Variants {
   }
 
   async #judge(memory: Memory, site: Site, request: CrawlRequest, prior?: PageRecord | null): Promise<Verdict> {
-    const { round, admission } = this.#deps;
-    const { id, url, options, referrer, anchor } = request;
+    const { round, admission, records } = this.#deps;
+    const { id, url, options, referrer, anchor, parent } = request;
     if (prior?.rule === RULE && site.newsIn < round().number && prior.anchor === anchor)
       return { kind: 'skip', reason: prior.reason, pattern: prior.pattern };
     const fromCopy = memory.has('copy', referrer?.url);
@@ -146,7 +146,10 @@ export class Variants {
     const fromDeadEnd = memory.has('dead end', referrer?.url) && !memory.hasEntry('direct', entryOf(id));
     const verdict = shape ? decide(site, memory, { id, url, shape, anchor, fromCopy, fromDeadEnd }) : FETCH;
     const path = withoutQuery(url);
-    if (verdict.kind !== 'skip' || path === url || memory.has('path', path)) return verdict;
+    if (verdict.kind !== 'skip') return verdict;
+    // Nothing is known of that page's links, so this one may be its pager.
+    if (parent !== undefined && (await records.get(parent))?.content?.unmeasuredIn !== undefined) return FETCH;
+    if (path === url || memory.has('path', path)) return verdict;
     // It can't be a variant of a page that the crawl has no other way to.
     return (await admission.depthOf(requestId(path, options))) === undefined ? { kind: 'defer' } : verdict;
   }

@@ -161,3 +161,46 @@ test('dropParams takes parameters out of links by glob', async (t) => {
   await (await crawlRig(t, spiderFor(site), { dropParams: 'sort,f[*' })).run();
   assert.deepEqual(site.paths().sort(), ['/', '/a?id=1', '/a?sorted=1', '/b', '/c?p=1']);
 });
+
+/** 20 lists whose second page only repeats the first, and a deeper one whose second page has a product. */
+async function lists(t, settings, tracking = '') {
+  const site = await startSite(t, ({ path }) => {
+    if (path === '/') return page('Home', anchors([...range(20).map((n) => `/list/${n}`), '/more']));
+    if (path === '/more') return page('More', anchors(['/list/99']));
+    if (path === '/product') return page('Product', '<p>Tea</p>');
+    if (path === '/list/99?page=2') return page('List 99', anchors(['/product']));
+    const [, n, second] = /^\/list\/(\d+)(\?page=2)?$/.exec(path) ?? [];
+    const pager = second ? '' : `<a href="?page=2${n === '99' ? tracking : ''}">Next</a>`;
+    return n && page(`List ${n}`, `<p>Shelf ${n}</p>${pager}`);
+  });
+  const rig = await crawlRig(t, spiderFor(site), { variants: 'skip', hostConcurrency: 1, ...settings });
+  return { site, rig };
+}
+
+test("a list's next page is fetched once a wider scope lets it in, in that round or a later one", async (t) => {
+  for (const maxPages of [43, 'none']) {
+    const { site, rig } = await lists(t, { maxDepth: 2, maxPages });
+    await rig.run();
+    assert.deepEqual(
+      site.paths().filter((path) => path.includes('99')),
+      ['/list/99'],
+    );
+    Object.assign(rig.settings, { maxDepth: 'none', maxPages: 'none' });
+    await rig.run();
+    assert.ok(site.paths().includes('/product'), `maxPages=${maxPages}`);
+  }
+});
+
+test("a list's next page is fetched if only a dropped parameter is excluded", async (t) => {
+  const { site, rig } = await lists(t, { exclude: '*utm_*', dropTracking: true }, '&utm_source=pager');
+  await rig.run();
+  assert.ok(site.paths().includes('/product'));
+});
+
+test('a page whose variants were out of scope is read again only when the scope changes', async (t) => {
+  const { rig } = await articles(t, { exclude: '*print*' });
+  await rig.run();
+  assert.equal((await rig.run()).counts.fetched, 0);
+  rig.settings.exclude = '*print=1';
+  assert.deepEqual([(await rig.run()).counts.fetched, rig.changes(3)], [60, []]);
+});
