@@ -1,11 +1,11 @@
 // The changes of one round, of one item, and the removals of one page. src/crawl/history/history.ts writes them.
-import { History, type HistoryState, type LogChunk, type StoredChange } from '../crawl/history/history.js';
+import { History, type LogChunk } from '../crawl/history/history.js';
 import { readProgress } from '../crawl/progress.js';
 import { digest } from '../model/identity.js';
 import type { Kinds } from '../model/kinds.js';
 import type { OutboxSpan, StoredChunk } from '../model/outbox.js';
 import type { RoundRecord } from '../model/progress.js';
-import type { LedgerEntry } from '../model/records.js';
+import type { HistoryState, LedgerEntry, StoredChange } from '../model/records.js';
 import { Problem } from '../protocol/problem.js';
 import { type Change, changeBetween, changeOf } from '../sinks/changes.js';
 import { CurrentItems } from '../sinks/current-items.js';

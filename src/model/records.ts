@@ -181,3 +181,26 @@ export interface ArchivedResponse {
   readonly url: string;
   readonly ref: ArchiveRef;
 }
+
+export interface HistoryState {
+  /** The first round that was recorded from its start. */
+  readonly began: number;
+  /** Rounds before this one are deleted, or about to be. */
+  readonly firstRound: number;
+  /** The number that the next change will get. */
+  readonly next: number;
+}
+
+/** `json` and `before` are JSON text. An addition has no `before`, and a removal no `json`. */
+export interface StoredChange {
+  readonly key: string;
+  /** An earlier version stored none. */
+  readonly kind?: string;
+  readonly round: number;
+  readonly json?: string;
+  readonly before?: string;
+  /** When `before` came about, if that was before the state had a history. */
+  readonly beforeAt?: number;
+  /** Of a removal: how the site showed it. */
+  readonly evidence?: string;
+}

@@ -2,11 +2,10 @@
 //
 // The held round has overwritten the records of the pages that it read. So earlier values come from the ledger, and
 // earlier links from the records of the pages that they led to.
-import type { StoredChange } from '../crawl/history/history.js';
 import { SCAN_STRIDE, type Subject } from '../inspect/subject.js';
 import type { JsonObject } from '../model/json.js';
 import { LIMITS } from '../model/limits.js';
-import type { LedgerEntry, PageRecord } from '../model/records.js';
+import type { LedgerEntry, PageRecord, StoredChange } from '../model/records.js';
 import type { KnownLink, RepairEvidence } from '../model/repair.js';
 import { isUnsafeMethod } from '../model/job.js';
 import type { CrawlStatus } from '../model/status.js';

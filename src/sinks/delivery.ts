@@ -7,9 +7,9 @@ import type { SinkStatus } from '../model/status.js';
 import { keysOfCrawl } from '../store/keys.js';
 import { getJson } from '../store/reading.js';
 import { Claims } from './claims.js';
-import type { Output } from './create.js';
 import { Drain, type DrainSetup } from './drain.js';
 import type { KindFilter } from './kind-filter.js';
+import { MissedRounds } from './missed-rounds.js';
 import { outboxReader } from './outbox-reader.js';
 import { filteredSink, outputsOf, sharedContext } from './setup.js';
 import type { Sink } from './sink.js';
@@ -34,13 +34,6 @@ interface Opening {
   readonly mayBeDown: boolean;
   readonly restsAt?: number;
 }
-
-/** A removal is sent once, so these stay wrong if they miss one. The other sinks are written whole. */
-const TAKE_REMOVALS: ReadonlySet<Output['kind']> = new Set(['sql', 'changes', 'module']);
-
-const missedRemovals = (name: string): string =>
-  `The crawl has run without ${name}, which has missed the changes of that time. ` +
-  'It may still have items that were removed. Compare it with "crawlctl export".';
 
 /** All that can refuse comes before a table, a file or a cursor is made, so a refusal leaves none behind. */
 async function openAll(all: readonly Opening[]): Promise<void> {
@@ -110,15 +103,19 @@ export class Delivery {
     const known = (await getJson<SinkRegistry>(store, keys.sinks)) ?? {};
     const registry: SinkRegistry = {};
     const pending: Opening[] = [];
-    const joining = new Map<Drain, string>();
 
     for (const output of outputsOf(definition)) {
-      const { id, name, kinds, sink, filter } = await filteredSink(output, { store, keys, shared }, this.#claims);
+      const { id, name, kinds, sink, filter, missed } = await filteredSink(
+        output,
+        { store, keys, shared },
+        this.#claims,
+      );
       const drain = new Drain({
         name,
         sink,
         kinds,
         filter,
+        missed,
         read: filter.reading(read),
         span,
         log,
@@ -127,12 +124,12 @@ export class Delivery {
       });
       this.#drains.push(drain);
       registry[id] = known[id] ?? (shared.roundOpen ? {} : { restsAt: span.end });
-      if (!(id in known) && TAKE_REMOVALS.has(output.kind)) joining.set(drain, name);
       const mayBeDown = shared.roundOpen && id in known;
       pending.push({ sink, drain, filter, isModule: output.kind === 'module', mayBeDown, ...registry[id] });
     }
     await openAll(pending);
-    for (const [drain, name] of joining) if (drain.hasGap) log.warn({ sink: name }, missedRemovals(name));
+    for (const id of Object.keys(known))
+      if (!(id in registry)) await (await MissedRounds.load({ store, keys, id })).noteLeftOut(shared);
     for (const { filter } of pending) await filter.save();
     const value = JSON.stringify(registry);
     if (value !== JSON.stringify(known)) await store.batch([{ key: keys.sinks, value }]);

@@ -7,6 +7,7 @@ import type { Log } from '../model/observer.js';
 import type { OutboxSpan } from '../model/outbox.js';
 import type { SinkStatus } from '../model/status.js';
 import type { KindFilter } from './kind-filter.js';
+import type { MissedRounds } from './missed-rounds.js';
 import type { ReadBatch } from './outbox-reader.js';
 import { ReaderGone } from './receiver.js';
 import { SinkDown, type Sink } from './sink.js';
@@ -27,6 +28,8 @@ interface DrainOptions extends DrainSetup {
   readonly read: ReadBatch;
   readonly filter?: KindFilter;
   readonly kinds?: Kinds;
+  /** For a sink that stays wrong if it misses a round. */
+  readonly missed?: MissedRounds;
 }
 
 const FIRST_PAUSE_MS = 200;
@@ -82,12 +85,6 @@ export class Drain {
     return end === this.#restsAt || this.#next >= end;
   }
 
-  /** The sink has taken chunks before, and will never get some that followed them. */
-  get hasGap(): boolean {
-    const wanted = this.#wanted ?? 0;
-    return wanted > 0 && wanted < (this.#restsAt ?? this.#span.first);
-  }
-
   get outOfStep(): boolean {
     return this.#options.sink.outOfStep === true;
   }
@@ -98,8 +95,12 @@ export class Drain {
 
   status(): SinkStatus {
     const error = this.#error;
-    const { name, sink, filter, kinds } = this.#options;
-    const warnings = [...(sink.warnings ?? []), ...((this.drained && filter?.warnings) || [])];
+    const { name, sink, filter, kinds, missed } = this.#options;
+    const warnings = [
+      ...(sink.warnings ?? []),
+      ...(missed?.warnings ?? []),
+      ...((this.drained && filter?.warnings) || []),
+    ];
     const warned = warnings.length > 0 ? { warnings } : {};
     const { refusal = null, snapshot } = sink;
     const state = error !== null ? 'retrying' : refusal !== null ? 'refused' : 'ok';
@@ -188,7 +189,7 @@ export class Drain {
   }
 
   async #deliverBatch(): Promise<void> {
-    const { sink, read, name, log } = this.#options;
+    const { sink, read, name, log, missed } = this.#options;
     this.#batchBegunAt = performance.now();
     if (this.#wanted === undefined || this.#failures > 0) this.#wanted = await sink.open();
     if (this.#ended) return this.#closeSink();
@@ -199,6 +200,8 @@ export class Drain {
       // A round that has just begun deletes the last one's chunks before its span gets here.
       if (!batch) throw new SinkDown(`Chunk ${this.#next} is missing from the outbox.`);
       if (hasJumped) this.#taken = { chunk: batch.from, size: batch.sizeBefore };
+      await missed?.noteBatch(this.#wanted, batch, sink.repairsGaps === true);
+      if (this.#ended) return;
       this.#wanted = await sink.write(batch);
       if (this.#wanted === batch.to) this.#taken = { chunk: batch.to, size: batch.sizeAfter };
     } else if (this.#hasWork) this.#wanted = await sink.reconcile!(this.#endingRound!);

@@ -89,6 +89,7 @@ export class KindFilter {
       open: async () => (next = await sink.open()),
       write: async (batch) => (next = await sink.write(batch)),
       close: () => sink.close(),
+      repairsGaps: sink.repairsGaps,
       get warnings() {
         return sink.warnings;
       },
@@ -96,7 +97,8 @@ export class KindFilter {
         return sink.outOfStep === true || isPending();
       },
       reconcile: async (round) => {
-        if (sink.outOfStep) return (next = await sink.reconcile!(round));
+        // The filter comes first, or the sink would report the rows that it is about to remove.
+        if (!isPending()) return (next = await sink.reconcile!(round));
         const at = next;
         const step = await this.#differencesAfter(last, round);
         for (const batch of step.batches)

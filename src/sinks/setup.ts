@@ -12,13 +12,14 @@ import { createSink, type Output } from './create.js';
 import { CurrentItems } from './current-items.js';
 import { Cursor } from './cursor.js';
 import { KindFilter } from './kind-filter.js';
+import { MissedRounds } from './missed-rounds.js';
 import { parsePagesUrl } from './pages/address.js';
 import { CurrentPages } from './pages/current-pages.js';
 import type { Sink, SinkContext } from './sink.js';
 import { kindOf, kindsOf, sinkName, withoutKinds } from './spec.js';
 
 /** What is the same for all the sinks of a crawl. */
-type SharedContext = Omit<SinkContext, 'name' | 'kinds' | 'items' | 'cursor'>;
+type SharedContext = Omit<SinkContext, 'name' | 'kinds' | 'items' | 'cursor' | 'missed'>;
 
 interface Crawl extends Pick<SinkContext, 'settings' | 'span' | 'log'> {
   readonly store: Store;
@@ -30,6 +31,7 @@ interface FilteredSink extends Pick<SinkContext, 'name' | 'kinds'> {
   readonly id: string;
   readonly sink: Sink;
   readonly filter: KindFilter;
+  readonly missed?: MissedRounds;
 }
 
 export function outputsOf({ sinks, pages, changes }: CrawlDefinition): Output[] {
@@ -62,12 +64,14 @@ export async function filteredSink(
   const isRoundFile = kind === 'jsonl' || kind === 'csv';
   const id = digest(`${kind} ${name}${kinds && isRoundFile ? ` ${kinds.join()}` : ''}`);
   const items = new CurrentItems(store, keys, kinds);
-  const context = { ...shared, name, kinds, items, cursor: new Cursor(store, keys, id) };
+  const missed = await MissedRounds.load({ store, keys, id });
+  const context = { ...shared, name, kinds, items, missed, cursor: new Cursor(store, keys, id) };
 
   // A snapshot reads no outbox, and `items` has the filter.
   const filtered = kind === 'snapshot' ? { ...context, kinds: undefined } : context;
   const keepsItems = kind === 'sql' || kind === 'module';
   const filter = await KindFilter.load(filtered, new Cursor(store, keys, `${id}.kinds`), keepsItems);
   const sink = filter.around(await createSink({ spec: withoutKinds(spec), kind }, context, claims));
-  return { id, name, kinds, sink, filter };
+  // The other sinks are written whole, and the page store finds its own gaps.
+  return { id, name, kinds, sink, filter, missed: keepsItems || kind === 'changes' ? missed : undefined };
 }

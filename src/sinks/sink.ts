@@ -9,6 +9,7 @@ import type { Settings } from '../model/settings.js';
 import type { SnapshotStatus } from '../model/status.js';
 import type { CurrentItems } from './current-items.js';
 import type { Cursor } from './cursor.js';
+import type { MissedRounds } from './missed-rounds.js';
 import type { CurrentPages } from './pages/current-pages.js';
 
 /** The events of the chunks from `from` up to `to`, all of one round. */
@@ -37,6 +38,8 @@ export interface Sink {
   committed?(span: OutboxSpan, endingRound: number | undefined): void;
   /** It may hold what the state doesn't know of, as after a restore from a backup. */
   readonly outOfStep?: boolean;
+  /** It is out of step while its context's `missed` is pending, and makes up for those rounds. */
+  readonly repairsGaps?: boolean;
   /** Called again and again at a round's end while it is out of step, to do a part of the work. Gives what `write` does. */
   reconcile?(round: number): Promise<number>;
   /** It may come during a write, which should then end soon. */
@@ -64,6 +67,7 @@ export interface SinkContext {
   /** As it is stored now. */
   readonly progress: () => Promise<Progress | undefined>;
   readonly cursor: Cursor;
+  readonly missed: MissedRounds;
   readonly log: Log;
 }
 

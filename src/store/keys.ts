@@ -158,7 +158,7 @@ export function keysOfCrawl(crawl: string) {
     pageLinks: table(`${root}pl/`, (slot: string, value: string) => `${slot}/${value}`),
     pageHtml: table(`${root}ph/`, (slot: string, value: string) => `${slot}/${value}`),
 
-    /** `HistoryState` (src/crawl/history/history.ts). */
+    /** `HistoryState`. */
     history: `${root}history`,
     /** `LogChunk`, by round and the number of its first change. */
     changeLog: table(`${root}log/`, (round: number, first: number) => `${sortable(round)}/${sortable(first)}`),

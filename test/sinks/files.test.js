@@ -108,19 +108,28 @@ test('a sink that joins between rounds is not given the round before, unless tha
   assert.deepEqual(files(), { 'out.jsonl': 'ab' });
 });
 
-test('an output that was left out for a round is warned of, as it has missed its removals', async (t) => {
+test('a feed that was left out for a round has a warning throughout the next one', async (t) => {
   const { folder, outbox, out } = setUp(t);
   const both = { ...out, changes: folder.path('feed.jsonl') };
+  /** As a process that is started after the delivery has them. */
+  async function warnings() {
+    const delivery = await (await outbox.deliver(both)).open(both);
+    await delivery.close();
+    return delivery.status().map(({ warnings = [] }) => warnings.join());
+  }
   await outbox.beginRound(item('a')).deliver(both);
   await outbox.endRound().deliver(out);
-  await outbox.deliver(both);
-  assert.deepEqual(outbox.logs, []);
+  outbox.beginRound(item('a'));
+  assert.deepEqual(await warnings(), ['', '']);
 
-  await outbox.beginRound(removal('a')).endRound().deliver({ sinks: [] });
-  await outbox.deliver(both);
-  await outbox.beginRound(item('b')).endRound().deliver(both);
-  assert.equal(outbox.logs.length, 1);
-  assert.match(outbox.logs[0], /has run without .*feed\.jsonl, which has missed the changes/);
+  await outbox.endRound().deliver({ sinks: [] });
+  await outbox.beginRound(removal('a')).endRound().deliver(both);
+  await outbox.beginRound(item('b')).deliver(both);
+  outbox.add(item('c')).endRound();
+  const [ofFile, ofFeed] = await warnings();
+  assert.match(ofFeed, /has run without this output, which has missed the changes/);
+  outbox.beginRound(item('b'));
+  assert.deepEqual([ofFile, ...(await warnings())], ['', '', '']);
 });
 
 test('keepRounds deletes only files that the crawl wrote and nobody changed', async (t) => {

@@ -6,6 +6,7 @@ import { eventually } from '../support/folder.js';
 import { startMariadb } from '../support/mariadb.js';
 import { item, Outbox } from '../support/outbox.js';
 import { needs } from '../support/programs.js';
+import { checkMissedRounds } from './missed-contract.js';
 import { checkFirstTable } from './mysql-first-table.js';
 import { checkSqlSink, PASSWORD } from './sql-contract.js';
 import { checkTypedColumns } from './typed-contract.js';
@@ -29,6 +30,7 @@ test('the MySQL sink', { skip: needs('mariadb') }, async (suite) => {
   await db.asRoot('SET GLOBAL innodb_force_primary_key = ON');
   await checkSqlSink(suite, db);
   await checkTypedColumns(suite, db);
+  await checkMissedRounds(suite, db, { quick: true });
 
   await suite.test('a writer that freezes in its transaction does not block the next for good', async (t) => {
     const proxy = await freezingProxy(t, db.port);

@@ -3,6 +3,7 @@ import test from 'node:test';
 import { item, items, Outbox, removal } from '../support/outbox.js';
 import { startPostgres } from '../support/postgres.js';
 import { needs } from '../support/programs.js';
+import { checkMissedRounds } from './missed-contract.js';
 import { checkSqlSink, PASSWORD } from './sql-contract.js';
 import { checkTypedColumns } from './typed-contract.js';
 
@@ -10,6 +11,7 @@ test('the PostgreSQL sink', { skip: needs('postgresql') }, async (suite) => {
   const db = await startPostgres(suite, { password: PASSWORD });
   await checkSqlSink(suite, db);
   await checkTypedColumns(suite, db);
+  await checkMissedRounds(suite, db);
 
   await suite.test("an operator's crawl can't borrow the daemon's PGPASSWORD", async (t) => {
     process.env.PGPASSWORD = PASSWORD;

@@ -6,7 +6,7 @@
 import type { Store } from '../../model/backend.js';
 import { digest } from '../../model/identity.js';
 import type { Progress, RoundRecord } from '../../model/progress.js';
-import type { LedgerEntry } from '../../model/records.js';
+import type { HistoryState, LedgerEntry, StoredChange } from '../../model/records.js';
 import type { Draft, Scanned } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 import { getJson, parseStored } from '../../store/reading.js';
@@ -16,29 +16,6 @@ import type { Round } from '../state.js';
 
 /** It bounds what one batch of pruning deletes. */
 const CHANGES_A_CHUNK = 32;
-
-export interface HistoryState {
-  /** The first round that was recorded from its start. */
-  readonly began: number;
-  /** Rounds before this one are deleted, or about to be. */
-  readonly firstRound: number;
-  /** The number that the next change will get. */
-  readonly next: number;
-}
-
-/** `json` and `before` are JSON text. An addition has no `before`, and a removal no `json`. */
-export interface StoredChange {
-  readonly key: string;
-  /** An earlier version stored none. */
-  readonly kind?: string;
-  readonly round: number;
-  readonly json?: string;
-  readonly before?: string;
-  /** When `before` came about, if that was before the state had a history. */
-  readonly beforeAt?: number;
-  /** Of a removal: how the site showed it. */
-  readonly evidence?: string;
-}
 
 /** Changes with consecutive numbers, all of one round. */
 export interface LogChunk {

@@ -18,6 +18,9 @@ interface Difference extends Omit<PageWrite, 'links' | 'html'> {
   readonly html?: string | null;
 }
 
+/** Whether a row's `digest` is as crawld writes it. One that a user made up is not. */
+export const isOwnDigest = (stored: string): boolean => /^[\w-]{16} [\w-]{16} ([\w-]{16})?$/.test(stored);
+
 function differenceOf(page: StoredPage, stored: string | undefined, withHtml: boolean): Difference | undefined {
   const html = (withHtml && page.html) || '';
   const wanted = [digest(JSON.stringify(page)), page.links, html].join(' ');

@@ -9,7 +9,7 @@ import type { Batch, Sink, SinkContext } from '../sink.js';
 import type { Owner } from '../sql/database.js';
 import { Session } from '../sql/session.js';
 import { type PagesAddress, parsePagesUrl } from './address.js';
-import type { CurrentPages } from './current-pages.js';
+import { type CurrentPages, isOwnDigest } from './current-pages.js';
 import type { PageChanges, PageTables } from './tables.js';
 
 const URLS_AT_ONCE = 250;
@@ -126,7 +126,7 @@ class PageSink implements Sink {
       }
       const urls = await this.#session.using((tables) => tables.urlsAfter(last, URLS_AT_ONCE));
       const rows = await this.#pages.rows(urls);
-      const removed = urls.filter((_, i) => !rows[i]);
+      const removed = await this.#writtenHere(urls.filter((_, i) => !rows[i]));
       const spares = removed.length > 0 && !(await this.#sawSite());
       if (removed.length > 0 && !spares) await this.#apply({ written: [], removed }, next);
       if (urls.length === 0) await this.#save({ outOfStep: false });
@@ -150,6 +150,14 @@ class PageSink implements Sink {
       return this.open();
     }
     return this.#position!.next;
+  }
+
+  /** Leaves out the rows that a user inserted. In HBase, a row that is half written has an empty digest. */
+  async #writtenHere(urls: readonly string[]): Promise<string[]> {
+    if (urls.length === 0) return [];
+    const stored = await this.#session.using((tables) => tables.digests(urls));
+    const isHbase = this.#address.dialect === 'hbase';
+    return [...stored].flatMap(([url, digest]) => (isOwnDigest(digest) || (isHbase && digest === '') ? url : []));
   }
 
   /** Whether the round that is ending has met enough of the site to say that other pages are not on it. */

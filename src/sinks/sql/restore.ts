@@ -1,4 +1,5 @@
 // Tells when a table is ahead of the state, as it is after a restore from a backup, and brings it back in line.
+// It does the same for a table that has missed rounds.
 // That waits for a round's end, so that a row which the site still has is never deleted or put back in between.
 import { randomUUID } from 'node:crypto';
 import type { OutboxEvent } from '../../model/outbox.js';
@@ -19,13 +20,21 @@ interface Position {
   readonly startedEmpty?: boolean;
 }
 
+interface Progress {
+  readonly phase: 'deleting' | 'upserting';
+  readonly last?: string;
+  /** The rows of no current item that had to stay. */
+  readonly left: number;
+}
+
+const START: Progress = { phase: 'deleting', left: 0 };
 const KEYS_AT_ONCE = 5000;
 
 export class Restore {
   readonly #context: SinkContext;
   #position: Position = { next: 0 };
   /** How far the reconciling has come. After a kill it starts over. */
-  #progress: { readonly phase: 'deleting' | 'upserting'; readonly last?: string } = { phase: 'deleting' };
+  #progress = START;
 
   constructor(context: SinkContext) {
     this.#context = context;
@@ -36,7 +45,7 @@ export class Restore {
   }
 
   get pending(): boolean {
-    return this.#position.reconcileFrom !== undefined;
+    return this.#position.reconcileFrom !== undefined || this.#context.missed.pending;
   }
 
   /** Call this when the table can't be reached, and has not been since the crawl was loaded. */
@@ -57,6 +66,7 @@ export class Restore {
       return found;
     }
 
+    this.#progress = START;
     // Each way saves, which only the leader can: no other process may start the table over.
     const [lineage, restoredFrom] = found?.lineage.split(' ') ?? [];
     if (lineage !== span.lineage) {
@@ -82,19 +92,21 @@ export class Restore {
     return { crawl, lineage: this.lineage, next: end };
   }
 
-  /** Does one step of the reconciling. */
-  async reconcile(database: ItemTable, apply: (changes: Changes) => Promise<void>): Promise<void> {
-    const { items, round } = this.#context;
-    const { reconcileFrom = null, ...position } = this.#position;
-    const { phase, last } = this.#progress;
+  /** Does one step of the reconciling: first for a restore, then for missed rounds. True if it was the last. */
+  async reconcile(database: ItemTable, apply: (changes: Changes) => Promise<void>): Promise<boolean> {
+    const { items, round, kinds, missed } = this.#context;
+    const { reconcileFrom } = this.#position;
+    const { phase, last, left } = this.#progress;
     // Deleting comes first: a key that SQL can't hold is not found as the table has it, and its row is put back.
     if (phase === 'deleting') {
-      const keys = reconcileFrom === null ? [] : await database.keysSince(reconcileFrom, last, KEYS_AT_ONCE);
+      const keys = reconcileFrom === null ? [] : await database.keysSince(reconcileFrom ?? 0, last, KEYS_AT_ONCE);
       const known = await items.has(keys);
-      const removed = keys.filter((_, i) => !known[i]);
+      const unknown = keys.filter((_, i) => !known[i]);
+      const removed = reconcileFrom === undefined ? await missed.givenBefore(unknown, kinds) : unknown;
       if (removed.length > 0) await apply({ round, rows: [], removed });
-      this.#progress = keys.length < KEYS_AT_ONCE ? { phase: 'upserting' } : { phase, last: keys.at(-1) };
-      return;
+      const next = keys.length < KEYS_AT_ONCE ? ({ phase: 'upserting' } as const) : { phase, last: keys.at(-1) };
+      this.#progress = { ...next, left: left + unknown.length - removed.length };
+      return false;
     }
     const entries = await items.page(last);
     for (const lastGiven of new Set(entries.map((entry) => entry.round))) {
@@ -103,8 +115,16 @@ export class Restore {
       );
       await apply(changesIn({ round: lastGiven, events }));
     }
-    if (entries.length === 0) await this.#save(position);
-    this.#progress = entries.length === 0 ? { phase: 'deleting' } : { phase, last: entries.at(-1)!.key };
+    this.#progress = { phase, last: entries.at(-1)?.key, left };
+    return entries.length === 0;
+  }
+
+  /** Call this after the last step, outside the table's session, which would blame the server if the store failed. */
+  async finish(round: number): Promise<void> {
+    const { reconcileFrom, ...position } = this.#position;
+    if (reconcileFrom === undefined) await this.#context.missed.noteRepaired(round, this.#progress.left);
+    else await this.#save(position);
+    this.#progress = START;
   }
 
   async #save(position: Position): Promise<void> {

@@ -37,6 +37,7 @@ const JSON_LAYOUT: Layout<Database> = {
 };
 
 class SqlSink<Server extends ItemTable> implements Sink {
+  readonly repairsGaps = true;
   readonly #layout: Layout<Server>;
   readonly #context: SinkContext;
   readonly #restore: Restore;
@@ -89,14 +90,15 @@ class SqlSink<Server extends ItemTable> implements Sink {
     return this.#owner.next;
   }
 
-  async reconcile(): Promise<number> {
+  async reconcile(round: number): Promise<number> {
     if (!this.#session.isOpen) return this.open();
     const owner = this.#owner!;
-    await this.#session.using((database) =>
+    const isDone = await this.#session.using((database) =>
       this.#restore.reconcile(database, async (changes) => {
         if (!(await this.#layout.apply(database, changes, owner, owner.next))) throw new Error('its cursor was moved');
       }),
     );
+    if (isDone) await this.#restore.finish(round);
     return owner.next;
   }
 

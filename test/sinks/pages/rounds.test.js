@@ -116,7 +116,11 @@ test('the rows of a page store', { skip: needs('postgresql'), concurrency: true 
     await rig.run();
     assert.deepEqual([await rig.table('pageRows'), await rig.table('pageLinks')], [[], []]);
     stored.pages = pages;
+    await db.query(`
+      INSERT INTO ${stored.table}_pages (url, final_url, status, type, depth, step, fetched_at, items, digest, url_hash)
+      VALUES ('mine', 'mine', 200, '', 0, '', now(), 0, '', decode(md5('mine'), 'hex'))`);
     await rig.run();
+    assert.equal((await db.query(`DELETE FROM ${stored.table}_pages WHERE url = 'mine' RETURNING url`)).length, 1);
     await assertMirrors(stored, later);
   });
 
