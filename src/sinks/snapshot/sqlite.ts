@@ -23,6 +23,8 @@ const SQL_TYPES: Readonly<Record<ColumnType, string>> = {
 
 /** One statement inserts about so many, as each run of one costs as much as a row does. */
 const CELLS_AT_ONCE = 160;
+/** Large items don't wait for a full statement: SQLite copies them all, and its memory never shrinks. */
+const CHARACTERS_AT_ONCE = 2 ** 20;
 
 const TABLE_NAMES: NameRules = { from: 'kind', to: 'table', clean: (name) => name.replace(/^(?=sqlite_)/i, '_') };
 
@@ -53,15 +55,21 @@ async function fill(database: Database, name: string, table: Table, report: Repo
     `INSERT INTO ${identifier(name)} VALUES ${Array(rows).fill(row).join(', ')}`;
   const rowsAtOnce = Math.ceil(CELLS_AT_ONCE / columns.length);
   const insert = database.prepare(insertOf(rowsAtOnce));
+  const cells: Cell[] = [];
+  let characters = 0;
+  function insertRest(): void {
+    if (cells.length > 0) database.run(insertOf(cells.length / columns.length), cells.splice(0));
+    characters = 0;
+  }
   try {
-    const cells: Cell[] = [];
-    for await (const { items } of table.read()) {
+    for await (const { items, length } of table.read()) {
       for (const item of items) {
         for (const column of columns) cells.push(cellOf(column, valueOf(item, column.field), report));
         if (cells.length === rowsAtOnce * columns.length) insert.run(cells.splice(0));
       }
+      if ((characters += length) >= CHARACTERS_AT_ONCE) insertRest();
     }
-    if (cells.length > 0) database.run(insertOf(cells.length / columns.length), cells);
+    insertRest();
   } finally {
     insert.finalize();
   }

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs/promises';
 import test, { describe } from 'node:test';
 import fc from 'fast-check';
+import library from 'node-sqlite3-wasm';
 import { numbersUpTo } from '#src/sinks/order/columns.js';
 import { formatOf } from '#src/sinks/snapshot/address.js';
 import { distinctNames } from '#src/sinks/snapshot/names.js';
@@ -11,7 +12,7 @@ import { scratchFolder } from '../../support/folder.js';
 import { duckdb, itemsIn, NEEDS_READERS, sqlite, workbook } from '../../support/snapshots.js';
 
 /** An item is an object or its JSON, or a pair of a kind and one of those. */
-async function write(t, name, items, { steps = [], kinds, columns = [] } = {}) {
+async function write(t, name, items, { steps = [], kinds, columns = [], batch = 700 } = {}) {
   const path = scratchFolder(t).path(name);
   const entries = items.map((given) => {
     const [kind, item] = Array.isArray(given) ? given : ['post', given];
@@ -20,8 +21,8 @@ async function write(t, name, items, { steps = [], kinds, columns = [] } = {}) {
   // The scan meets the items in another order than that of the rows.
   const scanned = entries.toReversed();
   async function* read(numbers) {
-    for (let from = 0; from < numbers.length; from += 700)
-      yield Array.from(numbers.subarray(from, from + 700), (number) => scanned[number - 1].json);
+    for (let from = 0; from < numbers.length; from += batch)
+      yield Array.from(numbers.subarray(from, from + batch), (number) => scanned[number - 1].json);
   }
   async function sort({ see }) {
     scanned.forEach(see);
@@ -71,6 +72,19 @@ describe('snapshot formats', { skip: NEEDS_READERS }, () => {
     assert.deepEqual(itemsIn(path, 'post')[0], { ...TYPED[0], ok: 1, tags: null, zip: null });
     assert.deepEqual(sqlite(path, 'SELECT any FROM comment'), [{ any: '"5"' }, { any: '[5]' }]);
     assert.deepEqual(sqlite(path, 'PRAGMA integrity_check'), [{ integrity_check: 'ok' }]);
+  });
+
+  test('SQLite is given large items a batch at a time', async (t) => {
+    const database = new library.Database();
+    const statement = database.prepare('SELECT 1');
+    const run = t.mock.method(Object.getPrototypeOf(statement), 'run');
+    statement.finalize();
+    database.close();
+    const items = Array.from({ length: 10 }, (_, n) => ({ text: `a${n}`.repeat(200_000) }));
+    const { path } = await write(t, 'a.sqlite', items, { batch: 3 });
+    assert.deepEqual(itemsIn(path, 'post'), items);
+    const most = Math.max(...run.mock.calls.map((call) => call.arguments[0]?.length ?? 0));
+    assert.ok(most >= 1 && most <= 3, `${most} values in one statement`);
   });
 
   test('a workbook has dates and numbers, and text for what Excel would round', async (t) => {
