@@ -2,6 +2,7 @@
 // so keys travel only in bodies: rows are read with scanners, and deleted with `check=delete`.
 import { Agent, request } from 'undici';
 import { codeOf } from '../../model/errors.js';
+import { Mutex } from '../../model/mutex.js';
 import type { Connection, ErrorKind } from '../sql/database.js';
 import type { HbaseAddress } from './address.js';
 
@@ -28,6 +29,9 @@ const CELLS_AT_ONCE = 5000;
 const PUT_CHARACTERS = 2 * 2 ** 20;
 const NOT_MODIFIED = 304;
 const NOT_FOUND = 404;
+
+/** By the table's URL. Sinks share the table of cursors, and two that start together would both find it missing. */
+const creations = new Map<string, Mutex>();
 
 const encode = (value: string | Buffer): string => Buffer.from(value).toString('base64');
 const decode = (value = ''): string => Buffer.from(value, 'base64').toString();
@@ -80,9 +84,18 @@ export class HbaseGateway implements Connection {
 
   /** Only if it is missing, as the gateway takes a table that exists offline to change it. */
   async create(table: string, families: readonly string[]): Promise<void> {
-    if (await this.families(table)) return;
     const schema = { name: table, ColumnSchema: families.map((name) => ({ name, VERSIONS: '1' })) };
-    await this.#call('POST', `${table}/schema`, JSON.stringify(schema), [NOT_MODIFIED]);
+    const url = `${this.#address.url}/${table}`;
+    const turns = creations.get(url) ?? new Mutex();
+    creations.set(url, turns);
+    try {
+      await turns.run(async () => {
+        if (await this.families(table)) return;
+        await this.#call('POST', `${table}/schema`, JSON.stringify(schema), [NOT_MODIFIED]);
+      });
+    } finally {
+      if (turns.idle) creations.delete(url);
+    }
   }
 
   async put(table: string, rows: Iterable<HbaseRow>): Promise<void> {

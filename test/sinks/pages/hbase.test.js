@@ -3,6 +3,7 @@ import { hash } from 'node:crypto';
 import test from 'node:test';
 import { UsageError } from '#src/model/errors.js';
 import { LIMITS } from '#src/model/limits.js';
+import { HbaseGateway } from '#src/sinks/pages/hbase-gateway.js';
 import { startHbase } from '../../support/hbase.js';
 import { page } from '../../support/site.js';
 import { assertMirrors, checkPageStore, replaceRoutes, routesOf, storedSite } from './contract.js';
@@ -49,6 +50,14 @@ test('the page store in HBase', { concurrency: true }, async (suite) => {
   const db = await startStore(suite);
   await checkPageStore(suite, db);
   assert.deepEqual(db.takenOffline, []);
+});
+
+test('a table that several sinks want at once is made once, and never taken offline', async (t) => {
+  const db = await startHbase(t);
+  const sinks = Array.from({ length: 4 }, () => new HbaseGateway({ url: db.url.replace('hbase', 'http') }, 5000));
+  t.after(() => sinks.forEach((sink) => sink.disconnect()));
+  await Promise.all(sinks.map((sink) => sink.create('crawld_sinks', ['cf'])));
+  assert.deepEqual([[...db.tables.keys()], db.takenOffline], [['crawld_sinks'], []]);
 });
 
 test('its tables keep one version of a cell, and the HTML in a family of its own', async (t) => {
