@@ -43,6 +43,11 @@ test('a reset within a body that has no length is a failure', async (t) => {
   await assert.rejects(get(server.url, { wantsBody }), { kind: 'network', message: /cut short/ });
 });
 
+test('and so is one that arrives together with the last bytes', { skip: process.platform !== 'linux' }, async (t) => {
+  const server = await startRaw(t, (socket) => socket.write(`${OK}\r\nhalf`, () => socket.resetAndDestroy()));
+  await assert.rejects(get(server.url), { kind: 'network', message: /cut short after 4 bytes/ });
+});
+
 test('repeated headers are joined, but for cookies and those that hold one value', async (t) => {
   const fields = 'Vary: a\r\nVary: b\r\nLocation: /1\r\nLocation: /2\r\nSet-Cookie: a=\xc3\xa0\r\nSet-Cookie: b=2\r\n';
   const { headers, setCookies } = await get((await startRaw(t, `${OK}${fields}${REST}`)).url);

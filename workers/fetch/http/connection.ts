@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type { Client } from 'undici';
+import { codeOf } from '../../../src/model/errors.js';
 import { LIMITS } from '../../../src/model/limits.js';
 import { keepingParserPlain } from '../../compiler.js';
 import type { Framing } from './head.js';
@@ -90,6 +91,7 @@ export class Connection {
     });
     socket.push = (chunk: Buffer | null): boolean => {
       hasRoom = true;
+      if (chunk === null && parser.awaitsClose && this.#endUnlessReset()) return false;
       // More of these bytes could pass for the next response. undici first ends the last one.
       if (chunk?.length && parser.isIdle) process.nextTick(() => socket.destroy());
       try {
@@ -102,6 +104,20 @@ export class Connection {
       return chunk === null ? push(null) : hasRoom;
     };
     return parser;
+  }
+
+  /**
+   * Node reports a reset that arrives together with the last bytes as a plain close, so a cut body would pass for whole.
+   * An empty write brings the reset out. `EPIPE` means that the server had closed properly before it.
+   * False if that can't tell: a TLS server may end properly and then reset, and an unsent request would hold up the write.
+   */
+  #endUnlessReset(): boolean {
+    const [socket, handler] = [this.#socket, this.#handler];
+    if (!handler || (socket as TLSSocket).encrypted || socket.writableLength > 0) return false;
+    socket.write(NO_BYTES, (error) =>
+      error && codeOf(error) !== 'EPIPE' ? handler.onError(error) : handler.onComplete(),
+    );
+    return true;
   }
 }
 

@@ -46,6 +46,11 @@ export class LenientParser {
     return this.#state === 'idle';
   }
 
+  /** It is within a body that has neither a length nor chunks. */
+  get awaitsClose(): boolean {
+    return this.#state === 'body' && this.#left === Infinity;
+  }
+
   expect(method: string): void {
     this.#method = method;
     this.#state = 'head';
@@ -74,7 +79,7 @@ export class LenientParser {
     this.reusable = false;
     if (this.#state === 'head' && this.#held?.at(-1) === LF && /^HTTP\S* +3/i.test(this.#held.toString('latin1')))
       this.write(LINE_END);
-    if (this.#state === 'trailer' || (this.#state === 'body' && this.#left === Infinity)) this.#finish();
+    if (this.#state === 'trailer' || this.awaitsClose) this.#finish();
     this.#state = 'idle';
   }
 
