@@ -5,18 +5,30 @@ import type { ColumnType, SpiderOutline } from '../../model/outline.js';
 
 export type { ColumnType };
 
-const TIME =
-  /^((?!0000)\d{4}-\d\d-\d\d)(?:(T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?)(Z|[+-](?:0\d|1[0-4]):[0-5]\d)?)?$/;
+/** A day that every year has. */
+const DAY =
+  /(?!0000)\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)/.source;
+const CLOCK = /T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?/.source;
+const ZONE = /(?:Z|[+-](?:0\d|1[0-4]):[0-5]\d)/.source;
+const TIME = new RegExp(`^(?:${DAY}|((?!0000)\\d{4}-02-29))(?:(${CLOCK})(${ZONE})?)?$`);
+const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
 
-/** These exist in every year, which spares most days the slower check. */
-const USUAL_DAY = /-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])$/;
-
-/** `Date` reads 30 February as a day in March. */
-const isDay = (day: string): boolean => USUAL_DAY.test(day) || new Date(day).toJSON()?.startsWith(day) === true;
+/** For each type, the JSON of its usual values. Each matches no value that would widen it. */
+export const JSON_PATTERNS: Readonly<Record<ColumnType, string>> = {
+  integer: /-?\d{1,15}/.source,
+  number: /-?\d[\d.e+-]*/.source,
+  boolean: 'true|false',
+  date: `"${DAY}"`,
+  datetime: `"${DAY}${CLOCK}"`,
+  timestamp: `"${DAY}${CLOCK}${ZONE}"`,
+  text: STRING,
+  json: `[[{](?:${STRING}|[^"[\\]{}])*[\\]}]`,
+};
 
 function typeOfText(text: string): ColumnType {
-  const [, day, time, zone] = TIME.exec(text) ?? [];
-  if (day === undefined || !isDay(day)) return 'text';
+  const [whole, leapDay, time, zone] = TIME.exec(text) ?? [];
+  // In other years, `Date` reads 29 February as a day in March.
+  if (whole === undefined || (leapDay && new Date(leapDay).getUTCDate() !== 29)) return 'text';
   return zone ? 'timestamp' : time ? 'datetime' : 'date';
 }
 

@@ -154,12 +154,13 @@ const REFERENCE = '@';
 
 async function* readSpool(ledger: Ledger, spool: Spool, numbers: Int32Array): AsyncGenerator<string[]> {
   const keepHeap = heapKeeper();
+  const spooled = spool.read(numbers);
   for (let at = 0; at < numbers.length; await nextTurn()) {
     await keepHeap();
     const texts: string[] = [];
     const slots: string[] = [];
     for (let bytes = 0; at < numbers.length && texts.length < READ_ITEMS && bytes < BATCH_BYTES; at++) {
-      const text = spool.read(numbers[at]! - 1);
+      const text = spooled.next().value!;
       texts.push(text);
       if (text[0] !== REFERENCE) bytes += text.length;
       else {

@@ -10,13 +10,19 @@ import { Column } from './columns.js';
 
 /** A text's end is counted from the start of its group, so even with the largest items it fits in 31 bits. */
 const GROUP_SIZE = 64;
+/** Texts are read so many at a time. */
+const WINDOW_TEXTS = 2 ** 15;
+const WINDOW_BYTES = 6 * 2 ** 20;
+const BLOCK_BYTES = 2 ** 17;
+/** Copying so much from the system's cache takes as long as a further call. */
+const BYTES_FOR_A_READ = 2 ** 14;
 
 export class Spool {
   readonly #file: FileHandle;
   readonly #refuse: (error: unknown) => never;
   readonly #ends = new Column();
   readonly #groupStarts: number[] = [];
-  #buffer = Buffer.alloc(0);
+  readonly #block = Buffer.allocUnsafe(BLOCK_BYTES);
   #count = 0;
   #size = 0;
 
@@ -36,22 +42,53 @@ export class Spool {
     return new Spool(file, refuse);
   }
 
-  /** Texts are numbered from 0. */
+  /** Texts are numbered from 1. */
   async append(texts: readonly string[]): Promise<void> {
     for (const text of texts) {
       if (this.#count % GROUP_SIZE === 0) this.#groupStarts.push(this.#size);
-      this.#ends.set(this.#count++, (this.#size += Buffer.byteLength(text)) - this.#groupStarts.at(-1)!);
+      this.#ends.set(++this.#count, (this.#size += Buffer.byteLength(text)) - this.#groupStarts.at(-1)!);
     }
     await this.#file.appendFile(texts.join('')).catch(this.#refuse);
   }
 
-  /** It waits for the file, which has just been written and so is mostly still in memory. */
-  read(number: number): string {
-    const start = number % GROUP_SIZE === 0 ? 0 : this.#ends.get(number - 1);
-    const length = this.#ends.get(number) - start;
-    if (length > this.#buffer.length) this.#buffer = Buffer.allocUnsafe(2 * length);
-    const position = this.#groupStarts[Math.floor(number / GROUP_SIZE)]! + start;
-    return this.#buffer.toString('utf8', 0, readSync(this.#file.fd, this.#buffer, 0, length, position));
+  /** The texts with these numbers. It waits for the file, which has just been written and so is mostly still in memory. */
+  *read(numbers: Int32Array): Generator<string, undefined> {
+    const ends = new Int32Array(Math.min(numbers.length, WINDOW_TEXTS) + 1);
+    let window = Buffer.alloc(0);
+    for (let from = 0; from < numbers.length;) {
+      let count = 0;
+      for (; from + count < numbers.length && count < WINDOW_TEXTS && ends[count]! < WINDOW_BYTES; count++)
+        ends[count + 1] = ends[count]! + this.#lengthOf(numbers[from + count]!);
+      if (ends[count]! > window.length) window = Buffer.allocUnsafe(ends[count]! + BLOCK_BYTES);
+      this.#gather(numbers.subarray(from, (from += count)), ends, window);
+      for (let i = 0; i < count; i++) yield window.toString('utf8', ends[i], ends[i + 1]);
+    }
+  }
+
+  #startInGroup(number: number): number {
+    return (number - 1) % GROUP_SIZE === 0 ? 0 : this.#ends.get(number - 1);
+  }
+
+  #lengthOf(number: number): number {
+    return this.#ends.get(number) - this.#startInGroup(number);
+  }
+
+  /** Goes through the file once. Where the texts lie close, one read serves many. */
+  #gather(numbers: Int32Array, ends: Int32Array, window: Buffer): void {
+    const [block, { fd }] = [this.#block, this.#file];
+    const areClose = this.#size / numbers.length < BYTES_FOR_A_READ;
+    let [blockStart, blockEnd] = [0, 0];
+    for (const key of Float64Array.from(numbers, (number, i) => number * WINDOW_TEXTS + i).sort()) {
+      const [number, i] = [Math.floor(key / WINDOW_TEXTS), key % WINDOW_TEXTS];
+      const start = this.#groupStarts[Math.floor((number - 1) / GROUP_SIZE)]! + this.#startInGroup(number);
+      const length = ends[i + 1]! - ends[i]!;
+      if (!areClose || length > BLOCK_BYTES) readSync(fd, window, ends[i]!, length, start);
+      else {
+        if (start + length > blockEnd)
+          [blockStart, blockEnd] = [start, start + readSync(fd, block, 0, BLOCK_BYTES, start)];
+        block.copy(window, ends[i], start - blockStart, start - blockStart + length);
+      }
+    }
   }
 
   close(): Promise<void> {

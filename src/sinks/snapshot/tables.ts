@@ -6,6 +6,7 @@ import { quoted } from '../../model/quote.js';
 import { type ColumnType, declaredTypes, typeOf, widen } from '../columns/types.js';
 import { Column as Numbers } from '../order/columns.js';
 import type { SortedItems } from '../order/reader.js';
+import { KnownShape } from './known-shape.js';
 import { DoesNotFit, type Report } from './report.js';
 
 /** What is known of the items before they are read. */
@@ -83,6 +84,7 @@ class TableSurvey {
   rows = 0;
   readonly #fields = new Map<string, Seen>();
   readonly #declared: readonly string[];
+  readonly #known = new KnownShape();
 
   constructor(kind: string, index: number, declared: Iterable<[string, ColumnType | undefined]>) {
     this.kind = kind;
@@ -95,8 +97,10 @@ class TableSurvey {
     return this.#fields.size;
   }
 
-  add(item: JsonObject): void {
+  add(json: string): void {
     this.rows++;
+    if (this.#known.fits(json)) return;
+    const item = JSON.parse(json) as JsonObject;
     for (const field in item) this.#see(field, item[field]!);
   }
 
@@ -123,11 +127,14 @@ class TableSurvey {
   #see(field: string, value: JsonValue): void {
     let seen = this.#fields.get(field);
     if (!seen) this.#fields.set(field, (seen = { type: undefined }));
+    const type = typeOf(value);
+    const isDigits = typeof value === 'string' && !seen.hasWords && isLargeInteger(value);
+    // Words that follow large integers are still news.
+    this.#known.add(field, isDigits ? undefined : type);
     if (value === null) return;
     if (typeof value !== 'string') seen.hasNonText = true;
-    else if (seen.type === 'text' && seen.hasWords) return;
-    else seen.hasWords ||= !isLargeInteger(value);
-    seen.type = widen(seen.type, typeOf(value));
+    else if (!isDigits) seen.hasWords = true;
+    seen.type = widen(seen.type, type);
   }
 }
 
@@ -165,7 +172,7 @@ export class Survey {
 
   see({ kind, json }: { readonly kind: string; readonly json: string }): void {
     const table = this.#tableOf(this.#rules.byKind ? kind : ALL_KINDS);
-    table.add(JSON.parse(json) as JsonObject);
+    table.add(json);
     checkSize(table, this.#rules);
     this.#indexes.set(++this.#count, table.index);
   }
