@@ -12,7 +12,8 @@ import { Column } from './columns.js';
 const GROUP_SIZE = 64;
 /** Texts are read so many at a time. */
 const WINDOW_TEXTS = 2 ** 15;
-const WINDOW_BYTES = 6 * 2 ** 20;
+const WINDOW_BYTES = 4 * 2 ** 20;
+const FIRST_WINDOW_TEXTS = 1000;
 const BLOCK_BYTES = 2 ** 17;
 /** Copying so much from the system's cache takes as long as a further call. */
 const BYTES_FOR_A_READ = 2 ** 14;
@@ -56,8 +57,10 @@ export class Spool {
     const ends = new Int32Array(Math.min(numbers.length, WINDOW_TEXTS) + 1);
     let window = Buffer.alloc(0);
     for (let from = 0; from < numbers.length;) {
+      // A reader may want only the first few.
+      const most = Math.min(from === 0 ? FIRST_WINDOW_TEXTS : WINDOW_TEXTS, numbers.length - from);
       let count = 0;
-      for (; from + count < numbers.length && count < WINDOW_TEXTS && ends[count]! < WINDOW_BYTES; count++)
+      for (; count < most && ends[count]! < WINDOW_BYTES; count++)
         ends[count + 1] = ends[count]! + this.#lengthOf(numbers[from + count]!);
       if (ends[count]! > window.length) window = Buffer.allocUnsafe(ends[count]! + BLOCK_BYTES);
       this.#gather(numbers.subarray(from, (from += count)), ends, window);

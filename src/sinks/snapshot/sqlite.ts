@@ -1,5 +1,6 @@
 // A SQLite database with a table for each kind. `rowid` follows the order of the items.
 import sqlite, { type Database } from 'node-sqlite3-wasm';
+import { keepingWasmPlain } from '../../model/compiler.js';
 import { messageOf } from '../../model/errors.js';
 import type { JsonValue } from '../../model/json.js';
 import { LIMITS } from '../../model/limits.js';
@@ -75,25 +76,27 @@ async function fill(database: Database, name: string, table: Table, report: Repo
   }
 }
 
+async function write(tables: readonly Table[], report: Report, file: string): Promise<void> {
+  const kinds = tables.map(({ kind }) => kind);
+  const names = distinctNames(kinds, TABLE_NAMES, report);
+  const database = new sqlite.Database(file, { fileMustExist: true });
+  try {
+    // A draft that fails is thrown away, and a finished one is synced before it gets its name.
+    database.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN');
+    for (const [i, table] of tables.entries()) await fill(database, names[i]!, table, report);
+    database.exec('COMMIT');
+  } catch (error) {
+    if (!/disk/.test(messageOf(error))) throw error;
+    // The library hides the system's error, so this one takes its shape.
+    throw Object.assign(new Error(`${messageOf(error)}, as when the disk is full`), { syscall: 'write' });
+  } finally {
+    database.close();
+  }
+}
+
 export const SQLITE: TableFormat = {
   byKind: true,
   mostColumns: LIMITS.snapshotColumns.value,
   holder: 'a SQLite table',
-  async write(tables, report, file) {
-    const kinds = tables.map(({ kind }) => kind);
-    const names = distinctNames(kinds, TABLE_NAMES, report);
-    const database = new sqlite.Database(file, { fileMustExist: true });
-    try {
-      // A draft that fails is thrown away, and a finished one is synced before it gets its name.
-      database.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN');
-      for (const [i, table] of tables.entries()) await fill(database, names[i]!, table, report);
-      database.exec('COMMIT');
-    } catch (error) {
-      if (!/disk/.test(messageOf(error))) throw error;
-      // The library hides the system's error, so this one takes its shape.
-      throw Object.assign(new Error(`${messageOf(error)}, as when the disk is full`), { syscall: 'write' });
-    } finally {
-      database.close();
-    }
-  },
+  write: (tables, report, file) => keepingWasmPlain(() => write(tables, report, file)),
 };

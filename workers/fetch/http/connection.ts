@@ -4,7 +4,7 @@ import type { TLSSocket } from 'node:tls';
 import type { Client } from 'undici';
 import { codeOf } from '../../../src/model/errors.js';
 import { LIMITS } from '../../../src/model/limits.js';
-import { keepingParserPlain } from '../../compiler.js';
+import { keepingParserPlain } from '../../../src/model/compiler.js';
 import type { Framing } from './head.js';
 import { Http2Client } from './http2.js';
 import { LenientParser } from './lenient-parser.js';

@@ -4,6 +4,7 @@ import type * as V8 from 'node:v8';
 import { getEnvironmentData } from 'node:worker_threads';
 
 const NODE_20_WASM_BUDGET = 1_800_000;
+const NO_FUNCTION = 2 ** 31 - 1;
 /** How much bytecode a function runs between two looks at whether it is hot: about six times V8's own figure. */
 const INTERRUPT_BUDGET = 400_000;
 
@@ -38,4 +39,14 @@ export function optimiseLater(): void {
   if (!pending.budget) return;
   pending.budget = false;
   setFlag(`--interrupt-budget=${INTERRUPT_BUDGET}`);
+}
+
+/**
+ * Optimising SQLite's WebAssembly takes 35 MB that the process keeps, and gains little beside the work around it.
+ * A function that is first called during `work` is never optimised.
+ */
+export async function keepingWasmPlain(work: () => Promise<void>): Promise<void> {
+  if (!mayTune) return work();
+  setFlag(`--wasm-tier-up-filter=${NO_FUNCTION}`);
+  await work().finally(() => setFlag('--wasm-tier-up-filter=-1'));
 }
