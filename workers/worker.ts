@@ -4,7 +4,6 @@ import { messageOf } from '../src/model/errors.js';
 import type { Job } from '../src/model/job.js';
 import type { Outcome } from '../src/model/outcome.js';
 import { type SlottedJobs, type ThreadMessage, type ThreadSetup, ThreadStatus } from '../src/model/worker-protocol.js';
-import { optimiseLater } from '../src/model/compiler.js';
 import { releaseBody, setBodyBudget } from './fetch/body-budget.js';
 import { trimIdle } from './fetch/http/idle.js';
 import { holdsMoreThan } from './memory.js';
@@ -45,7 +44,6 @@ async function serve(slot: number, job: Job): Promise<void> {
   }
   slots.delete(attempt);
   releaseBody(attempt);
-  if (job.kind === 'page') optimiseLater();
 }
 
 function onUncaught(status: ThreadStatus, error: unknown): void {

@@ -5,12 +5,10 @@ import { getEnvironmentData } from 'node:worker_threads';
 
 const NODE_20_WASM_BUDGET = 1_800_000;
 const NO_FUNCTION = 2 ** 31 - 1;
-/** How much bytecode a function runs between two looks at whether it is hot: about six times V8's own figure. */
-const INTERRUPT_BUDGET = 400_000;
 
 // A V8 flag holds for the whole process, so it is never set in a program that uses crawld as a library.
 const mayTune = process.versions.node.startsWith('20.') && getEnvironmentData('crawld:ownsProcess') === true;
-const pending = { parser: mayTune, budget: mayTune };
+let isParserPending = mayTune;
 
 const setFlag = (flag: string): void =>
   (createRequire(import.meta.url)('node:v8') as typeof V8).setFlagsFromString(flag);
@@ -20,25 +18,14 @@ const setFlag = (flag: string): void =>
  * it gains nothing on rewritten heads of three lines. The budget is read when `instantiate` makes the parser, and only then.
  */
 export function keepingParserPlain(instantiate: () => void): void {
-  if (!pending.parser) return instantiate();
-  pending.parser = false;
+  if (!isParserPending) return instantiate();
+  isParserPending = false;
   setFlag(`--wasm-tiering-budget=${2 ** 31 - 1}`);
   try {
     instantiate();
   } finally {
     setFlag(`--wasm-tiering-budget=${NODE_20_WASM_BUDGET}`);
   }
-}
-
-/**
- * V8 optimises a function after a few pages, and again each time that a page takes a new path through it. That is a
- * third of the CPU of a short crawl. To be called once a page has been read: Node's own modules load more slowly after
- * a flag has changed.
- */
-export function optimiseLater(): void {
-  if (!pending.budget) return;
-  pending.budget = false;
-  setFlag(`--interrupt-budget=${INTERRUPT_BUDGET}`);
 }
 
 /**
