@@ -32,7 +32,12 @@ export async function serveWeb(scratch, sections, rests) {
   const key = '-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout key.pem';
   const certificate = `-days 2 -subj /CN=bench -addext subjectAltName=DNS:*.${DOMAIN} -out cert.pem`;
   execute('openssl', `req -x509 ${key} ${certificate}`.split(' '), folder);
-  const shape = { sections, rests, keyFile: path.join(folder, 'key.pem'), certificateFile: path.join(folder, 'cert.pem') };
+  const shape = {
+    sections,
+    rests,
+    keyFile: path.join(folder, 'key.pem'),
+    certificateFile: path.join(folder, 'cert.pem'),
+  };
   const script = path.join(import.meta.dirname, 'generated-web-server.js');
   const server = start(process.execPath, [script, JSON.stringify(shape)], { stdout: 'pipe' });
   const lines = readline.createInterface(server.child.stdout)[Symbol.asyncIterator]();

@@ -126,7 +126,12 @@ async function measureWeb(bench) {
   const fewMs = (to.coordinatorMs - from.coordinatorMs) / (to.pages - from.pages);
   progress(`${FEW_HOSTS} hosts:`, { 'coordinator ms a page': fewMs, seconds: few.seconds });
 
-  const { samples, tally, seconds, peakMb, onSocket, asCommand, sockets } = await crawlWeb(bench, bench.size, 1, 'auto');
+  const { samples, tally, seconds, peakMb, onSocket, asCommand, sockets } = await crawlWeb(
+    bench,
+    bench.size,
+    1,
+    'auto',
+  );
   const { coordinatorMs, processMs } = samples.at(-1);
   return {
     hosts: bench.size,

@@ -79,7 +79,8 @@ test('an unwanted body is drained if it is small, and left if it is large or slo
 test('of many idle connections, the oldest that are past their keepAliveMs close', async (t) => {
   const server = await startRaw(t, (socket) => socket.write(HELLO));
   await get(`http://kept.localhost:${server.port}/`);
-  for (let n = 0; n < 250; n++) await get(`http://visited${n}.localhost:${server.port}/`, { route: { keepAliveMs: 1 } });
+  for (let n = 0; n < 250; n++)
+    await get(`http://visited${n}.localhost:${server.port}/`, { route: { keepAliveMs: 1 } });
   await eventually('they close', () => server.sockets.slice(1, 51).every((socket) => socket.destroyed), 5000);
   assert.deepEqual([server.sockets[0].destroyed, server.sockets.at(-1).destroyed], [false, false]);
 });
