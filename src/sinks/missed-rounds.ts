@@ -8,7 +8,6 @@ import type { CrawlKeys } from '../store/keys.js';
 import { getJson, scanJson } from '../store/reading.js';
 import { counted } from '../telemetry/counting.js';
 import { Cursor } from './cursor.js';
-import type { Batch, SinkContext } from './sink.js';
 
 interface State {
   readonly next: 0;
@@ -59,13 +58,13 @@ export class MissedRounds {
   }
 
   /** The crawl is about to go on without the sink. An earlier absence counts for as long as it is not made up for. */
-  async noteLeftOut({ round, roundOpen }: Pick<SinkContext, 'round' | 'roundOpen'>): Promise<void> {
+  async noteLeftOut({ round, roundOpen }: { round: number; roundOpen: boolean }): Promise<void> {
     const change = (await this.#history())?.next ?? 0;
     await this.#update({ leftOut: this.#state.leftOut ?? { round: roundOpen ? round : round + 1, change } });
   }
 
   /** Call this before the sink, which wants the chunk `wanted`, is given a batch. */
-  async noteBatch(wanted: number, { round, from }: Batch, isTable: boolean): Promise<void> {
+  async noteBatch(wanted: number, { round, from }: { round: number; from: number }, isTable: boolean): Promise<void> {
     const { leftOut, warning } = this.#state;
     // A table's cursor hides the gap if a restore or another state has set it meanwhile.
     const hasGap = (wanted > 0 && wanted < from) || (isTable && leftOut !== undefined && leftOut.round < round);
