@@ -57,8 +57,10 @@ export class LogTracker {
       if (log <= this.end.log) throw new Damage(`${fileName(this.end.log, 'log')} was deleted or cut short`);
       bytes = this.#sizeOf(log);
     }
-    fs.writeSync(this.#descriptor, encode({ log, bytes }), 0);
-    this.saved = this.end = { log, bytes };
+    const written = fs.writeSync(this.#descriptor, encode({ log, bytes }), 0);
+    this.end = { log, bytes };
+    // A short write leaves the old line, or a torn one. Either is safe, as the file may lag.
+    if (written === LINE_BYTES) this.saved = this.end;
   }
 
   close(): void {
