@@ -111,6 +111,16 @@ test('a store does not go on after another process has written to it while it wa
   await assert.rejects(put(store, 'ours'), /Another process has changed the state/);
 });
 
+test("a line of COMMITTED that is cut short is not taken for another process's work", async (t) => {
+  const { store, namesAfterRestart } = await setUp(t);
+  const { writeSync } = fs;
+  t.mock.method(fs, 'writeSync', (file, line, at) => writeSync(file, line[0], at), { times: 1 });
+  await put(store, 'cut');
+  t.mock.method(fs, 'writeSync', () => assert.fail('no space left'), { times: 1 });
+  await put(store, 'later');
+  assert.deepEqual(await namesAfterRestart(), ['before', 'cut', 'later']);
+});
+
 test('kills lose no commit and leave no damage, and a busy store verifies', async (t) => {
   const folder = scratchFolder(t).path('store');
   const writer = `import { randomBytes } from 'node:crypto';
