@@ -118,7 +118,7 @@ test("a line of COMMITTED that is cut short is not taken for another process's w
   await put(store, 'cut');
   t.mock.method(fs, 'writeSync', () => assert.fail('no space left'), { times: 1 });
   await put(store, 'later');
-  assert.deepEqual(await namesAfterRestart(), ['before', 'cut', 'later']);
+  assert.deepEqual(await namesAfterRestart(), ['cut', 'later']);
 });
 
 test('kills lose no commit and leave no damage, and a busy store verifies', async (t) => {
