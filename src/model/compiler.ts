@@ -29,11 +29,15 @@ export function keepingParserPlain(instantiate: () => void): void {
 }
 
 /**
- * Optimising SQLite's WebAssembly takes 35 MB that the process keeps, and gains little beside the work around it.
- * A function that is first called during `work` is never optimised.
+ * Optimising SQLite's huge interpreter loop takes 35 MB that the process keeps, and gains little beside the work around it.
+ * A function that any thread first calls during `start` is never optimised, so `start` must be short.
  */
-export async function keepingWasmPlain(work: () => Promise<void>): Promise<void> {
-  if (!mayTune) return work();
+export function keepingWasmPlain(start: () => void): void {
+  if (!mayTune) return start();
   setFlag(`--wasm-tier-up-filter=${NO_FUNCTION}`);
-  await work().finally(() => setFlag('--wasm-tier-up-filter=-1'));
+  try {
+    start();
+  } finally {
+    setFlag('--wasm-tier-up-filter=-1');
+  }
 }

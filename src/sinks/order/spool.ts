@@ -13,7 +13,9 @@ const GROUP_SIZE = 64;
 /** Texts are read so many at a time. */
 const WINDOW_TEXTS = 2 ** 15;
 const WINDOW_BYTES = 4 * 2 ** 20;
-const FIRST_WINDOW_TEXTS = 1000;
+const FEW_TEXTS = 1000;
+/** A pass through a larger file would hold the event loop too long. */
+const LARGEST_PASS = 2 ** 28;
 const BLOCK_BYTES = 2 ** 17;
 /** Copying so much from the system's cache takes as long as a further call. */
 const BYTES_FOR_A_READ = 2 ** 14;
@@ -58,7 +60,7 @@ export class Spool {
     let window = Buffer.alloc(0);
     for (let from = 0; from < numbers.length;) {
       // A reader may want only the first few.
-      const most = Math.min(from === 0 ? FIRST_WINDOW_TEXTS : WINDOW_TEXTS, numbers.length - from);
+      const most = Math.min(from === 0 || this.#size > LARGEST_PASS ? FEW_TEXTS : WINDOW_TEXTS, numbers.length - from);
       let count = 0;
       for (; count < most && ends[count]! < WINDOW_BYTES; count++)
         ends[count + 1] = ends[count]! + this.#lengthOf(numbers[from + count]!);

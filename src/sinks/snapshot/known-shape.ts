@@ -3,28 +3,31 @@ import { type ColumnType, JSON_PATTERNS } from '../columns/types.js';
 
 /** Past these, making the pattern costs more than it saves, and matching it could overflow its stack. */
 const MOST_FIELDS = 100;
+const LONGEST_FIELD = 100;
 const LONGEST_JSON = 4096;
+/** A pattern takes milliseconds to compile. So a small table gets none, and a large one a new one as it doubles. */
+const FIRST_PATTERN_AT = 2048;
 
 const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 export class KnownShape {
   readonly #fields = new Map<string, Set<ColumnType>>();
+  /** One that is out of date only says no more often. */
   #pattern: RegExp | undefined;
+  #items = 0;
+  #compileAt = FIRST_PATTERN_AT;
 
   /** Without a type, only the field and `null` become known. */
   add(field: string, type?: ColumnType): void {
-    let types = this.#fields.get(field);
-    if (!types) {
-      if (this.#fields.size === MOST_FIELDS) return;
-      this.#fields.set(field, (types = new Set()));
-    } else if (!type || types.has(type)) return;
-    if (type) types.add(type);
-    this.#pattern = undefined;
+    if (!this.#fields.has(field) && this.#fields.size < MOST_FIELDS && field.length <= LONGEST_FIELD)
+      this.#fields.set(field, new Set());
+    if (type) this.#fields.get(field)?.add(type);
   }
 
   /** It may say no to one that fits, as when its fields come in another order. */
   fits(json: string): boolean {
-    return json.length <= LONGEST_JSON && (this.#pattern ??= this.#compile()).test(json);
+    if (++this.#items === this.#compileAt) [this.#pattern, this.#compileAt] = [this.#compile(), 2 * this.#compileAt];
+    return json.length <= LONGEST_JSON && this.#pattern?.test(json) === true;
   }
 
   #compile(): RegExp {

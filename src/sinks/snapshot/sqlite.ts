@@ -82,7 +82,7 @@ async function write(tables: readonly Table[], report: Report, file: string): Pr
   const database = new sqlite.Database(file, { fileMustExist: true });
   try {
     // A draft that fails is thrown away, and a finished one is synced before it gets its name.
-    database.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN');
+    keepingWasmPlain(() => database.exec('PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN'));
     for (const [i, table] of tables.entries()) await fill(database, names[i]!, table, report);
     database.exec('COMMIT');
   } catch (error) {
@@ -98,5 +98,5 @@ export const SQLITE: TableFormat = {
   byKind: true,
   mostColumns: LIMITS.snapshotColumns.value,
   holder: 'a SQLite table',
-  write: (tables, report, file) => keepingWasmPlain(() => write(tables, report, file)),
+  write,
 };

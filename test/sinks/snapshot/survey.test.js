@@ -8,6 +8,8 @@ import { Spool } from '#src/sinks/order/spool.js';
 import { KnownShape } from '#src/sinks/snapshot/known-shape.js';
 import { Survey } from '#src/sinks/snapshot/tables.js';
 
+const UNTIL_A_PATTERN = 2048;
+
 const VALUES = [
   ...[null, true, 7, -0.5, 1e21, 999_999_999_999_999, 2 ** 53, [], ['],"b":1'], [[1]], { b: 1 }, { a: { b: [] } }],
   ...['', 'tea', '\\', '","b":"', '12345678901234567891', '2024-02-29', '2023-02-29', '2024-04-31', '0000-01-01'],
@@ -21,28 +23,34 @@ function columnOf(field, items) {
   return { field, type, isMixed: type === 'text' && hasWords && values.some((value) => typeof value !== 'string') };
 }
 
-test('the columns are those of all the values, though items of a known shape are not parsed', async () => {
-  const itemsOf = (values) =>
-    fc.array(fc.dictionary(fc.constantFrom('a', 'b', 'a.("'), fc.constantFrom(...values)), { size: 'medium' });
-  const lists = fc.subarray(VALUES, { minLength: 1, maxLength: 3 }).chain(itemsOf);
-  const property = fc.asyncProperty(lists, async (items) => {
-    const jsons = items.map((item) => JSON.stringify(item));
-    const survey = new Survey({ outline: { steps: [] }, columns: [] }, { byKind: false, mostColumns: 10 });
-    for (const json of jsons) survey.see({ kind: 'post', json });
-    const [{ columns }] = await survey.tables({ order: numbersUpTo(items.length), read: () => [jsons] });
-    const fields = [...new Set(items.flatMap(Object.keys))];
-    assert.deepEqual(
-      columns,
-      fields.map((field) => columnOf(field, items)),
-    );
-  });
-  await fc.assert(property, { seed: 20, numRuns: 2000 });
+/** The later items meet a pattern that was made of the earlier ones. */
+async function assertColumns(earlier, later) {
+  const items = [...earlier, ...later];
+  const jsons = items.map((item) => JSON.stringify(item));
+  jsons.splice(earlier.length, 0, ...Array(UNTIL_A_PATTERN).fill('{}'));
+  const survey = new Survey({ outline: { steps: [] }, columns: [] }, { byKind: false, mostColumns: 10 });
+  for (const json of jsons) survey.see({ kind: 'post', json });
+  const [{ columns }] = await survey.tables({ order: numbersUpTo(jsons.length), read: () => [jsons] });
+  const expected = [...new Set(items.flatMap(Object.keys))].map((field) => columnOf(field, items));
+  assert.deepEqual(columns, expected, JSON.stringify(items));
+}
+
+test('any value that follows any other has its say in the type of their column', async () => {
+  for (const first of VALUES) for (const second of VALUES) await assertColumns([{ a: first }], [{ a: second }]);
 });
 
-test('a known shape takes its own items, and turns a wide one down without trying every reading', () => {
+test('the columns are those of all the values, though items of a known shape are not parsed', async () => {
+  const item = fc.dictionary(fc.constantFrom('a', 'b', 'a.("'), fc.constantFrom(...VALUES));
+  const items = fc.array(item, { maxLength: 3 });
+  await fc.assert(fc.asyncProperty(items, items, assertColumns), { seed: 20, numRuns: 500 });
+});
+
+test('a known shape takes its own items, leaves a long name out, and tries no value twice', () => {
   const shape = new KnownShape();
   const item = Object.fromEntries(Array.from({ length: 80 }, (_, n) => [`field${n}`, n]));
   for (const field in item) for (const type of ['integer', 'number']) shape.add(field, type);
+  shape.add('x'.repeat(40_000), 'text');
+  for (let n = 1; n < UNTIL_A_PATTERN; n++) assert.equal(shape.fits(JSON.stringify(item)), false);
   assert.equal(shape.fits(JSON.stringify(item)), true);
   assert.equal(shape.fits(JSON.stringify({ ...item, other: 1 })), false);
 });
