@@ -5,13 +5,21 @@ import { getEnvironmentData } from 'node:worker_threads';
 
 const NODE_20_WASM_BUDGET = 1_800_000;
 const NO_FUNCTION = 2 ** 31 - 1;
+const EVERY_FUNCTION = -1;
 
 // A V8 flag holds for the whole process, so it is never set in a program that uses crawld as a library.
 const mayTune = process.versions.node.startsWith('20.') && getEnvironmentData('crawld:ownsProcess') === true;
 let isParserPending = mayTune;
 
-const setFlag = (flag: string): void =>
-  (createRequire(import.meta.url)('node:v8') as typeof V8).setFlagsFromString(flag);
+function withFlag(name: string, value: number, usual: number, work: () => void): void {
+  const { setFlagsFromString } = createRequire(import.meta.url)('node:v8') as typeof V8;
+  setFlagsFromString(`--${name}=${value}`);
+  try {
+    work();
+  } finally {
+    setFlagsFromString(`--${name}=${usual}`);
+  }
+}
 
 /**
  * undici's parser is WebAssembly, which Node 20 optimises after a few requests. That takes 0.2 s, exit waits for it, and
@@ -20,12 +28,7 @@ const setFlag = (flag: string): void =>
 export function keepingParserPlain(instantiate: () => void): void {
   if (!isParserPending) return instantiate();
   isParserPending = false;
-  setFlag(`--wasm-tiering-budget=${2 ** 31 - 1}`);
-  try {
-    instantiate();
-  } finally {
-    setFlag(`--wasm-tiering-budget=${NODE_20_WASM_BUDGET}`);
-  }
+  withFlag('wasm-tiering-budget', 2 ** 31 - 1, NODE_20_WASM_BUDGET, instantiate);
 }
 
 /**
@@ -34,10 +37,5 @@ export function keepingParserPlain(instantiate: () => void): void {
  */
 export function keepingWasmPlain(start: () => void): void {
   if (!mayTune) return start();
-  setFlag(`--wasm-tier-up-filter=${NO_FUNCTION}`);
-  try {
-    start();
-  } finally {
-    setFlag('--wasm-tier-up-filter=-1');
-  }
+  withFlag('wasm-tier-up-filter', NO_FUNCTION, EVERY_FUNCTION, start);
 }
