@@ -1,4 +1,5 @@
 // Tells, without parsing an item, that its fields have all had such values before. Parsing takes eight times as long.
+import { escapeRegex } from '../../model/regex.js';
 import { type ColumnType, JSON_PATTERNS } from '../columns/types.js';
 
 /** Past these, making the pattern costs more than it saves, and matching it could overflow its stack. */
@@ -7,8 +8,6 @@ const LONGEST_FIELD = 100;
 const LONGEST_JSON = 4096;
 /** A pattern takes milliseconds to compile. So a small table gets none, and a large one a new one as it doubles. */
 const FIRST_PATTERN_AT = 2048;
-
-const literal = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 export class KnownShape {
   readonly #fields = new Map<string, Set<ColumnType>>();
@@ -34,7 +33,7 @@ export class KnownShape {
     const members = [...this.#fields].map(([field, types], i) => {
       const values = [...[...types].map((type) => JSON_PATTERNS[type]), 'null'].join('|');
       // A lookahead is not tried again. Otherwise values that match two types would make a miss take exponential time.
-      return `(?:${literal(JSON.stringify(field))}:(?=((?:${values})[,}]))\\${i + 1})?`;
+      return `(?:${escapeRegex(JSON.stringify(field))}:(?=((?:${values})[,}]))\\${i + 1})?`;
     });
     return new RegExp(`^\\{${members.join('')}$`);
   }

@@ -1,5 +1,6 @@
 // Finds the elements of a page that hold an earlier value.
 import type { JsonValue } from '../../../src/model/json.js';
+import { escapeRegex } from '../../../src/model/regex.js';
 import type { DeclaredField } from '../../../src/spider/declared/schema.js';
 import { textOf } from '../../../src/spider/declared/template.js';
 import { innerTextOf } from '../../page/inner-text.js';
@@ -113,7 +114,6 @@ export function locate(name: string, way: DeclaredField, cases: readonly Case[],
 
 /** Regexes for values that have gained fixed words, as in "By Ann Lee" and "Kettle (new)". */
 export function regexesFor(name: string, cases: readonly Case[]): string[] {
-  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
   const found = cases.flatMap((one) => {
     const value = one.item[name];
     const { document } = one.page;
@@ -126,7 +126,7 @@ export function regexesFor(name: string, cases: readonly Case[]): string[] {
       const [before = '', after = ''] = innerTextOf(node, document).split(value);
       // A word or figure that the value runs into is not round it but part of something else.
       if (before + after === '' || /[\p{L}\p{N}]$/u.test(before) || /^[\p{L}\p{N}]/u.test(after)) return [];
-      const [start, end] = [before, after].map((text) => escaped(text).replaceAll(' ', '\\s*'));
+      const [start, end] = [before, after].map((text) => escapeRegex(text).replaceAll(' ', '\\s*'));
       return `^${start}(.+?)${end}$`;
     });
   });
