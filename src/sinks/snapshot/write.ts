@@ -7,7 +7,8 @@ import { quoted } from '../../model/quote.js';
 import type { SortedItems, Spooling } from '../order/reader.js';
 import type { FileFormat } from './address.js';
 import { Report } from './report.js';
-import { type Chunks, type Schema, Survey, type TableFormat } from './tables.js';
+import { Survey } from './survey.js';
+import type { Chunks, Schema, TableFormat } from './tables.js';
 
 /** Scans the items once, and puts them in the order of the rows. */
 export type Items = (spooling: Spooling) => Promise<SortedItems>;

@@ -6,7 +6,7 @@ import { typeOf, widen } from '#src/sinks/columns/types.js';
 import { numbersUpTo } from '#src/sinks/order/columns.js';
 import { Spool } from '#src/sinks/order/spool.js';
 import { KnownShape } from '#src/sinks/snapshot/known-shape.js';
-import { Survey } from '#src/sinks/snapshot/tables.js';
+import { Survey } from '#src/sinks/snapshot/survey.js';
 
 const UNTIL_A_PATTERN = 2048;
 
