@@ -101,7 +101,7 @@ export class Thread {
   #heartbeats = 0;
   #checks = 0;
   #slotCount = 0;
-  #leastResident = 0;
+  #leastResident = Infinity;
 
   constructor(piscina: Piscina, threadMemory: number, events: ThreadEvents) {
     this.#piscina = piscina;

@@ -131,6 +131,15 @@ test('garbage does not count against threadMemory, and collecting it sets no V8 
   assert.equal(vm.runInNewContext('typeof gc'), 'undefined');
 });
 
+test('what the process held before a thread began does not count against threadMemory', async (t) => {
+  const held = Buffer.alloc(4e8, 1);
+  // A thread's first sample may come before or after its first sign of life.
+  for (let n = 0; n < 4; n++) {
+    const { once } = await startRig(t, { settings: { threadMemory: '64MB' } });
+    assert.equal((await once('/plain')).kind, 'page', `beside ${held.length} bytes`);
+  }
+});
+
 test('a job that fetches nothing is run again by the pool, and never lost', async (t) => {
   const { pool, job } = await startRig(t);
   const hook = { kind: 'done', step: 'sum', url: 'http://127.0.0.1/', reports: [], succeeded: 0, failed: 0 };
