@@ -7,22 +7,11 @@ const RELAXED = 0.5;
 const SAMPLES_TO_GROW = 2;
 const SAMPLES_TO_SHRINK = 10;
 
-/** The main thread's load below which it leaves the core free. */
-const MAIN_IS_IDLE = 0.15;
-/** A busy thread that ends fewer jobs than this in a sample has heavy ones, beside which the coordinator's work is small. */
-const FEW_JOBS = 25;
-/** Both come in bursts, so they are means over this many busy samples. */
-const WINDOW = 30;
-const SAMPLES_TO_JUDGE_MAIN = 5;
+/** How much of the last core the process must leave unused. The use comes in bursts, so this is a mean over a window. */
+const MOSTLY_FREE = 0.75;
+const WINDOW = { least: 5, most: 30 };
 /** Work that has lasted this long will probably last long enough in any case. */
 const LASTING_SAMPLES = 200;
-
-export interface Pace {
-  /** From 0 to 1. */
-  readonly mainLoad: number;
-  /** Ended since the last sample, for each thread. */
-  readonly jobs: number;
-}
 
 export interface ThreadUse {
   /** From 0 to 1. */
@@ -31,25 +20,21 @@ export interface ThreadUse {
 }
 
 /**
- * Whether a worker should have the machine's last core, which the main thread and the compiler use too.
+ * Whether a worker should have the machine's last core, which the main thread, LevelDB and the compiler use too.
  * A thread takes seconds of CPU to warm up, and is slow to repay that on a core that it shares.
  */
 class LastCore {
   /** Rises with each busy sample, and falls with each other one. */
   #samples = 0;
-  #mainLoad = 0;
-  #jobs = 0;
+  #free = 0;
 
   get isWorthTaking(): boolean {
-    if (this.#samples >= SAMPLES_TO_JUDGE_MAIN && this.#mainLoad < MAIN_IS_IDLE) return true;
-    return (this.#samples >= WINDOW && this.#jobs < FEW_JOBS) || this.#samples >= LASTING_SAMPLES;
+    return (this.#samples >= WINDOW.least && this.#free > MOSTLY_FREE) || this.#samples >= LASTING_SAMPLES;
   }
 
-  noteBusy({ mainLoad, jobs }: Pace): void {
+  noteBusy(free: number): void {
     this.#samples = Math.min(this.#samples + 1, LASTING_SAMPLES);
-    const weight = 1 / Math.min(this.#samples, WINDOW);
-    this.#mainLoad += (mainLoad - this.#mainLoad) * weight;
-    this.#jobs += (jobs - this.#jobs) * weight;
+    this.#free += (free - this.#free) / Math.min(this.#samples, WINDOW.most);
   }
 
   noteCalm(): void {
@@ -64,12 +49,12 @@ export class Sizing {
 
   constructor(private readonly cores: number) {}
 
-  /** Takes one sample of the threads that get jobs. */
-  advise(threads: readonly ThreadUse[], pace: Pace): 'grow' | 'shrink' | 'keep' {
+  /** Takes one sample of the threads that get jobs, and of how many cores the whole process has kept busy. */
+  advise(threads: readonly ThreadUse[], coresUsed: number): 'grow' | 'shrink' | 'keep' {
     const load = threads.reduce((sum, thread) => sum + thread.load, 0);
     this.#busySamples = load > BUSY * threads.length ? this.#busySamples + 1 : 0;
     this.#relaxedSamples = load < RELAXED * (threads.length - 1) ? this.#relaxedSamples + 1 : 0;
-    if (this.#busySamples > 0) this.#lastCore.noteBusy(pace);
+    if (this.#busySamples > 0) this.#lastCore.noteBusy(this.cores - coresUsed);
     else this.#lastCore.noteCalm();
 
     const hasCore = threads.length + 1 < this.cores || this.#lastCore.isWorthTaking;

@@ -75,8 +75,6 @@ export class Thread {
   finished = 0;
   /** The share of the time between the last two samples in which it had something to do. */
   load = 0;
-  /** How many jobs it ended in that time. */
-  pace = 0;
   /** Samples in a row in which it gave no sign of life. */
   silentSamples = 0;
   /** Samples in a row in which its event loop did not turn. */
@@ -97,7 +95,6 @@ export class Thread {
   #uncaught: { readonly fault: Extract<Fault, { message: string }>; readonly suspects: Set<string> } | undefined;
   #worker: Worker | undefined;
   #utilization: EventLoopUtilization | undefined;
-  #finishedBefore = 0;
   #heartbeats = 0;
   #checks = 0;
   #slotCount = 0;
@@ -143,8 +140,6 @@ export class Thread {
     const utilization = performance.eventLoopUtilization();
     this.load = performance.eventLoopUtilization(utilization, this.#utilization).utilization || 0;
     this.#utilization = utilization;
-    this.pace = this.finished - this.#finishedBefore;
-    this.#finishedBefore = this.finished;
 
     const { heartbeats, checks } = this.#status;
     this.stalledSamples = checks === this.#checks && this.#open.size > 0 ? this.stalledSamples + 1 : 0;

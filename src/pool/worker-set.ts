@@ -1,6 +1,5 @@
 // The threads that take ordinary jobs: as few as the work's CPU needs.
 import { availableParallelism } from 'node:os';
-import { performance } from 'node:perf_hooks';
 import { crc32 } from 'node:zlib';
 import { originOf } from '../model/url-parts.js';
 import { Sizing } from './sizing.js';
@@ -17,13 +16,18 @@ const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPL
 /** Lower is better. */
 const rank = (thread: Thread): number => thread.openCount + (isStuck(thread) ? 2e6 : thread.ready ? 0 : 1e6);
 
+function cpuMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
 export class WorkerSet {
   /** Those that get new jobs. */
   #working: Thread[] = [];
   /** Those that only finish what they have, the most recently used last. */
   #spare: Thread[] = [];
   readonly #sizing: Sizing;
-  #utilization = performance.eventLoopUtilization();
+  #sampled = { at: performance.now(), cpuMs: cpuMs() };
 
   constructor(
     private readonly limit: number,
@@ -53,12 +57,12 @@ export class WorkerSet {
 
   /** To be called after each sample. */
   resize(): void {
-    const mainLoad = performance.eventLoopUtilization(this.#utilization).utilization || 0;
-    this.#utilization = performance.eventLoopUtilization();
+    const before = this.#sampled;
+    this.#sampled = { at: performance.now(), cpuMs: cpuMs() };
+    const coresUsed = (this.#sampled.cpuMs - before.cpuMs) / (this.#sampled.at - before.at);
     // A new thread is busy loading code, which says nothing of the work.
     if (!this.#working.every((thread) => thread.finished > 0)) return;
-    const jobs = this.#working.reduce((sum, thread) => sum + thread.pace, 0) / this.#working.length;
-    const advice = this.#sizing.advise(this.#working, { mainLoad, jobs });
+    const advice = this.#sizing.advise(this.#working, coresUsed);
     if (advice === 'grow') this.#grow();
     if (advice === 'shrink') this.#spare.push(this.#working.pop()!);
   }

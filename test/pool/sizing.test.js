@@ -56,7 +56,7 @@ test('an outcome does not wait for a slower job, and closing loses what is open'
 test('growth needs lasting load and more than one job', () => {
   const advice = (samples, threads) => {
     const sizing = new Sizing(8);
-    return new Set(Array.from({ length: samples }, () => sizing.advise(threads, { mainLoad: 0, jobs: 1 })));
+    return new Set(Array.from({ length: samples }, () => sizing.advise(threads, 1)));
   };
   assert.deepEqual(advice(1, [{ load: 1, openCount: 9 }]), new Set(['keep']));
   assert.deepEqual(advice(50, [{ load: 1, openCount: 1 }]), new Set(['keep']));
@@ -64,19 +64,18 @@ test('growth needs lasting load and more than one job', () => {
   assert.ok(advice(3, [{ load: 0.9, openCount: 9 }]).has('grow'));
 });
 
-test('the last core goes to a worker soon if the main thread leaves it free or jobs are heavy, and otherwise only for lasting work', () => {
-  const samplesToGrow = (cores, mainLoad, jobs = 100) => {
+test('the last core goes to a worker soon if the process leaves it free, and otherwise only for lasting work', () => {
+  const samplesToGrow = (cores, coresUsed) => {
     const sizing = new Sizing(cores);
-    return (
-      Array.from({ length: 300 }, () => sizing.advise([{ load: 1, openCount: 9 }], { mainLoad, jobs })).indexOf(
-        'grow',
-      ) + 1
-    );
+    const advice = Array.from({ length: 300 }, (_, n) => sizing.advise([{ load: 1, openCount: 9 }], coresUsed(n)));
+    return advice.indexOf('grow') + 1;
   };
   assert.deepEqual(
-    [samplesToGrow(4, 0.4), samplesToGrow(2, 0.05), samplesToGrow(2, 0.4, 10), samplesToGrow(2, 0.4)],
-    [2, 5, 30, 200],
+    [samplesToGrow(4, () => 1.6), samplesToGrow(2, () => 1.05), samplesToGrow(2, () => 1.4)],
+    [2, 5, 200],
   );
+  const afterWarmUp = samplesToGrow(2, (n) => (n < 10 ? 1.7 : 1.05));
+  assert.ok(afterWarmUp > 10 && afterWarmUp < 50, `after ${afterWarmUp} samples`);
 });
 
 test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {
