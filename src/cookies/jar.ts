@@ -121,7 +121,8 @@ export class Jar {
     const old = before.find((kept) => kept.name === name && kept.path === path && kept.hostOnly === hostOnly);
     if (!old && !isLive(cookie, now)) return;
     const used = ++this.#clock;
-    const cookies = [...before, { ...cookie, created: old?.created ?? used, used }]
+    // The spread comes last. If it came first, V8 would give each cookie a hidden class of its own.
+    const cookies = [...before, { created: old?.created ?? used, used, ...cookie }]
       .filter((kept) => kept !== old && isLive(kept, now))
       .sort((a, b) => a.used - b.used);
     this.#setDomain(domain, cookies.slice(-LIMITS.cookiesPerHost.value));

@@ -93,6 +93,7 @@ export class Fetcher {
   readonly #now: () => number;
   readonly #round: Dependencies['round'];
   readonly #scheduler: HostScheduler;
+  readonly #robots: Robots;
   readonly #slots: Slots;
   readonly #retryAfter: RetryAfter;
   readonly #monitor: HostMonitor;
@@ -224,6 +225,7 @@ export class Fetcher {
     this.#now = now;
     this.#round = round;
     this.#scheduler = scheduler;
+    this.#robots = robots;
     this.#slots = slots;
     this.#retryAfter = retryAfter;
     this.#monitor = monitor;
@@ -240,6 +242,10 @@ export class Fetcher {
 
   get loggingIn(): boolean {
     return this.#login.underWay;
+  }
+
+  get isBroad(): boolean {
+    return this.#scheduler.isBroad;
   }
 
   get pagesSpent(): number {
@@ -364,7 +370,7 @@ export class Fetcher {
 
   /** Call this after the frontier is saved. */
   tidy(crawling: boolean): void {
-    this.#scheduler.tidy();
+    for (const queue of this.#scheduler.tidy()) this.#robots.release(queue);
     if (this.#claimsHosts && !crawling && this.#inFlight.size === 0) this.withdraw();
   }
 

@@ -6,11 +6,11 @@ const BITS_PER_ID = 6;
 /** 32 MB, which errs on 1% of new ids at 25 million. */
 const MOST_BLOCKS = 2 ** 19;
 
-export class BloomFilter {
+class BloomFilter {
   readonly #words: Int32Array;
 
   /** `blocks` is a power of two. */
-  constructor(readonly blocks = MOST_BLOCKS) {
+  constructor(readonly blocks: number) {
     this.#words = new Int32Array(blocks * BLOCK_WORDS);
   }
 
@@ -38,35 +38,39 @@ export class BloomFilter {
 
 const bitOf = (b: number, c: number, i: number): number => ((i < 3 ? b : c) >>> ((i % 3) * 9)) & 511;
 
-/** 8 KB. */
-const FIRST_BLOCKS = 2 ** 7;
+const BLOCK_BYTES = BLOCK_WORDS * Int32Array.BYTES_PER_ELEMENT;
 const GROWTH = 8;
 /** So full, a filter errs on about one new id in a thousand. */
 const IDS_PER_BLOCK = 32;
 
 /** For a number of ids that is not known beforehand. A full filter is followed by a larger one, up to the largest. */
 export class GrowingBloomFilter {
-  readonly #filters = [new BloomFilter(FIRST_BLOCKS)];
+  readonly #filters: BloomFilter[];
   #inLast = 0;
 
-  add(id: string): void {
-    const { blocks } = this.#filters.at(-1)!;
-    if (++this.#inLast > blocks * IDS_PER_BLOCK && blocks < MOST_BLOCKS) {
-      this.#filters.push(new BloomFilter(blocks * GROWTH));
-      this.#inLast = 1;
-    }
-    this.#filters.at(-1)!.add(...wordsOf(id));
+  /** `firstBytes` is a power of two. */
+  constructor(firstBytes: number) {
+    this.#filters = [new BloomFilter(firstBytes / BLOCK_BYTES)];
   }
 
-  mayHave(id: string): boolean {
-    const [a, b, c] = wordsOf(id);
-    return this.#filters.some((filter) => filter.mayHave(a, b, c));
+  add(a: number, b: number, c: number): void {
+    const { blocks } = this.#filters.at(-1)!;
+    if (++this.#inLast > blocks * IDS_PER_BLOCK && blocks < MOST_BLOCKS) {
+      this.#filters.push(new BloomFilter(Math.min(blocks * GROWTH, MOST_BLOCKS)));
+      this.#inLast = 1;
+    }
+    this.#filters.at(-1)!.add(a, b, c);
+  }
+
+  mayHave(a: number, b: number, c: number): boolean {
+    for (const filter of this.#filters) if (filter.mayHave(a, b, c)) return true;
+    return false;
   }
 }
 
 const scratch = Buffer.alloc(ID_BYTES);
 
-function wordsOf(id: string): [number, number, number] {
+export function wordsOf(id: string): [number, number, number] {
   scratch.write(id, 'base64url');
   return [scratch.readInt32LE(0), scratch.readInt32LE(4), scratch.readInt32LE(8)];
 }

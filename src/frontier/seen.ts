@@ -7,23 +7,25 @@ import { ID_BYTES } from '../model/identity.js';
 import type { CrawlKeys } from '../store/keys.js';
 import { decodeMark } from '../store/marks.js';
 import { scanPages } from '../store/reading.js';
-import { BloomFilter } from './bloom.js';
+import { GrowingBloomFilter } from './bloom.js';
 
 export const NEW = -1;
 /** Only the store can tell. */
 export const UNSURE = -2;
 
-/** A slot is the id's three words and its depth plus one. Four slots fill a cache line. */
+/** A slot is the id's three words and its depth plus one. With fewer slots to a bucket, some overflow in a cache that is still mostly empty. */
 const SLOT_WORDS = 4;
-const BUCKET_WORDS = 4 * SLOT_WORDS;
+const BUCKET_WORDS = 8 * SLOT_WORDS;
 /** The cache starts at 2 KB, so that small and idle crawls cost nothing, and grows to 8 MB: half a million ids. */
-const FIRST_BUCKETS = 2 ** 5;
-const MOST_BUCKETS = 2 ** 17;
+const FIRST_BUCKETS = 2 ** 4;
+const MOST_BUCKETS = 2 ** 16;
 const GROWTH = 8;
+/** For the first two million ids that it evicts. */
+const FIRST_FILTER_BYTES = 4 * 2 ** 20;
 
 export class SeenSet {
   #cache = new Int32Array(FIRST_BUCKETS * BUCKET_WORDS);
-  #evicted: BloomFilter | undefined;
+  #evicted: GrowingBloomFilter | undefined;
   readonly #scratch = Buffer.alloc(ID_BYTES);
   #complete = true;
   #abandoned = false;
@@ -35,8 +37,8 @@ export class SeenSet {
     const c = bytes.readInt32LE(offset + 8);
     const cache = this.#cache;
     const bucket = bucketOf(cache, a);
-    for (let slot = bucket; slot < bucket + BUCKET_WORDS; slot += SLOT_WORDS) {
-      if (cache[slot] !== a || cache[slot + 1] !== b || cache[slot + 2] !== c || cache[slot + 3] === 0) continue;
+    for (let slot = bucket; slot < bucket + BUCKET_WORDS && cache[slot + 3] !== 0; slot += SLOT_WORDS) {
+      if (cache[slot] !== a || cache[slot + 1] !== b || cache[slot + 2] !== c) continue;
       const depth = cache[slot + 3]! - 1;
       if (lowerTo < depth) cache[slot + 3] = lowerTo + 1;
       return depth;
@@ -87,7 +89,7 @@ export class SeenSet {
         this.#grow();
         return this.#insert(a, b, c, value);
       }
-      this.#evicted ??= new BloomFilter();
+      this.#evicted ??= new GrowingBloomFilter(FIRST_FILTER_BYTES);
       this.#evicted.add(cache[bucket]!, cache[bucket + 1]!, cache[bucket + 2]!);
       slot -= SLOT_WORDS;
       for (let word = bucket; word < slot; word++) cache[word] = cache[word + SLOT_WORDS]!;

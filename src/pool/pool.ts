@@ -21,7 +21,8 @@ export interface PoolOptions {
 }
 
 const SAMPLE_MS = 100;
-const YOUNG_GENERATION_MB = 48;
+/** The larger one saves about 4% of a thread's CPU for 20 MB, which only the first thread gets. */
+const YOUNG_GENERATION_MB = { first: 48, further: 24 };
 /** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
 const BATCHING_LOAD = 0.4;
 /** Threads that outlive an uncaught error. They don't count against `threads`. */
@@ -57,6 +58,7 @@ export class Pool {
     const newSet = (): WorkerSet => new WorkerSet(options.threads, () => this.#startThread());
     this.#workers = newSet();
     this.#slowCrawls = new SlowCrawls(newSet);
+    const threads = this.#threads;
     this.#piscina = new Piscina({
       minThreads: 0,
       // Each worker set keeps to `threads`. Piscina also counts the isolated thread, and those that are ending.
@@ -70,7 +72,9 @@ export class Pool {
       workerData: { bundleFolder: options.bundleFolder },
       resourceLimits: {
         maxOldGenerationSizeMb: hardLimitMb(options.threadMemory),
-        maxYoungGenerationSizeMb: YOUNG_GENERATION_MB,
+        get maxYoungGenerationSizeMb(): number {
+          return YOUNG_GENERATION_MB[threads.size === 0 ? 'first' : 'further'];
+        },
       },
     });
     this.#piscina.on('workerDestroy', ({ id }: { id: number }) => {

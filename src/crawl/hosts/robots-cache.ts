@@ -10,6 +10,8 @@ interface Cached {
   /** Left out when the store has none. */
   readonly rules?: RobotsRules;
   readonly fetchedAt: number;
+  /** Its origin's place in `#origins`. */
+  place: number;
 }
 
 const ENTRY_BYTES = 512;
@@ -38,7 +40,8 @@ export class RobotsCache {
 
   /** Call this before asking about these origins. They stay in memory until the next call. */
   async load(origins: readonly string[]): Promise<void> {
-    while (this.#bytes > LIMITS.robotsCache.value) this.#dropOne();
+    while (this.#bytes > LIMITS.robotsCache.value)
+      this.drop(this.#origins[Math.floor(Math.random() * this.#origins.length)]!);
     const missing = origins.filter((origin) => !this.#cached.has(origin));
     if (missing.length === 0) return;
     const records = await this.#draft.getManyJson<RobotsRecord>(missing.map((origin) => this.#keys.robots.key(origin)));
@@ -60,24 +63,24 @@ export class RobotsCache {
     this.#remember(origin, record);
   }
 
-  #remember(origin: string, record: RobotsRecord | undefined): void {
-    const rules = record && (record.text === '' ? NO_RULES : parseRobots(record.text));
-    const cached = { rules, fetchedAt: record?.fetchedAt ?? -Infinity };
-    const earlier = this.#cached.get(origin);
-    if (earlier) this.#bytes -= bytesOf(earlier);
-    else this.#origins.push(origin);
-    this.#bytes += bytesOf(cached);
-    this.#cached.set(origin, cached);
+  /** From memory only. */
+  drop(origin: string): void {
+    const cached = this.#cached.get(origin);
+    if (!cached) return;
+    const last = this.#origins.at(-1)!;
+    this.#origins[cached.place] = last;
+    this.#cached.get(last)!.place = cached.place;
+    this.#origins.pop();
+    this.#cached.delete(origin);
+    this.#bytes -= bytesOf(cached);
   }
 
-  #dropOne(): void {
-    const origins = this.#origins;
-    const at = Math.floor(Math.random() * origins.length);
-    const origin = origins[at]!;
-    origins[at] = origins.at(-1)!;
-    origins.pop();
-    this.#bytes -= bytesOf(this.#cached.get(origin)!);
-    this.#cached.delete(origin);
+  #remember(origin: string, record: RobotsRecord | undefined): void {
+    this.drop(origin);
+    const rules = record && (record.text === '' ? NO_RULES : parseRobots(record.text));
+    const cached = { rules, fetchedAt: record?.fetchedAt ?? -Infinity, place: this.#origins.push(origin) - 1 };
+    this.#cached.set(origin, cached);
+    this.#bytes += bytesOf(cached);
   }
 }
 

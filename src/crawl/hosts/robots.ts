@@ -42,6 +42,11 @@ export class Robots {
     if (this.#obeyed) await this.#cache.load(queues.map(({ origin }) => origin));
   }
 
+  /** The queue has run empty. In a broad crawl its host seldom comes back, and would only push others out of the cache. */
+  release({ origin }: HostQueue): void {
+    if (this.#deps.scheduler.isBroad) this.#cache.drop(origin);
+  }
+
   /** The rules that hold, however old. */
   rules({ origin }: HostQueue): RobotsRules | undefined {
     return this.#obeyed ? this.#cache.rules(origin) : undefined;

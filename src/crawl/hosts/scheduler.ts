@@ -1,7 +1,7 @@
 // The host scheduler: when each of the frontier's queues is next worth a look. Times are on the gate's clock.
 //
-// Invariant: a queue in which a request waits is in a heap, or waits for something that will wake it: the gate,
-// its own open request, the end of a login, or a new start. So a slow host never blocks another, and nothing polls.
+// Invariant: a queue in which a request waits is in a heap or the backlog, or waits for something that will wake it: the
+// gate, its own open request, the end of a login, or a new start. So a slow host never blocks another, and nothing polls.
 //
 // A crawl of many hosts visits them: a host that has been served goes before the others, whenever it is due, until it has
 // had `visitRequests`. So the hosts in use are as few as keep the crawl busy, and their connections, robots.txt and
@@ -9,6 +9,7 @@
 import TinyQueue from 'tinyqueue';
 import type { Frontier } from '../../frontier/frontier.js';
 import { HOOK_QUEUE, originOfQueue } from '../../frontier/queues.js';
+import { QueueMap } from '../../model/bounded-map.js';
 import { LIMITS } from '../../model/limits.js';
 import { hostnameOf, hostOf } from '../../model/url-parts.js';
 import type { Claim, HostGate } from '../../politeness/gate.js';
@@ -74,6 +75,8 @@ export class HostScheduler {
   readonly #nudge: () => void;
   readonly #queues = new Map<string, HostQueue>();
   readonly #touched = new Set<HostQueue>();
+  /** A broad crawl's new queues, with when each fell due. Until its turn comes, that is all the memory that one takes here. */
+  readonly #backlog = new QueueMap<string, number>();
   #visited = new DueHeap();
   #others = new DueHeap();
   /** When an earlier process may have had its last response. */
@@ -85,7 +88,7 @@ export class HostScheduler {
     this.#gate = gate;
     this.#nudge = nudge;
     this.#assumedResponseAt = assumedResponseAt;
-    frontier.onWork = (queue) => this.schedule(this.#queueOf(queue, false), gate.clock());
+    frontier.onWork = (name) => this.#gotWork(name);
     // A queue that outlived a restart belongs to a host that has most likely answered.
     for (const queue of frontier.queues()) this.#queueOf(queue, true);
   }
@@ -94,15 +97,19 @@ export class HostScheduler {
     return this.#gate.clock();
   }
 
+  get isBroad(): boolean {
+    return this.#queues.size + this.#backlog.size > LIMITS.visitHosts.value;
+  }
+
   get nextDueAt(): number {
-    return Math.min(this.#visited.nextAt, this.#others.nextAt);
+    return Math.min(this.#visited.nextAt, this.#others.nextAt, this.#backlogAt);
   }
 
   schedule(queue: HostQueue, at: number): void {
     if (at >= queue.dueAt) return;
     queue.dueAt = at;
     // Hooks finish what has been fetched, so they don't wait for the visits to all other hosts.
-    const goesFirst = queue.visitLeft > 0 || (queue.name === HOOK_QUEUE && this.#isBroad);
+    const goesFirst = queue.visitLeft > 0 || (queue.name === HOOK_QUEUE && this.isBroad);
     (goesFirst ? this.#visited : this.#others).add(queue);
   }
 
@@ -116,7 +123,7 @@ export class HostScheduler {
   takeDue(most: number): Due[] {
     const due: Due[] = [];
     const now = this.#gate.clock();
-    for (let entry; due.length < most && (entry = this.#visited.take(now) ?? this.#others.take(now));) {
+    for (let entry; due.length < most && (entry = this.#visited.take(now) ?? this.#takeOther(now));) {
       entry.queue.dueAt = Infinity;
       this.#touched.add(entry.queue);
       due.push(entry);
@@ -126,7 +133,7 @@ export class HostScheduler {
 
   /** The queue is being served. Its visit begins, unless one is under way. */
   visit(queue: HostQueue): void {
-    if (queue.visitLeft === 0 && this.#isBroad) queue.visitLeft = LIMITS.visitRequests.value;
+    if (queue.visitLeft === 0 && this.isBroad) queue.visitLeft = LIMITS.visitRequests.value;
   }
 
   /** A request has left the queue. Tells whether the visit goes on, if there is one. */
@@ -148,15 +155,16 @@ export class HostScheduler {
     return queue.claim;
   }
 
-  /** Forgets the queues that have run empty. */
-  tidy(): void {
-    for (const queue of this.#touched) {
-      if (this.#frontier.has(queue.name) || queue.open > 0) continue;
+  /** Forgets the queues that have run empty, and gives them. */
+  tidy(): HostQueue[] {
+    const empty = [...this.#touched].filter(({ name, open }) => open === 0 && !this.#frontier.has(name));
+    for (const queue of empty) {
       queue.claim?.drop();
       queue.dueAt = Infinity;
       if (this.#queues.get(queue.name) === queue) this.#queues.delete(queue.name);
     }
     this.#touched.clear();
+    return empty;
   }
 
   touch(queue: HostQueue): void {
@@ -170,11 +178,26 @@ export class HostScheduler {
       Object.assign(queue, { claim: undefined, dueAt: Infinity });
       if (!this.#frontier.has(queue.name)) this.#queues.delete(queue.name);
     }
+    for (const name of this.#backlog.keys()) if (!this.#frontier.has(name)) this.#backlog.delete(name);
     [this.#visited, this.#others] = [new DueHeap(), new DueHeap()];
   }
 
-  get #isBroad(): boolean {
-    return this.#queues.size > LIMITS.visitHosts.value;
+  get #backlogAt(): number {
+    return this.#backlog.size === 0 ? Infinity : this.#backlog.get(this.#backlog.oldestKey!)!;
+  }
+
+  #gotWork(name: string): void {
+    if (this.#backlog.has(name)) return;
+    if (this.isBroad && name !== HOOK_QUEUE && !this.#queues.has(name)) this.#backlog.set(name, this.now);
+    else this.schedule(this.#queueOf(name, false), this.now);
+  }
+
+  #takeOther(now: number): Due | undefined {
+    const at = this.#backlogAt;
+    if (at >= this.#others.nextAt) return this.#others.take(now);
+    const name = this.#backlog.oldestKey!;
+    this.#backlog.delete(name);
+    return { queue: this.#queueOf(name, false), at };
   }
 
   #queueOf(name: string, answered: boolean): HostQueue {

@@ -2,15 +2,16 @@
 // into a table of each level, and compacts the tables that it has looked into in vain. So memory says which items are new.
 //
 // Invariant: once the ledger has been read to its end, the filter holds each of its slots.
-import { GrowingBloomFilter } from '../../frontier/bloom.js';
+import { GrowingBloomFilter, wordsOf } from '../../frontier/bloom.js';
 import type { Draft } from '../../store/draft.js';
 import type { CrawlKeys } from '../../store/keys.js';
 
 /** Few, as items may be large. */
 const ENTRIES_A_TURN = 250;
+const FIRST_FILTER_BYTES = 8 * 1024;
 
 export class LedgerFilter {
-  readonly #filter = new GrowingBloomFilter();
+  readonly #filter = new GrowingBloomFilter(FIRST_FILTER_BYTES);
   /** After a restart the ledger is read a little in each turn, and the store answers meanwhile. */
   #unread: { readonly after?: string } | undefined = {};
 
@@ -20,7 +21,7 @@ export class LedgerFilter {
   ) {}
 
   add(slot: string): void {
-    this.#filter.add(slot);
+    this.#filter.add(...wordsOf(slot));
   }
 
   /** Those of the slots that the ledger may have. */
@@ -30,6 +31,6 @@ export class LedgerFilter {
       for (const [key] of entries) this.add(this.ledger.rest(key));
       this.#unread = last === undefined ? undefined : { after: last };
     }
-    return this.#unread ? slots : slots.filter((slot) => this.#filter.mayHave(slot));
+    return this.#unread ? slots : slots.filter((slot) => this.#filter.mayHave(...wordsOf(slot)));
   }
 }

@@ -57,7 +57,7 @@ async function rotation(t, hosts, requests) {
     }
     frontier.save();
   }
-  return { store, frontier, draft, served, tick };
+  return { store, frontier, scheduler, draft, served, tick };
 }
 
 test('with 5,000 queues, few are in use at a time, each gets its turn, and one read serves a visit', async (t) => {
@@ -172,4 +172,28 @@ test('a crawl that visits its hosts gets each page once, and obeys each robots.t
   assert.deepEqual([result, counts.fetched, counts.skipped], ['complete', pages, hosts.length]);
   assert.equal(new Set(rig.items().map(({ title }) => title)).size, pages);
   assert.equal(site.visits.length, pages + hosts.length);
+});
+
+test('a queue in the backlog keeps its place in line, and is forgotten if it is emptied', async (t) => {
+  const hosts = 2 * LIMITS.visitHosts.value;
+  const { frontier, scheduler, served, tick } = await rotation(t, hosts, 1);
+  while (served.length < hosts - 100) await tick();
+  assert.deepEqual(
+    new Set(served.slice(-300).map(({ name }) => name)),
+    new Set(upTo(hosts).slice(-400, -100).map(originOf)),
+  );
+  assert.ok(scheduler.nextDueAt <= 0);
+  frontier.reset();
+  scheduler.withdraw();
+  assert.deepEqual([scheduler.nextDueAt, scheduler.isBroad], [Infinity, false]);
+});
+
+test('the rules of a host that was dropped from the cache are read again, and the others stay', async (t) => {
+  const { draft } = await countingDraft(t);
+  const cache = new RobotsCache(draft, keys);
+  for (const host of upTo(4)) cache.save(originOf(host), `User-agent: *\nDisallow: /${host}/`, 0);
+  for (const host of [1, 3, 1, 9]) cache.drop(originOf(host));
+  await cache.load(upTo(4).map(originOf));
+  assert.equal(draft.reads, 2);
+  for (const host of upTo(4)) assert.equal(cache.rules(originOf(host)).decide(`/${host}/`).allowed, false);
 });
