@@ -171,7 +171,6 @@ export async function assemble(
   const editor = new QueueEditor({ store, draft, keys, config, frontier, admission, records, pipeline, lifecycle });
 
   const progress = (): Progress => ({
-    ...encodeState(lifecycle.state),
     // Open requests count as queued: that is what they are after a crash.
     counts: { ...tally.counts, queued: frontier.size },
     findings: tally.findings,
@@ -184,6 +183,7 @@ export async function assemble(
     outbox: ledger.span,
     outboxTrimmed: ledger.trimmed,
     start: startUrls.position,
+    ...encodeState(lifecycle.state),
   });
 
   let storedProgress = JSON.stringify(progress());

@@ -37,7 +37,8 @@ export function registerWatching(program: Command): void {
       action(async ({ client, out, words: [crawl] }) => {
         if (crawl === undefined) return out.object(await client.one('status', {}), ({ crawls }) => statusTable(crawls));
         const status = await client.one('crawlStatus', { crawl: await crawlOr(client, crawl) });
-        const defined = status.sinks.length > 0 ? undefined : await client.one('definition', { crawl: status.name });
+        const defined =
+          out.json || status.sinks.length > 0 ? undefined : await client.one('definition', { crawl: status.name });
         await out.object({ crawls: [status] }, () => statusDetails(status, defined?.outputs));
       }),
     );
