@@ -19,8 +19,6 @@ import type { StartUrls } from './start-urls.js';
 import { isCrawling } from './state.js';
 
 const FEWEST_ARRIVALS = 8;
-/** In a crawl of many hosts, something falls due every moment. A turn for each would mostly pay for commits. */
-const GATHER = { ms: 30, shareOfJobs: 1 / 4 };
 
 interface Dependencies {
   readonly backend: Pick<Backend, 'commit' | 'interrupt'>;
@@ -61,8 +59,6 @@ export class Actor {
       // With the other half of its jobs still out or answered, neither the threads nor the coordinator wait for the other.
       mostArrivals: () => Math.max(FEWEST_ARRIVALS, Math.ceil(deps.inFlight.size / 2)),
       nextIn: () => Math.min(this.#nextTurnIn(), this.#dormant ? Infinity : deps.announcer.dueIn),
-      gatherMs: (arrivals) =>
-        deps.fetcher.isBroad && arrivals < deps.inFlight.size * GATHER.shareOfJobs ? GATHER.ms : 0,
       failed: (error) => this.crash(error),
     });
   }

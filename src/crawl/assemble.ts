@@ -183,6 +183,7 @@ export async function assemble(
     outbox: ledger.span,
     outboxTrimmed: ledger.trimmed,
     start: startUrls.position,
+    // Last, or V8 would make new hidden classes in every turn.
     ...encodeState(lifecycle.state),
   });
 

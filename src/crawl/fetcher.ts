@@ -244,10 +244,6 @@ export class Fetcher {
     return this.#login.underWay;
   }
 
-  get isBroad(): boolean {
-    return this.#scheduler.isBroad;
-  }
-
   get pagesSpent(): number {
     return this.#budget.spent;
   }

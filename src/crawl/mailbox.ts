@@ -13,8 +13,6 @@ export interface Turns {
   mostArrivals(): number;
   /** In how many milliseconds a turn is due though nothing has come in. */
   nextIn(): number;
-  /** How long after one turn's start the next should wait for more to do, given how many arrivals it has. */
-  gatherMs(arrivals: number): number;
   failed(error: unknown): void;
 }
 
@@ -27,7 +25,6 @@ export class Mailbox {
   readonly #turns: Turns;
   readonly #arrivals: Arrival[] = [];
   readonly #commands: Pending[] = [];
-  #beganAt = -Infinity;
   #busy: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #failure: { readonly error: unknown } | undefined;
@@ -38,7 +35,7 @@ export class Mailbox {
 
   deliver(arrival: Arrival): void {
     this.#arrivals.push(arrival);
-    this.nudge();
+    this.#wake();
   }
 
   /** Resolves once the command's effect is committed. */
@@ -57,7 +54,7 @@ export class Mailbox {
   nudge(): void {
     if (this.#busy || this.#failure) return;
     clearTimeout(this.#timer);
-    const waitMs = this.#commands.length > 0 ? 0 : this.#waitMs();
+    const waitMs = this.#arrivals.length + this.#commands.length > 0 ? 0 : this.#turns.nextIn();
     if (waitMs <= 0) this.#wake();
     else if (waitMs < Infinity)
       this.#timer = setTimeout(() => this.nudge(), Math.min(Math.ceil(waitMs), LONGEST_TIMER_MS));
@@ -68,14 +65,6 @@ export class Mailbox {
     this.#refuse(error);
     await this.#busy;
     return this.#arrivals.splice(0);
-  }
-
-  #waitMs(): number {
-    const { length } = this.#arrivals;
-    return Math.max(
-      length > 0 ? 0 : this.#turns.nextIn(),
-      this.#beganAt + this.#turns.gatherMs(length) - performance.now(),
-    );
   }
 
   #refuse(error: unknown): void {
@@ -91,7 +80,6 @@ export class Mailbox {
   async #turn(): Promise<void> {
     // Outcomes that came in the same tick of the event loop share a turn, and a busy crawl lets others have theirs.
     await new Promise((resolve) => setImmediate(resolve));
-    this.#beganAt = performance.now();
     const pending = this.#commands.splice(0);
     const commands = pending.map(({ command }) => command);
     const arrivals = this.#failure ? [] : this.#arrivals.splice(0, this.#turns.mostArrivals());

@@ -13,8 +13,9 @@ export const NEW = -1;
 /** Only the store can tell. */
 export const UNSURE = -2;
 
-/** A slot is the id's three words and its depth plus one. With fewer slots to a bucket, some overflow in a cache that is still mostly empty. */
+/** A slot is the id's three words and its depth plus one. */
 const SLOT_WORDS = 4;
+/** With fewer slots, some buckets overflow while the cache is still mostly empty. */
 const BUCKET_WORDS = 8 * SLOT_WORDS;
 /** The cache starts at 2 KB, so that small and idle crawls cost nothing, and grows to 8 MB: half a million ids. */
 const FIRST_BUCKETS = 2 ** 4;

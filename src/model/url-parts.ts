@@ -10,7 +10,7 @@ function authorityOf(url: string): typeof last {
   const start = url.slice(0, pathStart(url) + 1);
   const authority = url.slice(url.indexOf('//') + 2, pathStart(url));
   const scheme = url.startsWith('https') ? 'https://' : 'http://';
-  // Both are kept for each host of a crawl. `join` copies, so they share one string and keep no URL alive.
+  // A crawl keeps each origin and host. `join` copies, so the two share one string and keep no URL alive.
   const origin = [scheme, authority.slice(authority.lastIndexOf('@') + 1)].join('');
   const parts = { start, host: origin.slice(scheme.length), origin };
   return start === '' ? parts : (last = parts);

@@ -21,7 +21,7 @@ export interface PoolOptions {
 }
 
 const SAMPLE_MS = 100;
-/** The larger one saves about 4% of a thread's CPU for 20 MB, which only the first thread gets. */
+/** The larger saves about 4% of a thread's CPU and takes 20 MB more. A thread gets it if it starts alone. */
 const YOUNG_GENERATION_MB = { first: 48, further: 24 };
 /** A thread with less load mostly waits for responses, so no further outcome is worth waiting for. */
 const BATCHING_LOAD = 0.4;
@@ -267,6 +267,8 @@ export class Pool {
     if (this.threads().busy > 0) return;
     clearInterval(this.#sampler);
     this.#sampler = undefined;
+    // What the process takes while nobody samples is no thread's doing.
+    for (const thread of this.#threads) thread.forgetGrowth();
   }
 
   /** Every thread that was silent meanwhile shows the same growth, so only the likeliest is ended. */

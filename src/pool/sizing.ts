@@ -11,7 +11,7 @@ const SAMPLES_TO_SHRINK = 10;
 const MOSTLY_FREE = 0.75;
 const WINDOW = { least: 5, most: 30 };
 /** Work that has lasted this long will probably last long enough in any case. */
-const LASTING_SAMPLES = 200;
+const LASTING_SAMPLES = 400;
 
 export interface ThreadUse {
   /** From 0 to 1. */
@@ -54,10 +54,11 @@ export class Sizing {
     const load = threads.reduce((sum, thread) => sum + thread.load, 0);
     this.#busySamples = load > BUSY * threads.length ? this.#busySamples + 1 : 0;
     this.#relaxedSamples = load < RELAXED * (threads.length - 1) ? this.#relaxedSamples + 1 : 0;
-    if (this.#busySamples > 0) this.#lastCore.noteBusy(this.cores - coresUsed);
+    const hasOtherCore = threads.length + 1 < this.cores;
+    if (this.#busySamples > 0 && !hasOtherCore) this.#lastCore.noteBusy(this.cores - coresUsed);
     else this.#lastCore.noteCalm();
 
-    const hasCore = threads.length + 1 < this.cores || this.#lastCore.isWorthTaking;
+    const hasCore = hasOtherCore || this.#lastCore.isWorthTaking;
     const hasWorkToShare = threads.some(({ openCount }) => openCount > 1);
     if (this.#busySamples >= SAMPLES_TO_GROW && hasWorkToShare && hasCore) {
       this.#busySamples = 0;

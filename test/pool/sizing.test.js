@@ -67,15 +67,22 @@ test('growth needs lasting load and more than one job', () => {
 test('the last core goes to a worker soon if the process leaves it free, and otherwise only for lasting work', () => {
   const samplesToGrow = (cores, coresUsed) => {
     const sizing = new Sizing(cores);
-    const advice = Array.from({ length: 300 }, (_, n) => sizing.advise([{ load: 1, openCount: 9 }], coresUsed(n)));
+    const advice = Array.from({ length: 500 }, (_, n) => sizing.advise([{ load: 1, openCount: 9 }], coresUsed(n)));
     return advice.indexOf('grow') + 1;
   };
   assert.deepEqual(
     [samplesToGrow(4, () => 1.6), samplesToGrow(2, () => 1.05), samplesToGrow(2, () => 1.4)],
-    [2, 5, 200],
+    [2, 5, 400],
   );
   const afterWarmUp = samplesToGrow(2, (n) => (n < 10 ? 1.7 : 1.05));
   assert.ok(afterWarmUp > 10 && afterWarmUp < 50, `after ${afterWarmUp} samples`);
+});
+
+test('cores that were idle while the pool grew do not count as the last one being free', () => {
+  const sizing = new Sizing(4);
+  const threads = [{ load: 1, openCount: 9 }];
+  for (let n = 0; n < 100; n++) if (sizing.advise(threads, threads.length + 0.6) === 'grow') threads.push(threads[0]);
+  assert.equal(threads.length, 3);
 });
 
 test('outcomes are handed on together, before their thread runs short of jobs or after a short wait', async () => {

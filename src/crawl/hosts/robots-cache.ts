@@ -38,7 +38,7 @@ export class RobotsCache {
     this.#keys = keys;
   }
 
-  /** Call this before asking about these origins. They stay in memory until the next call. */
+  /** Call this before asking about these origins. They stay in memory until the next call, or until they are dropped. */
   async load(origins: readonly string[]): Promise<void> {
     while (this.#bytes > LIMITS.robotsCache.value)
       this.drop(this.#origins[Math.floor(Math.random() * this.#origins.length)]!);

@@ -1,4 +1,5 @@
 // Each host's robots.txt: when it has to be fetched, and what holds while that fails.
+import { HOOK_QUEUE } from '../../frontier/queues.js';
 import type { Log } from '../../model/observer.js';
 import type { Outcome } from '../../model/outcome.js';
 import { hostOf } from '../../model/url-parts.js';
@@ -43,8 +44,8 @@ export class Robots {
   }
 
   /** The queue has run empty. In a broad crawl its host seldom comes back, and would only push others out of the cache. */
-  release({ origin }: HostQueue): void {
-    if (this.#deps.scheduler.isBroad) this.#cache.drop(origin);
+  release({ name, origin }: HostQueue): void {
+    if (this.#deps.scheduler.isBroad && name !== HOOK_QUEUE) this.#cache.drop(origin);
   }
 
   /** The rules that hold, however old. */

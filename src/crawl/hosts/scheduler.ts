@@ -1,7 +1,7 @@
 // The host scheduler: when each of the frontier's queues is next worth a look. Times are on the gate's clock.
 //
-// Invariant: a queue in which a request waits is in a heap or the backlog, or waits for something that will wake it: the
-// gate, its own open request, the end of a login, or a new start. So a slow host never blocks another, and nothing polls.
+// Invariant: a queue in which a request waits is in a heap, is new, or waits for something that will wake it: the gate,
+// its own open request, the end of a login, or a new start. So a slow host never blocks another, and nothing polls.
 //
 // A crawl of many hosts visits them: a host that has been served goes before the others, whenever it is due, until it has
 // had `visitRequests`. So the hosts in use are as few as keep the crawl busy, and their connections, robots.txt and
@@ -76,7 +76,7 @@ export class HostScheduler {
   readonly #queues = new Map<string, HostQueue>();
   readonly #touched = new Set<HostQueue>();
   /** A broad crawl's new queues, with when each fell due. Until its turn comes, that is all the memory that one takes here. */
-  readonly #backlog = new QueueMap<string, number>();
+  readonly #newQueues = new QueueMap<string, number>();
   #visited = new DueHeap();
   #others = new DueHeap();
   /** When an earlier process may have had its last response. */
@@ -98,11 +98,11 @@ export class HostScheduler {
   }
 
   get isBroad(): boolean {
-    return this.#queues.size + this.#backlog.size > LIMITS.visitHosts.value;
+    return this.#queues.size + this.#newQueues.size > LIMITS.visitHosts.value;
   }
 
   get nextDueAt(): number {
-    return Math.min(this.#visited.nextAt, this.#others.nextAt, this.#backlogAt);
+    return Math.min(this.#visited.nextAt, this.#others.nextAt, this.#firstNewAt);
   }
 
   schedule(queue: HostQueue, at: number): void {
@@ -115,8 +115,9 @@ export class HostScheduler {
 
   /** Something has changed for every queue: the settings, the login, or the crawl's state. */
   scheduleAll(): void {
-    const now = this.#gate.clock();
-    for (const queue of this.#queues.values()) this.schedule(queue, now);
+    // They came before the new queues, and stay before them.
+    const at = Math.min(this.now, this.#firstNewAt);
+    for (const queue of this.#queues.values()) this.schedule(queue, at);
   }
 
   /** Up to `most` of the queues that are due, each with the time that it fell due: the visited first, and the longest due first. */
@@ -178,25 +179,25 @@ export class HostScheduler {
       Object.assign(queue, { claim: undefined, dueAt: Infinity });
       if (!this.#frontier.has(queue.name)) this.#queues.delete(queue.name);
     }
-    for (const name of this.#backlog.keys()) if (!this.#frontier.has(name)) this.#backlog.delete(name);
+    for (const name of this.#newQueues.keys()) if (!this.#frontier.has(name)) this.#newQueues.delete(name);
     [this.#visited, this.#others] = [new DueHeap(), new DueHeap()];
   }
 
-  get #backlogAt(): number {
-    return this.#backlog.size === 0 ? Infinity : this.#backlog.get(this.#backlog.oldestKey!)!;
+  get #firstNewAt(): number {
+    return this.#newQueues.size === 0 ? Infinity : this.#newQueues.get(this.#newQueues.oldestKey!)!;
   }
 
   #gotWork(name: string): void {
-    if (this.#backlog.has(name)) return;
-    if (this.isBroad && name !== HOOK_QUEUE && !this.#queues.has(name)) this.#backlog.set(name, this.now);
+    if (this.#newQueues.has(name)) return;
+    if (this.isBroad && name !== HOOK_QUEUE && !this.#queues.has(name)) this.#newQueues.set(name, this.now);
     else this.schedule(this.#queueOf(name, false), this.now);
   }
 
   #takeOther(now: number): Due | undefined {
-    const at = this.#backlogAt;
+    const at = this.#firstNewAt;
     if (at >= this.#others.nextAt) return this.#others.take(now);
-    const name = this.#backlog.oldestKey!;
-    this.#backlog.delete(name);
+    const name = this.#newQueues.oldestKey!;
+    this.#newQueues.delete(name);
     return { queue: this.#queueOf(name, false), at };
   }
 

@@ -174,9 +174,12 @@ test('a crawl that visits its hosts gets each page once, and obeys each robots.t
   assert.equal(site.visits.length, pages + hosts.length);
 });
 
-test('a queue in the backlog keeps its place in line, and is forgotten if it is emptied', async (t) => {
+test('a new queue keeps its place in line, also over a pause, and is forgotten if it is emptied', async (t) => {
   const hosts = 2 * LIMITS.visitHosts.value;
   const { frontier, scheduler, served, tick } = await rotation(t, hosts, 1);
+  await tick();
+  scheduler.withdraw();
+  scheduler.scheduleAll();
   while (served.length < hosts - 100) await tick();
   assert.deepEqual(
     new Set(served.slice(-300).map(({ name }) => name)),
