@@ -16,9 +16,13 @@ const isStuck = (thread: Thread): boolean => thread.silentSamples >= STUCK_SAMPL
 /** Lower is better. */
 const rank = (thread: Thread): number => thread.openCount + (isStuck(thread) ? 2e6 : thread.ready ? 0 : 1e6);
 
-function cpuMs(): number {
+function processSample(): { at: number; cpuMs: number; mainBusyMs: number } {
   const { user, system } = process.cpuUsage();
-  return (user + system) / 1000;
+  return {
+    at: performance.now(),
+    cpuMs: (user + system) / 1000,
+    mainBusyMs: performance.eventLoopUtilization().active,
+  };
 }
 
 export class WorkerSet {
@@ -27,7 +31,7 @@ export class WorkerSet {
   /** Those that only finish what they have, the most recently used last. */
   #spare: Thread[] = [];
   readonly #sizing: Sizing;
-  #sampled = { at: performance.now(), cpuMs: cpuMs() };
+  #sampled = processSample();
 
   constructor(
     private readonly limit: number,
@@ -57,9 +61,7 @@ export class WorkerSet {
 
   /** To be called after each sample. */
   resize(): void {
-    const before = this.#sampled;
-    this.#sampled = { at: performance.now(), cpuMs: cpuMs() };
-    const coresUsed = (this.#sampled.cpuMs - before.cpuMs) / (this.#sampled.at - before.at);
+    const coresUsed = this.#sampleCoresUsed();
     // A new thread is busy loading code, which says nothing of the work.
     if (!this.#working.every((thread) => thread.finished > 0)) return;
     const advice = this.#sizing.advise(this.#working, coresUsed);
@@ -77,6 +79,15 @@ export class WorkerSet {
     const { length } = this.#working;
     if (length === 1 || (job.kind !== 'page' && job.kind !== 'robots' && job.kind !== 'lookup')) return undefined;
     return this.#working[crc32(originOf(job.url)) % length];
+  }
+
+  /** On a machine that others keep busy the process gets little CPU, so a thread that waits for a core counts as using one. */
+  #sampleCoresUsed(): number {
+    const before = this.#sampled;
+    const { at, cpuMs, mainBusyMs } = (this.#sampled = processSample());
+    const mainLoad = (mainBusyMs - before.mainBusyMs) / (at - before.at);
+    const loads = this.#working.reduce((sum, { load }) => sum + load, mainLoad);
+    return Math.max((cpuMs - before.cpuMs) / (at - before.at), loads);
   }
 
   #grow(): void {
