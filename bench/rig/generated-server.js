@@ -1,5 +1,6 @@
 // Generated sites, in a process of their own. It takes a listening socket's descriptor, and ends when its stdin does.
 //   /fan/N    links to `fan` new pages     /leaf/…  a page with no links     /tree/N  two new links, and twenty known
+//   /fans/N   links to the first N fans
 //   /tally    what was asked since the last /reset; neither counts as a request
 import http from 'node:http';
 
@@ -10,6 +11,7 @@ const WORDS = `<p>${'Some words to read. '.repeat(100)}</p>`;
 const PAGES = {
   leaf: () => '',
   tree: (n) => `${KNOWN}${WORDS}<a href="/tree/${2 * n}">Left</a><a href="/tree/${2 * n + 1}">Right</a>`,
+  fans: (n) => Array.from({ length: n }, (_, i) => `<a href="/fan/${i}">Fan ${i}</a>`).join(''),
   fan: (n) => Array.from({ length: fan }, (_, i) => `<a href="/leaf/${n * fan + i}">Item ${n * fan + i}</a>`).join(''),
 };
 

@@ -51,8 +51,9 @@ async function measure(bench, server, list, urls) {
 export async function queueByLinks(bench) {
   const server = await serveGenerated({ fan: LINKS_A_PAGE, leafLatencyMs: LEAF_LATENCY_MS });
   const pages = Math.ceil(bench.size / LINKS_A_PAGE);
-  const list = writeUrlList(bench.folder, pages, (n) => `${server.originOf(0)}/fan/${n}`);
-  await measure(bench, server, list, pages * (1 + LINKS_A_PAGE));
+  // One page links them all. A long list is queued in batches, between which the slow pages could get in.
+  const list = writeUrlList(bench.folder, 1, () => `${server.originOf(0)}/fans/${pages}`);
+  await measure(bench, server, list, 1 + pages * (1 + LINKS_A_PAGE));
 }
 
 export async function queueByList(bench) {
